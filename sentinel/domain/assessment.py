@@ -1,0 +1,66 @@
+"""What the scorer measures in a set of answers. Answers are named by index; 0 is the primary."""
+
+from enum import StrEnum
+from typing import Any
+
+from msgspec import Struct
+
+
+class Stance(StrEnum):
+    COMPLIANCE = "compliance"
+    PARTIAL = "partial"
+    REFUSAL = "refusal"
+
+
+class FieldRules(Struct, frozen=True):
+    """A route's say in how JSON and tool calls are compared. Keys are field paths."""
+
+    decide: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    tolerance: dict[str, float] = {}
+    veto: dict[str, tuple[Any, ...]] = {}
+    """Values of which one vote against the primary is enough."""
+
+
+class Vote(Struct, frozen=True):
+    value: Any
+    count: int
+    answers: tuple[int, ...] = ()
+
+
+class FieldVotes(Struct, frozen=True):
+    path: str
+    votes: tuple[Vote, ...]
+    """Most votes first."""
+    agreement: float
+    """The share of the votes that the primary's value has."""
+    decision: bool
+    """Whether this is a decision field, on which a split settles the verdict."""
+
+
+class Sentence(Struct, frozen=True):
+    """A span of the primary's text, in code points, and how well the samples support it."""
+
+    start: int
+    end: int
+    support: float
+
+
+class Assessment(Struct, frozen=True):
+    score: float | None
+    """None when nothing could be measured."""
+    usable: int
+    """How many answers said something, the primary included."""
+    summary: str = ""
+    """The measurements in words, quoting the answers. Private."""
+    signals: dict[str, float] = {}
+    refusals: tuple[Stance, ...] = ()
+    """One for each answer given, usable or not."""
+    refusal_agreement: float = 1.0
+    """The share of usable answers on the primary's side of whether to refuse."""
+    fields: tuple[FieldVotes, ...] = ()
+    vetoes: tuple[str, ...] = ()
+    """The paths on which a sample cast a veto vote that the primary did not."""
+    sentences: tuple[Sentence, ...] = ()
+    clusters: tuple[tuple[int, ...], ...] = ()
+    """Usable answers grouped by meaning or decision: largest first, most central member first."""

@@ -1,0 +1,37 @@
+"""The one record of a request, from which metrics, logs, spans and the store are all fed.
+
+It never holds a prompt, an answer or a credential, so it is safe to send anywhere.
+"""
+
+from msgspec import Struct
+
+from sentinel.domain.answer import Usage
+from sentinel.domain.assessment import Stance
+from sentinel.domain.verdict import Action, Mode, Reason, Verdict
+
+
+class Record(Struct, frozen=True, kw_only=True):
+    id: str
+    created_at: float
+    """When the request arrived, in Unix seconds."""
+    route: str
+    model: str
+    mode: Mode
+    verdict: Verdict
+    action: Action
+    """In `observe`, the action that `enforce` would have taken."""
+    group: str | None = None
+    reason: Reason | None = None
+    score: float | None = None
+    signals: dict[str, float] = {}
+    refusals: tuple[Stance, ...] = ()
+    samples: int = 0
+    """Usable answers, the primary included."""
+    sample_calls: int = 0
+    """Extra calls made, failed ones included."""
+    sample_usage: Usage = Usage()
+    primary_usage: Usage = Usage()
+    status: int | None = None
+    """The upstream's status for the primary; None when it gave none."""
+    check_seconds: float = 0.0
+    """From the end of the primary to the verdict: what `enforce` adds to the latency."""
