@@ -26,6 +26,8 @@ class Reason(StrEnum):
     TIMEOUT = "timeout"
     SCORER_ERROR = "scorer_error"
     PRIMARY_FAILED = "primary_failed"
+    CANCELLED = "cancelled"
+    SWITCHED_OFF = "switched_off"
 
 
 class Mode(StrEnum):

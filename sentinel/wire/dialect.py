@@ -1,0 +1,70 @@
+"""What the rest of Sentinel needs of an API dialect."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+from sentinel.domain.answer import Answer, Question, Usage
+from sentinel.wire import sse
+from sentinel.wire.document import Document, parse
+
+
+class Draw(Struct, frozen=True):
+    """How one sample's request differs from the client's. None leaves the client's value out."""
+
+    seed: int | None
+    logprobs: bool
+    temperature: float | None
+    """None keeps the client's sampling settings."""
+
+
+class Reply(Struct, frozen=True):
+    document: Document
+    """The reply in its unstreamed form, from which it can be served again."""
+    answer: Answer
+    usage: Usage
+
+
+class Dialect(Protocol):
+    @property
+    def NAME(self) -> str: ...
+
+    @property
+    def PATH(self) -> str:
+        """How the path of a scored request ends."""
+
+    def read_question(self, body: Document) -> Question: ...
+
+    def unsafe_to_repeat(self, body: Document) -> str | None:
+        """The part of the request that a second call would run or bill again, if any."""
+
+    def sample_body(self, body: Document, draw: Draw) -> Document: ...
+
+    def ask_logprobs(self, body: Document) -> Document | None:
+        """The request with logprobs switched on, or None if they are on already."""
+
+    def strip_logprobs(self, document: Document) -> Document:
+        """A reply or a stream's event, without its logprobs."""
+
+    def assemble(self, events: Sequence[bytes]) -> Document:
+        """The unstreamed form of a whole stream. A cut or failed stream raises `WireError`."""
+
+    def read_reply(self, document: Document) -> Reply: ...
+
+    def swap_answer(self, body: Document, primary: Document, sample: Document) -> Document:
+        """The sample's answer as a reply to the client's own request."""
+
+    def write_text(self, primary: Document, text: str) -> Document: ...
+
+    def write_stream(self, body: Document, document: Document) -> bytes: ...
+
+    def write_error(self, status: int, code: str, message: str) -> Document: ...
+
+    def write_stream_error(self, status: int, code: str, message: str) -> bytes: ...
+
+
+def read_body(dialect: Dialect, body: bytes, content_type: str) -> Reply:
+    """Read a whole, decompressed reply. Its own form decides, as some servers ignore `stream`."""
+    streamed = "text/event-stream" in content_type or body.startswith((b"data:", b"event:", b":"))
+    return dialect.read_reply(dialect.assemble(sse.read_data(body)) if streamed else parse(body))

@@ -1,0 +1,60 @@
+"""Server-sent events, under any chunking.
+
+Lines are split as bytes, so a character that is cut in two, or U+2028 inside a string, is no
+line break. The `raw` parts of all events, joined, are exactly the bytes fed.
+"""
+
+import re
+from typing import NamedTuple
+
+KEEP_ALIVE = b": held for review\n\n"
+
+_LINE_END = rb"(?:\r\n|\n|\r(?!\n))"
+_EVENT_END = re.compile(_LINE_END * 2)
+_LONGEST_END = len(b"\r\n\r\n")
+
+
+class Event(NamedTuple):
+    raw: bytes
+
+    @property
+    def data(self) -> bytes | None:
+        """None for a comment or an event without data."""
+        lines = self.raw.removeprefix(b"\xef\xbb\xbf").splitlines()
+        parts = [line[5:].removeprefix(b" ") for line in lines if line.startswith(b"data:")]
+        return b"\n".join(parts) if parts else None
+
+
+class EventReader:
+    def __init__(self) -> None:
+        self._buffer = bytearray()
+
+    @property
+    def pending(self) -> int:
+        """The size of the unfinished event, which the caller must bound."""
+        return len(self._buffer)
+
+    def feed(self, chunk: bytes) -> list[Event]:
+        # Old bytes are not searched again, so one huge event costs linear time.
+        position = max(0, len(self._buffer) - _LONGEST_END)
+        self._buffer += chunk
+        events, start = [], 0
+        for end in _EVENT_END.finditer(self._buffer, position):
+            events.append(Event(bytes(self._buffer[start : end.end()])))
+            start = end.end()
+        del self._buffer[:start]
+        return events
+
+    def close(self) -> list[Event]:
+        """The last event, for servers that leave out its blank line."""
+        rest, self._buffer = bytes(self._buffer), bytearray()
+        return [Event(rest)] if rest else []
+
+
+def read_data(stream: bytes) -> list[bytes]:
+    reader = EventReader()
+    return [data for event in reader.feed(stream) + reader.close() if (data := event.data)]
+
+
+def write_event(data: bytes) -> bytes:
+    return b"data: " + data + b"\n\n"
