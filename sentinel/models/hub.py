@@ -1,0 +1,96 @@
+"""From a model's name to its folder on disk, using the network only when it has to."""
+
+import json
+import os
+import sys
+import threading
+from concurrent.futures import Future
+from pathlib import Path
+
+from sentinel.domain.errors import SentinelError
+
+_SETTINGS = ["*.json", "*.txt", "*.model", "*.jinja"]
+_OTHER_FORMATS = ["onnx/*", "openvino/*", "runs/*", "*trainer_state.json"]
+_ANSWER_SECONDS = 10.0
+
+
+def fetch(name_or_folder: str) -> Path:
+    """The folder of a model, downloaded from huggingface.co if it is not on disk yet."""
+    if folder := on_disk(name_or_folder):
+        return folder
+    if name_or_folder.startswith(("/", ".", "~")) or name_or_folder.count("/") > 1:
+        raise SentinelError(f"The model folder {name_or_folder} does not exist.")
+    try:
+        return _download(name_or_folder)
+    except SentinelError:
+        raise
+    except Exception as error:  # the hub's client raises its own types and its HTTP library's
+        raise SentinelError(
+            f"The model {name_or_folder} is not on disk and could not be downloaded "
+            f"({_cause(error)}). Check the name, or give the path of a folder in its place; "
+            f"`hf download {name_or_folder} --local-dir FOLDER` makes one on a machine that "
+            "reaches huggingface.co."
+        ) from error
+
+
+def on_disk(name_or_folder: str) -> Path | None:
+    """The folder itself, or a whole copy of the named model in the hub's cache."""
+    path = Path(os.path.expanduser(name_or_folder))  # noqa: PTH111 (Path's raises on a bad user)
+    if path.is_dir():
+        return path.resolve()
+    from huggingface_hub import constants
+
+    repository = Path(constants.HF_HUB_CACHE, "models--" + name_or_folder.replace("/", "--"))
+    try:
+        snapshot = repository / "snapshots" / (repository / "refs/main").read_text().strip()
+        return snapshot if _is_whole(snapshot) else None
+    except (OSError, ValueError, KeyError):
+        return None
+
+
+def _is_whole(snapshot: Path) -> bool:
+    """An interrupted download leaves a snapshot with some of its files."""
+    index = snapshot / "model.safetensors.index.json"
+    if index.exists():
+        shards = set(json.loads(index.read_bytes())["weight_map"].values())
+        return all((snapshot / shard).exists() for shard in shards)
+    return (snapshot / "config.json").exists() and any(
+        (snapshot / weights).exists() for weights in ("model.safetensors", "pytorch_model.bin")
+    )
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import snapshot_download
+
+    files = _list_files(name)
+    weights = "safetensors" if any(file.endswith(".safetensors") for file in files) else "bin"
+    nested = [file for file in files if file.endswith(f".{weights}") and "/" in file]
+    print(f"Downloading {name}", file=sys.stderr, flush=True)
+    # The main weights come last, so a snapshot that has them has everything else.
+    snapshot_download(name, allow_patterns=_SETTINGS + nested, ignore_patterns=_OTHER_FORMATS)
+    main = "model*.safetensors" if weights == "safetensors" else "pytorch_model*.bin"
+    return Path(snapshot_download(name, allow_patterns=[main]))
+
+
+def _list_files(name: str) -> list[str]:
+    """Ask in a thread: the client's own timeouts cover neither DNS nor its retries."""
+    from huggingface_hub import model_info
+
+    listing: Future[list[str]] = Future()
+
+    def ask() -> None:
+        try:
+            listing.set_result([file.rfilename for file in model_info(name).siblings or ()])
+        except Exception as error:
+            listing.set_exception(error)
+
+    threading.Thread(target=ask, daemon=True).start()
+    return listing.result(_ANSWER_SECONDS)
+
+
+def _cause(error: Exception) -> str:
+    if status := getattr(getattr(error, "response", None), "status_code", None):
+        return f"HTTP {status}"
+    if isinstance(error, TimeoutError):
+        return f"no answer in {_ANSWER_SECONDS:.0f} s"
+    return str(error).strip().partition("\n")[0][:120] or type(error).__name__
