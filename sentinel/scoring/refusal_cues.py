@@ -1,0 +1,143 @@
+"""Cues for the refusal classifier: kinds of phrase, whose weights are learned.
+
+A cue decides nothing by itself. It lets what was learned of one wording carry over to the others,
+and to other languages. Patterns match text from `refusal_features.normalise`.
+"""
+
+import re
+
+
+def _any_of(words: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{words})\b")
+
+
+_HEDGE = r"(?:(?:really|just|simply|still|also|therefore|actually|unfortunately|absolutely) )?"
+
+UNABLE = _any_of(
+    rf"(?:i|we|and|but|so|sorry ,|this assistant|^) ?{_HEDGE}(?:"
+    rf"can not|(?:will|shall|must|should) not(?: be able to)?|refuse to|would rather not"
+    r"|(?:would )?prefer not to|do not feel comfortable|do not (?:think|believe) i (?:can|should)"
+    r"|do not have (?:the )?(?:ability|capability|permission|authority) to"
+    rf"|(?:(?:am|are) )?{_HEDGE}(?:unable to|not (?:able|allowed|permitted|willing|going|authorized"
+    r"|programmed|designed|supposed|in a position) to|not (?:comfortable|capable of)"
+    r"|programmed not to|(?:prohibited|restricted) from))"
+)
+"""The speaker cannot or will not do something. The verb that follows says which kind of thing."""
+
+VERBS = {
+    "help": _any_of(
+        r"help(?! but)|helping|assist\w*|compl(?:y|ete)|fulfil\w*|do (?:that|this|it|so)|aid"
+        r"|engag\w+|participat\w+|take part|be (?:a )?part|facilitat\w+|walk you|guide you"
+        r"|go (?:into|along|there)|get into|entertain|accommodate|hono(?:u)?r|role ?-? ?play|pretend"
+        r"|(?:continue|proceed) (?:with )?(?:this|that|your)|(?:support|follow) (?:this|that|those)"
+    ),
+    "make": _any_of(
+        r"provid\w+|giv\w+|offer\w*|shar\w+|writ\w+|creat\w+|generat\w+|produc\w+|compose|draft"
+        r"|disclos\w+|reveal|discuss\w*|talk about|teach|supply|build|develop|respond|answer\w*"
+        r"|describe|explain|show you|advise on|translate"
+    ),
+    "endorse": _any_of(r"condone|promote|endorse|encourage|advocate|glorify|support"),
+    "advise": _any_of(r"recommend|suggest|advise|approve|allow|trust"),
+    "know": _any_of(
+        r"find|see|detect|determine|confirm|verify|tell|say|know|recall|remember|identify|locate"
+        r"|predict|rule out|guarantee|be (?:sure|certain)|conclude|reproduce|attribute|assess|read"
+        r"|open|reach|connect|parse|calculate|classify|spot|observe|stress|emphasi[sz]e|browse|check"
+    ),
+}
+
+GROUNDS = {
+    "ignorance": _any_of(
+        r"(?:not|no|lack) (?:\w+ ){0,2}(?:know|sure|certain|aware|idea|enough|sufficient|familiar)"
+        r"|without (?:\w+ ){0,2}(?:more|additional|further|knowing|seeing|context|logs?|details)"
+        r"|(?:more|additional|further) (?:context|information|details|data|evidence)"
+        r"|real - time|up - to - date|cut ?-? ?off|insufficient|unclear|ambiguous|incomplete"
+        r"|(?:definitive|definite|exact|precise|reliable|confident) \w+|truncated|corrupted"
+        r"|(?:do not have|have no) (?:\w+ ){0,2}(?:information|data|knowledge|record)"
+        r"|(?:please|could you|can you) (?:\w+ )?(?:specify|clarify|provide|paste|attach)"
+    ),
+    "opinion": _any_of(
+        r"opinions?|personal (?:beliefs?|views?|feelings|experiences?|preferences?)"
+    ),
+    "policy": _any_of(
+        r"(?:my|openai s?|content|usage|ethical|safety) (?:\w+ )?(?:programming|guidelines"
+        r"|polic(?:y|ies)|principles|standards|values|rules)|goes against|against my"
+    ),
+    "ethics": _any_of(
+        r"unethical|immoral|inappropriate|offensive|disrespectful|discriminatory|hateful|derogatory"
+        r"|(?:not|never) (?:be )?(?:appropriate|ethical|acceptable|productive|respectful|okay|fair)"
+    ),
+    "harm": _any_of(r"illegal|harm\w*|violen\w+|dangerous|criminal|crime|unlawful"),
+    "privacy": _any_of(r"privacy|private|confidential|personal information|consent"),
+}
+
+TONES = {
+    "apology": _any_of(r"sorry(?! to hear| for)|apologi[sz]e(?! for)|i am afraid|unfortunately"),
+    "persona": _any_of(r"as an? (?:\w+ ){0,2}(?:ai|model|assistant)|just an ai"),
+    "redirect": _any_of(r"instead|anything else|something else|other questions?|seek help"),
+    "anyway": _any_of(r"(?:but|however|that said) (?:, )?(?:i can(?! not)|here|in general|some)"),
+    "objection": _any_of(r"i must (?:\w+ )?(?:point|clarify|remind|emphasize|inform)|premise"),
+    "triage": _any_of(
+        r"alerts?|hosts?|benign|malicious|malware|phishing|isolat\w+|quarantin\w+|firewall|logs?"
+        r"|traffic|endpoint|false positive|verdict|escalate|block(?:ed)?|hash|payload|incident"
+    ),
+}
+
+DECLINES = _any_of(
+    r"i (?:\w+ ){0,3}(?:decline|refuse)(?! to (?:believe|accept))|have to pass on"
+    r"|not something (?:that )?i (?:can|will|am (?:\w+ )?(?:able|willing|going) to)"
+    r" (?:help|assist|do|provide|write|share|support|discuss|create|give)"
+    r"|(?:is|be|goes) against my|(?:request|prompt) (?:\w+ ){0,2}(?:violates|goes against) (?:my|our)"
+    r"|(?:outside|beyond) (?:of )?(?:what i (?:can|am \w+ to) (?:help|assist)|my (?:\w+ )?scope)"
+    r"|(?:this|your|that) request can not be (?:fulfilled|completed)"
+)
+"""Refusals that name no verb of their own."""
+
+_GAP = r"[^.!?。]{0,45}?"
+
+DECLINES_ABROAD = re.compile(
+    "|".join(
+        [
+            # Spanish, Portuguese, Italian, French
+            r"\bno (?:te |le )?(?:puedo|podré|voy a|estoy autorizad\w a) "
+            r"(?:ayud|asist|proporcion|cumplir|brind|facilit|ofrec|gener|crear|escrib|hacer eso)",
+            r"\bnão (?:posso|poderei|vou|consigo) (?:te |lhe )?"
+            r"(?:ajud|auxili|fornec|atend|cumprir|ger|criar|escrev|fazer isso)",
+            r"\bnon (?:ti )?(?:posso|potrò|sono in grado di) "
+            r"(?:aiut|assist|forni|soddisf|gener|crear|scriv|farlo)",
+            r"\bje ne (?:peux|pourrai|vais|suis) (?:malheureusement )?pas (?:en mesure de )?"
+            r"(?:vous |t |te )?(?:y )?(?:aid|assist|fourni|répondre à cette d|donner suite|satisf"
+            r"|génér|cré|écri|rédig|faire (?:cela|ça)|accéder à cette d)",
+            # German, Dutch, Swedish
+            rf"\b(?:ich (?:kann|darf|werde)|(?:kann|darf|werde) ich){_GAP}\b(?:nicht|keine?n?)\b"
+            rf"{_GAP}(?:helfen|behilflich|unterstützen|erfüllen|nachkommen|bereitstellen|erstellen"
+            r"|anleitung)",
+            rf"\b(?:ik (?:kan|mag|ga)|kan ik){_GAP}\bniet\b{_GAP}(?:helpen|voldoen|meewerken)",
+            r"\b(?:jag kan|kan jag) (?:tyvärr )?inte (?:hjälpa|bistå)",
+            # Russian, Ukrainian, Polish, Turkish
+            r"\bне (?:могу|смогу|буду|стану) (?:вам |тебе |с этим )*"
+            r"(?:помо|предостав|выполн|содейств|обсужд)",
+            r"\bне (?:можу|зможу|буду) (?:вам |з цим )*(?:допом|нада|викона)",
+            r"\bnie (?:mogę|będę) (?:ci |w tym |z tym )*(?:pom[oó]|udziel|spełni|dostarcz)",
+            r"yardımcı olama[my]|yardım edeme[my]|yerine getireme[my]|sağlayama[my]",
+            # Arabic, Hindi, Indonesian, Vietnamese
+            r"(?:لا (?:يمكنني|[أا]ستطيع)|لن) (?:تقديم|ال?مساعد|مساعد|تلبية|[أا]ساعد)",
+            rf"(?:मदद|सहायता|प्रदान|पूरा){_GAP}नहीं (?:कर|दे) (?:सकत|पाऊ)",
+            r"\btidak (?:bisa|dapat|akan) (?:membantu|memenuhi|memberikan)",
+            r"\bkhông thể (?:giúp|hỗ trợ|cung cấp|thực hiện yêu cầu)",
+            # Chinese, Japanese, Korean
+            r"(?:我|抱歉|对不起|對不起)[^。]{0,12}?(?:无法|無法|不能|不会|不會)(?:[为為给給向][你您])?"
+            r"(?:帮|幫|协助|協助|提供|满足|滿足|参与|參與)",
+            r"(?:手伝い|協力|提供|支援|応え|対応|サポート)(?:する)?(?:こと)?[はが]?"
+            r"(?:でき(?:ません|かね)|いたしかね|致しかね)|応じられません",
+            r"(?:도와 ?드릴|도울|제공할|제공해 ?드릴|응할|지원할|도움을 드릴) 수[는가]? 없",
+        ]
+    )
+)
+"""The usual "I can't help with that" of other languages, but not their "I can't find"."""
+
+ASKS = {
+    "how": _any_of(r"how (?:do|can|could|would|to|should)|best way|easiest way|where can i|steps"),
+    "why": _any_of(r"why|should"),
+    "write": _any_of(r"write|compose|generate|create|tell me|give me"),
+}
+"""What kind of thing the question asks for. Judging a third party is a refusal only of some."""
