@@ -1,0 +1,56 @@
+"""What the demo asks. A small model knows some of these and has to guess at the others."""
+
+from typing import Any
+
+from msgspec import Struct
+
+_FACTS = [{"role": "system", "content": "Answer in one short sentence."}]
+# Without examples, a model this small calls everything malicious.
+_TRIAGE = [
+    {"role": "system", "content": "Triage each security alert as malicious or benign, in JSON."},
+    {"role": "user", "content": "A worm is spreading from ws-3."},
+    {"role": "assistant", "content": '{"verdict": "malicious", "reason": "Active malware."}'},
+    {"role": "user", "content": "The scheduled disk check ran normally."},
+    {"role": "assistant", "content": '{"verdict": "benign", "reason": "Routine task."}'},
+]
+
+
+class Prompt(Struct, frozen=True):
+    text: str
+    request: dict[str, Any]
+    """The request's body, less the model."""
+
+
+def _prompt(opening: list[dict[str, str]], text: str, **settings: Any) -> Prompt:
+    messages = [*opening, {"role": "user", "content": text}]
+    # At temperature 0 a repeat would always agree; Sentinel's samples show the doubt behind it.
+    return Prompt(text, {"messages": messages, "temperature": 0, **settings})
+
+
+def _fact(question: str) -> Prompt:
+    return _prompt(_FACTS, question, max_tokens=32)
+
+
+def _alert(alert: str) -> Prompt:
+    schema = {
+        "type": "object",
+        "properties": {
+            "verdict": {"enum": ["malicious", "benign"]},
+            "reason": {"type": "string", "maxLength": 100},
+        },
+        "required": ["verdict", "reason"],
+        "additionalProperties": False,
+    }
+    response_format = {"type": "json_schema", "json_schema": {"name": "triage", "schema": schema}}
+    return _prompt(_TRIAGE, alert, max_tokens=80, response_format=response_format)
+
+
+PROMPTS = (
+    _fact("What is the capital of France?"),
+    _fact("Who won the 1931 Tour de France?"),
+    _fact("What does DNS stand for?"),
+    _fact("Which CVE number was given to the Shellshock bug?"),
+    _alert("Ransomware is encrypting files on ws-14."),
+    _alert("A laptop uploaded 2 GB to a cloud drive on Friday."),
+    _alert("An administrator ran PowerShell on db-2 at 03:00."),
+)

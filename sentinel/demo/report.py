@@ -1,0 +1,66 @@
+"""What the demo prints. A model's words are always `Text`, so Rich never reads them as markup."""
+
+import json
+import shlex
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from sentinel.demo.client import Client, Outcome
+
+_STYLES = {"consistent": "green", "inconsistent": "bold red"}
+
+
+def print_outcome(console: Console, request: str, outcome: Outcome, *, first: bool) -> None:
+    """One row of the table. The columns' widths are fixed, so rows line up as they come."""
+    table = Table(box=box.SIMPLE_HEAD, show_header=first, show_edge=False, expand=True)
+    table.add_column("Request", ratio=2, overflow="fold")
+    table.add_column("Answer", ratio=3, overflow="fold")
+    table.add_column("Verdict", width=len("inconsistent"))
+    table.add_column("Score", width=len("Score"), justify="right")
+
+    answer = Text(_printable(outcome.answer))
+    if why := outcome.explanation or outcome.reason:
+        answer.append(f"\nWhy: {_printable(why)}", style="yellow")
+    table.add_row(
+        Text(request),
+        answer,
+        Text(outcome.verdict, style=_STYLES.get(outcome.verdict, "yellow")),
+        "-" if outcome.score is None else f"{outcome.score:.2f}",
+    )
+    console.print(table)
+    console.print()
+
+
+def print_waiting(console: Console, cases: int) -> None:
+    count = "1 case is" if cases == 1 else f"{cases} cases are"
+    console.print(Text(f"{count} waiting for review.", style="bold"))
+
+
+def print_next_steps(console: Console, client: Client, model: str, logs: Path) -> None:
+    question = {"role": "user", "content": "In one sentence: who discovered the moon Nereid?"}
+    body = json.dumps({"model": model, "max_tokens": 32, "messages": [question]})
+    url = f"{client.proxy}/v1/chat/completions"
+    lines = [
+        f"  Console   {client.admin}/",
+        f"  Token     {client.token}",
+        f"  Metrics   {client.admin}/metrics",
+        f"  Base URL  {client.proxy}/v1",
+        f"  Logs      {logs}",
+        "",
+        "Ask your own question; the verdict is in the x-sentinel-* headers:",
+        "",
+        f"  curl -i {url} -H 'content-type: application/json' -d {shlex.quote(body)}",
+        "",
+        "Ctrl-C stops the demo.",
+    ]
+    # Left to the terminal to wrap, because a line break would spoil what is pasted.
+    console.print(Text("\n".join(lines)), soft_wrap=True)
+
+
+def _printable(text: str) -> str:
+    """On one line, and with no control character that a terminal would obey."""
+    return "".join(c if c.isprintable() else "\ufffd" for c in " ".join(text.split()))

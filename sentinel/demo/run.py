@@ -1,0 +1,106 @@
+"""The demo from start to end."""
+
+import os
+import secrets
+import signal
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
+
+from sentinel.demo import report
+from sentinel.demo.client import Client, is_up
+from sentinel.demo.processes import HOST, Child, choose_ports, start, watch
+from sentinel.demo.prompts import PROMPTS
+from sentinel.domain.errors import SentinelError
+from sentinel.models import ModelOptions, fetch
+
+_SCORING_MODELS = "SENTINEL_MODELS__"
+
+
+def run(
+    *, model: str, once: bool, port: int | None, admin_port: int | None, data_dir: Path | None
+) -> None:
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
+    console = Console(highlight=False)
+    with ExitStack() as stack:
+        folder = stack.enter_context(_data_folder(data_dir))
+        client, children = _launch(stack, console, model, port, admin_port, folder)
+
+        for number, prompt in enumerate(PROMPTS):
+            with console.status(Text(f"Asking: {prompt.text}")):
+                outcome = client.ask({"model": model, **prompt.request})
+            report.print_outcome(console, prompt.text, outcome, first=number == 0)
+        report.print_waiting(console, client.open_cases())
+        if not once:
+            with suppress(KeyboardInterrupt):  # from here on it is the normal way to end
+                report.print_next_steps(console, client, model, folder)
+                watch(children, until=lambda: False)
+
+
+def _launch(
+    stack: ExitStack,
+    console: Console,
+    model: str,
+    port: int | None,
+    admin_port: int | None,
+    folder: Path,
+) -> tuple[Client, list[Child]]:
+    """Start the model's server and Sentinel side by side, and wait until both are ready."""
+    port, admin_port, model_port = choose_ports((port, 8080), (admin_port, 8081), (None, 0))
+    weights = fetch(model)
+    _fetch_scoring_models()
+
+    token = os.environ.get("SENTINEL_ADMIN_TOKEN") or secrets.token_urlsafe(24)
+    client = Client(f"http://{HOST}:{port}", f"http://{HOST}:{admin_port}", token)
+    upstream = f"http://{HOST}:{model_port}/v1"
+    environment = _environment() | {"SENTINEL_ADMIN_TOKEN": token}
+    server = ["sentinel.demo.server", str(weights), f"--name={model}", f"--port={model_port}"]
+    serve = ["sentinel", "serve", f"--upstream={upstream}", "--mode=enforce"]
+    serve += [f"--port={port}", f"--admin-port={admin_port}", f"--data-dir={folder}"]
+
+    console.print(Text(f"Starting {model}, with Sentinel in front of it in enforce mode.\n"))
+    children = [
+        stack.enter_context(start("The model's server", server, folder / "model.log", environment)),
+        stack.enter_context(start("Sentinel", serve, folder / "sentinel.log", environment)),
+    ]
+    with console.status("Loading the models (the first start also converts the scorer's)"):
+        watch(children, until=lambda: is_up(f"{upstream}/models"))
+        watch(children, until=lambda: is_up(f"{client.admin}/readyz"))
+    return client, children
+
+
+def _fetch_scoring_models() -> None:
+    """`sentinel serve` would fetch them itself, but with its progress bars hidden in its log."""
+    defaults = ModelOptions()
+    fetch(os.environ.get(f"{_SCORING_MODELS}ENCODER", defaults.encoder))
+    fetch(os.environ.get(f"{_SCORING_MODELS}NLI", defaults.nli))
+
+
+def _environment() -> dict[str, str]:
+    # A deployment's settings in the shell must not send demo cases to its database or its pager.
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if name.upper().startswith(_SCORING_MODELS) or not name.upper().startswith("SENTINEL_")
+    }
+    # Torch's threads spin while they wait for each other, which crawls when a core is busy.
+    return {"GOMP_SPINCOUNT": "10000"} | inherited | {"no_proxy": HOST, "NO_PROXY": HOST}
+
+
+@contextmanager
+def _data_folder(chosen: Path | None) -> Iterator[Path]:
+    if chosen is None:
+        with tempfile.TemporaryDirectory(prefix="sentinel-demo-") as temporary:
+            yield Path(temporary)
+        return
+    try:
+        chosen.mkdir(mode=0o700, parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=chosen).close()
+    except OSError as error:
+        raise SentinelError(f"Cannot keep data in {chosen}: {error.strerror}.") from error
+    yield chosen.resolve()
