@@ -1,14 +1,17 @@
 """The encoder and the NLI model, and the process that runs them.
 
     hub -> store -> convert, quantize     once: a name becomes an ONNX graph in the user's cache
-    graph -> encoder, nli; remote         the models; `load` puts them behind one cache
-    process <-messages-> worker           the proxy's handle, and the child that scores
+    graph -> local; remote                the models; `load` puts each behind a `memo`
+    process -> backlog, child             the proxy's side: the queue and the supervision
+    worker                                the child's side; `messages` is what the two say
 
 Importing this package loads neither torch nor ONNX Runtime: the proxy's process needs neither.
 """
 
+from sentinel.models.backlog import ScorerError
 from sentinel.models.hub import fetch
 from sentinel.models.load import load_models
 from sentinel.models.options import ModelOptions
+from sentinel.models.process import ScorerProcess
 
-__all__ = ["ModelOptions", "fetch", "load_models"]
+__all__ = ["ModelOptions", "ScorerError", "ScorerProcess", "fetch", "load_models"]

@@ -36,8 +36,8 @@ def pool(vectors: NDArray[np.float32], sizes: Sequence[Sequence[int]]) -> NDArra
 
 
 def unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
-    lengths: NDArray[np.float32] = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return vectors / np.maximum(lengths, np.float32(1e-12))
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)
 
 
 def well_formed(text: str) -> str:

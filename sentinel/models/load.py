@@ -37,5 +37,11 @@ def load_models(options: ModelOptions) -> Models:
 
     check_device(options.device)
     graphs = [Graph(path, options.device, options.threads) for path in prepare(sources(options))]
-    embed = partial(local.embed, graphs[0])
+    embed: Callable[[Sequence[str]], NDArray[np.float32]]
+    if options.remote:
+        from sentinel.models.remote import Endpoint
+
+        embed = Endpoint(options.remote).embed
+    else:
+        embed = partial(local.embed, graphs[0])
     return _Loaded(embed, partial(local.entail, graphs[-1]), options.cache_size)

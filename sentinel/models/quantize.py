@@ -6,13 +6,14 @@ the other requests that happened to be scored with it. Here each token has its o
 
 import numpy as np
 import onnx
+from numpy.typing import NDArray
 from onnx.helper import make_node, make_opsetid
 from onnx.numpy_helper import from_array, to_array
 
 # Seven bits: without VNNI, x86 adds pairs of products in 16 bits, which full weights overflow.
 _WEIGHT_LIMIT = 63
 
-_CONSTANTS = {
+_CONSTANTS: dict[str, NDArray[np.generic]] = {
     "int8/step": np.array(1 / 127, np.float32),
     "int8/zero": np.array(128, np.uint8),
     "int8/floor": np.array(1e-12, np.float32),

@@ -1,0 +1,98 @@
+"""The jobs that wait for the worker: urgent ones first, bounded in count and in bytes."""
+
+import asyncio
+from collections import OrderedDict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sentinel.domain.assessment import Assessment
+from sentinel.domain.verdict import Reason
+
+MOST_JOBS = 1024
+MOST_BYTES = 64 * 2**20
+_BATCH_JOBS = 8
+_BATCH_BYTES = 256 * 2**10
+
+
+class ScorerError(Exception):
+    """A job got no assessment. The message never holds a prompt or an answer."""
+
+    def __init__(self, reason: Reason, detail: str = "") -> None:
+        super().__init__(detail or reason.value)
+        self.reason = reason
+
+
+@dataclass(eq=False, slots=True)
+class Job:
+    packed: bytes
+    deadline: float
+    urgent: bool
+    result: asyncio.Future[Assessment]
+    suspect: bool = False
+    """A worker was lost while it held this job, so the job gets one more try, alone."""
+
+    def fail(self, reason: Reason, detail: str) -> None:
+        if not self.result.done():
+            self.result.set_exception(ScorerError(reason, detail))
+
+
+class Backlog:
+    def __init__(self) -> None:
+        self._urgent: OrderedDict[Job, None] = OrderedDict()
+        self._patient: OrderedDict[Job, None] = OrderedDict()
+        self._bytes = 0
+
+    def __len__(self) -> int:
+        return len(self._urgent) + len(self._patient)
+
+    def add(self, job: Job) -> None:
+        """Queue the job or fail it. An urgent one takes the room of the newest patient ones."""
+        while not self._has_room(job):
+            can_evict = job.urgent and self._patient and len(job.packed) <= MOST_BYTES
+            loser = next(reversed(self._patient)) if can_evict else job
+            self.discard(loser)
+            loser.fail(Reason.BUDGET, "the scorer's queue is full")
+            if loser is job:
+                return
+        self._append(job)
+
+    def put_back(self, jobs: Iterable[Job]) -> None:
+        """Return taken jobs to the front, in their order."""
+        for job in reversed(list(jobs)):
+            if not job.result.done():
+                self._append(job)
+                self._lane(job).move_to_end(job, last=False)
+
+    def discard(self, job: Job) -> None:
+        if job in self._lane(job):
+            del self._lane(job)[job]
+            self._bytes -= len(job.packed)
+
+    def take(self) -> list[Job]:
+        """The next batch, all of one urgency. It is empty only if the backlog is."""
+        batch: list[Job] = []
+        size = 0
+        while len(batch) < _BATCH_JOBS and (lane := self._urgent or self._patient):
+            job = next(iter(lane))
+            size += len(job.packed)
+            if batch and (
+                size > _BATCH_BYTES
+                or job.urgent != batch[0].urgent
+                or job.suspect
+                or batch[0].suspect
+            ):
+                break
+            self.discard(job)
+            if not job.result.done():
+                batch.append(job)
+        return batch
+
+    def _has_room(self, job: Job) -> bool:
+        return len(self) < MOST_JOBS and self._bytes + len(job.packed) <= MOST_BYTES
+
+    def _append(self, job: Job) -> None:
+        self._lane(job)[job] = None
+        self._bytes += len(job.packed)
+
+    def _lane(self, job: Job) -> OrderedDict[Job, None]:
+        return self._urgent if job.urgent else self._patient

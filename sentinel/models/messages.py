@@ -1,0 +1,66 @@
+"""What the proxy and its worker say to each other, over a socket pair that only they hold.
+
+    proxy:   ModelOptions            Batch                    Batch ...
+    worker:               Ready            Done, Done(last)           ...    and Beat throughout
+
+A batch is answered in order. Jobs after the one marked `last` were not begun.
+"""
+
+import pickle
+import struct
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from sentinel.domain.answer import Answer, Question
+from sentinel.domain.assessment import Assessment, FieldRules
+
+HEADER = struct.Struct("!I")
+BEAT_SECONDS = 0.5
+
+Work = tuple[Question, tuple[Answer, ...], FieldRules]
+Batch = list[tuple[float, bytes]]
+"""Each job's deadline on the monotonic clock, which processes share, and its packed work."""
+
+
+class Beat(Struct, frozen=True):
+    """The worker is alive, though it may be busy."""
+
+
+class Ready(Struct, frozen=True):
+    error: str | None = None
+    """Why the models could not be loaded."""
+
+
+class Done(Struct, frozen=True):
+    assessment: Assessment | None
+    """None if the job failed, or had expired."""
+    error: str | None
+    """Never holds a prompt or an answer."""
+    last: bool
+
+
+def frame(message: object) -> bytes:
+    body = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+    return HEADER.pack(len(body)) + body
+
+
+def unframe(body: bytes) -> Any:
+    return pickle.loads(body)
+
+
+def pack(work: Work) -> bytes:
+    """This runs on the proxy's loop, and MessagePack is far quicker than pickle on logprobs."""
+    try:
+        return msgspec.msgpack.encode(work)
+    except (UnicodeEncodeError, OverflowError):  # half a surrogate pair, or a huge integer
+        return pickle.dumps(work, pickle.HIGHEST_PROTOCOL)
+
+
+def unpack(packed: bytes) -> Work:
+    work: Work = unframe(packed) if packed.startswith(pickle.PROTO) else _WORK.decode(packed)
+    return work
+
+
+_WORK = msgspec.msgpack.Decoder(Work)
