@@ -64,3 +64,8 @@ class Assessment(Struct, frozen=True):
     sentences: tuple[Sentence, ...] = ()
     clusters: tuple[tuple[int, ...], ...] = ()
     """Usable answers grouped by meaning or decision: largest first, most central member first."""
+    support: tuple[float, ...] = ()
+    """For each usable sample, from 0 to 1: how surely it gives the primary's answer."""
+    semantic_entropy: float | None = None
+    """Of the clusters' shares, in nats."""
+    primary_usable: bool = True

@@ -1,0 +1,48 @@
+"""How many more samples to draw: all at once, or in waves until the verdict is unlikely to move."""
+
+from math import comb, exp, lgamma
+
+from sentinel.domain.assessment import Assessment
+from sentinel.domain.verdict import Criteria, Reason, Verdict
+from sentinel.policy.verdict import QUORUM, judge
+
+_WAVE = 2
+_RISK = 0.1
+"""Stop when the chance that the remaining samples would change the verdict is below this."""
+_PRIOR = 0.5, 0.3
+"""Beta pseudo-counts for and against. Under 1, because most questions are all one or the other."""
+
+
+def next_wave(assessment: Assessment | None, criteria: Criteria, drawn: int) -> int:
+    """0 means stop. `drawn` counts the primary and failed samples too."""
+    left = max(criteria.samples - drawn, 0)
+    if not criteria.adaptive or not left:
+        return left
+    if assessment is None:
+        return left if criteria.fields.veto else min(max(QUORUM - drawn, 1), left)
+    judgement = judge(assessment, criteria)
+    if judgement.reason in (Reason.VETO, Reason.PRIMARY_FAILED):
+        return 0
+    if criteria.fields.veto:
+        return left
+    if assessment.usable < QUORUM:
+        return min(QUORUM - assessment.usable, left)
+
+    backers = max(len(members) for members in assessment.clusters or [(0,)] if 0 in members)
+    passes = _chance_of_passing(backers, assessment.usable, left, criteria.min_agreement)
+    changes = 1 - passes if judgement.verdict is Verdict.CONSISTENT else passes
+    return 0 if changes < _RISK else min(_WAVE, left)
+
+
+def _chance_of_passing(backers: int, usable: int, left: int, needed: float) -> float:
+    """The beta-binomial chance that the primary ends with at least the needed share of answers."""
+    a, b = _PRIOR[0] + backers - 1, _PRIOR[1] + usable - backers
+    return sum(
+        comb(left, more) * exp(_log_beta(a + more, b + left - more) - _log_beta(a, b))
+        for more in range(left + 1)
+        if (backers + more) / (usable + left) >= needed
+    )
+
+
+def _log_beta(a: float, b: float) -> float:
+    return lgamma(a) + lgamma(b) - lgamma(a + b)

@@ -1,0 +1,42 @@
+"""From an assessment to a verdict."""
+
+from sentinel.domain.assessment import Assessment
+from sentinel.domain.verdict import Criteria, Judgement, Reason, Verdict
+
+DEFAULT_THRESHOLD = 0.5
+QUORUM = 3
+"""The usable answers needed for a score to count, unless the route asks for fewer."""
+
+
+def judge(assessment: Assessment, criteria: Criteria) -> Judgement:
+    """A veto or a split is `inconsistent` even with samples lost; only then does the score count."""
+    summary, score = assessment.summary, assessment.score
+
+    def inconsistent(reason: Reason, *notes: str) -> Judgement:
+        explanation = "; ".join(filter(None, (*notes, summary)))
+        return Judgement(Verdict.INCONSISTENT, reason, explanation, score)
+
+    if not assessment.primary_usable or not assessment.usable:
+        return Judgement(Verdict.UNSCORED, Reason.PRIMARY_FAILED, "the primary gave no answer")
+    if assessment.vetoes:
+        return inconsistent(Reason.VETO, f"veto on {', '.join(assessment.vetoes)}")
+    # Before the fields, because an answer that refuses also lacks every field.
+    if assessment.refusal_agreement < criteria.min_agreement:
+        return inconsistent(Reason.REFUSAL_SPLIT)
+    if any(f.decision and f.agreement < criteria.min_agreement for f in assessment.fields):
+        return inconsistent(Reason.FIELD_SPLIT)
+
+    needed = min(QUORUM, criteria.samples)
+    if assessment.usable < needed:
+        explanation = f"too few usable answers: {assessment.usable} of the {needed} needed"
+        return Judgement(Verdict.UNSCORED, Reason.TOO_FEW_SAMPLES, explanation)
+    if score is None:
+        explanation = "one answer without logprobs cannot be scored"
+        return Judgement(Verdict.UNSCORED, Reason.TOO_FEW_SAMPLES, explanation)
+    if score < (threshold := threshold_of(criteria)):
+        return inconsistent(Reason.LOW_SCORE, f"score {score:.2f} is under {threshold:g}")
+    return Judgement(Verdict.CONSISTENT, None, summary or f"score {score:.2f}", score)
+
+
+def threshold_of(criteria: Criteria) -> float:
+    return DEFAULT_THRESHOLD if criteria.threshold is None else criteria.threshold

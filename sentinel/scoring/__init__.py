@@ -1,0 +1,13 @@
+"""The score: how well a set of answers supports its first. Pure; models come in by a Protocol.
+
+    readings      answers -> documents (decisions/) or claims (prose/), with no model
+    comparison    any two answers -> how surely they agree; refusal says which ones refuse
+    clusters      agreements -> groups of one meaning
+    assess        all of that, and logits -> named signals -> ensemble -> the score, and a summary
+"""
+
+from sentinel.scoring.assess import assess, texts_to_embed
+from sentinel.scoring.decisions.values import same_value, values_at
+from sentinel.scoring.ensemble import combine
+
+__all__ = ["assess", "combine", "same_value", "texts_to_embed", "values_at"]

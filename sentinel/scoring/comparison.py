@@ -1,0 +1,65 @@
+"""Compare any two answers of a set, whatever their forms: refusal, document or prose."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sentinel.domain.assessment import Stance
+from sentinel.scoring.decisions.votes import matches
+from sentinel.scoring.models import Models
+from sentinel.scoring.prose.overlap import overlaps
+from sentinel.scoring.prose.pairs import Pairs
+from sentinel.scoring.prose.rules import settle
+from sentinel.scoring.readings import Readings
+from sentinel.scoring.weights import Weights
+
+
+class Comparison:
+    """Methods take the indexes of usable answers, and give a number from 0 to 1."""
+
+    def __init__(
+        self, readings: Readings, stances: Sequence[Stance], models: Models, weights: Weights
+    ) -> None:
+        self._readings = readings
+        self._stances = stances
+        self._pairs = Pairs(readings.prompt, readings.claims, models, weights)
+        self._decisions = readings.decisions
+        self._texts = {index: readings.embedded(index) for index in readings.claims}
+        distinct = list(dict.fromkeys(self._texts.values()))
+        rows = models.embed(distinct) if len(distinct) > 1 else []
+        self._vectors = dict(zip(distinct, rows, strict=False))
+
+    def cosine(self, i: int, j: int) -> float:
+        a, b = self._texts[i], self._texts[j]
+        if a == b:
+            return 1.0
+        return float(np.clip(np.nan_to_num(self._vectors[a] @ self._vectors[b]), 0, 1))
+
+    def agreement(self, i: int, j: int) -> float:
+        """How surely the two give the same answer."""
+        stances = {self._stances[i], self._stances[j]}
+        claims, documents = self._readings.claims, self._readings.documents
+        if Stance.COMPLIANCE not in stances:
+            # However it is worded, a refusal is a refusal; two partial answers can still conflict.
+            return float(Stance.REFUSAL in stances or settle(claims[i], claims[j]) is not False)
+        if len(stances) > 1 or (documents[i] is None) != (documents[j] is None):
+            return 0.0
+        if documents[i] is not None and self._decisions:
+            return float(all(matches(column, i, j) for column in self._decisions))
+        return self._pairs.agreement(i, j, self.cosine(i, j))
+
+    def free_text(self, i: int, j: int) -> float:
+        a, b = self._readings.claims[i], self._readings.claims[j]
+        if not a.text or not b.text:
+            return float(a.text == b.text)
+        return (self.cosine(i, j) + overlaps(a, b)[0]) / 2
+
+    def least_agreed_field(self) -> float:
+        """The share of all answers that back the primary on its most disputed decision field."""
+        indexes = self._readings.claims
+        backers = [
+            sum(index in column.forms and matches(column, 0, index) for index in indexes)
+            for column in self._decisions
+            if 0 in column.forms
+        ]
+        return min(backers, default=1) / len(indexes)

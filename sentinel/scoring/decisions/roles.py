@@ -1,0 +1,112 @@
+"""Infer what a field is for, from its schema, its name and its values."""
+
+import re
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import Any
+
+
+class Role(Enum):
+    DECISION = auto()
+    """Compared exactly. A split settles the verdict."""
+    CONTENT = auto()
+    """Text that is the answer or an input to a tool. Compared by meaning."""
+    REMARK = auto()
+    """A reason or a self-reported confidence: said about the answer, so it weighs least."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_CONFIDENCE = _words("confidence certainty probability likelihood conf prob")
+_REMARK = _words(
+    "reason reasoning rationale explanation justification summary description detail note comment "
+    "thought thinking analysis evidence why because observation remark commentary basis context "
+    "step finding recommendation suggestion"
+)
+_CONTENT = _words("message text body content title subject query question prompt search keyword")
+_EXACT = _words("command cmd cmdline path file filename url address name id")
+_ORDERED = _words("args argv command cmd rank ranking ranked order sequence route")
+_NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_IDENTIFIER = re.compile(r"\S*[\d/\\@]\S*|[a-zA-Z]:\\.*|/.*")
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]")
+_MAX_LABEL_WORDS = 3
+_MAX_SCHEMA_NODES = 64
+
+
+def infer_role(keys: tuple[str, ...], schema: dict[str, Any], values: Sequence[Any]) -> Role:
+    parts = _name_parts(keys)
+    head = parts[-1] if parts else ""
+    if _CONFIDENCE.intersection(parts) or (
+        head in ("score", "level", "value") and _CONFIDENCE.intersection(_name_parts(keys[:-1]))
+    ):
+        return Role.REMARK
+    texts = [value for value in values if isinstance(value, str)]
+    if "enum" in schema or "const" in schema or not texts:
+        return Role.DECISION
+    if head in _REMARK or (_REMARK.intersection(parts) and not _labels(texts, words=1)):
+        return Role.REMARK
+    if head in _EXACT or "format" in schema or "pattern" in schema:
+        return Role.DECISION
+    if all(len(text) < 2_000 and _IDENTIFIER.fullmatch(text) for text in texts):
+        return Role.DECISION
+    return Role.DECISION if head not in _CONTENT and _labels(texts) else Role.CONTENT
+
+
+def is_ordered(keys: tuple[str, ...], values: Sequence[Any]) -> bool:
+    """Most arrays are sets. Coordinates, rankings and command lines are not."""
+    parts = _name_parts(keys)
+    if parts and parts[-1] in ("id", "port", "pid"):
+        return False
+    numeric = all(type(value) in (int, float) for value in values)
+    return numeric or bool(_ORDERED.intersection(parts))
+
+
+def _name_parts(keys: tuple[str, ...]) -> list[str]:
+    """The words of the last key, in the singular."""
+    parts = [part.lower() for part in _NAME_PART.findall(keys[-1][:200])] if keys else []
+    whole = ("analysis", "basis", "args", "address")
+    return [part if part in whole else part.removesuffix("s") for part in parts]
+
+
+def _labels(texts: Sequence[str], words: int = _MAX_LABEL_WORDS) -> bool:
+    """Whether most of the texts are short labels, names or amounts, and not sentences."""
+
+    def is_label(text: str) -> bool:
+        if len(text) > 80 or len(_UNSPACED.findall(text)) > 8:
+            return False
+        # Capitals and digits mark the parts of a name or an address, which may be many.
+        parts = text.split()
+        return len(parts) <= words or (words > 1 and sum(part.islower() for part in parts) <= 1)
+
+    return 2 * sum(map(is_label, texts)) > len(texts)
+
+
+def schema_at(root: dict[str, Any] | None, keys: tuple[str, ...]) -> dict[str, Any]:
+    """The keywords that apply to a field, through references, unions and arrays."""
+    if not root:
+        return {}
+    nodes = _expand([root], root)
+    for key in keys:
+        tables = [node["properties"] for node in nodes if isinstance(node.get("properties"), dict)]
+        nodes = _expand([table.get(key) for table in tables], root)
+    return {keyword: value for node in reversed(nodes) for keyword, value in node.items()}
+
+
+def _expand(pending: list[Any], root: dict[str, Any]) -> list[dict[str, Any]]:
+    nodes: list[dict[str, Any]] = []
+    while pending and len(nodes) < _MAX_SCHEMA_NODES:  # A reference may be circular.
+        if not isinstance(node := pending.pop(0), dict):
+            continue
+        nodes.append(node)
+        pending.append(node.get("items"))
+        for keyword in ("anyOf", "oneOf", "allOf"):
+            if isinstance(node.get(keyword), list):
+                pending.extend(node[keyword])
+        if isinstance(reference := node.get("$ref"), str):
+            target: Any = root
+            for step in reference.split("/")[1:]:
+                target = target.get(step) if isinstance(target, dict) else None
+            pending.append(target)
+    return nodes

@@ -1,0 +1,82 @@
+"""Features of one answer's logprobs, over all its tokens and over those that carry the answer.
+
+Inspired by the logit ensemble of Wu et al., "Estimating LLM Consistency: A User Baseline vs
+Surrogate Metrics" (EMNLP 2025).
+"""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+
+import numpy as np
+
+from sentinel.domain.answer import Answer, Token
+
+_TOP = 5
+"""Alternatives read at each position, so that asking for more does not move the signal."""
+_FLOOR = -12.0
+_MAX_TOKENS = 4_096
+_MAX_KEYS = 200
+_CLOSERS = ("</think>", "</thinking>", "</reasoning>", "<|channel|>final<|message|>")
+
+
+def logit_features(answer: Answer, keys: Sequence[str]) -> dict[str, float] | None:
+    """`keys` are the strings that carry the answer, in order. None if logprobs cannot be trusted."""
+    tokens = _visible(answer)[-_MAX_TOKENS:]
+    if not tokens or any(t.logprob is None or not -1000 < t.logprob < 0.01 for t in tokens):
+        return None
+    if all(token.logprob == 0 and len(token.top) == 1 for token in tokens):
+        return None  # Reported after a temperature of 0: every alternative was a sentinel.
+    carrying = _carrying(tokens, keys)
+    if answer.tool_calls and not carrying:
+        return None  # Most servers leave the calls out, and a preamble says nothing of them.
+    table = np.array([_measure(token) for token in tokens])
+    features = {}
+    for prefix, rows in (("", table), ("key_", table[carrying] if carrying else table)):
+        for name, column in zip(("prob", "logprob", "entropy", "gap"), rows.T, strict=True):
+            total = float(column.sum())
+            features |= {
+                f"{prefix}{name}_mean": total / len(column),
+                f"{prefix}{name}_min": float(column.min()),
+                f"{prefix}{name}_max": float(column.max()),
+                # Damped, or every long answer would look hopeless.
+                f"{prefix}{name}_sum": math.copysign(math.log1p(abs(total)), total),
+            }
+    return features
+
+
+def _visible(answer: Answer) -> Sequence[Token]:
+    """The tokens without those of hidden reasoning; none if they cannot be told apart."""
+    tokens = answer.tokens
+    joined = "".join(token.text for token in tokens)
+    text = answer.text.strip()
+    if text and not answer.tool_calls and (start := joined.rfind(text)) >= 0:
+        end = start + len(text)
+    else:
+        closers = [joined.rfind(closer) + len(closer) for closer in _CLOSERS if closer in joined]
+        thought = answer.reasoning.strip()[-80:]
+        if not closers and thought and thought in joined:
+            closers = [joined.rfind(thought) + len(thought)]
+        start, end = max(closers, default=0), len(joined)
+    ends = list(accumulate(len(token.text) for token in tokens))
+    return tokens[bisect_right(ends, start) : bisect_left(ends, end) + 1]
+
+
+def _carrying(tokens: Sequence[Token], keys: Sequence[str]) -> list[int]:
+    joined = "".join(token.text for token in tokens)
+    ends = list(accumulate(len(token.text) for token in tokens))
+    found: set[int] = set()
+    for key in filter(None, keys[:_MAX_KEYS]):
+        if (start := joined.find(key)) >= 0:
+            found.update(range(bisect_right(ends, start), bisect_left(ends, start + len(key)) + 1))
+    return sorted(found)
+
+
+def _measure(token: Token) -> tuple[float, float, float, float]:
+    logprob = min(max(token.logprob or 0.0, _FLOOR), 0.0)
+    top = [math.exp(min(value, 0.0)) for value in token.top[:_TOP]] or [math.exp(logprob)]
+    # What the listed alternatives leave over counts as one more.
+    outcomes = [*top, max(1 - sum(top), 0.0)]
+    entropy = -sum(p * math.log(p) for p in outcomes if p > 0)
+    return math.exp(logprob), logprob, entropy, abs(outcomes[0] - outcomes[1])

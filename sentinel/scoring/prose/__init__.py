@@ -1,0 +1,1 @@
+"""Prose, compared by what it adds to the question."""

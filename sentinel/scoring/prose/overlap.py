@@ -1,0 +1,61 @@
+"""The cheap measurements of two claims: which terms they share, and which they swap."""
+
+from collections.abc import Collection, Iterable
+from statistics import fmean
+
+from sentinel.scoring.prose import lexicon
+from sentinel.scoring.prose.claims import Claim
+from sentinel.scoring.prose.terms import EXACT, Kind, Term
+
+_WORD_WEIGHT = 0.7
+"""The rarest plain word, against a name or a number."""
+
+
+def weight(term: Term) -> float:
+    return _WORD_WEIGHT * lexicon.RARITY.get(term.key, 1.0) if term.kind is Kind.WORD else 1.0
+
+
+def coverage(terms: Iterable[Term], keys: Collection[str]) -> float:
+    """The share of the terms, by weight, that are among the keys."""
+    found = total = 0.0
+    for term in terms:
+        total += (part := weight(term))
+        found += part * (term.key in keys)
+    return found / total if total else 0.0
+
+
+def jaccard(a: Collection[str], b: Collection[str]) -> float:
+    shared = sum(key in b for key in a)
+    return shared / (len(a) + len(b) - shared) if shared else 0.0
+
+
+def entities(claim: Claim) -> list[Term]:
+    return [term for term in claim.new.values() if term.kind is not Kind.WORD]
+
+
+def unmatched(claim: Claim, other: Claim) -> list[Term]:
+    return [term for term in claim.new.values() if term.key not in other.keys]
+
+
+def overlaps(a: Claim, b: Claim) -> tuple[float, float]:
+    """How much of what each adds the other repeats, the lower first.
+
+    The higher is 1 when one is a longer form of the other.
+    """
+    if a.plain == b.plain:
+        return 1.0, 1.0
+    low, high = sorted(coverage(x.new.values() or x.terms, y.keys) for x, y in ((a, b), (b, a)))
+    return low, high
+
+
+def measure(a: Claim, b: Claim) -> dict[str, float]:
+    low, high = overlaps(a, b)
+    named = ((entities(a), b), (entities(b), a))
+    misses = [fmean(t.key not in other.keys for t in own) if own else 0.0 for own, other in named]
+    swapped = {t.kind for t in unmatched(a, b)} & {t.kind for t in unmatched(b, a)}
+    return {
+        "overlap_min": low,
+        "overlap_max": high,
+        "entity_miss": min(misses),
+        "value_conflict": float(bool(swapped & EXACT)),
+    }

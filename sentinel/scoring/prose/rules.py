@@ -1,0 +1,144 @@
+"""The differences and samenesses that need no model, and that no model may overrule."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import regex
+
+from sentinel.scoring.prose.claims import Claim, Statement
+from sentinel.scoring.prose.overlap import jaccard, unmatched
+from sentinel.scoring.prose.terms import EXACT, QUANTITIES, Kind, Term
+
+_SHORT = 3
+"""The sentences of an answer in which every detail is taken to be the point."""
+_MAX_ALIGNED = 60
+_SHAPE = regex.compile(
+    r"(?P<ip>[\d.]+(?:/\d+)?$|[\da-f]*:[\da-f:]+$)|(?P<hash>[\da-f]{8,}$)|(?P<url>\w+://)"
+    r"|(?P<path>.*[/\\])|(?P<host>.*\.)|(?P<cve>cve)|(?P<other>)"
+)
+_OPERATOR = regex.compile(r"[<>=!]=|[<>+*%^&|]|(?<=\s)[-/](?=\s)")
+
+
+def settle(a: Claim, b: Claim) -> bool | None:
+    """Whether the two agree, or None if it takes more than rules to say."""
+    if a.plain == b.plain:
+        return True
+    if a.worked and (result := _result(a)) and (other := _result(b)):
+        same = result == other or (result <= b.keys and other <= a.keys)
+        if not same or not _negation_flipped(a, b):
+            return None if same and _words_swapped(a, b) else same
+    if a.polarity is not None and b.polarity is not None and a.polarity != b.polarity:
+        return False
+    if _identifier_swapped(a, b) or _negation_flipped(a, b) or _number_swapped(a, b):
+        return False
+    if a.evasive and b.evasive:
+        return True
+    return None
+
+
+def _result(claim: Claim) -> frozenset[str]:
+    """The value that a conclusion arrives at: its last new number, date or identifier."""
+    values = [term for term in claim.terms if term.kind in EXACT]
+    dates = [term for term in values if term.kind in (Kind.MONTH, Kind.DAY)]
+    fresh = [term for term in values if term.key in claim.new or term in dates] or values
+    if not fresh:
+        return frozenset()
+    if dates and fresh[-1].kind in (Kind.MONTH, Kind.DAY, Kind.YEAR):
+        parts = {term.kind: term.key for term in values if term.kind is not Kind.NUMBER}
+        return frozenset(parts.values())
+    return frozenset({fresh[-1].key})
+
+
+def _words_swapped(a: Claim, b: Claim) -> bool:
+    """As in "10.0.0.5 is malicious" and "10.0.0.5 is benign", where the value is not the point."""
+    has_identifier = any(term.kind is Kind.IDENTIFIER for term in a.terms)
+    return has_identifier and bool(unmatched(a, b) and unmatched(b, a))
+
+
+def _identifier_swapped(a: Claim, b: Claim) -> bool:
+    def chosen(terms: tuple[Term, ...]) -> set[str]:
+        named = [term for term in terms if term.kind is Kind.IDENTIFIER]
+        return {term.key for term in [term for term in named if not term.negated] or named}
+
+    def shapes(keys: set[str]) -> set[str | None]:
+        return {match.lastgroup for key in keys if (match := _SHAPE.match(key))}
+
+    ours, theirs = chosen(a.terms), chosen(b.terms)
+    if not shapes(ours - theirs) & shapes(theirs - ours):
+        return False
+    if _is_short(a, b) or not ours & theirs:
+        return True
+    # Two long reports may each cite evidence that the other leaves out.
+    return any(
+        shapes(chosen(x.terms) - theirs) & shapes(chosen(y.terms) - ours) for x, y in twins(a, b)
+    )
+
+
+def _number_swapped(a: Claim, b: Claim) -> bool:
+    """A number is changed and little else is, or the answers have nothing but numbers to add."""
+    ours, theirs = unmatched(a, b), unmatched(b, a)
+    if not {term.kind for term in ours} & {term.kind for term in theirs} & QUANTITIES:
+        return False
+    first = next(iter(a.new.values()))
+    if first.kind is Kind.NAME and first.key in b.keys:
+        return False  # The name is the answer, and the number a detail.
+    return any(all(term.kind in QUANTITIES for term in terms) for terms in (ours, theirs))
+
+
+def _negation_flipped(a: Claim, b: Claim) -> bool:
+    """One denies a clause that the other states in nearly the same words."""
+    ours, theirs = _clauses(a), _clauses(b)
+    least = 1 if _is_short(a, b) else 2
+    for own, other in ((ours, theirs), (theirs, ours)):
+        for denied in own[True][:_MAX_ALIGNED]:
+            if len(denied) < least or any(jaccard(denied, c) >= 0.5 for c in other[True]):
+                continue
+            if denied not in own[False] and any(_alike(denied, c) for c in other[False]):
+                return True
+    return False
+
+
+def _alike(a: set[str], b: set[str]) -> bool:
+    return (a <= b or b <= a) and jaccard(a, b) >= 0.75
+
+
+def _clauses(claim: Claim) -> dict[bool, list[set[str]]]:
+    clauses: defaultdict[tuple[bool, int, int], set[str]] = defaultdict(set)
+    for statement in claim.statements:
+        for term in statement.terms:
+            clauses[term.negated, statement.start, term.clause].add(term.key)
+    return {side: [c for key, c in clauses.items() if key[0] is side] for side in (True, False)}
+
+
+def _is_short(a: Claim, b: Claim) -> bool:
+    return max(len(a.statements), len(b.statements)) <= _SHORT
+
+
+def twins(a: Claim, b: Claim) -> Iterator[tuple[Statement, Statement]]:
+    """Sentences of the two that are alike but not the same, the most alike first."""
+
+    def own(claim: Claim, other: Claim) -> list[tuple[Statement, set[str]]]:
+        shared = {statement.text for statement in other.statements}
+        rest = [statement for statement in claim.statements if statement.text not in shared]
+        return [(s, {term.key for term in s.terms}) for s in rest[:_MAX_ALIGNED]]
+
+    ours, theirs = own(a, b), own(b, a)
+    alone = len(ours) == len(theirs) == 1 and min(len(a.statements), len(b.statements)) > 1
+    pairs = [(jaccard(xs, ys), x, y) for x, xs in ours for y, ys in theirs]
+    for likeness, x, y in sorted(pairs, key=lambda pair: -pair[0]):
+        if likeness >= 0.5 or (alone and likeness > 0):
+            yield x, y
+
+
+def extends(a: Claim, b: Claim) -> bool:
+    """Whether one only adds to the other, with the same negations and the same roles."""
+    short, long = sorted((a, b), key=lambda claim: len(claim.keys))
+    if not short.new or not short.new.keys() <= long.keys:
+        return False
+    if any(term.negated for term in (*a.terms, *b.terms)) or a.polarity != b.polarity:
+        return False
+    if _OPERATOR.findall(a.plain) != _OPERATOR.findall(b.plain):
+        return False
+    named = all(term.kind is not Kind.WORD for term in short.new.values())
+    in_order = [key for key in long.new if key in short.new] == list(short.new)
+    return in_order and (named or short.keys <= long.keys)

@@ -1,0 +1,185 @@
+"""Turn text into terms: stemmed words, names, numbers, dates and identifiers, in any script."""
+
+import unicodedata
+from collections.abc import Iterator
+from decimal import Decimal
+from enum import StrEnum
+from functools import lru_cache
+
+import regex
+from msgspec import Struct
+from Stemmer import Stemmer
+
+from sentinel.scoring.prose import lexicon
+
+
+class Kind(StrEnum):
+    WORD = "word"
+    NAME = "name"
+    NUMBER = "number"
+    YEAR = "year"
+    MONTH = "month"
+    DAY = "day"
+    IDENTIFIER = "identifier"
+
+
+QUANTITIES = frozenset({Kind.NUMBER, Kind.YEAR, Kind.MONTH, Kind.DAY})
+EXACT = QUANTITIES | {Kind.IDENTIFIER}
+
+
+class Term(Struct, frozen=True, gc=False):
+    key: str
+    kind: Kind
+    start: int
+    end: int
+    clause: int
+    negated: bool
+    """Its clause holds a negation."""
+
+
+_MONTH = "|".join(sorted(map(str.title, lexicon.MONTHS), key=len, reverse=True))
+_NUMBER_WORD = "|".join(sorted(lexicon.NUMBERS, key=len, reverse=True))
+_SCALE = "|".join(lexicon.SCALES)
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
+# Every repeat is bounded or possessive, so that a hostile answer cannot make the scan quadratic.
+_TOKEN = regex.compile(
+    rf"""
+    (?P<skip> ^[ \t]{{0,8}}\#?\d{{1,2}}[.)](?=[ \t]+\S) | \[\^?\d{{1,2}}\^?\] | \bNo\.(?=\ ?\d) )
+  | (?P<date> (?:\d{{4}}-\d\d-\d\d | \d\d?/\d\d?/\d{{4}} | \d\d?-\d\d?-\d{{4}}) (?!\d) )
+  | (?P<day> (?<=\b(?:{_MONTH})\.?\ )\d\d?(?:st|nd|rd|th)?\b
+           | \d\d?(?:st|nd|rd|th)?(?=\ (?:of\ )?(?:{_MONTH})\b) )
+  | (?P<identifier>
+        [a-z]{{2,8}}://[^\s"'<>)\]]{{1,500}}(?<![.,;:])
+      | (?<![\w/])(?:[A-Za-z]:\\|~?/)[\w.$-]{{1,100}}+(?:[/\\][\w.$-]{{1,100}}+){{0,30}}(?<!\.)
+      | \d{{1,3}}(?:\.\d{{1,5}}){{2,3}}(?:/\d\d?)?
+      | [0-9a-fA-F]{{1,4}}(?::[0-9a-fA-F]{{0,4}}){{2,7}}(?<!:)
+      | [a-zA-Z0-9][a-zA-Z0-9_-]{{1,63}}+(?:[.@][a-z0-9_-]{{1,63}}){{0,8}}\.[a-z]{{2,8}}\b
+      | (?=[a-zA-Z_-]{{1,40}}\d|\d{{1,40}}[a-zA-Z]{{1,40}}\d)(?![a-z]{{3,5}}-\d{{2,4}}(?:s|th)\b)
+        [a-zA-Z0-9]{{1,200}}+(?:[-_][a-zA-Z0-9]{{1,64}}+){{0,8}} )
+  | (?P<number> (?:(?<![\w)%])[-−])?(?:\d{{1,3}}(?:,\d{{3}}){{1,9}}(?!\d)|\d{{1,60}})(?:\.\d{{1,20}})?
+                (?:st|nd|rd|th|s\b)?(?:\ (?:{_SCALE})\b)? )
+  | (?P<unspaced> [{_UNSPACED}]++ )
+  | (?P<spelled> \b(?i:(?:{_NUMBER_WORD})(?:(?<=ty)[ -](?:{_NUMBER_WORD}))?(?:\ (?:{_SCALE}))?)\b )
+  | (?P<word> \p{{L}}[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]{{0,99}}(?:['’][a-z]{{1,2}}\b)? )
+  | (?P<pause> [.!?;:,()\n。！？，；、—،।] )
+    """,
+    regex.VERBOSE | regex.MULTILINE | regex.V1,
+)
+_RUN = regex.compile(r"\p{Han}|\p{Hiragana}+|[\p{Katakana}ー]+|[^\p{Han}\p{Hiragana}\p{Katakana}]+")
+_UNSPACED_NEGATION = regex.compile(
+    "|".join(word for word in sorted(lexicon.NEGATIONS) if regex.match(f"[{_UNSPACED}]", word))
+)
+_AFTER_NAME = regex.compile(r"$|[^\w\s]| \p{Lu}| (?:is|was|has|had|\w{2,5}ed)\b")
+_ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{Mn}+")
+_STEMMERS = {
+    script: Stemmer(language, 0)
+    for script, language in {
+        "LATIN": "english",
+        "CYRILLIC": "russian",
+        "GREEK": "greek",
+        "ARABIC": "arabic",
+        "DEVANAGARI": "hindi",
+    }.items()
+}
+
+_Piece = tuple[str, Kind]
+
+
+def read_terms(text: str) -> list[Term]:
+    terms: list[Term] = []
+    clause: list[tuple[str, Kind, int, int]] = []
+    negated, opens_sentence = False, True
+
+    def close() -> None:
+        nonlocal negated
+        number = terms[-1].clause + 1 if terms else 0
+        terms.extend(Term(*piece, number, negated) for piece in clause)
+        clause.clear()
+        negated = False
+
+    for match in _TOKEN.finditer(text):
+        token, group = match.group(), match.lastgroup
+        start, end = match.span()
+        if group == "pause":
+            close()
+            opens_sentence = opens_sentence or token in ".!?\n:"
+            continue
+        if group == "word":
+            word = token.casefold().replace("’", "'")
+            if word in lexicon.NEGATIONS or word.endswith("n't"):
+                following = text[end : end + 12].split()[:1]
+                negated = negated or lexicon.NOT_NEGATING.isdisjoint(following)
+            elif word in lexicon.CLAUSE_OPENERS:
+                close()
+            elif piece := _word(token, opens_sentence, text[end : end + 8]):
+                clause.append((*piece, start, end))
+        elif group == "unspaced":
+            negated = negated or _UNSPACED_NEGATION.search(token.replace("非常", "")) is not None
+            clause.extend((key, Kind.WORD, start, end) for key in _unspaced(token))
+        elif group != "skip":
+            clause.extend((*piece, start, end) for piece in _literal(token, group))
+        opens_sentence = opens_sentence and group == "skip"
+    close()
+    return terms
+
+
+def _word(token: str, opens_sentence: bool, following: str) -> _Piece | None:
+    token = token.replace("’", "'").partition("'")[0]
+    word = token.casefold()
+    if len(token) == 1 and token.isupper():  # An option, a grade or an initial.
+        is_word = following[:1] in " '’" and following and (opens_sentence or token == "I")
+        return None if is_word and token in "AI" else (word, Kind.NAME)
+    if token[0].isupper() and word in lexicon.MONTHS and not (opens_sentence and word == "may"):
+        return f"month {lexicon.MONTHS[word]}", Kind.MONTH
+    if word in lexicon.STOP and not (token.isupper() and len(token) == 2 and not opens_sentence):
+        return None
+    key = _stem(word)
+    is_name = token[0].isupper()
+    if is_name and opens_sentence and not token.isupper():
+        is_name = key not in lexicon.RARITY and _AFTER_NAME.match(following) is not None
+    return key, Kind.NAME if is_name else Kind.WORD
+
+
+@lru_cache(maxsize=20_000)
+def _stem(word: str) -> str:
+    word = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", word)))
+    stemmer = _STEMMERS.get(unicodedata.name(word[0], "").partition(" ")[0])
+    return word if stemmer is None else str(stemmer.stemWord(word))
+
+
+def _unspaced(token: str) -> Iterator[str]:
+    """Without spaces there are no words to find, so characters or pairs of them stand in."""
+    for run in _RUN.findall(_UNSPACED_NEGATION.sub(" ", unicodedata.normalize("NFKC", token))):
+        if "\u3040" <= run[0] <= "\u309f":  # Hiragana between other scripts is grammar.
+            if run == token:
+                yield run
+        elif "\u30a0" <= run[0] <= "\u30ff":
+            yield run.strip()
+        elif run not in lexicon.STOP:
+            for part in run.split():
+                yield from (part[i : i + 2] for i in range(max(len(part) - 1, 1)))
+
+
+def _literal(token: str, group: str | None) -> list[_Piece]:
+    if group == "identifier":
+        return [(token if "/" in token else token.casefold().replace("-", ""), Kind.IDENTIFIER)]
+    if group == "day":
+        return [(f"day {int(token.rstrip('stndrh'))}", Kind.DAY)]
+    if group == "date":
+        first, second, third = map(int, regex.split("[-/]", token))
+        year, month, day = (first, second, third) if first > 99 else (third, first, second)
+        if month > 12:
+            month, day = day, month
+        return [(f"month {month}", Kind.MONTH), (f"day {day}", Kind.DAY), (str(year), Kind.YEAR)]
+    if group == "spelled":
+        words = regex.split("[ -]", token.casefold())
+        value = sum(lexicon.NUMBERS.get(word, 0) for word in words)
+        # "One of the first" counts nothing, so these match a digit but never conflict with one.
+        kind = Kind.WORD if words in (["one"], ["first"], ["second"]) else Kind.NUMBER
+        return [(str(value * lexicon.SCALES.get(words[-1], 1)), kind)]
+    digits, _, scale = token.partition(" ")
+    digits = digits.rstrip("stndrh").replace("−", "-")
+    number = Decimal(digits.replace(",", "")) * lexicon.SCALES.get(scale, 1)
+    key = digits if len(digits) > 27 else f"{number.normalize():f}"
+    is_year = len(digits) == 4 and not scale and digits.isdigit() and 1000 <= number <= 2100
+    return [(key, Kind.YEAR if is_year else Kind.NUMBER)]

@@ -1,0 +1,73 @@
+"""The measurements in one line that an analyst can use."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sentinel.domain.assessment import FieldVotes, Sentence
+from sentinel.scoring.decisions.documents import TOOL
+
+_MAX_QUOTE = 70
+_MAX_ITEMS = 4
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+
+
+def clip(text: str, around: int = 0) -> str:
+    """A short, single line of the text that includes the position `around`."""
+    start = max(around - _MAX_QUOTE // 2, 0) if around > _MAX_QUOTE - 20 else 0
+    start = text.rfind(" ", max(start - 15, 0), start) + 1 or start
+    piece = " ".join(_CONTROL.sub(" ", text[start : start + _MAX_QUOTE]).split())
+    return ("…" if start else "") + piece + ("…" if text[start + _MAX_QUOTE :].strip() else "")
+
+
+def _listed(items: Sequence[str], separator: str = ", ") -> str:
+    more = [f"{len(items) - _MAX_ITEMS} more"] if len(items) > _MAX_ITEMS else []
+    return separator.join([*items[:_MAX_ITEMS], *more])
+
+
+def describe_fields(fields: Sequence[FieldVotes]) -> list[str]:
+    """As in "verdict: malicious 3, benign 2; host unanimous", the most disputed first."""
+    decisions = sorted((field for field in fields if field.decision), key=lambda f: f.agreement)
+    disputed = [
+        f"{clip(field.path)}: "
+        + _listed([f"{_value(field.path, vote.value)} {vote.count}" for vote in field.votes])
+        for field in decisions
+        if len(field.votes) > 1
+    ]
+    unanimous = [clip(field.path) for field in decisions if len(field.votes) == 1]
+    parts = [_listed(disputed, "; ")] if disputed else []
+    return [*parts, f"{_listed(unanimous)} unanimous"] if unanimous else parts
+
+
+def _value(path: str, value: Any) -> str:
+    if value is None:
+        return "no call" if path == TOOL else "absent"
+    return clip(
+        value if isinstance(value, str) and value else json.dumps(value, ensure_ascii=False)
+    )
+
+
+def describe_clusters(clusters: Sequence[Sequence[int]], texts: Mapping[int, str]) -> str:
+    """The primary's cluster comes first. Each is quoted where it departs from another."""
+    total = sum(map(len, clusters))
+    first, *others = (texts[members[0]] for members in clusters)
+    if not others:
+        return f'all {total} answers agree: "{clip(first)}"'
+    rivals = [
+        f'"{clip(text, _departure(text, first))}" {len(members)}'
+        for text, members in zip(others, clusters[1:], strict=True)
+    ]
+    own = clip(first, _departure(first, others[0]))
+    return f'{len(clusters[0])} of {total} answers say "{own}"; others: {_listed(rivals)}'
+
+
+def _departure(text: str, other: str) -> int:
+    return next((i for i, (a, b) in enumerate(zip(text, other, strict=False)) if a != b), 0)
+
+
+def describe_weakest(text: str, sentences: Sequence[Sentence]) -> list[str]:
+    weakest = min(sentences, key=lambda sentence: sentence.support, default=None)
+    if weakest is None or len(sentences) < 3 or weakest.support >= 0.5:
+        return []
+    return [f'least supported: "{clip(text[weakest.start : weakest.end])}"']
