@@ -1,0 +1,53 @@
+"""Puts the admin server together."""
+
+from collections.abc import Callable
+
+from aiohttp import web
+
+from sentinel.console import api
+from sentinel.console.auth import Analysts
+from sentinel.console.gate import gate
+from sentinel.console.keys import ANALYSTS, REVIEW
+from sentinel.console.options import ConsoleOptions
+from sentinel.review import Review
+
+MAX_BODY = 2 << 20
+
+
+def create_app(
+    review: Review,
+    options: ConsoleOptions,
+    *,
+    admin_token: str,
+    ready: Callable[[], bool],
+    metrics: Callable[[str], tuple[bytes, str]],
+) -> web.Application:
+    """`metrics` takes the Accept header, and gives the body and its content type.
+
+    The API guards itself, and never reads a cookie. The pages guard themselves too, with the
+    `Analysts` under `keys.ANALYSTS`. Notifications link to the page at `/cases/{id}`.
+    """
+
+    async def healthz(_: web.Request) -> web.Response:
+        return web.json_response({"status": "ok"})
+
+    async def readyz(_: web.Request) -> web.Response:
+        # A database that is down leaves a replica ready: it can still relay and score.
+        database = "up" if review.stats().database_up else "down"
+        status, code = ("ready", 200) if ready() else ("not_ready", 503)
+        return web.json_response({"status": status, "database": database}, status=code)
+
+    async def scrape(request: web.Request) -> web.Response:
+        body, content_type = metrics(request.headers.get("Accept", ""))
+        return web.Response(body=body, headers={"Content-Type": content_type})
+
+    app = web.Application(client_max_size=MAX_BODY)
+    app[REVIEW] = review
+    app[ANALYSTS] = Analysts(options, admin_token)
+    app.add_routes(
+        [web.get("/healthz", healthz), web.get("/readyz", readyz), web.get("/metrics", scrape)]
+    )
+    guarded = web.Application(middlewares=[gate])
+    guarded.add_routes(api.routes)
+    app.add_subapp("/api", guarded)
+    return app

@@ -1,0 +1,103 @@
+"""What every call under /api passes through: authentication, parsing, and errors as JSON."""
+
+import difflib
+from typing import Any, TypeVar
+
+import msgspec
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from sentinel.console.keys import ANALYSTS
+from sentinel.review import AlreadySettled, Claimed, Invalid, NotFound, StoreUnavailable
+
+S = TypeVar("S", bound=msgspec.Struct)
+
+ANALYST = web.RequestKey("analyst", str)
+
+_ERRORS = {
+    Invalid: (400, "invalid"),
+    NotFound: (404, "not_found"),
+    AlreadySettled: (409, "already_settled"),
+    Claimed: (409, "claimed"),
+    StoreUnavailable: (503, "store_unavailable"),
+}
+_HTTP_CODES = {404: "not_found", 405: "method_not_allowed", 413: "too_large"}
+
+
+def reply(body: Any, status: int = 200, headers: dict[str, str] | None = None) -> web.Response:
+    return web.Response(
+        body=msgspec.json.encode(body),
+        status=status,
+        content_type="application/json",
+        headers={"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+        | (headers or {}),
+    )
+
+
+def _error(status: int, code: str, message: str, **headers: str) -> web.Response:
+    message = message.encode(errors="replace").decode()
+    return reply({"error": {"code": code, "message": message}}, status, headers)
+
+
+@web.middleware
+async def gate(request: web.Request, handler: Handler) -> web.StreamResponse:
+    analysts = request.config_dict[ANALYSTS]
+    analyst = analysts.by_bearer(request)
+    if analyst is None and (analyst := analysts.by_proxy(request)):
+        # Another site can make a signed-in browser post a form, but not JSON.
+        if request.method == "POST" and request.content_type != "application/json":
+            return _error(403, "forbidden", "send Content-Type: application/json")
+    elif analyst is None:
+        message = "send the admin token or an analyst's token as Authorization: Bearer"
+        return _error(401, "unauthorized", message, **{"WWW-Authenticate": "Bearer"})
+    request[ANALYST] = analyst
+    try:
+        return await handler(request)
+    except tuple(_ERRORS) as error:
+        return _error(*_ERRORS[type(error)], str(error))
+    except web.HTTPClientError as error:
+        allow = {"Allow": error.headers["Allow"]} if "Allow" in error.headers else {}
+        message = (error.text or error.reason) if error.status == 413 else error.reason
+        return _error(error.status, _HTTP_CODES.get(error.status, "invalid"), message, **allow)
+
+
+def read_query(request: web.Request, shape: type[S]) -> S:
+    """An empty parameter counts as left out."""
+    given = {name: value for name, value in request.query.items() if value}
+    return _convert(given, shape, "parameter")
+
+
+async def read_body(request: web.Request, shape: type[S]) -> S:
+    try:
+        given = msgspec.json.decode(await request.read() or b"{}")
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise Invalid(f"the body is not JSON: {error}") from None
+    if not isinstance(given, dict):
+        raise Invalid("the body must be a JSON object")
+    return _convert(given, shape, "field")
+
+
+def _convert(given: dict[str, Any], shape: type[S], kind: str) -> S:
+    known = shape.__struct_fields__
+    for name in given:
+        if name not in known:
+            near = difflib.get_close_matches(name[:64], known, n=1)
+            hint = f"did you mean {near[0]}?" if near else f"known: {', '.join(known) or 'none'}"
+            raise Invalid(f"unknown {kind} {name[:64]!r}; {hint}")
+    try:
+        return msgspec.convert(given, shape, strict=kind == "field")
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise Invalid(f"bad {kind}: {str(error)[:300]}{_choices(shape, str(error))}") from None
+
+
+def _choices(shape: type[msgspec.Struct], error: str) -> str:
+    """The values that the field named in msgspec's error may have, if they are few."""
+    described = msgspec.inspect.type_info(shape)
+    for field in getattr(described, "fields", ()):
+        if f"`$.{field.name}`" in error:
+            for one in getattr(field.type, "types", [field.type]):
+                if isinstance(one, msgspec.inspect.EnumType):
+                    return f"; one of: {', '.join(member.value for member in one.cls)}"
+                if isinstance(one, msgspec.inspect.LiteralType):
+                    return f"; one of: {', '.join(map(str, one.values))}"
+    return ""

@@ -1,0 +1,173 @@
+"""Lists of cases: the queue by urgency, with storms folded, and the archive, newest first.
+
+Every list is read from an index at a cursor, so its cost does not grow with the cases stored.
+"""
+
+import re
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import sqlalchemy as sa
+from msgspec.structs import replace
+
+from sentinel.domain.case import Decision, Resolution, Status
+from sentinel.domain.verdict import Action, Mode, Reason, Verdict
+from sentinel.review import search
+from sentinel.review.context import Context
+from sentinel.review.errors import Invalid
+from sentinel.review.storms import CaseRow
+from sentinel.review.tables import IS_OPEN, LAST_HOLD_RANK, case_terms, cases, facets
+from sentinel.review.views import CaseSummary, Claim, Filter, Page, QueueRow
+
+MAX_PAGE = 1000
+_LAST_SEQ = 1 << 62
+_PLACE = re.compile(r"(-?[0-9]{1,16}(?:\.[0-9]+)?(?:e-[0-9]+)?)_([0-9]{1,18})")
+_BAD_CURSOR = "cursor must be the `next` of the previous page of the same list"
+_WALK = 1000
+"""A search first reads this many cases in order, which is quickest when its words are common."""
+
+Condition = sa.ColumnElement[bool]
+
+
+def summarise(row: CaseRow) -> CaseSummary:
+    claimed = (row["claimed_until"] or 0) > time.time()
+    same = ("id", "created_at", "route", "model", "score", "priority", "storm", "question")
+    also = ("headline", "deadline", "on_deadline", "settled_at", "settled_by", "expiry")
+    return CaseSummary(
+        **{name: row[name] for name in (*same, *also)},
+        status=Status(row["status"]),
+        mode=Mode(row["mode"]),
+        verdict=Verdict(row["verdict"]),
+        reason=row["reason"] and Reason(row["reason"]),
+        action=Action(row["action"]),
+        group=row["group_name"],
+        held=row["deadline"] is not None,
+        claim=Claim(row["claimed_by"], row["claimed_until"]) if claimed else None,
+        resolution=row["decision"]
+        and Resolution(Decision(row["decision"]), row["answer"], row["content"]),
+    )
+
+
+def check_limit(limit: int) -> None:
+    if not 1 <= limit <= MAX_PAGE:
+        raise Invalid(f"limit must be from 1 to {MAX_PAGE}")
+
+
+def read_seq(cursor: str | None) -> int:
+    """For lists that run newest first: what comes next has a seq below this."""
+    if not cursor:
+        return _LAST_SEQ
+    if not (cursor.isascii() and cursor.isdigit() and len(cursor) < 19):
+        raise Invalid(_BAD_CURSOR)
+    return int(cursor)
+
+
+def conditions(context: Context, table: Any, where: Filter) -> list[Condition]:
+    """A filter, less its status and search, over `cases` or `facets`."""
+    found = [table.c[name] == value for name, value in _facts(context, where).items()]
+    if where.held is not None:
+        found.append(table.c.rank < LAST_HOLD_RANK if where.held else table.c.rank > LAST_HOLD_RANK)
+    return found
+
+
+def after(table: Any, rank: float, seq: int) -> Condition:
+    return sa.tuple_(table.c.rank, table.c.seq) > sa.tuple_(sa.literal(rank), sa.literal(seq))
+
+
+def list_cases(
+    connection: sa.Connection, context: Context, where: Filter, cursor: str | None, limit: int
+) -> Page[CaseSummary]:
+    check_limit(limit)
+    if where.status is Status.OPEN and not where.search.strip():
+        query = sa.select(cases).where(IS_OPEN, *conditions(context, cases, where))
+        rows = _by_urgency(connection, query, cases, cursor, limit)
+        following = _place(rows[limit - 1]) if len(rows) > limit else None
+    else:
+        rows = newest_first(connection, context, where, read_seq(cursor), limit + 1)
+        following = str(rows[limit - 1]["seq"]) if len(rows) > limit else None
+    return Page(tuple(summarise(row) for row in rows[:limit]), following)
+
+
+def list_queue(
+    connection: sa.Connection, context: Context, where: Filter, cursor: str | None, limit: int
+) -> Page[QueueRow]:
+    where = replace(where, status=where.status or Status.OPEN)
+    if where.status is not Status.OPEN or where.search.strip() or where.storm or where.group:
+        page = list_cases(connection, context, where, cursor, limit)
+        return Page(tuple(QueueRow(case, 1) for case in page.items), page.next)
+    check_limit(limit)
+    other = facets.alias("other")
+    # Correlated subqueries in this form are run for each row, never turned into a join of it all.
+    kin = sa.select(other.c.seq).where(other.c.storm == facets.c.storm)
+    # IS TRUE keeps the planner from looking these up, so that it goes by the storm.
+    kin = kin.where(*(one.self_group().is_(True) for one in conditions(context, other, where)))
+    first = kin.order_by(other.c.rank + 0, other.c.seq).limit(1).scalar_subquery()
+    size = kin.with_only_columns(sa.func.sum(other.c.size)).scalar_subquery()
+    query = sa.select(facets.c.rank, facets.c.seq, size.label("size"))
+    query = query.where(*conditions(context, facets, where), facets.c.seq == first)
+    heads = _by_urgency(connection, query, facets, cursor, limit)
+    found = connection.execute(sa.select(cases).where(cases.c.seq.in_([h["seq"] for h in heads])))
+    by_seq = {row["seq"]: row for row in found.mappings()}
+    return Page(
+        tuple(
+            QueueRow(summarise(by_seq[head["seq"]]), int(head["size"]))
+            for head in heads[:limit]
+            if head["seq"] in by_seq
+        ),
+        _place(heads[limit - 1]) if len(heads) > limit else None,
+    )
+
+
+def newest_first(
+    connection: sa.Connection, context: Context, where: Filter, below: int, count: int
+) -> Sequence[CaseRow]:
+    terms = search.query_terms(context, where.search, held=where.held, **_facts(context, where))
+    status = [cases.c.status == where.status.value] if where.status else []
+
+    def read(*more: Condition, limit: int) -> Sequence[CaseRow]:
+        query = sa.select(cases).where(*more).order_by(cases.c.seq.desc()).limit(limit)
+        return connection.execute(query).mappings().all()
+
+    if not terms:
+        return read(*status, cases.c.seq < below, limit=count)
+    seqs = sa.select(cases.c.seq).where(*status, cases.c.seq < below)
+    edge = connection.scalar(seqs.order_by(cases.c.seq.desc()).offset(_WALK).limit(1)) or 0
+    has_terms = sa.and_(*(case_terms.c.terms.contains(f" {term} ") for term in terms))
+    matching = sa.select(has_terms).where(case_terms.c.seq == cases.c.seq).scalar_subquery()
+    rows = list(read(*status, cases.c.seq > edge, cases.c.seq < below, matching, limit=count))
+    if len(rows) < count and edge:
+        low = connection.scalar(seqs.order_by(cases.c.seq).limit(1)) or 0
+        for chunk in search.matches(connection, terms, low, edge):
+            rows += read(*status, cases.c.seq.in_(chunk), limit=count - len(rows))
+            if len(rows) == count:
+                break
+    return rows
+
+
+def _facts(context: Context, where: Filter) -> dict[str, str]:
+    if where.group and where.storm:
+        raise Invalid("give a group or a storm, not both")
+    facts = {
+        "storm": context.group_key(where.group) if where.group else where.storm,
+        "route": where.route,
+        "model": where.model,
+        "verdict": where.verdict,
+        "reason": where.reason,
+    }
+    return {name: str(value) for name, value in facts.items() if value}
+
+
+def _by_urgency(
+    connection: sa.Connection, query: Any, table: sa.Table, cursor: str | None, limit: int
+) -> Sequence[CaseRow]:
+    if cursor:
+        if not (place := _PLACE.fullmatch(cursor)):
+            raise Invalid(_BAD_CURSOR)
+        query = query.where(after(table, float(place[1]), int(place[2])))
+    ordered = query.order_by(table.c.rank, table.c.seq).limit(limit + 1)
+    return connection.execute(ordered).mappings().all()
+
+
+def _place(row: CaseRow) -> str:
+    return f"{row['rank']!r}_{row['seq']}"

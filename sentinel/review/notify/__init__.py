@@ -1,0 +1,1 @@
+"""Notifications: the outbox, the messages that each kind of target gets, and their delivery."""

@@ -1,0 +1,124 @@
+"""The request that each kind of target gets for some outbox entries. No I/O."""
+
+import base64
+import hmac
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+
+from sentinel.review.notify.outbox import OPENED
+from sentinel.review.options import PagerDutyTarget, SlackTarget, Target, WebhookTarget
+
+
+class Entry(msgspec.Struct, frozen=True):
+    seq: int
+    event: str
+    storm: str
+    created_at: float
+    attempts: int
+    data: dict[str, Any]
+
+
+def write(target: Target, entries: Sequence[Entry], now: float) -> tuple[bytes, dict[str, str]]:
+    """The body and headers."""
+    headers = {"content-type": "application/json"}
+    if isinstance(target, SlackTarget):
+        return msgspec.json.encode(_slack(entries, now)), headers
+    if isinstance(target, PagerDutyTarget):
+        return msgspec.json.encode(_pagerduty(target, entries)), headers
+    (entry,) = entries
+    event = {"type": entry.event, "timestamp": _iso(entry.created_at), "data": entry.data}
+    body = msgspec.json.encode(event)
+    return body, headers | _signed(target, entry, body, now)
+
+
+def _signed(target: WebhookTarget, entry: Entry, body: bytes, now: float) -> dict[str, str]:
+    # A case is opened once and settled once, so this id is the same on every attempt.
+    id = re.sub(r"[^A-Za-z0-9_-]", "_", f"{entry.event}_{entry.data['id']}")
+    signature = hmac.digest(target.signing_key, f"{id}.{int(now)}.".encode() + body, "sha256")
+    return {
+        "webhook-id": id,
+        "webhook-timestamp": str(int(now)),
+        "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
+    }
+
+
+def _slack(entries: Sequence[Entry], now: float) -> dict[str, Any]:
+    storms: dict[str, list[Entry]] = {}
+    for entry in entries:
+        storms.setdefault(entry.storm, []).append(entry)
+    blocks = []
+    for storm in storms.values():
+        case = _most_urgent(storm)
+        lines = [f"Model: {case['model']}"]
+        if case["group"]:
+            lines.append(f"Group: {case['group']}")
+        if case["held"]:
+            left = max(0, case["deadline"] - now)
+            lines.append(f"A client is waiting: {case['on_deadline']} in {left:.0f} s")
+        lines += [case[name] for name in ("question", "explanation") if case.get(name)]
+        # Only the link is markup. What a client or a model wrote goes in plain text, where Slack
+        # reads no mention, link or formatting; 2,900 keeps under its limit of 3,000.
+        link = f"<{_escape(case['url'])}|{_escape(_title(storm, case))[:500]}>"
+        detail = _escape("\n".join(lines))[:2900]
+        blocks += [
+            {"type": "section", "text": {"type": "mrkdwn", "text": link, "verbatim": True}},
+            {"type": "section", "text": {"type": "plain_text", "text": detail, "emoji": False}},
+        ]
+    return {
+        "text": f"Sentinel: {_cases(len(entries))} to review",
+        "blocks": blocks,
+        "unfurl_links": False,
+    }
+
+
+def _pagerduty(target: PagerDutyTarget, entries: Sequence[Entry]) -> dict[str, Any]:
+    event = {
+        "routing_key": target.routing_key.get_secret_value(),
+        "dedup_key": f"sentinel-{entries[0].storm}",
+    }
+    if entries[0].event != OPENED:
+        return event | {"event_action": "resolve"}
+    case = _most_urgent(entries)
+    return event | {
+        "event_action": "trigger",
+        "client": "Sentinel",
+        "client_url": case["url"],
+        "links": [{"href": case["url"], "text": "Review the case"}],
+        "payload": {
+            "summary": f"Sentinel: {_title(entries, case)}"[:1024],
+            "source": "sentinel",
+            "severity": target.severity,
+            "timestamp": _iso(entries[0].created_at),
+            "component": case["route"],
+            "class": case["reason"] or case["verdict"],
+            **({"group": case["group"]} if case["group"] else {}),
+            "custom_details": case | {"cases": len(entries)},
+        },
+    }
+
+
+def _most_urgent(entries: Sequence[Entry]) -> dict[str, Any]:
+    cases = (entry.data for entry in entries)
+    return min(cases, key=lambda case: (not case["held"], case["deadline"] or case["score"] or 0))
+
+
+def _title(entries: Sequence[Entry], case: dict[str, Any]) -> str:
+    why = ", ".join(filter(None, [case["verdict"], case["reason"]]))
+    score = "" if case["score"] is None else f", score {case['score']:.2f}"
+    return f"{_cases(len(entries))} on {case['route']} ({why}{score})"
+
+
+def _cases(count: int) -> str:
+    return "1 case" if count == 1 else f"{count} cases"
+
+
+def _escape(text: str) -> str:
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def _iso(at: float) -> str:
+    return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds")

@@ -1,0 +1,101 @@
+"""The outbox: rows written with the change that they report, and deleted once delivered."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+
+from sentinel.review.context import Context
+from sentinel.review.listing import check_limit, read_seq
+from sentinel.review.options import SlackTarget, Target, WebhookTarget
+from sentinel.review.storms import CaseRow
+from sentinel.review.tables import lulls, outbox
+from sentinel.review.views import Notification, Page
+
+OPENED = "case.opened"
+SETTLED = "case.settled"
+
+DEFAULT_URL = "http://127.0.0.1:8081"
+
+_FACTS = ("id", "status", "route", "model", "mode", "verdict", "reason", "score", "action", "storm")
+_TIMES = ("created_at", "deadline", "on_deadline")
+
+
+def add(
+    connection: sa.Connection, context: Context, event: str, rows: Sequence[CaseRow], now: float
+) -> None:
+    entries = []
+    for target in context.options.notify:
+        if event == SETTLED and isinstance(target, SlackTarget):
+            continue
+        wanted = [row for row in rows if target.wants(row["route"], row["deadline"] is not None)]
+        quiet = _lulls(connection, target, wanted) if event == OPENED else {}
+        entries += [
+            {
+                "target": target.name,
+                "status": "pending",
+                "event": event,
+                "case_id": row["id"],
+                "storm": row["storm"],
+                "created_at": now,
+                # A client is waiting on a hold, so it never waits for its storm's next message.
+                "due_at": now if row["deadline"] else max(now, quiet.get(row["storm"], now)),
+                "attempts": 0,
+                "data": msgspec.json.encode(_data(context, target, event, row)).decode(),
+            }
+            for row in wanted
+        ]
+    if entries:
+        connection.execute(outbox.insert(), entries)
+
+
+def _lulls(connection: sa.Connection, target: Target, rows: Sequence[CaseRow]) -> dict[str, float]:
+    if not rows or isinstance(target, WebhookTarget):
+        return {}
+    mine = (lulls.c.target == target.name) & lulls.c.storm.in_({row["storm"] for row in rows})
+    return {row.storm: row.until for row in connection.execute(sa.select(lulls).where(mine))}
+
+
+def _data(context: Context, target: Target, event: str, row: CaseRow) -> dict[str, Any]:
+    data = {name: row[name] for name in (*_FACTS, *_TIMES)}
+    data["group"] = row["group_name"]
+    data["held"] = row["deadline"] is not None
+    data["url"] = f"{context.options.public_url or DEFAULT_URL}/cases/{row['id']}"
+    if event == SETTLED:
+        data |= {name: row.get(name) for name in ("settled_at", "decision", "answer", "expiry")}
+        data["analyst"] = row["settled_by"]
+    if target.include_text:
+        data |= {"question": row["question"], "explanation": row["headline"]}
+        if event == SETTLED:
+            data["content"] = row.get("content")
+    return data
+
+
+def count(connection: sa.Connection) -> dict[str, int]:
+    query = sa.select(outbox.c.status, sa.func.count()).group_by(outbox.c.status)
+    return {row[0]: row[1] for row in connection.execute(query)}
+
+
+def read(
+    connection: sa.Connection, status: str | None, cursor: str | None, limit: int
+) -> Page[Notification]:
+    check_limit(limit)
+    query = sa.select(outbox, outbox.c.seq.label("id")).where(outbox.c.seq < read_seq(cursor))
+    if status:
+        query = query.where(outbox.c.status == status)
+    rows = connection.execute(query.order_by(outbox.c.seq.desc()).limit(limit + 1)).all()
+    return Page(
+        tuple(msgspec.convert(row, Notification, from_attributes=True) for row in rows[:limit]),
+        str(rows[limit - 1].seq) if len(rows) > limit else None,
+    )
+
+
+def retry(connection: sa.Connection, id: int | None, most: int) -> int:
+    """Gives dead letters all their attempts again."""
+    dead = sa.select(outbox.c.seq).where(outbox.c.status == "dead").limit(most)
+    if id is not None:
+        dead = dead.where(outbox.c.seq == id)
+    revive = outbox.update().values(status="pending", attempts=0, due_at=time.time())
+    return connection.execute(revive.where(outbox.c.seq.in_(dead))).rowcount

@@ -1,0 +1,143 @@
+"""The transactions of one round of delivery: take the target, pick messages, note the results.
+
+Only the replica that holds a target's row sends to it, so its rate limit holds across replicas.
+An entry is deleted only after its target has accepted it, so a crash repeats and never loses.
+"""
+
+import math
+import random
+import time
+from collections.abc import Sequence
+
+import msgspec
+import sqlalchemy as sa
+
+from sentinel.review.engine import upsert
+from sentinel.review.notify.messages import Entry
+from sentinel.review.notify.outbox import OPENED
+from sentinel.review.options import PagerDutyTarget, SlackTarget, Target, WebhookTarget
+from sentinel.review.tables import LAST_HOLD_RANK, facets, lulls, outbox, targets
+
+LEASE = 4.0
+MAX_BACKOFF = 900.0
+_SLACK_STORMS = 10
+_MOST_ENTRIES = 1000
+
+Message = Sequence[Entry]
+"""The entries that one request reports."""
+
+
+class Failure(msgspec.Struct, frozen=True):
+    error: str
+    final: bool = False
+    """Trying again cannot help."""
+    retry_after: float = 0.0
+
+
+def is_due(connection: sa.Connection, target: Target) -> bool:
+    return bool(connection.execute(_due(target).with_only_columns(outbox.c.seq).limit(1)).first())
+
+
+def begin(connection: sa.Connection, target: Target, sender: str) -> list[Message] | None:
+    """About a second's worth of messages; None if the target is busy."""
+    now = time.time()
+    lease = {"busy_until": now + LEASE, "sender": sender}
+    take = upsert(connection, targets).values(name=target.name, **lease)
+    take = take.on_conflict_do_update(
+        index_elements=["name"], set_=lease, where=targets.c.busy_until <= now
+    )
+    if not connection.execute(take.returning(targets.c.name)).first():
+        return None
+    if isinstance(target, WebhookTarget):
+        most = min(100, math.ceil(target.per_minute / 60))
+        return [[entry] for entry in _entries(connection, _due(target).limit(most))]
+    due = _due(target).with_only_columns(outbox.c.storm).limit(_MOST_ENTRIES)
+    storms = list(dict.fromkeys(connection.scalars(due)))
+    if isinstance(target, SlackTarget):
+        entries = _of_storms(connection, target, storms[:_SLACK_STORMS])
+        return [entries] if entries else []
+    return _pagerduty_message(connection, target, storms)
+
+
+def _pagerduty_message(
+    connection: sa.Connection, target: PagerDutyTarget, storms: Sequence[str]
+) -> list[Message]:
+    """A storm's triggers go before its resolve, which is sent only once none of it is open."""
+    for storm in storms[:50]:
+        entries = _of_storms(connection, target, [storm])
+        if opened := [entry for entry in entries if entry.event == OPENED]:
+            return [opened]
+        left = connection.execute(sa.select(facets).where(facets.c.storm == storm)).all()
+        if entries and not any(target.wants(f.route, f.rank < LAST_HOLD_RANK) for f in left):
+            return [entries]
+        connection.execute(outbox.delete().where(_these(entries)))
+    return []
+
+
+def hold_target(connection: sa.Connection, target: Target, sender: str, until: float) -> None:
+    mine = (targets.c.name == target.name) & (targets.c.sender == sender)
+    connection.execute(targets.update().where(mine).values(busy_until=until))
+
+
+def note_sent(connection: sa.Connection, target: Target, entries: Sequence[Entry]) -> None:
+    if not entries:
+        return
+    connection.execute(outbox.delete().where(_these(entries)))
+    if isinstance(target, WebhookTarget):
+        return
+    storms = sorted({entry.storm for entry in entries})
+    connection.execute(
+        lulls.delete().where(lulls.c.target == target.name, lulls.c.storm.in_(storms))
+    )
+    if entries[0].event == OPENED:  # After a resolve, the storm's next case pages at once.
+        until = time.time() + target.group_seconds
+        rows = [{"target": target.name, "storm": storm, "until": until} for storm in storms]
+        connection.execute(upsert(connection, lulls).on_conflict_do_nothing(), rows)
+
+
+def note_failed(
+    connection: sa.Connection, target: Target, message: Message, failure: Failure
+) -> None:
+    attempts = outbox.c.attempts + 1
+    spent = sa.true() if failure.final else attempts >= target.attempts
+    wait = max(failure.retry_after, backoff(max(entry.attempts for entry in message) + 1))
+    connection.execute(
+        outbox.update()
+        .where(_these(message))
+        .values(
+            attempts=attempts,
+            status=sa.case((spent, "dead"), else_="pending"),
+            due_at=time.time() + wait,
+            error=failure.error,
+        )
+    )
+
+
+def backoff(attempts: int) -> float:
+    """Seconds before the next attempt: from 1, doubling, less up to a quarter at random."""
+    return min(MAX_BACKOFF, 2.0 ** min(attempts - 1, 20)) * random.uniform(0.75, 1)
+
+
+def _pending(target: Target) -> sa.Select[*tuple[object, ...]]:
+    return sa.select(outbox).where(outbox.c.status == "pending", outbox.c.target == target.name)
+
+
+def _due(target: Target) -> sa.Select[*tuple[object, ...]]:
+    due = _pending(target).where(outbox.c.due_at <= time.time())
+    return due.order_by(outbox.c.due_at, outbox.c.seq)
+
+
+def _of_storms(connection: sa.Connection, target: Target, storms: Sequence[str]) -> list[Entry]:
+    query = _pending(target).where(outbox.c.storm.in_(storms))
+    return _entries(connection, query.order_by(outbox.c.seq).limit(_MOST_ENTRIES))
+
+
+def _entries(connection: sa.Connection, query: sa.Executable) -> list[Entry]:
+    return [
+        Entry(r.seq, r.event, r.storm, r.created_at, r.attempts, msgspec.json.decode(r.data))
+        for r in connection.execute(query)
+    ]
+
+
+def _these(entries: Sequence[Entry]) -> sa.ColumnElement[bool]:
+    return outbox.c.seq.in_([entry.seq for entry in entries])

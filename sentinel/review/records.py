@@ -1,0 +1,101 @@
+"""The text-free record that every scored request keeps."""
+
+import asyncio
+import math
+from collections import deque
+from collections.abc import Iterable
+from functools import partial
+
+import msgspec
+import sqlalchemy as sa
+from msgspec.structs import replace
+
+from sentinel.domain.record import Record
+from sentinel.review.context import Context
+from sentinel.review.database import Database
+from sentinel.review.engine import upsert
+from sentinel.review.redaction import encodable
+from sentinel.review.tables import records
+from sentinel.review.tally import Tally
+
+MAX_WAITING = 20_000
+BATCH = 500
+MAX_NAME = 256
+"""A model's or group's name is the client's choice, and is cut to this length."""
+
+decode_record = msgspec.json.Decoder(Record).decode
+
+
+def storable(context: Context, record: Record) -> Record:
+    return replace(
+        record,
+        model=encodable(record.model[:MAX_NAME]),
+        group=record.group and context.redactor.text(record.group)[:MAX_NAME],
+        score=record.score if record.score is None or math.isfinite(record.score) else None,
+        signals={name: value for name, value in record.signals.items() if math.isfinite(value)},
+    )
+
+
+def insert_records(
+    connection: sa.Connection, context: Context, batch: Iterable[Record], tally: Tally
+) -> None:
+    """Stores and counts those that are new."""
+    by_id = {record.id: record for record in batch}
+    if not by_id:
+        return
+    rows = [
+        {
+            "id": id,
+            "created_at": record.created_at,
+            "route": record.route,
+            "group_key": context.group_key(record.group) if record.group else None,
+            "data": msgspec.json.encode(storable(context, record)).decode(),
+        }
+        for id, record in sorted(by_id.items())
+    ]
+    insert = upsert(connection, records).on_conflict_do_nothing().returning(records.c.id)
+    for id in connection.scalars(insert, rows):
+        tally.add_record(by_id[id])
+
+
+class RecordQueue:
+    """Holds records until the next batch, and through an outage for as long as there is room."""
+
+    def __init__(self, database: Database, context: Context) -> None:
+        self._database = database
+        self._context = context
+        self._waiting: deque[Record] = deque()
+        self._flushing = asyncio.Lock()
+        self.dropped = 0
+
+    def put(self, record: Record) -> None:
+        if len(self._waiting) < MAX_WAITING:
+            self._waiting.append(record)
+        else:
+            self.dropped += 1
+
+    async def flush(self) -> None:
+        """Stores what was waiting when it began."""
+        async with self._flushing:
+            for _ in range(math.ceil(len(self._waiting) / BATCH)):
+                self._database.require_up()
+                batch = [self._waiting.popleft() for _ in range(min(BATCH, len(self._waiting)))]
+                try:
+                    await self._database.write(partial(self._insert, batch=batch))
+                except BaseException as error:
+                    if self._database.fault is None and isinstance(error, Exception):
+                        self.dropped += len(batch)  # It is the batch that is bad: do not retry.
+                    else:
+                        self._waiting.extendleft(reversed(batch))
+                    raise
+
+    def abandon(self) -> int:
+        lost = len(self._waiting)
+        self._waiting.clear()
+        self.dropped += lost
+        return lost
+
+    def _insert(self, connection: sa.Connection, batch: list[Record]) -> None:
+        tally = Tally()
+        insert_records(connection, self._context, batch, tally)
+        tally.save(connection)

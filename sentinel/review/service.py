@@ -1,0 +1,238 @@
+"""The review store as the proxy sees it, and the background work that it runs."""
+
+import asyncio
+import time
+import traceback
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+import structlog
+
+from sentinel.domain.case import Case, Resolution
+from sentinel.domain.hold import Hold, HoldState
+from sentinel.domain.record import Record
+from sentinel.review import admission, holds, upkeep
+from sentinel.review.admission import Applicant
+from sentinel.review.batching import Batcher
+from sentinel.review.context import Context
+from sentinel.review.database import TIMEOUT, Database
+from sentinel.review.desk import Desk
+from sentinel.review.engine import connect, locate
+from sentinel.review.errors import StoreUnavailable
+from sentinel.review.notify import outbox
+from sentinel.review.notify.courier import Courier
+from sentinel.review.options import ReviewOptions
+from sentinel.review.overview import read_backlog
+from sentinel.review.records import RecordQueue
+from sentinel.review.schema import migrate
+from sentinel.review.views import Admission, Backlog, ReviewStats
+from sentinel.review.watcher import POLL_SECONDS, Watcher
+
+log = structlog.get_logger()
+
+
+class Review:
+    """One replica's handle on the store. Make it with `open`."""
+
+    def __init__(self, options: ReviewOptions, database: Database, secret: bytes) -> None:
+        self.options = options
+        self.secret = secret
+        """32 random bytes, made once for each database."""
+        context = self._context = Context(options, secret)
+        self._database = database
+        self._watcher = Watcher(database, context)
+        self._records = RecordQueue(database, context)
+        self.desk = Desk(database, context, self._watcher, self._records)
+        self._preparers = ThreadPoolExecutor(2, "store-prepare")
+        self._admissions: Batcher[Applicant, Admission] = Batcher(self._admit)
+        self._by_key: Batcher[str, HoldState | None] = Batcher(
+            lambda keys: database.watch(lambda c: holds.find(c, context, keys))
+        )
+        self._by_id: Batcher[str, HoldState | None] = Batcher(
+            lambda ids: database.watch(lambda c: holds.read(c, context, ids))
+        )
+        self._deliveries: Batcher[str, None] = Batcher(
+            lambda ids: database.write(lambda c: holds.mark_delivered(c, ids))
+        )
+        self._couriers = [Courier(database, target) for target in options.notify]
+        self._tasks: list[asyncio.Task[None]] = []
+        self._over_cap: Counter[str] = Counter()
+        self._backlog: tuple[Backlog, ...] = ()
+        self._outbox: dict[str, int] = {}
+
+    @classmethod
+    async def open(cls, options: ReviewOptions, data_dir: Path, database_url: str | None) -> Self:
+        """Migrates the database and starts the background work, or raises `SentinelError`."""
+        database = Database(connect(locate(data_dir, database_url)))
+        try:
+            secret = await asyncio.to_thread(migrate, database.engine)
+        except BaseException:
+            await database.close()
+            raise
+        review = cls(options, database, secret)
+        try:
+            await review._watcher.poll()
+            await review._count()
+        except BaseException:
+            await review.close()
+            raise
+        review._every(POLL_SECONDS, review._watcher.poll, review._watcher.nudged)
+        review._every(0.25, review._records.flush)
+        review._every(0.5, review._recover)
+        review._every(1, review._count)
+        review._every(1, review._expire)
+        review._every(60, review._prune)
+        for courier in review._couriers:
+            review._every(0.25, courier.deliver)
+        return review
+
+    async def close(self) -> None:
+        """Stores what is waiting. Undelivered notifications stay for the next start."""
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self._admissions.flush()
+        await self._deliveries.flush()
+        with suppress(StoreUnavailable):
+            await self._records.flush()
+        if lost := self._records.abandon():
+            log.error("records_lost", count=lost)
+        for courier in self._couriers:
+            await courier.close()
+        self._preparers.shutdown(wait=False)
+        await self._database.close()
+
+    @property
+    def relay_only(self) -> bool:
+        """The off switch. While the database is down it stays as it was last seen."""
+        return self._watcher.switch.relay_only
+
+    def keep(self, record: Record) -> None:
+        """Stores the record of a request that is not a case, soon. It never blocks or raises."""
+        self._records.put(record)
+
+    async def open_case(
+        self, case: Case, *, hold: Hold | None = None, hourly_cap: int | None = None
+    ) -> Admission:
+        """Commits a case with its record and notifications, or raises `StoreUnavailable`.
+
+        On failure the record is still kept, as by `keep`.
+        """
+        prepare = partial(admission.prepare, self._context, case, hold, hourly_cap)
+        try:
+            self._database.require_up()
+            async with asyncio.timeout(TIMEOUT + 1):
+                ready = await asyncio.get_running_loop().run_in_executor(self._preparers, prepare)
+                size = len(ready.body) + (len(hold.sealed) if hold else 0)
+                return await self._admissions.submit(ready, size)
+        except StoreUnavailable:
+            self.keep(case.record)
+            raise
+        except Exception as error:  # The action must still apply, whatever went wrong here.
+            self.keep(case.record)
+            self._report(error)
+            why = type(error).__name__
+        raise StoreUnavailable(f"the case could not be stored: {why}")
+
+    async def find_hold(self, key: str) -> HoldState | None:
+        """The hold that a retry joins: the open one, else a result that is yet to be delivered.
+
+        Raises `StoreUnavailable`.
+        """
+        self._database.require_up()
+        return await self._by_key.submit(key)
+
+    async def hold_state(self, id: str) -> HoldState | None:
+        """None if there is no such hold, or it was settled over an hour ago.
+
+        Raises `StoreUnavailable`.
+        """
+        return await self._by_id.submit(id)
+
+    async def mark_delivered(self, id: str) -> None:
+        """Later retries no longer join this hold. If the store is down they still do."""
+        with suppress(StoreUnavailable):
+            self._database.require_up()
+            await self._deliveries.submit(id)
+
+    async def wait(self, id: str, deadline: float) -> Resolution | None:
+        """The decision, or None when the default applies. At `deadline` it expires the case."""
+        return await self._watcher.wait(id, deadline)
+
+    def stats(self) -> ReviewStats:
+        now = time.time()
+        return ReviewStats(
+            database_up=self._database.fault is None,
+            store_errors=self._database.errors,
+            records_dropped=self._records.dropped,
+            over_cap=dict(self._over_cap),
+            open_cases={one.route: one.cases for one in self._backlog},
+            oldest_age={one.route: max(0.0, now - (one.oldest_at or now)) for one in self._backlog},
+            open_holds=sum(one.holds for one in self._backlog),
+            outbox_pending=self._outbox.get("pending", 0),
+            outbox_dead=self._outbox.get("dead", 0),
+        )
+
+    async def _admit(self, batch: list[Applicant]) -> list[Admission]:
+        self._database.require_up()
+        admissions, over_cap = await self._watcher.change(lambda ch: admission.admit(ch, batch))
+        self._over_cap.update(over_cap)
+        return admissions
+
+    async def _recover(self) -> None:
+        if self._database.fault is not None:
+            await self._database.write(upkeep.probe)
+            self._database.recovered()
+
+    async def _count(self) -> None:
+        self._backlog, self._outbox = await self._database.read(
+            lambda connection: (read_backlog(connection), outbox.count(connection))
+        )
+
+    async def _expire(self) -> None:
+        self._database.require_up()
+        more = True
+        while more:
+            more = await self._watcher.change(upkeep.expire)
+            await asyncio.sleep(0.05)  # Clients get the lock between batches.
+
+    async def _prune(self) -> None:
+        # Tried even when the database is down: pruning is what may make room on a full disk.
+        more = True
+        while more:
+            more = await self._watcher.change(upkeep.prune_cases)
+            more |= await self._database.write(lambda c: upkeep.prune_rest(c, self.options))
+            await asyncio.sleep(0.05)
+
+    def _every(
+        self, seconds: float, work: Callable[[], Awaitable[None]], wake: asyncio.Event | None = None
+    ) -> None:
+        wake = wake or asyncio.Event()
+
+        async def repeat() -> None:
+            while True:
+                wake.clear()
+                try:
+                    await work()
+                except StoreUnavailable:
+                    pass  # Counted and logged where it happened.
+                except Exception as error:
+                    self._report(error)
+                await asyncio.sleep(0.02)  # However often it is woken, it leaves time for others.
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(seconds - 0.02):
+                        await wake.wait()
+
+        self._tasks.append(asyncio.create_task(repeat()))
+
+    def _report(self, error: Exception) -> None:
+        """Logs where an unexpected error came from, but not its message, which may quote text."""
+        self._database.errors += 1
+        frames = traceback.extract_tb(error.__traceback__)[-5:]
+        where = [f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames]
+        log.error("store_error", error=type(error).__name__, where=where)

@@ -1,0 +1,248 @@
+"""The tables. A change here needs a migration; a test compares the two.
+
+Times are Unix seconds. JSON is kept as text, because PostgreSQL's `jsonb` refuses NUL.
+"""
+
+import re
+from typing import Any
+
+import sqlalchemy as sa
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+class Plain(sa.TypeDecorator[str]):
+    """Text from outside. NUL and lone surrogates, which the drivers refuse, become U+FFFD."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
+        return None if value is None else _UNSTORABLE.sub("\ufffd", value)
+
+
+# SQLite counts rows only in a column declared INTEGER.
+Seq = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def _required(name: str, kind: Any, *more: Any, **options: Any) -> sa.Column[Any]:
+    return sa.Column(name, kind, *more, nullable=False, **options)
+
+
+def _case_seq() -> sa.Column[Any]:
+    parent = sa.ForeignKey("cases.seq", ondelete="CASCADE")
+    return _required("seq", Seq, parent, primary_key=True, autoincrement=False)
+
+
+def _partial(name: str, *columns: str, where: str) -> sa.Index:
+    return sa.Index(name, *columns, sqlite_where=sa.text(where), postgresql_where=sa.text(where))
+
+
+metadata = sa.MetaData()
+
+# One row. Its lock orders every change to the cases, on all replicas.
+state = sa.Table(
+    "state",
+    metadata,
+    _required("id", sa.Integer, primary_key=True, autoincrement=False),
+    _required("secret", sa.LargeBinary),
+    _required("revision", sa.BigInteger),
+    sa.Column("switch", sa.Text),
+    sa.Column("probe", sa.LargeBinary),
+)
+
+records = sa.Table(
+    "records",
+    metadata,
+    _required("id", Plain, primary_key=True),
+    _required("created_at", sa.Double),
+    _required("route", Plain),
+    sa.Column("group_key", Plain),
+    sa.Column("labelled_at", sa.Double),
+    _required("data", sa.Text),
+    _partial("records_to_prune", "created_at", where="labelled_at IS NULL"),
+    _partial("records_by_group", "group_key", "created_at", where="group_key IS NOT NULL"),
+)
+
+cases = sa.Table(
+    "cases",
+    metadata,
+    _required("seq", Seq, primary_key=True),
+    _required("id", Plain),
+    _required("status", sa.Text),
+    _required("created_at", sa.Double),
+    _required("rank", sa.Double),  # The place in the queue, lowest first.
+    _required("storm", Plain),
+    _required("facet", sa.Text),
+    _required("route", Plain),
+    _required("model", Plain),
+    _required("verdict", sa.Text),
+    sa.Column("reason", sa.Text),
+    _required("mode", sa.Text),
+    _required("action", sa.Text),
+    sa.Column("score", sa.Double),
+    _required("priority", sa.Double),
+    _required("answers", sa.Integer),
+    sa.Column("group_name", Plain),
+    _required("question", Plain),
+    _required("headline", Plain),
+    sa.Column("deadline", sa.Double),  # Set exactly for holds.
+    sa.Column("on_deadline", sa.Text),
+    sa.Column("counted_at", sa.Double),  # Set while the case counts towards the hourly cap.
+    sa.Column("claimed_by", Plain),
+    sa.Column("claimed_until", sa.Double),
+    sa.Column("settled_at", sa.Double),
+    sa.Column("settled_by", Plain),
+    sa.Column("decision", sa.Text),
+    sa.Column("answer", sa.Integer),
+    sa.Column("content", Plain),
+    sa.Column("expiry", sa.Text),
+    sa.Index("cases_by_id", "id", unique=True),
+    sa.Index("cases_by_status", "status", "seq"),
+    # The filters' columns ride along, so that a filter which matches little reads no rows.
+    _partial(
+        "cases_in_queue", "rank", "seq", "route", "model", "verdict", "reason",
+        where="status = 'open'",
+    ),
+    _partial("cases_in_storm", "storm", "rank", "seq", "facet", where="status = 'open'"),
+    _partial("cases_in_route", "route", "created_at", where="status = 'open'"),
+    _partial("cases_counted", "route", "counted_at", where="counted_at IS NOT NULL"),
+    sqlite_autoincrement=True,
+)  # fmt: skip
+
+# Apart from `cases`, so that listing never reads a conversation.
+case_bodies = sa.Table("case_bodies", metadata, _case_seq(), _required("data", sa.Text))
+
+# The migration adds each database's own inverted index over this table; see search.py.
+case_terms = sa.Table("case_terms", metadata, _case_seq(), _required("terms", sa.Text))
+
+holds = sa.Table(
+    "holds",
+    metadata,
+    _case_seq(),
+    _required("key", Plain),
+    _required("owner", Plain),
+    _required("sealed", sa.LargeBinary),
+    sa.Column("sealed_content", sa.LargeBinary),
+    _required("delivered", sa.Boolean),
+    sa.Column("erase_at", sa.Double),  # Set once the case is settled.
+    sa.Index("holds_by_key", "key"),
+    sa.Index("holds_to_erase", "erase_at"),
+)
+
+# The open cases, summed. A facet is the part of a storm that no filter can tell apart.
+facets = sa.Table(
+    "facets",
+    metadata,
+    _required("facet", sa.Text, primary_key=True),
+    _required("storm", Plain),
+    _required("route", Plain),
+    _required("model", Plain),
+    _required("verdict", sa.Text),
+    sa.Column("reason", sa.Text),
+    _required("size", sa.BigInteger),
+    _required("rank", sa.Double),  # The rank and seq of its first case in the queue.
+    _required("seq", sa.BigInteger),
+    sa.Index("facets_in_queue", "rank", "seq", "route", "model", "verdict", "reason"),
+    sa.Index("facets_by_storm", "storm"),
+)
+
+backlog = sa.Table(
+    "backlog",
+    metadata,
+    _required("route", Plain, primary_key=True),
+    _required("cases", sa.BigInteger),
+    _required("holds", sa.BigInteger),
+)
+
+labels = sa.Table(
+    "labels",
+    metadata,
+    _required("id", Plain, primary_key=True),
+    _required("analyst", Plain, primary_key=True),
+    _required("at", sa.Double),
+    _required("implied", sa.Boolean),
+    sa.Column("correct", sa.Boolean),
+    sa.Column("right_answers", sa.Text),
+    sa.Column("consistency", sa.Integer),
+    sa.Column("note", Plain),
+    _partial("labels_with_note", "at", where="note IS NOT NULL"),
+)
+
+# Triggers refuse every UPDATE and DELETE, so nothing private may ever be written here.
+decisions = sa.Table(
+    "decisions",
+    metadata,
+    _required("seq", Seq, primary_key=True),
+    _required("at", sa.Double),
+    _required("analyst", Plain),
+    _required("act", sa.Text),
+    sa.Column("case_id", Plain),
+    sa.Column("route", Plain),
+    sa.Column("answer", sa.Integer),
+    sa.Column("scope", sa.Text),
+    sa.Column("waited", sa.Double),
+    sa.Index("decisions_by_case", "case_id"),
+    _partial("decisions_timed", "at", "route", "waited", where="scope = 'case'"),
+    sqlite_autoincrement=True,
+)
+
+TALLIES = (
+    *("consistent", "inconsistent", "unscored", "escalated", "held", "blocked"),
+    *("sample_calls", "sample_tokens", "primary_tokens"),
+    *("opened", "over_cap", "approved", "rejected", "replaced", "expired"),
+)
+
+# Counts by the hour, so that the overview never reads the records.
+tallies = sa.Table(
+    "tallies",
+    metadata,
+    _required("hour", sa.BigInteger, primary_key=True, autoincrement=False),
+    _required("route", Plain, primary_key=True),
+    *(_required(name, sa.BigInteger) for name in TALLIES),
+)
+
+outbox = sa.Table(
+    "outbox",
+    metadata,
+    _required("seq", Seq, primary_key=True),
+    _required("target", Plain),
+    _required("status", sa.Text),
+    _required("event", sa.Text),
+    _required("case_id", Plain),
+    _required("storm", Plain),
+    _required("created_at", sa.Double),
+    _required("due_at", sa.Double),
+    _required("attempts", sa.Integer),
+    sa.Column("error", Plain),
+    _required("data", sa.Text),
+    sa.Index("outbox_due", "status", "target", "due_at", "seq"),
+    sa.Index("outbox_by_storm", "storm", "target", "status"),
+    sa.Index("outbox_by_case", "case_id"),
+    sqlite_autoincrement=True,
+)
+
+# Until `busy_until` nobody else sends to the target: a lease, a rate limit or a Retry-After.
+targets = sa.Table(
+    "targets",
+    metadata,
+    _required("name", Plain, primary_key=True),
+    _required("busy_until", sa.Double),
+    sa.Column("sender", sa.Text),
+)
+
+# Until `until`, a storm's further cases are gathered into one message.
+lulls = sa.Table(
+    "lulls",
+    metadata,
+    _required("target", Plain, primary_key=True),
+    _required("storm", Plain, primary_key=True),
+    _required("until", sa.Double),
+)
+
+# Written as a literal: a planner uses a partial index only for a value that it can see.
+IS_OPEN = cases.c.status == sa.literal_column("'open'")
+
+HOLD_RANK = -1e11
+"""A hold's rank is its deadline plus this, which puts it before every unheld case."""
+LAST_HOLD_RANK = -1e3

@@ -1,0 +1,27 @@
+"""The admin server on a loopback port."""
+
+from typing import Any
+
+from aiohttp.test_utils import TestClient, TestServer
+
+from sentinel.console import ConsoleOptions, create_app
+from sentinel.review import Review
+
+ADMIN = "admin-token-for-tests"
+ANALYSTS = {"analyst-1": "token-of-analyst-1", "analyst-2": "token-of-analyst-2"}
+
+
+def bearer(token: str) -> dict[str, str]:
+    return {"Authorization": f"Bearer {token}"}
+
+
+def serve(review: Review, *, ready: bool = True, **options: Any) -> TestClient:
+    """Its /metrics echoes the Accept header."""
+    app = create_app(
+        review,
+        ConsoleOptions(**options),
+        admin_token=ADMIN,
+        ready=lambda: ready,
+        metrics=lambda accept: (accept.encode(), "text/plain; version=0.0.4; charset=utf-8"),
+    )
+    return TestClient(TestServer(app))
