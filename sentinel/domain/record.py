@@ -29,7 +29,10 @@ class Record(Struct, frozen=True, kw_only=True):
     """Usable answers, the primary included."""
     sample_calls: int = 0
     """Extra calls made, failed ones included."""
+    sample_failures: int = 0
     sample_usage: Usage = Usage()
+    sample_cost: float | None = None
+    """In the currency of the route's prices; None without prices."""
     primary_usage: Usage = Usage()
     status: int | None = None
     """The upstream's status for the primary; None when it gave none."""

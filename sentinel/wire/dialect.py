@@ -17,6 +17,7 @@ class Draw(Struct, frozen=True):
     logprobs: bool
     temperature: float | None
     """None keeps the client's sampling settings."""
+    n: int = 1
 
 
 class Reply(Struct, frozen=True):
@@ -33,6 +34,10 @@ class Dialect(Protocol):
     @property
     def PATH(self) -> str:
         """How the path of a scored request ends."""
+
+    @property
+    def FEATURES(self) -> frozenset[str]:
+        """Which of `n`, `logprobs`, `seed` and `temperature` the API has."""
 
     def read_question(self, body: Document) -> Question: ...
 
@@ -52,6 +57,12 @@ class Dialect(Protocol):
 
     def read_reply(self, document: Document) -> Reply: ...
 
+    def split_choices(self, document: Document) -> list[Document]:
+        """One reply for each answer in a reply to `n`. Each keeps the whole call's usage."""
+
+    def read_block(self, body: Document, status: int, error: Document) -> Document | None:
+        """An error by which the provider's content filter refused, as a reply that refuses."""
+
     def swap_answer(self, body: Document, primary: Document, sample: Document) -> Document:
         """The sample's answer as a reply to the client's own request."""
 
@@ -64,7 +75,6 @@ class Dialect(Protocol):
     def write_stream_error(self, status: int, code: str, message: str) -> bytes: ...
 
 
-def read_body(dialect: Dialect, body: bytes, content_type: str) -> Reply:
+def read_document(dialect: Dialect, body: bytes) -> Document:
     """Read a whole, decompressed reply. Its own form decides, as some servers ignore `stream`."""
-    streamed = "text/event-stream" in content_type or body.startswith((b"data:", b"event:", b":"))
-    return dialect.read_reply(dialect.assemble(sse.read_data(body)) if streamed else parse(body))
+    return dialect.assemble(sse.read_data(body)) if sse.is_stream(body) else parse(body)

@@ -15,6 +15,10 @@ class WireError(Exception):
     """The bytes are not what the dialect promises. The message is safe to log."""
 
 
+class ErrorReply(WireError):
+    """The reply is the upstream's own error and holds no answer, whatever its status says."""
+
+
 def parse(data: bytes | str) -> Document:
     try:
         try:

@@ -11,6 +11,7 @@ KEEP_ALIVE = b": held for review\n\n"
 
 _LINE_END = rb"(?:\r\n|\n|\r(?!\n))"
 _EVENT_END = re.compile(_LINE_END * 2)
+_STREAM_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:data|event|id|retry)?:")
 _LONGEST_END = len(b"\r\n\r\n")
 
 
@@ -49,6 +50,10 @@ class EventReader:
         """The last event, for servers that leave out its blank line."""
         rest, self._buffer = bytes(self._buffer), bytearray()
         return [Event(rest)] if rest else []
+
+
+def is_stream(body: bytes) -> bool:
+    return _STREAM_START.match(body) is not None
 
 
 def read_data(stream: bytes) -> list[bytes]:

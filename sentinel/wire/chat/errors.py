@@ -1,7 +1,9 @@
-"""Sentinel's own errors in OpenAI's shape."""
+"""Errors in OpenAI's shape: Sentinel's own, and a provider's content block."""
 
 from sentinel.wire import sse
-from sentinel.wire.document import Document, encode
+from sentinel.wire.document import Document, as_object, encode
+
+_BLOCK_CODES = ("content_filter", "content_policy_violation", "ResponsibleAIPolicyViolation")
 
 
 def write_error(status: int, code: str, message: str) -> Document:
@@ -11,3 +13,25 @@ def write_error(status: int, code: str, message: str) -> Document:
 
 def write_stream_error(status: int, code: str, message: str) -> bytes:
     return sse.write_event(encode(write_error(status, code, message)))
+
+
+def is_block(status: int, document: Document) -> bool:
+    """Azure and OpenAI block with 400 and a code; OpenRouter's moderation with 403 and reasons."""
+    error = as_object(document.get("error"))
+    if status == 403:
+        return "reasons" in as_object(error.get("metadata"))
+    codes = (error.get("code"), as_object(error.get("innererror")).get("code"))
+    return status == 400 and any(code in _BLOCK_CODES for code in codes)
+
+
+def read_block(body: Document, status: int, error: Document) -> Document | None:
+    if not is_block(status, error):
+        return None
+    message = {"role": "assistant", "content": None}
+    return {
+        "id": "chatcmpl-blocked",
+        "object": "chat.completion",
+        "created": 0,
+        "model": body.get("model"),
+        "choices": [{"index": 0, "message": message, "finish_reason": "content_filter"}],
+    }

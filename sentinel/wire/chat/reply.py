@@ -7,6 +7,7 @@ from sentinel.wire.chat.request import content_text
 from sentinel.wire.dialect import Reply
 from sentinel.wire.document import (
     Document,
+    ErrorReply,
     WireError,
     as_count,
     as_number,
@@ -25,8 +26,8 @@ _HIGHEST_LOGPROB = 1e-3
 
 def first_choice(document: Document) -> Document:
     choices = as_objects(document.get("choices"))
-    if document.get("error") or not choices:
-        raise WireError("the reply is an error" if "error" in document else "it has no choices")
+    if not choices:
+        raise ErrorReply("it is an error") if document.get("error") else WireError("no choices")
     return next((choice for choice in choices if choice.get("index") == 0), choices[0])
 
 
@@ -35,8 +36,17 @@ def read_reply(document: Document) -> Reply:
     return Reply(
         document,
         read_choice(first_choice(document)),
-        Usage(as_count(usage.get("prompt_tokens")), as_count(usage.get("completion_tokens"))),
+        Usage(
+            as_count(usage.get("prompt_tokens")),
+            as_count(usage.get("completion_tokens")),
+            as_count(as_object(usage.get("prompt_tokens_details")).get("cached_tokens")),
+        ),
     )
+
+
+def split_choices(document: Document) -> list[Document]:
+    first_choice(document)
+    return [document | {"choices": [choice]} for choice in as_objects(document["choices"])]
 
 
 def read_choice(choice: Document) -> Answer:

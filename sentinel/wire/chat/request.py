@@ -81,6 +81,8 @@ def sample_body(body: Document, draw: Draw) -> Document:
     sample = {key: value for key, value in body.items() if key not in _NOT_FOR_SAMPLES}
     if "store" in body:
         sample["store"] = False
+    if draw.n > 1:
+        sample["n"] = draw.n
     if draw.seed is not None:
         sample["seed"] = draw.seed
     if draw.logprobs:

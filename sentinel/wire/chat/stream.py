@@ -7,6 +7,7 @@ from typing import Any
 from sentinel.wire import sse
 from sentinel.wire.document import (
     Document,
+    ErrorReply,
     WireError,
     as_count,
     as_object,
@@ -102,7 +103,7 @@ def assemble(events: Sequence[bytes]) -> Document:
             break
         chunk = parse(data)
         if chunk.get("error"):
-            raise WireError("the stream ended in an error")
+            raise (WireError if choices else ErrorReply)("the stream ended in an error")
         for choice in as_objects(chunk.pop("choices", None)):
             choices[as_count(choice.get("index"))].add(choice)
         # Azure's filter chunks have an empty id and model, which must not erase the real ones.

@@ -1,0 +1,1 @@
+"""Routes, the stopping rule, the verdict and the action that follows from it. All pure."""

@@ -1,0 +1,96 @@
+"""From a verdict to the actions to try, in order.
+
+The last action of every plan cannot fail, and no plan swaps a complying answer in for a refusal.
+"""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from sentinel.domain.answer import Answer
+from sentinel.domain.assessment import Assessment, Stance
+from sentinel.domain.verdict import Action, Verdict
+from sentinel.policy.route import Policy, When
+from sentinel.scoring import same_value, values_at
+
+
+def plan_actions(
+    policy: Policy, verdict: Verdict, answers: Sequence[Answer], assessment: Assessment | None
+) -> list[Action]:
+    """`answers` is empty when the primary could not be read."""
+    if verdict is Verdict.CONSISTENT:
+        return [Action.PASS]
+    if verdict is Verdict.UNSCORED or assessment is None:
+        return [_on_unscored(policy, answers)]
+    overrides = (o for o in policy.overrides if o.on_inconsistent and _holds(o.when, answers[0]))
+    names = next((o.on_inconsistent for o in overrides), None) or policy.on_inconsistent
+    plan: list[Action] = []
+    for action in map(Action, names):
+        if action is Action.MAJORITY:
+            if majority(policy, answers, assessment) is not None:
+                return [*plan, action]
+        elif action is Action.REROUTE:
+            if policy.reroute and policy.reroute.reply:
+                return [*plan, action]
+            if not _any_refused(assessment):
+                plan.append(action)
+        else:
+            return [*plan, action]
+    # A route that reroutes does not want the primary served; one that only votes can live with it.
+    return [*plan, Action.BLOCK if "reroute" in names else Action.FLAG]
+
+
+def _on_unscored(policy: Policy, answers: Sequence[Answer]) -> Action:
+    default = policy.on_unscored or "pass"
+    if answers:
+        overrides = (o for o in policy.overrides if o.on_unscored and _holds(o.when, answers[0]))
+        return Action(next((o.on_unscored for o in overrides), None) or default)
+    # An unread answer might be the one that an override stops, and no analyst could judge it.
+    possible = {default, *(o.on_unscored for o in policy.overrides)}
+    stopped = "block" in possible or ("hold" in possible and policy.hold.default == "block")
+    return Action.BLOCK if stopped else Action.PASS
+
+
+def passes_unscored(policy: Policy) -> bool:
+    """Whether every unscored answer passes, so that there is no need to read it first."""
+    return {policy.on_unscored, *(o.on_unscored for o in policy.overrides)} <= {"pass", None}
+
+
+def majority(policy: Policy, answers: Sequence[Answer], assessment: Assessment) -> int | None:
+    """The index of the answer that `majority` may serve."""
+    if not assessment.clusters or assessment.vetoes:
+        return None
+    cluster = assessment.clusters[0]
+    # Lost samples count against the majority, as they might have voted the other way.
+    voters = len(answers) if policy.adaptive else max(len(answers), policy.samples)
+    if 2 * len(cluster) <= voters:
+        return None
+    whole = [index for index in cluster if index == 0 or answers[index].finish_reason != "length"]
+    if not whole:
+        return None
+    chosen = whole[0]
+    if _any_refused(assessment) and assessment.refusals[chosen] is not Stance.REFUSAL:
+        return None
+    for path, values in policy.fields.veto.items():
+        cast = [_has_value(answer, path, values) for answer in answers]
+        if any(cast) and not cast[chosen]:
+            return None
+    return chosen
+
+
+def calls_tool(answer: Answer, globs: Sequence[str]) -> list[bool]:
+    """For each of the answer's tool calls, whether its name fits one of the patterns."""
+    return [any(fnmatchcase(call.name, glob) for glob in globs) for call in answer.tool_calls]
+
+
+def _any_refused(assessment: Assessment) -> bool:
+    return any(stance is not Stance.COMPLIANCE for stance in assessment.refusals)
+
+
+def _has_value(answer: Answer, path: str, values: Sequence[object]) -> bool:
+    return any(same_value(found, value) for found in values_at(answer, path) for value in values)
+
+
+def _holds(when: When, primary: Answer) -> bool:
+    return (not when.tool or any(calls_tool(primary, when.tool))) and all(
+        _has_value(primary, path, values) for path, values in when.field.items()
+    )

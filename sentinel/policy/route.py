@@ -1,0 +1,234 @@
+"""A route: which requests it takes, how they are sampled and judged, and what is done then."""
+
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, FilePath, field_validator, model_validator
+
+from sentinel.domain.assessment import FieldRules
+from sentinel.domain.options import Options, Seconds, Share
+from sentinel.domain.verdict import Criteria, Mode
+from sentinel.policy.values import (
+    Amount,
+    ApiKey,
+    HttpUrl,
+    Names,
+    OneOrMore,
+    Scalar,
+    UpstreamUrl,
+    split_commas,
+)
+
+MAX_SAMPLES = 32
+
+OnInconsistent = Annotated[
+    tuple[Literal["flag", "block", "majority", "reroute", "hold"], ...],
+    BeforeValidator(split_commas),
+    Field(min_length=1),
+]
+OnUnscored = Literal["pass", "block", "hold"]
+
+
+class Match(Options):
+    """Every condition given must hold. Values are glob patterns; a list means any of them."""
+
+    path: OneOrMore[str] = ()
+    model: OneOrMore[str] = ()
+    header: dict[str, OneOrMore[str]] = {}
+
+    def accepts(self, path: str, model: str | None, headers: Mapping[str, str]) -> bool:
+        return (
+            _fits(path, self.path)
+            and _fits(model, self.model)
+            and all(_fits(headers.get(name), globs) for name, globs in self.header.items())
+        )
+
+
+def _fits(value: str | None, globs: Sequence[str]) -> bool:
+    return not globs or (value is not None and any(fnmatchcase(value, glob) for glob in globs))
+
+
+class Fields(Options):
+    decide: Names = ()
+    ignore: Names = ()
+    tolerance: dict[str, Amount] = {}
+    veto: dict[str, OneOrMore[Scalar]] = {}
+
+    @model_validator(mode="after")
+    def _ignored_fields_do_not_decide(self) -> Self:
+        if both := set(self.ignore) & {*self.decide, *self.veto}:
+            raise ValueError(f"`{min(both)}` is ignored, so it cannot also decide or veto")
+        return self
+
+
+class Endpoint(Options):
+    """Another model. What is left out is the route's own."""
+
+    model: str | None = None
+    upstream: UpstreamUrl | None = None
+    api_key: ApiKey | None = None
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.model or self.upstream)
+
+
+class SecondModel(Endpoint):
+    samples: int = Field(2, ge=1)
+
+    @model_validator(mode="after")
+    def _names_another_model(self) -> Self:
+        if not self.differs:
+            raise ValueError("needs `model` or `upstream`")
+        return self
+
+
+class Reroute(Endpoint):
+    reply: str | None = Field(None, min_length=1)
+
+    @model_validator(mode="after")
+    def _asks_or_replies(self) -> Self:
+        if self.differs == (self.reply is not None):
+            raise ValueError("needs either `reply`, or `model` or `upstream`, but not both")
+        return self
+
+
+class HoldOptions(Options):
+    timeout: Seconds = Field(300.0, le=7 * 86_400)
+    default: Literal["block", "pass"] = "block"
+
+
+class When(Options):
+    """A condition on the primary's answer. Every part given must hold."""
+
+    tool: Names = ()
+    field: dict[str, OneOrMore[Scalar]] = {}
+
+    @model_validator(mode="after")
+    def _is_not_empty(self) -> Self:
+        if not self.tool and not self.field:
+            raise ValueError("needs `tool` or `field`")
+        return self
+
+
+class Override(Options):
+    when: When
+    on_inconsistent: OnInconsistent | None = None
+    on_unscored: OnUnscored | None = None
+
+
+class SampleWhen(Options):
+    """Sample only if the primary meets one of these."""
+
+    tool: Names = ()
+    logit_below: Share | None = None
+
+    @model_validator(mode="after")
+    def _is_not_empty(self) -> Self:
+        if not self.tool and self.logit_below is None:
+            raise ValueError("needs `tool` or `logit_below`")
+        return self
+
+
+class Price(Options):
+    """For a million tokens."""
+
+    input: Amount
+    output: Amount
+    cached_input: Amount | None = None
+
+
+class Policy(Options):
+    """What a route can set. At the top level of the settings, these are the default route."""
+
+    upstream: UpstreamUrl | None = None
+    api_key: ApiKey | None = None
+    callers: OneOrMore[ApiKey] = ()
+    ca_file: FilePath | None = None
+    proxy: HttpUrl | None = None
+    upstream_timeout: Seconds = 600.0
+
+    mode: Mode = Mode.OBSERVE
+    samples: int = Field(5, ge=1, le=MAX_SAMPLES)
+    sample_rate: Share = 1.0
+    sample_temperature: Annotated[float, Field(gt=0, le=2)] | None = 1.0
+    sample_timeout: Seconds = 30.0
+    sample_when: SampleWhen | None = None
+    lookup_tools: Names = ()
+    adaptive: bool = False
+    primary_logprobs: bool = False
+    second_model: SecondModel | None = None
+    sample_tokens_per_minute: int | None = Field(None, ge=1)
+    quota_reserve: Share = 0.75
+    prices: dict[str, Price] = {}
+
+    threshold: Share | None = None
+    min_agreement: Share = 0.75
+    fields: Fields = Fields()
+    score_timeout: Seconds = 10.0
+
+    on_inconsistent: OnInconsistent = ("flag",)
+    on_unscored: OnUnscored | None = None
+    overrides: tuple[Override, ...] = ()
+    hold: HoldOptions = HoldOptions()
+    reroute: Reroute | None = None
+    max_cases_per_hour: int | None = Field(None, ge=0)
+
+    @field_validator("sample_temperature", mode="before")
+    @classmethod
+    def _client_keeps_its_own(cls, value: Any) -> Any:
+        return None if value == "client" else value
+
+    @property
+    def enforces(self) -> bool:
+        return self.mode is Mode.ENFORCE
+
+    @cached_property
+    def criteria(self) -> Criteria:
+        fields = self.fields
+        rules = FieldRules(fields.decide, fields.ignore, fields.tolerance, fields.veto)
+        return Criteria(self.samples, self.threshold, self.min_agreement, rules, self.adaptive)
+
+    @cached_property
+    def actions(self) -> frozenset[str]:
+        """Every action that this policy names anywhere."""
+        parts: list[Policy | Override] = [self, *self.overrides]
+        return frozenset(
+            action
+            for part in parts
+            for action in (*(part.on_inconsistent or ()), part.on_unscored)
+            if action
+        )
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if self.on_unscored is None and self.actions & {"block", "hold"}:
+            raise ValueError(
+                "on_unscored (--on-unscored) must be stated where requests are blocked or held: "
+                "pass, block or hold"
+            )
+        if "reroute" in self.actions and self.reroute is None:
+            raise ValueError("the action `reroute` needs the setting `reroute`")
+        if self.second_model and self.second_model.samples >= self.samples:
+            raise ValueError("second_model.samples must be less than samples")
+        endpoints: list[Policy | Endpoint | None] = [self, self.second_model, self.reroute]
+        if not self.callers and any(endpoint and endpoint.api_key for endpoint in endpoints):
+            raise ValueError(
+                "a route with an api_key needs `callers`: the keys that may use it, or '*' for all"
+            )
+        return self
+
+
+class Route(Policy):
+    # The name goes into metric labels, URLs and notifications.
+    name: str = Field(pattern=r"^[^\x00-\x1f\x7f]+$", max_length=64)
+    match: Match = Match()
+
+
+def choose_route(
+    routes: Sequence[Route], path: str, model: str | None, headers: Mapping[str, str]
+) -> Route:
+    """The first route that accepts the request. The last route accepts every request."""
+    return next(route for route in routes if route.match.accepts(path, model, headers))

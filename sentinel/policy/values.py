@@ -1,0 +1,52 @@
+"""Setting values that people write in more than one way."""
+
+from typing import Annotated, Any, TypeVar
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
+
+T = TypeVar("T")
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def split_commas(value: Any) -> Any:
+    """A flag or a variable gives a list as `a,b`."""
+    return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
+
+
+def _http_url(url: str) -> str:
+    url = url.strip()
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid or any(character.isspace() for character in url):
+        raise ValueError("should be an http:// or https:// URL, such as http://localhost:8000/v1")
+    return url
+
+
+def _upstream_url(url: str) -> str:
+    if "@" in urlsplit(url).netloc:
+        raise ValueError("should hold no user name or password; use `api_key`")
+    return url
+
+
+def _header_safe(key: SecretStr) -> SecretStr:
+    # A key read from a file or a Kubernetes Secret often ends in a line break.
+    value = key.get_secret_value().strip()
+    if not value or not (value.isascii() and value.isprintable()):
+        raise ValueError("should be printable ASCII, and not empty")
+    return SecretStr(value)
+
+
+OneOrMore = Annotated[tuple[T, ...], BeforeValidator(_listed)]
+Names = Annotated[tuple[str, ...], BeforeValidator(split_commas)]
+HttpUrl = Annotated[str, AfterValidator(_http_url)]
+UpstreamUrl = Annotated[HttpUrl, AfterValidator(_upstream_url)]
+ApiKey = Annotated[SecretStr, AfterValidator(_header_safe)]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Scalar = bool | int | float | str | None

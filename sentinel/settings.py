@@ -1,0 +1,243 @@
+"""Flags, then `SENTINEL_*` variables, then a YAML file, into the option types of each layer."""
+
+import difflib
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, Self, get_args
+
+import yaml
+from pydantic import BaseModel, Field, SecretStr, ValidationError, model_validator
+from pydantic.fields import FieldInfo
+from pydantic_core import ErrorDetails
+from pydantic_settings import BaseSettings, EnvSettingsSource
+
+from sentinel.console import ConsoleOptions
+from sentinel.domain.errors import SentinelError
+from sentinel.domain.options import Seconds
+from sentinel.models import ModelOptions
+from sentinel.policy.route import Policy, Route
+from sentinel.policy.values import ApiKey
+from sentinel.review import ReviewOptions
+from sentinel.sampling.limits import Limits
+
+PREFIX = "SENTINEL_"
+DEFAULT_ROUTE = "default"
+MAX_FILE_BYTES = 1024 * 1024
+
+# Kubernetes sets these in every pod beside a Service whose name starts with "sentinel".
+_SERVICE_LINK = re.compile(r"_SERVICE_(HOST|PORT(_.+)?)$|_PORT_\d+_(TCP|UDP)(_[A-Z]+)?$")
+
+
+class Settings(Policy):
+    host: str = "127.0.0.1"
+    port: int = Field(8080, ge=0, le=65535)
+    admin_host: str | None = None
+    admin_port: int = Field(8081, ge=0, le=65535)
+    admin_token: ApiKey | None = None
+    data_dir: Path = Path("sentinel-data")
+    database_url: SecretStr | None = None
+    drain_timeout: Seconds = 25.0
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    routes: tuple[Route, ...] = ()
+    limits: Limits = Limits()
+    models: ModelOptions = ModelOptions()
+    review: ReviewOptions = ReviewOptions()
+    console: ConsoleOptions = ConsoleOptions()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _routes_inherit(cls, values: dict[str, Any]) -> dict[str, Any]:
+        if not isinstance(values.get("routes"), list):
+            return values
+        return values | {"routes": [_inherit(values, route) for route in values["routes"]]}
+
+    @model_validator(mode="after")
+    def _names_and_ports_differ(self) -> Self:
+        names = [DEFAULT_ROUTE, *(route.name for route in self.routes)]
+        if twice := next((name for name in names if names.count(name) > 1), None):
+            note = " (the top-level settings are that route)" if twice == DEFAULT_ROUTE else ""
+            raise ValueError(f"routes: the name `{twice}` is used twice{note}")
+        if self.port == self.admin_port != 0:
+            raise ValueError(f"port and admin_port are both {self.port}")
+        return self
+
+    @cached_property
+    def all_routes(self) -> tuple[Route, ...]:
+        """The named routes, then the default route."""
+        policy = {name: getattr(self, name) for name in self.model_fields_set}
+        return (*self.routes, Route.model_validate(_inherit(policy, {"name": DEFAULT_ROUTE})))
+
+    def route(self, name: str) -> Route:
+        routes = {route.name: route for route in self.all_routes}
+        if name not in routes:
+            raise SentinelError(f"--route: no route is named {name}; {_nearest(name, [*routes])}")
+        return routes[name]
+
+    @property
+    def database(self) -> str | None:
+        return self.database_url.get_secret_value() if self.database_url else None
+
+
+def _inherit(top: Mapping[str, Any], route: Any) -> Any:
+    if not isinstance(route, dict):
+        return route
+    inherited = {key: value for key, value in top.items() if key in Policy.model_fields}
+    if route.get("upstream", top.get("upstream")) != top.get("upstream"):
+        inherited.pop("api_key", None)  # one provider's key must not reach another
+    return inherited | route
+
+
+def config_path(flag: Path | None) -> Path | None:
+    path = flag or os.environ.get(f"{PREFIX}CONFIG")
+    return Path(path).expanduser() if path else None
+
+
+def load_settings(flags: Mapping[str, Any], config: Path | None = None) -> Settings:
+    """A flag of None was not given. A bad setting raises `SentinelError` with one line."""
+    path = config_path(config)
+    values = _read_file(path) if path else {}
+    values = _overlay(values, _read_environment())
+    values = _overlay(values, {name: value for name, value in flags.items() if value is not None})
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        # A misspelt key also makes the right one missing; the misspelling is the cause.
+        first = min(error.errors(), key=lambda details: details["type"] != "extra_forbidden")
+        raise SentinelError(_describe(first)) from None
+
+
+def _overlay(low: dict[str, Any], high: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(low)
+    for key, value in high.items():
+        both = isinstance(value, dict) and isinstance(low.get(key), dict)
+        merged[key] = _overlay(low[key], value) if both else value
+    return merged
+
+
+class _StrictLoader(yaml.SafeLoader):
+    """Refuses a key given twice, of which YAML would keep the last in silence."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    problem = f"the key `{key.value}` is given twice"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+# Only true and false are booleans, as in YAML 1.2, and a date is text: a veto on `no` or on
+# `2026-01-31` means what a model would write in JSON.
+_StrictLoader.yaml_implicit_resolvers = {
+    first: [
+        (tag, pattern)
+        for tag, pattern in resolvers
+        if not tag.endswith(":timestamp") and (first in "tTfF" or not tag.endswith(":bool"))
+    ]
+    for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+}
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise SentinelError(f"{path}: over the limit of 1 MiB for a settings file")
+        values = _expand(yaml.load(data, _StrictLoader))
+    except OSError as error:
+        raise SentinelError(f"{path}: {error.strerror}") from None
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise SentinelError(f"{path}{line}: {error.problem}") from None
+    except yaml.YAMLError:
+        raise SentinelError(f"{path}: not UTF-8 or UTF-16 text; save it as UTF-8") from None
+    except RecursionError:
+        raise SentinelError(f"{path}: nested too deeply") from None
+    if not isinstance(values, dict | None):
+        raise SentinelError(f"{path}: should hold `name: value` lines")
+    # A section whose lines are all commented out reads as null.
+    return {key: value for key, value in (values or {}).items() if value is not None}
+
+
+def _expand(value: Any, done: dict[int, Any] | None = None) -> Any:
+    """Replace each value of the form `${NAME}`, which keeps secrets out of the file."""
+    done = {} if done is None else done  # an alias is expanded once, however often it is used
+    if id(value) not in done:
+        if isinstance(value, dict):
+            done[id(value)] = {str(key): _expand(item, done) for key, item in value.items()}
+        elif isinstance(value, list):
+            done[id(value)] = [_expand(item, done) for item in value]
+        elif isinstance(value, str) and (name := re.fullmatch(r"\$\{(\w+)\}", value)):
+            if name[1] not in os.environ:
+                raise SentinelError(f"the settings file needs the variable {name[1]}")
+            return os.environ[name[1]]
+    return done.get(id(value), value)
+
+
+class _Shape(BaseSettings, Settings):  # type: ignore[misc]
+    """Tells pydantic-settings the fields; `Settings` itself validates the merged values."""
+
+
+class _Environment(EnvSettingsSource):
+    def decode_complex_value(self, field_name: str, field: FieldInfo, value: Any) -> Any:
+        """A list or a section may be JSON; anything else is left to the field's own parsing."""
+        try:
+            decoded = super().decode_complex_value(field_name, field, value)
+        except ValueError:
+            return value
+        return decoded if isinstance(decoded, dict | list) else value
+
+
+def _read_environment() -> dict[str, Any]:
+    source = _Environment(
+        _Shape, env_prefix=PREFIX, env_nested_delimiter="__", env_ignore_empty=True
+    )
+    source.env_vars = {
+        name: value
+        for name, value in source.env_vars.items()
+        if name.upper().startswith(PREFIX)
+        and not _SERVICE_LINK.search(name.upper())
+        and not (name.endswith("_port") and str(value).startswith(("tcp://", "udp://")))
+    }
+    known = [PREFIX + name.upper() for name in (*Settings.model_fields, "config")]
+    for name in map(str.upper, source.env_vars):
+        if (head := name.partition("__")[0]) not in known:
+            raise SentinelError(f"{name}: unknown setting; {_nearest(head, known)}")
+    return source()
+
+
+def _nearest(name: str, known: Sequence[str]) -> str:
+    return f"the nearest known one is {difflib.get_close_matches(name, known, 1, 0)[0]}"
+
+
+def _describe(error: ErrorDetails) -> str:
+    """Name the setting and the cause, but never the value, which may be a secret."""
+    where = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"])
+    message = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    if error["type"] == "extra_forbidden":
+        known = list(_keys_at(Settings, error["loc"][:-1]))
+        message = f"unknown setting; {_nearest(str(error['loc'][-1]), known)}"
+    elif error["type"] == "tuple_type":
+        message = "should be a list"
+    elif error["type"] == "model_type":
+        message = "should be a section of `name: value` lines"
+    return f"{where[1:]}: {message}" if where else message
+
+
+def _keys_at(annotation: Any, location: Sequence[int | str]) -> Iterator[str]:
+    if not (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
+        for inner in get_args(annotation):
+            yield from _keys_at(inner, location)
+    elif not location:
+        yield from annotation.model_fields
+    elif field := annotation.model_fields.get(str(location[0])):
+        yield from _keys_at(field.annotation, location[1:])
+    else:  # a list index, a mapping's key or a union's tag
+        yield from _keys_at(annotation, location[1:])
