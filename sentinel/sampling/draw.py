@@ -1,0 +1,206 @@
+"""Draw samples from one model, going without whatever it turns out to refuse."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from msgspec import structs
+from multidict import CIMultiDict
+
+from sentinel.domain.answer import Usage
+from sentinel.policy.route import Route
+from sentinel.sampling.call import Call, Received, cost_of, read_replies
+from sentinel.sampling.limits import Lease
+from sentinel.sampling.sampler import Sampler
+from sentinel.sampling.support import Feature, named_in, suspect
+from sentinel.sampling.target import Target
+from sentinel.sampling.upstream import TRANSPORT_ERRORS, TooLarge, describe, read_all
+from sentinel.wire.dialect import Draw, Reply
+from sentinel.wire.document import WireError, encode
+
+# A body of Sentinel's own making cannot share these with the client's.
+_BODY_HEADERS = ("content-length", "content-encoding", "content-md5", "content-digest", "digest")
+_REPLAY_MARKS = ("idempotency", "cache", "request-id")
+_CACHE_STATUS = ("x-cache", "helicone-cache", "x-litellm-cache-hit")
+
+# Seeds in one request are consecutive multiples of this from a random start: vLLM and llama.cpp
+# give the choices of one call `seed + index`.
+_SEED_STEP = 64
+_SEED_RANGE = 2**30
+
+
+@dataclass
+class Tally:
+    """What one request's samples have brought and cost so far."""
+
+    replies: list[Reply] = field(default_factory=list)
+    calls: int = 0
+    failures: int = 0
+    usage: Usage = field(default_factory=Usage)
+    cost: float | None = None
+    notes: dict[str, None] = field(default_factory=dict)
+    """What an analyst should know about the samples, in order and without repeats."""
+    seed: int = field(default_factory=lambda: secrets.randbelow(_SEED_RANGE))
+
+    def note(self, text: str) -> None:
+        self.notes[text] = None
+
+
+def own_body(target: Target) -> Target:
+    """The target for a call whose body Sentinel wrote, and whose reply it reads."""
+    headers = CIMultiDict((k, v) for k, v in target.headers.items() if not _is_for_one_call(k))
+    headers["content-type"] = "application/json"
+    headers["accept"] = "application/json"
+    headers["accept-encoding"] = "gzip"
+    headers["cache-control"] = "no-cache, no-store"
+    return structs.replace(target, headers=headers)
+
+
+def _is_for_one_call(name: str) -> bool:
+    name = name.lower()
+    return name in _BODY_HEADERS or any(mark in name for mark in _REPLAY_MARKS)
+
+
+def _from_cache(headers: Mapping[str, str]) -> bool:
+    return any(
+        value.lower().startswith(("hit", "true", "semantic hit"))
+        for name, value in headers.items()
+        if name.lower() in _CACHE_STATUS or name.lower().endswith("cache-status")
+    )
+
+
+class Drawer:
+    def __init__(
+        self, sampler: Sampler, route: Route, call: Call, tally: Tally, memory: Lease
+    ) -> None:
+        self._sampler, self._route, self._tally, self._memory = sampler, route, tally, memory
+        self._call = structs.replace(call, target=own_body(call.target))
+        self._support = sampler.support(call)
+        self.quota = sampler.quota(call.target)
+        self._n_texts: list[str] = []
+
+    async def draw(self, count: int) -> None:
+        """Add up to `count` replies to the tally. Failures are noted there, never raised."""
+        n_error = None
+        if count > 1 and self._may_use_n() and self._support.try_n(time.monotonic()):
+            got, n_error = await self._attempt(count)
+            if got is None:
+                return
+            count -= got
+        if count:
+            results = await asyncio.gather(*(self._attempt(1) for _ in range(count)))
+            if n_error is not None and any(got for got, _ in results):
+                self._support.refused(Feature.N, time.monotonic(), certain=n_error < 500)
+
+    def compare(self, primary_text: str) -> None:
+        """Identical choices beside a primary that differs suggest that `n` only makes copies."""
+        texts = self._n_texts
+        if texts:
+            varied = len(set(texts)) > 1
+            copied = len(texts) > 2 and len(texts[0]) > 80 and texts[0] != primary_text
+            self._support.n_worked(time.monotonic(), varied=varied, copied=copied)
+            texts.clear()
+
+    def _may_use_n(self) -> bool:
+        return (
+            Feature.N in self._call.dialect.FEATURES
+            # A client that pins a seed has a server that obeys seeds: give each sample its own.
+            and self._call.body.get("seed") is None
+            # `majority` reports the served answer's own usage, which a shared call does not give.
+            and "majority" not in self._route.actions
+        )
+
+    async def _attempt(self, n: int) -> tuple[int | None, int | None]:
+        """Return how many answers came (None if more calls are no use), and an error's status."""
+        dialect, support = self._call.dialect, self._support
+        features = {f for f in support.usable(time.monotonic()) if f in dialect.FEATURES}
+        features -= {Feature.N} if n == 1 else set()
+        blamed: dict[Feature, bool] = {}
+        guess: dict[Feature, bool] = {}
+        while received := await self._send(features, n):
+            if replies := await self._read(received):
+                for feature, certain in (blamed | guess).items():
+                    support.refused(feature, time.monotonic(), certain=certain)
+                support.worked(features - {Feature.N})
+                return self._accept(replies[:n], n, features), None
+            error = self._error_text(received)
+            culprit = suspect(received.status, error, self._in_effect(features))
+            if culprit is None:
+                if received.status != 200:
+                    self._tally.note(f"a sample got status {received.status}")
+                break
+            if culprit is Feature.N:
+                return 0, received.status
+            features.discard(culprit)
+            if named_in(error, [culprit]):
+                blamed[culprit] = True
+            else:  # of several guesses, only the last is shown to matter
+                guess = {culprit: received.status < 500}
+        self._tally.failures += 1
+        return None, None
+
+    def _in_effect(self, features: set[Feature]) -> set[Feature]:
+        warmed, kept = (
+            self._call.dialect.sample_body(self._call.body, Draw(None, False, temperature))
+            for temperature in (self._route.sample_temperature, None)
+        )
+        return features - {Feature.TEMPERATURE} if warmed == kept else features
+
+    async def _send(self, features: set[Feature], n: int) -> Received | None:
+        tally, call = self._tally, self._call
+        tally.seed += _SEED_STEP
+        draw = Draw(
+            seed=tally.seed if Feature.SEED in features else None,
+            logprobs=Feature.LOGPROBS in features,
+            temperature=self._route.sample_temperature if Feature.TEMPERATURE in features else None,
+            n=n,
+        )
+        body = encode(call.dialect.sample_body(call.body, draw))
+        tally.calls += 1
+        try:
+            async with await self._sampler.client.send(call.target, body) as response:
+                self.quota.hear(response.status, response.headers, time.time())
+                limit = self._sampler.limits.max_reply_bytes
+                content = await read_all(response, limit, self._memory.take)
+        except TooLarge:
+            tally.note("a sample's reply was too large to keep")
+        except TRANSPORT_ERRORS as error:
+            tally.note(f"for a sample the upstream {describe(error)}")
+        else:
+            return Received(response.status, response.headers, content)
+        return None
+
+    async def _read(self, received: Received) -> list[Reply]:
+        if _from_cache(received.headers):
+            self._tally.note("a sample came from a response cache and was left out")
+            return []
+        try:
+            return await read_replies(self._call, received, self._sampler.limits.max_reply_bytes)
+        except WireError as error:
+            if received.status == 200:
+                self._tally.note(f"a sample could not be read: {error}")
+            return []
+
+    def _error_text(self, received: Received) -> bytes:
+        try:
+            return received.decoded(1024 * 1024)
+        except WireError:
+            return b""
+
+    def _accept(self, replies: list[Reply], n: int, features: set[Feature]) -> int:
+        tally, usage = self._tally, replies[0].usage
+        tally.replies += replies
+        tally.usage += usage
+        if (cost := cost_of(usage, self._call.model, self._route.prices)) is not None:
+            tally.cost = (tally.cost or 0.0) + cost
+        if Feature.TEMPERATURE not in features and self._in_effect({Feature.TEMPERATURE}):
+            tally.note("the upstream refused `sample_temperature`, so agreement may be inflated")
+        if n > 1 and len(replies) > 1:
+            self._n_texts = [
+                r.answer.text + "".join(c.arguments for c in r.answer.tool_calls) for r in replies
+            ]
+        elif n > 1 and not replies[0].answer.refusal:
+            self._support.refused(Feature.N, time.monotonic(), certain=True)
+        return len(replies)

@@ -1,0 +1,125 @@
+"""One request's samples: admit a wave against every cap, draw it, and collect it by a deadline."""
+
+import asyncio
+import time
+from functools import cached_property
+
+import structlog
+
+from sentinel.domain.answer import Answer, Usage
+from sentinel.domain.verdict import Reason
+from sentinel.policy.route import Route
+from sentinel.sampling.call import Call, estimate_usage
+from sentinel.sampling.draw import Drawer, Tally
+from sentinel.sampling.limits import Lease
+from sentinel.sampling.sampler import Sampler
+
+log = structlog.get_logger()
+
+
+class Fanout:
+    def __init__(self, sampler: Sampler, route: Route, call: Call, memory: Lease) -> None:
+        self._sampler, self._route, self._call, self._memory = sampler, route, call, memory
+        self._urgent = route.enforces
+        self._slots = Lease(sampler.slots, urgent=self._urgent)
+        self._tasks: list[asyncio.Task[None]] = []
+        self._started = 0.0
+        self._collected = 0
+        self._charged = 0
+        self._budgets = sampler.budgets(route)
+        self._primary_text = ""
+        self._patience = route.sample_timeout
+        self.tally = Tally()
+        self.drawn = 0
+        self.shortfall: Reason | None = None
+        """Why samples are missing, where a cap or the deadline is the cause."""
+
+    @cached_property
+    def _drawers(self) -> list[Drawer]:
+        second = self._route.second_model
+        calls = [self._call, self._call.to(second)] if second else [self._call]
+        return [Drawer(self._sampler, self._route, c, self.tally, self._memory) for c in calls]
+
+    @cached_property
+    def _tokens_each(self) -> int:
+        return _total(estimate_usage(self._call.body))
+
+    def primary_took(self, seconds: float, text: str) -> None:
+        """A sample may take as long as the primary did, and `sample_timeout` more."""
+        self._primary_text, self._patience = text, seconds + self._route.sample_timeout
+
+    def start(self, count: int) -> bool:
+        """Start a whole wave, or none of it."""
+        second = self._route.second_model
+        other = min(count, max(0, second.samples - self.drawn)) if second else 0
+        wave = [(d, n) for d, n in zip(self._drawers, (count - other, other), strict=False) if n]
+        if obstacle := self._obstacle(wave, count):
+            self.shortfall = Reason.BUDGET
+            self.tally.note(obstacle)
+            return False
+        self._charge(self._charged + count * self._tokens_each)
+        self._tasks = [self._spawn(drawer, share) for drawer, share in wave]
+        self._started = time.monotonic()
+        self.drawn += count
+        return True
+
+    def _obstacle(self, wave: list[tuple[Drawer, int]], count: int) -> str | None:
+        for drawer, share in wave:
+            if drawer.quota.paused(time.time()):
+                return "sampling is backing off after a 429 for this credential"
+            reserve, tokens = self._route.quota_reserve, share * self._tokens_each
+            if not self._urgent and not drawer.quota.spares(share, tokens, reserve):
+                return "the upstream's quota is down to `quota_reserve`"
+        tokens, now = count * self._tokens_each, time.monotonic()
+        if not all(budget.affords(tokens, now, urgent=self._urgent) for budget in self._budgets):
+            return "`sample_tokens_per_minute` is spent"
+        if not self._slots.take(count):
+            return "`max_samples_in_flight` is reached"
+        if not self._memory.take(count * self._call.size):
+            self._slots.give(count)
+            return "`max_buffered_bytes` is reached"
+        return None
+
+    def _spawn(self, drawer: Drawer, count: int) -> asyncio.Task[None]:
+        def finished(task: asyncio.Task[None]) -> None:
+            drawer.quota.count(-count, -count * self._tokens_each)
+            self._slots.give(count)
+            self._memory.give(count * self._call.size)
+            if not task.cancelled() and (error := task.exception()):
+                log.error("sample_crashed", exc_info=error)
+
+        drawer.quota.count(count, count * self._tokens_each)
+        task = asyncio.create_task(drawer.draw(count))
+        task.add_done_callback(finished)
+        return task
+
+    async def collect(self) -> list[Answer]:
+        """The answers that have come since the last call."""
+        if self._tasks:
+            timeout = max(0.0, self._started + self._patience - time.monotonic())
+            _, late = await asyncio.wait(self._tasks, timeout=timeout)
+            if late:
+                self.shortfall = Reason.TIMEOUT
+                self.tally.note("a sample passed `sample_timeout`")
+            elif self.tally.usage != Usage():  # otherwise the estimate is all that is known
+                self._charge(_total(self.tally.usage))
+            self.cancel()
+            for drawer in self._drawers:
+                drawer.compare(self._primary_text)
+        fresh = self.tally.replies[self._collected :]
+        self._collected += len(fresh)
+        return [reply.answer for reply in fresh]
+
+    def cancel(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        self._tasks = []
+
+    def _charge(self, total: int) -> None:
+        for budget in self._budgets:
+            budget.charge(total - self._charged)
+        self._charged = total
+
+
+def _total(usage: Usage) -> int:
+    return usage.input_tokens + usage.output_tokens

@@ -1,0 +1,65 @@
+"""What all requests' samples share: the caps, the budgets, and what is known of each upstream."""
+
+import hashlib
+import secrets
+import time
+
+from cachetools import LRUCache
+
+from sentinel.policy.route import Route
+from sentinel.sampling.budget import TokenBudget
+from sentinel.sampling.call import Call
+from sentinel.sampling.limits import Limits, Pool
+from sentinel.sampling.quota import Quota
+from sentinel.sampling.support import Support
+from sentinel.sampling.target import Target, credential_of
+from sentinel.sampling.upstream import Client
+
+MAX_CREDENTIALS = 10_000
+MAX_MODELS = 1_000
+
+_ALL_ROUTES = ""
+
+
+class Sampler:
+    def __init__(self, client: Client, limits: Limits) -> None:
+        self.client = client
+        self.limits = limits
+        self.slots = Pool(limits.max_samples_in_flight)
+        self.memory = Pool(limits.max_buffered_bytes)
+        self._key = secrets.token_bytes(32)
+        self._quotas: LRUCache[tuple[str, bytes], Quota] = LRUCache(MAX_CREDENTIALS)
+        self._support: LRUCache[tuple[str, str, str], Support] = LRUCache(MAX_MODELS)
+        self._budgets: dict[str, TokenBudget] = {}
+
+    def configure(self, limits: Limits) -> None:
+        self.limits = limits
+        self.slots.size = limits.max_samples_in_flight
+        self.memory.size = limits.max_buffered_bytes
+
+    def quota(self, target: Target) -> Quota:
+        credential = hashlib.blake2s(credential_of(target.headers), key=self._key).digest()
+        key = (target.upstream, credential)
+        if (quota := self._quotas.get(key)) is None:
+            quota = self._quotas[key] = Quota()
+        return quota
+
+    def support(self, call: Call) -> Support:
+        # The path tells dialects apart, and Azure's deployments.
+        key = (call.target.upstream, call.target.path.partition("?")[0][:256], call.model[:256])
+        if (support := self._support.get(key)) is None:
+            support = self._support[key] = Support()
+        return support
+
+    def budgets(self, route: Route) -> list[TokenBudget]:
+        caps = {
+            _ALL_ROUTES: self.limits.sample_tokens_per_minute,
+            route.name: route.sample_tokens_per_minute,
+        }
+        return [self._budget(name, cap) for name, cap in caps.items() if cap]
+
+    def _budget(self, name: str, per_minute: int) -> TokenBudget:
+        budget = self._budgets.get(name)
+        if budget is None or budget.per_minute != per_minute:
+            budget = self._budgets[name] = TokenBudget(per_minute, time.monotonic())
+        return budget

@@ -1,0 +1,100 @@
+"""Where a call goes, and under whose credential. Only settings ever choose the host."""
+
+import hmac
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+from urllib.parse import quote
+
+from msgspec import Struct, structs
+from multidict import CIMultiDict
+from pydantic import SecretStr
+from yarl import URL
+
+from sentinel.policy.route import Endpoint, Policy
+
+CREDENTIAL_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
+
+# These belong to the client's account at its own provider.
+_ACCOUNT_HEADERS = (*CREDENTIAL_HEADERS, "cookie", "openai-organization", "openai-project")
+
+
+class Target(Struct, frozen=True):
+    upstream: str
+    path: str
+    """The client's path and query, still percent-encoded."""
+    headers: CIMultiDict[str]
+    timeout: float
+    ca_file: Path | None = None
+    proxy: str | None = None
+
+    @property
+    def url(self) -> URL:
+        origin, base, base_query = _split(self.upstream)
+        path, _, query = self.path.partition("?")
+        if base and (path == "/v1" or path.startswith("/v1/")):
+            path = base + path.removeprefix("/v1")
+        query = "&".join(filter(None, (base_query, query)))
+        return URL(f"{origin}/{path.removeprefix('/')}{'?' * bool(query)}{query}", encoded=True)
+
+
+@lru_cache(maxsize=256)
+def _split(upstream: str) -> tuple[str, str, str]:
+    url = URL(upstream)
+    return str(url.origin()), url.raw_path.rstrip("/"), url.raw_query_string
+
+
+def target_for(policy: Policy, path: str, headers: CIMultiDict[str]) -> Target:
+    assert policy.upstream is not None
+    if policy.api_key:
+        headers = _with_key(headers, policy.api_key)
+    return Target(
+        policy.upstream, path, headers, policy.upstream_timeout, policy.ca_file, policy.proxy
+    )
+
+
+def redirect(target: Target, endpoint: Endpoint) -> Target:
+    """The same call to another model. Credentials do not follow it to another origin."""
+    upstream = endpoint.upstream or target.upstream
+    headers, path = target.headers, target.path
+    if endpoint.api_key:
+        headers = _with_key(headers, endpoint.api_key)
+    if _split(upstream)[0] != _split(target.upstream)[0]:
+        gone = set(_ACCOUNT_HEADERS) - set(CREDENTIAL_HEADERS if endpoint.api_key else ())
+        headers = CIMultiDict((k, v) for k, v in headers.items() if k.lower() not in gone)
+        route, _, query = path.partition("?")
+        kept = [part for part in query.split("&") if part.startswith("api-version=")]
+        path = "?".join([route, *kept[:1]])
+    before, azure, after = path.partition("/deployments/")
+    if azure and endpoint.model:  # Azure names the model in the path
+        path = f"{before}{azure}{quote(endpoint.model, safe='')}/{after.partition('/')[2]}"
+    return structs.replace(target, upstream=upstream, path=path, headers=headers)
+
+
+def _with_key(headers: CIMultiDict[str], key: SecretStr) -> CIMultiDict[str]:
+    """Put the key in the header that the client's SDK chose for its own."""
+    name = next((name for name in CREDENTIAL_HEADERS if name in headers), "authorization")
+    others = CIMultiDict((k, v) for k, v in headers.items() if k.lower() not in CREDENTIAL_HEADERS)
+    others[name] = ("Bearer " if name == "authorization" else "") + key.get_secret_value()
+    return others
+
+
+def credential_of(headers: Mapping[str, str]) -> bytes:
+    """The key as presented, whichever header carries it; empty when there is none."""
+    keys = (headers[name] for name in CREDENTIAL_HEADERS if name in headers)
+    bare = (key[7:] if key[:7].lower() == "bearer " else key for key in keys)
+    return "\n".join(dict.fromkeys(bare)).encode(errors="surrogateescape")
+
+
+def admits(policy: Policy, headers: Mapping[str, str]) -> bool:
+    if not policy.callers:
+        return True
+    presented = credential_of(headers)
+    keys = [caller.get_secret_value().encode() for caller in policy.callers]
+    return b"*" in keys or any(hmac.compare_digest(presented, key) for key in keys)
+
+
+def climbs(path: str) -> bool:
+    """Whether a decoded path has dot segments, which can match one route and mean another."""
+    segments = path.replace("\\", "/").split("/")
+    return ".." in segments or "." in segments
