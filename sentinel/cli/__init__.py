@@ -1,0 +1,45 @@
+"""The `sentinel` command: one module a command, and the only place where layers are wired."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from sentinel import __version__
+from sentinel.cli.demo import demo
+from sentinel.cli.score import score
+from sentinel.cli.serve import serve
+from sentinel.domain.errors import SentinelError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,  # they would print local variables, keys among them
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (serve, score, demo):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"sentinel {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _sentinel(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Measure whether an LLM agrees with itself, and send doubtful answers to a person."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="sentinel")
+    except SentinelError as error:
+        print(f"sentinel: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,23 @@
+"""Flags that several commands share.
+
+A flag that stands for a setting is text here. The settings parse it, so that a bad value gets the
+same one-line error from a flag, a variable or the file.
+"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+
+def setting(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, show_default=False)
+
+
+Config = Annotated[Path | None, setting("FILE", "A YAML file of settings and routes.")]
+Upstream = Annotated[str | None, setting("URL", "The base URL that the SDK had.")]
+DataDir = Annotated[
+    str | None, setting("DIR", "For the database and the admin token. [default: sentinel-data]")
+]
+DatabaseUrl = Annotated[str | None, setting("URL", "postgresql://..., in place of SQLite.")]
+Threshold = Annotated[str | None, setting("X", "A score under this is inconsistent.")]

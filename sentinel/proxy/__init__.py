@@ -1,0 +1,15 @@
+"""The client-facing server.
+
+`server` reads a request and picks its route. A path that no dialect speaks goes through `relay`
+(or `websocket`) untouched. On a scored path the request becomes an `Inquiry`, and `primary` sends
+the client's own call; then one of two modes takes over:
+
+    observe   passes each chunk on as it arrives and keeps a copy. The check runs afterwards, in
+              the `background`, so nothing it does can reach the client.
+    enforce   keeps the whole reply back until the verdict, then takes the route's first action
+              that works: `serving` writes the primary, another answer or a block, `reroute` asks
+              another model, and `holds` keeps the client waiting for an analyst.
+
+A hold lives in the database, `sealed` under the client's credential, so that any replica can
+resume it. A client that leaves cancels its handler, and with it every upstream call.
+"""

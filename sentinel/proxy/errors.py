@@ -1,0 +1,53 @@
+"""Sentinel's own errors, in the shape that the client's SDK parses."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from aiohttp import web
+
+from sentinel.sampling.upstream import describe
+from sentinel.wire.dialect import Dialect
+from sentinel.wire.document import encode
+
+
+class Problem(NamedTuple):
+    status: int
+    code: str
+    message: str
+
+    def response(self, dialect: Dialect, headers: Mapping[str, str] | None = None) -> web.Response:
+        body = encode(dialect.write_error(*self))
+        response = web.Response(status=self.status, body=body, content_type="application/json")
+        response.headers.update(headers or {})
+        if self.status < 500:  # the same request would get the same error
+            response.headers["x-should-retry"] = "false"
+        return response
+
+
+def upstream_problem(error: BaseException) -> Problem:
+    message = f"Sentinel's upstream {describe(error)}."
+    if isinstance(error, TimeoutError):
+        return Problem(504, "sentinel_upstream_timeout", message)
+    return Problem(502, "sentinel_upstream_unreachable", message)
+
+
+def too_large(limit: int) -> Problem:
+    message = f"The request is over Sentinel's limit of {limit} bytes (limits.max_request_bytes)."
+    return Problem(413, "sentinel_request_too_large", message)
+
+
+def blocked(headers: Mapping[str, str], why: str = "") -> Problem:
+    """The message names the verdict's reason but quotes no answer: that would undo the block."""
+    verdict, reason = headers["x-sentinel-verdict"], headers.get("x-sentinel-reason")
+    message = (
+        f"Sentinel withheld the answer: {verdict} ({reason}).{why} "
+        f"Request id: {headers['x-sentinel-id']}."
+    )
+    return Problem(422, f"sentinel_{verdict}", message)
+
+
+NOT_ADMITTED = Problem(
+    401, "sentinel_caller_not_admitted", "This route does not admit the request's API key."
+)
+BAD_PATH = Problem(400, "sentinel_bad_path", "A path may not have `.` or `..` segments.")
+NOT_FOUND = Problem(404, "sentinel_not_found", "Sentinel has no such path.")

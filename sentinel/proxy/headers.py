@@ -1,0 +1,75 @@
+"""Which headers cross the proxy, and the ones that Sentinel adds."""
+
+from collections.abc import Mapping
+
+from multidict import CIMultiDict, MultiMapping
+
+from sentinel.domain.verdict import Action
+from sentinel.engine.check import Result
+
+PREFIX = "x-sentinel-"
+ID = "x-sentinel-id"
+VERDICT = "x-sentinel-verdict"
+ACTION = "x-sentinel-action"
+CASE = "x-sentinel-case"
+DECISION = "x-sentinel-decision"
+GROUP = "x-sentinel-group"
+WAIT = "x-sentinel-wait"
+
+MAX_GROUP_CHARS = 256
+
+_HOP_BY_HOP = frozenset(
+    (
+        "connection",
+        "expect",
+        "host",
+        "keep-alive",
+        "proxy-authenticate",
+        "proxy-authorization",
+        "proxy-connection",
+        "te",
+        "trailer",
+        "transfer-encoding",
+        "upgrade",
+    )
+)
+_ABOUT_THE_BODY = ("content-", "digest", "etag", "repr-digest")
+
+
+def end_to_end(headers: MultiMapping[str]) -> CIMultiDict[str]:
+    named = ",".join(headers.getall("connection", ())).lower().replace(" ", "").split(",")
+    kept: CIMultiDict[str] = CIMultiDict()
+    for name, value in headers.items():
+        lower = name.lower()
+        if lower not in _HOP_BY_HOP and lower not in named and not lower.startswith(PREFIX):
+            kept.add(name, value)
+    return kept
+
+
+def without_body(headers: Mapping[str, str]) -> CIMultiDict[str]:
+    """The headers that stay true when the body is replaced."""
+    return CIMultiDict(
+        (name, value)
+        for name, value in headers.items()
+        if not name.lower().startswith(_ABOUT_THE_BODY)
+    )
+
+
+def group_of(headers: Mapping[str, str]) -> str | None:
+    group = headers.get(GROUP, "")[:MAX_GROUP_CHARS]
+    return group.encode(errors="replace").decode() or None
+
+
+def verdict_headers(request_id: str, result: Result, action: Action) -> dict[str, str]:
+    judgement = result.judgement
+    headers = {
+        ID: request_id,
+        VERDICT: judgement.verdict.value,
+        "x-sentinel-samples": str(result.usable),
+        ACTION: action.value,
+    }
+    if judgement.score is not None:
+        headers["x-sentinel-score"] = f"{judgement.score:.4f}"
+    if judgement.reason:
+        headers["x-sentinel-reason"] = judgement.reason.value
+    return headers

@@ -1,0 +1,104 @@
+"""The client's own call. It goes out untouched, unless the route asks for its logprobs."""
+
+import time
+from collections.abc import AsyncIterator, Mapping
+
+import aiohttp
+from msgspec import structs
+from multidict import CIMultiDict
+
+from sentinel.engine.inquiry import Inquiry
+from sentinel.proxy.headers import end_to_end, without_body
+from sentinel.sampling.call import Received
+from sentinel.sampling.sampler import Sampler
+from sentinel.sampling.support import Feature, suspect
+from sentinel.sampling.upstream import TRANSPORT_ERRORS
+from sentinel.wire.document import Document, encode
+from sentinel.wire.stripping import LogprobStripper
+
+
+class Primary:
+    """The upstream's reply, with a copy kept for the check for as long as the limits allow."""
+
+    def __init__(
+        self, inquiry: Inquiry, response: aiohttp.ClientResponse, limit: int, *, strip: bool
+    ) -> None:
+        self.response = response
+        self.headers = end_to_end(response.headers)
+        self.overflowed = False
+        self._ended = False
+        self._inquiry, self._limit = inquiry, limit
+        self._copy: list[bytes] | None = [] if inquiry.wants_primary else None
+        self._size = 0
+        self._stripper = None
+        if strip and response.status == 200 and "content-encoding" not in self.headers:
+            self._stripper = LogprobStripper(inquiry.call.dialect, limit)
+            self.headers.popall("content-length", None)
+        inquiry.hear(response.status, response.headers)
+
+    @property
+    def abandoned(self) -> bool:
+        """Whether reading stopped early through no fault of the upstream's."""
+        return not self._ended and not self.overflowed
+
+    async def chunks(self) -> AsyncIterator[bytes]:
+        """What the client is to get."""
+        try:
+            async for chunk in self.response.content.iter_any():
+                self._keep(chunk)
+                yield self._stripper.feed(chunk) if self._stripper else chunk
+        except TRANSPORT_ERRORS:
+            self._ended = True
+            raise
+        self._ended = True
+        if self._stripper:
+            yield self._stripper.close()
+
+    def _keep(self, chunk: bytes) -> None:
+        if self._copy is None:
+            return
+        self._size += len(chunk)
+        if self._size <= self._limit and self._inquiry.reserve(len(chunk)):
+            self._copy.append(chunk)
+        else:
+            self._copy, self.overflowed = None, True
+            self._inquiry.stop_sampling()
+
+    def take_copy(self) -> Received:
+        body, self._copy = b"".join(self._copy or ()), None
+        return Received(self.response.status, self.response.headers, body)
+
+
+async def send_primary(sampler: Sampler, inquiry: Inquiry, raw: bytes) -> Primary:
+    call, limit = inquiry.call, sampler.limits.max_reply_bytes
+    failed = None
+    if body := _with_logprobs(sampler, inquiry):
+        target = structs.replace(call.target, headers=_plain(call.target.headers))
+        response = await sampler.client.send(target, encode(body))
+        if not suspect(response.status, b"", [Feature.LOGPROBS]):
+            return Primary(inquiry, response, limit, strip=True)
+        failed = response.status
+        response.close()
+    response = await sampler.client.send(call.target, raw)
+    if failed and response.status == 200:
+        sampler.support(call).refused(Feature.LOGPROBS, time.monotonic(), certain=failed < 500)
+    return Primary(inquiry, response, limit, strip=False)
+
+
+def _with_logprobs(sampler: Sampler, inquiry: Inquiry) -> Document | None:
+    call = inquiry.call
+    wanted = (
+        inquiry.route.primary_logprobs
+        and not inquiry.skipped
+        and Feature.LOGPROBS in call.dialect.FEATURES
+        and Feature.LOGPROBS in sampler.support(call).usable(time.monotonic())
+        # A refusal of logprobs is followed by the untouched call, which would be a repeat.
+        and not call.dialect.unsafe_to_repeat(call.body)
+    )
+    return call.dialect.ask_logprobs(call.body) if wanted else None
+
+
+def _plain(headers: Mapping[str, str]) -> CIMultiDict[str]:
+    plain = without_body(headers)
+    plain.update({"content-type": "application/json", "accept-encoding": "identity"})
+    return plain

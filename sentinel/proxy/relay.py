@@ -1,0 +1,59 @@
+"""Pass an upstream's reply to the client as it arrives."""
+
+from collections.abc import AsyncIterator, Mapping
+
+import aiohttp
+from aiohttp import web
+
+from sentinel.proxy.errors import upstream_problem
+from sentinel.proxy.headers import end_to_end
+from sentinel.sampling.target import Target
+from sentinel.sampling.upstream import TRANSPORT_ERRORS, Client
+from sentinel.wire.dialect import Dialect
+
+CLOSING = web.RequestKey("closing", bool)
+"""Set on requests that arrive during a drain, so that their clients reconnect elsewhere."""
+
+
+async def relay(
+    request: web.BaseRequest, client: Client, target: Target, dialect: Dialect
+) -> web.StreamResponse:
+    """Stream both ways, so that an upload or a download of any size is never held in memory."""
+    body = request.content.iter_any() if request.body_exists else None
+    try:
+        upstream = await client.send(target, body, request.method)
+    except TRANSPORT_ERRORS as error:
+        return upstream_problem(error).response(dialect)
+    async with upstream:
+        return await pump(
+            request, upstream, end_to_end(upstream.headers), upstream.content.iter_any()
+        )
+
+
+async def pump(
+    request: web.BaseRequest,
+    upstream: aiohttp.ClientResponse,
+    headers: Mapping[str, str],
+    chunks: AsyncIterator[bytes],
+) -> web.StreamResponse:
+    status, reason = upstream.status, upstream.reason
+    if upstream.content.is_eof() and not upstream.content.exception():
+        # It is all here, so headers and body can go out in one write.
+        body = b"".join([chunk async for chunk in chunks])
+        return web.Response(status=status, reason=reason, headers=headers, body=body)
+    response = web.StreamResponse(status=status, reason=reason, headers=headers)
+    try:
+        await prepare(request, response)
+        async for chunk in chunks:
+            await response.write(chunk)
+    except TRANSPORT_ERRORS:
+        # Ending the body in good order would pass a cut reply off as a whole one.
+        if request.transport:
+            request.transport.close()
+    return response
+
+
+async def prepare(request: web.BaseRequest, response: web.StreamResponse) -> None:
+    if request.get(CLOSING):
+        response.force_close()
+    await response.prepare(request)

@@ -1,0 +1,44 @@
+"""A held reply in the database, readable only with the credential that asked for it.
+
+The store redacts what analysts see, but the client must get its reply exactly, so this copy is
+encrypted instead. The credential is never stored, and so the database alone cannot open it.
+
+Format 1: the byte 1, a 12-byte nonce, then AES-256-GCM over zlib over the JSON of `Held`.
+"""
+
+import os
+import zlib
+
+import msgspec
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from sentinel.proxy.serving import Kept
+from sentinel.wire.document import encode
+
+_FORMAT = b"\x01"
+_NONCE_BYTES = 12
+
+# Only a request's options shape the reply. Its messages and tools can be megabytes.
+_MAX_OPTION_BYTES = 512
+
+
+class Held(msgspec.Struct, frozen=True):
+    kept: Kept
+    headers: dict[str, str]
+    """The verdict's headers."""
+
+
+def seal(held: Held, key: bytes) -> bytes:
+    kept = held.kept
+    options = {k: v for k, v in kept.request.items() if len(encode(v)) <= _MAX_OPTION_BYTES}
+    headers = [(name, value) for name, value in kept.headers if value.isascii()]
+    small = Held(msgspec.structs.replace(kept, request=options, headers=headers), held.headers)
+    nonce = os.urandom(_NONCE_BYTES)
+    plain = zlib.compress(msgspec.json.encode(small), 1)
+    return _FORMAT + nonce + AESGCM(key).encrypt(nonce, plain, _FORMAT)
+
+
+def unseal(sealed: bytes, key: bytes) -> Held:
+    nonce, cipher = sealed[1 : 1 + _NONCE_BYTES], sealed[1 + _NONCE_BYTES :]
+    plain = zlib.decompress(AESGCM(key).decrypt(nonce, cipher, _FORMAT))
+    return msgspec.json.decode(plain, type=Held)

@@ -1,0 +1,166 @@
+"""Read a request, choose its route, and hand it to the relay or to a mode."""
+
+import asyncio
+import re
+from collections.abc import Callable, Sequence
+
+import structlog
+from aiohttp import HttpVersion11, web
+
+from sentinel.engine.inquiry import Engine, Inquiry
+from sentinel.policy.route import Route, choose_route
+from sentinel.proxy import errors
+from sentinel.proxy.background import Background
+from sentinel.proxy.enforce import Enforcement
+from sentinel.proxy.headers import end_to_end, group_of
+from sentinel.proxy.holds import Holds
+from sentinel.proxy.observe import observe
+from sentinel.proxy.relay import CLOSING, relay
+from sentinel.proxy.waiting import BAD_WAIT, HOLDS_PATH, collect, patience_of
+from sentinel.proxy.websocket import is_upgrade, relay_websocket
+from sentinel.sampling.call import Call
+from sentinel.sampling.target import admits, climbs, target_for
+from sentinel.wire import dialect_for, error_dialect
+from sentinel.wire.compression import decompress
+from sentinel.wire.dialect import Dialect
+from sentinel.wire.document import Document, WireError, as_text, parse
+
+log = structlog.get_logger()
+
+_SLASHES = re.compile("/{2,}")
+_INTERNAL = errors.Problem(500, "sentinel_internal_error", "Sentinel failed; see its log.")
+
+
+class Proxy:
+    def __init__(
+        self, engine: Engine, routes: Sequence[Route], count_hold: Callable[[str, str], None]
+    ) -> None:
+        self.routes = routes
+        """May be replaced at any time; a request keeps the route that it started with."""
+        self.draining = False
+        self._engine = engine
+        self._holds = Holds(engine, count_hold)
+        self._background = Background()
+        self._active = 0
+
+    def server(self) -> web.Server:
+        return web.Server(
+            self._handle,
+            handler_cancellation=True,
+            auto_decompress=False,
+            access_log=None,
+            max_line_size=64 * 1024,
+            max_field_size=64 * 1024,
+        )
+
+    async def drain(self, timeout: float) -> bool:
+        """Wait for requests and their checks, and return whether they all finished."""
+        self.draining = True
+        finished = await self._idle(timeout)
+        await self._holds.close()
+        await self._idle(0.5)  # the clients still held are now told to retry
+        return finished
+
+    async def close(self) -> None:
+        await self._background.cancel()
+
+    async def _idle(self, timeout: float) -> bool:
+        loop = asyncio.get_running_loop()
+        deadline = loop.time() + timeout
+        while (self._active or self._background) and loop.time() < deadline:  # noqa: ASYNC110
+            await asyncio.sleep(0.02)
+        return not (self._active or self._background)
+
+    async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        self._active += 1
+        if self.draining:
+            request[CLOSING] = True
+        try:
+            response = await self._dispatch(request)
+        except (ConnectionError, web.RequestPayloadError):
+            raise web.HTTPBadRequest from None  # the client broke off its own request
+        except web.HTTPException:
+            raise
+        except Exception:
+            log.exception("request_crashed")
+            if request.writer.output_size:
+                raise
+            response = _INTERNAL.response(error_dialect(request.path, request.headers))
+        finally:
+            self._active -= 1
+        if self.draining:
+            response.force_close()
+        return response
+
+    async def _dispatch(self, request: web.BaseRequest) -> web.StreamResponse:
+        path = _SLASHES.sub("/", request.path)
+        shape, limits = error_dialect(path, request.headers), self._engine.sampler.limits
+        if climbs(path):
+            return errors.BAD_PATH.response(shape)
+        try:
+            patience_of(request)
+        except ValueError:
+            return BAD_WAIT.response(shape)
+        if path.startswith(HOLDS_PATH) and request.method == "GET":
+            return await collect(request, self._holds, limits.max_reply_bytes)
+        if f"{path}/".startswith("/_sentinel/"):
+            return errors.NOT_FOUND.response(shape)
+        if request.method == "POST" and (dialect := dialect_for(path)):
+            return await self._scored(request, path, dialect)
+        route = choose_route(self.routes, path, None, request.headers)
+        if not admits(route, request.headers):
+            return errors.NOT_ADMITTED.response(shape)
+        target = target_for(route, request.rel_url.raw_path_qs, end_to_end(request.headers))
+        client = self._engine.sampler.client
+        if is_upgrade(request):
+            return await relay_websocket(request, client, target, shape, limits.max_request_bytes)
+        _invite_body(request)
+        return await relay(request, client, target, shape)
+
+    async def _scored(
+        self, request: web.BaseRequest, path: str, dialect: Dialect
+    ) -> web.StreamResponse:
+        limit = self._engine.sampler.limits.max_request_bytes
+        raw = await _read_body(request, limit)
+        if raw is None:
+            return errors.too_large(limit).response(dialect)
+        body, size = _parse(raw, request.headers.get("content-encoding", ""), limit)
+        route = choose_route(self.routes, path, as_text(body.get("model")), request.headers)
+        if not admits(route, request.headers):
+            return errors.NOT_ADMITTED.response(dialect)
+        target = target_for(route, request.rel_url.raw_path_qs, end_to_end(request.headers))
+        call = Call(dialect, target, body, size)
+        inquiry = Inquiry(self._engine, route, call, group_of(request.headers))
+        if inquiry.enforcing and inquiry.wants_primary:
+            enforcement = Enforcement(request, inquiry, self._engine, self._holds, self._background)
+            return await enforcement.run(raw)
+        return await observe(request, raw, inquiry, self._engine, self._background)
+
+
+def _invite_body(request: web.BaseRequest) -> None:
+    """curl asks before it sends a large body, and waits a second if nobody answers."""
+    expects = request.headers.get("expect", "").lower() == "100-continue"
+    if expects and request.version == HttpVersion11 and request.transport:
+        request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+
+
+async def _read_body(request: web.BaseRequest, limit: int) -> bytes | None:
+    if (request.content_length or 0) > limit:
+        return None
+    _invite_body(request)
+    chunks, size = [], 0
+    async for chunk in request.content.iter_any():
+        size += len(chunk)
+        if size > limit:
+            return None
+        chunks.append(chunk)
+    return b"".join(chunks)
+
+
+def _parse(raw: bytes, encoding: str, limit: int) -> tuple[Document, int]:
+    """A body that cannot be read is the upstream's to answer, so it is empty here."""
+    try:
+        plain = decompress(raw, encoding, limit)
+        return parse(plain), len(plain)
+    except WireError:
+        return {}, len(raw)

@@ -1,0 +1,123 @@
+"""The client's side of a hold: wait for its end, keep a stream alive, or hand over the id."""
+
+import asyncio
+import math
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from aiohttp import web
+
+from sentinel.domain.case import Decision, Resolution
+from sentinel.domain.hold import HoldState
+from sentinel.proxy.errors import Problem, blocked
+from sentinel.proxy.headers import CASE, DECISION, WAIT, without_body
+from sentinel.proxy.holds import Ending, Holds
+from sentinel.proxy.relay import prepare
+from sentinel.proxy.sealed import Held
+from sentinel.proxy.serving import EVENT_STREAM
+from sentinel.review import StoreUnavailable
+from sentinel.wire import chat, sse
+from sentinel.wire.document import Document
+
+HOLDS_PATH = "/_sentinel/holds/"
+
+# Well under the 60 s idle timeout of the usual load balancers.
+KEEP_ALIVE_SECONDS = 5.0
+
+BAD_WAIT = Problem(400, "sentinel_bad_header", f"{WAIT} should be a number of seconds, 0 or more.")
+_NO_HOLD = Problem(404, "sentinel_not_found", "This credential has no hold with that id.")
+_NO_STORE = Problem(503, "sentinel_unavailable", "Sentinel cannot reach its database. Try again.")
+_STOPPING = Problem(
+    503, "sentinel_unavailable", "Sentinel is stopping. Send the request again to rejoin its hold."
+)
+
+
+def patience_of(request: web.BaseRequest) -> float | None:
+    """How long the client will wait for an analyst, if it says. Raises ValueError."""
+    if WAIT not in request.headers:
+        return None
+    seconds = float(request.headers[WAIT])
+    if not 0 <= seconds < math.inf:
+        raise ValueError(seconds)
+    return seconds
+
+
+async def collect(request: web.BaseRequest, holds: Holds, limit: int) -> web.StreamResponse:
+    case_id = request.path.removeprefix(HOLDS_PATH)
+    try:
+        state = await holds.fetch(case_id, request.headers) if case_id.isalnum() else None
+    except StoreUnavailable:
+        return _NO_STORE.response(chat)
+    if state is None:
+        return _NO_HOLD.response(chat)
+    return await attend(request, holds, state, patience_of(request) or 0.0, limit)
+
+
+async def attend(
+    request: web.BaseRequest, holds: Holds, state: HoldState, patience: float | None, limit: int
+) -> web.StreamResponse:
+    held, ending = holds.unseal(state, request.headers), holds.ending(state)
+    kept, headers = held.kept, held.headers | {CASE: state.id}
+    if kept.streamed and patience is None:
+        return await _attend_stream(request, holds, state, held, ending, limit)
+    await asyncio.wait([ending], timeout=patience)
+    if not ending.done():
+        return _still_open(state, headers)
+    if ending.cancelled():
+        return _STOPPING.response(kept.dialect, headers | {"x-should-retry": "true"})
+    resolution = ending.result()
+    headers[DECISION] = resolution.decision.value if resolution else "expired"
+    outcome = _outcome(held, state, resolution)
+    await holds.delivered(state.id)
+    if isinstance(outcome, Problem):
+        return outcome.response(kept.dialect, headers)
+    return kept.response(outcome, headers)
+
+
+async def _attend_stream(
+    request: web.BaseRequest, holds: Holds, state: HoldState, held: Held, ending: Ending, limit: int
+) -> web.StreamResponse:
+    kept = held.kept
+    response = web.StreamResponse(headers=without_body(dict(kept.headers)))
+    response.headers.update(held.headers | {CASE: state.id, "content-type": EVENT_STREAM})
+    response.headers["x-accel-buffering"] = "no"  # or nginx would hold the keep-alives back
+    with suppress(ConnectionError):
+        await prepare(request, response)
+        while not ending.done():
+            await response.write(sse.KEEP_ALIVE)
+            await asyncio.wait([ending], timeout=KEEP_ALIVE_SECONDS)
+        outcome: Problem | Document | None = _STOPPING
+        if not ending.cancelled():
+            outcome = _outcome(held, state, ending.result())
+            await holds.delivered(state.id)
+        if isinstance(outcome, Problem):
+            await response.write(kept.dialect.write_stream_error(*outcome))
+        else:
+            await response.write(kept.events(outcome, limit))
+    return response
+
+
+def _outcome(
+    held: Held, state: HoldState, resolution: Resolution | None
+) -> Problem | Document | None:
+    """A block, a reply to serve in the primary's place, or None for the primary."""
+    if resolution is None:
+        passes = state.hold.default == "pass"
+        return None if passes else blocked(held.headers, " No analyst decided in time.")
+    if resolution.decision is Decision.REJECT:
+        return blocked(held.headers, " An analyst rejected it.")
+    if resolution.decision is Decision.APPROVE:
+        return None
+    if resolution.content is not None:
+        return held.kept.text(resolution.content)
+    return held.kept.answer(resolution.answer or 0)
+
+
+def _still_open(state: HoldState, headers: dict[str, str]) -> web.Response:
+    location = HOLDS_PATH + state.id
+    deadline = datetime.fromtimestamp(state.hold.deadline, UTC).isoformat(timespec="seconds")
+    return web.json_response(
+        {"id": state.id, "status": "open", "deadline": deadline, "result": location},
+        status=202,
+        headers=headers | {"location": location, "cache-control": "no-store"},
+    )

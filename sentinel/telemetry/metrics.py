@@ -1,0 +1,128 @@
+"""Prometheus metrics. Their names and labels are public; `docs/metrics.md` lists them."""
+
+import prometheus_client
+from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
+from prometheus_client.exposition import choose_encoder
+
+from sentinel.domain.record import Record
+from sentinel.domain.verdict import Verdict
+
+MAX_MODELS = 100
+MAX_UNPROVEN_MODELS = 20
+OTHER_MODEL = "other"
+
+_SHARES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
+_SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
+
+
+class ModelLabels:
+    """Clients choose the model's name, so the label's values are capped.
+
+    Names that no upstream has accepted get a small share, so that typos cannot use up the rest.
+    """
+
+    def __init__(self) -> None:
+        self._known: set[str] = set()
+
+    def label(self, model: str, *, accepted: bool) -> str:
+        if model not in self._known:
+            if len(self._known) >= (MAX_MODELS if accepted else MAX_UNPROVEN_MODELS):
+                return OTHER_MODEL
+            self._known.add(model)
+        return model or "unknown"
+
+
+class Metrics:
+    def __init__(self) -> None:
+        prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
+        self.registry = CollectorRegistry()
+        ProcessCollector(registry=self.registry)
+        self._models = ModelLabels()
+        self._seen: set[tuple[str, str]] = set()
+        by = ("route", "model")
+
+        def counter(name: str, text: str, *labels: str) -> Counter:
+            return Counter(f"sentinel_{name}", text, labels, registry=self.registry)
+
+        def histogram(name: str, text: str, buckets: tuple[float, ...], *labels: str) -> Histogram:
+            return Histogram(
+                f"sentinel_{name}", text, labels, buckets=buckets, registry=self.registry
+            )
+
+        self._verdicts = counter("verdicts", "Requests on scored paths.", *by, "verdict")
+        self._reasons = counter(
+            "verdict_reasons", "Why requests were not consistent.", *by, "verdict", "reason"
+        )
+        self._actions = counter(
+            "actions", "Actions taken, or in observe rehearsed.", *by, "mode", "action"
+        )
+        self._score = histogram("consistency_score", "Scores of scored requests.", _SHARES, *by)
+        self._signals = histogram("signal_score", "Each signal's value.", _SHARES, *by, "signal")
+        self._answers = counter("answers", "Answers by whether they refuse.", *by, "stance")
+        self._calls = counter("sample_calls", "Extra upstream calls.", *by)
+        self._failures = counter("sample_failures", "Samples that gave no answer.", *by)
+        self._tokens = counter("sample_tokens", "Tokens of the extra calls.", *by, "kind")
+        self._cost = counter("sample_cost", "Cost of the extra calls at the set prices.", *by)
+        self._errors = counter("upstream_errors", "Primaries that failed.", *by, "status")
+        self._check = histogram(
+            "check_duration_seconds",
+            "From the primary's end to the verdict.",
+            _SECONDS,
+            *by,
+            "mode",
+        )
+        self._holds = counter("holds", "Holds by how they ended.", "route", "outcome")
+        self._reloads = counter("settings_reloads", "Reloads of the settings.", "result")
+
+    def count_record(self, record: Record) -> None:
+        by = (record.route, self._models.label(record.model, accepted=record.status == 200))
+        if by not in self._seen:
+            # rate() misses a series' first count unless the series was seen at zero.
+            self._seen.add(by)
+            for verdict in Verdict:
+                self._verdicts.labels(*by, verdict)
+        self._verdicts.labels(*by, record.verdict).inc()
+        self._actions.labels(*by, record.mode, record.action).inc()
+        if record.reason:
+            self._reasons.labels(*by, record.verdict, record.reason).inc()
+        if record.score is not None:
+            self._score.labels(*by).observe(record.score)
+        if record.verdict is not Verdict.UNSCORED:
+            for signal, value in record.signals.items():
+                self._signals.labels(*by, signal).observe(value)
+        if record.samples:
+            self._check.labels(*by, record.mode).observe(record.check_seconds)
+        for stance in set(record.refusals):
+            self._answers.labels(*by, stance).inc(record.refusals.count(stance))
+        if error := _upstream_error(record):
+            self._errors.labels(*by, error).inc()
+        if record.sample_calls:
+            self._count_samples(record, by)
+
+    def _count_samples(self, record: Record, by: tuple[str, str]) -> None:
+        usage = record.sample_usage
+        self._calls.labels(*by).inc(record.sample_calls)
+        self._failures.labels(*by).inc(record.sample_failures)
+        self._tokens.labels(*by, "input").inc(max(0, usage.input_tokens - usage.cached_tokens))
+        self._tokens.labels(*by, "cached_input").inc(usage.cached_tokens)
+        self._tokens.labels(*by, "output").inc(usage.output_tokens)
+        if record.sample_cost is not None:
+            self._cost.labels(*by).inc(record.sample_cost)
+
+    def count_hold(self, route: str, outcome: str) -> None:
+        self._holds.labels(route, outcome).inc()
+
+    def count_reload(self, *, ok: bool) -> None:
+        self._reloads.labels("ok" if ok else "error").inc()
+
+    def render(self, accept: str) -> tuple[bytes, str]:
+        encode, content_type = choose_encoder(accept)
+        return encode(self.registry), content_type
+
+
+def _upstream_error(record: Record) -> str | None:
+    if record.status is None:
+        return "none" if record.reason == "primary_failed" else None
+    if record.status == 429:
+        return "429"
+    return f"{min(record.status // 100, 5)}xx" if record.status >= 400 else None
