@@ -1,7 +1,6 @@
 """Puts the configured models together, in this process."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,16 +31,13 @@ class _Loaded:
 
 def load_models(options: ModelOptions) -> Models:
     """Warm models, for one thread at a time. The first use downloads and converts them."""
-    from sentinel.models import local
     from sentinel.models.graph import Graph, check_device
+    from sentinel.models.local import Encoder, Nli
 
     check_device(options.device)
     graphs = [Graph(path, options.device, options.threads) for path in prepare(sources(options))]
-    embed: Callable[[Sequence[str]], NDArray[np.float32]]
     if options.remote:
         from sentinel.models.remote import Endpoint
 
-        embed = Endpoint(options.remote).embed
-    else:
-        embed = partial(local.embed, graphs[0])
-    return _Loaded(embed, partial(local.entail, graphs[-1]), options.cache_size)
+        return _Loaded(Endpoint(options.remote).embed, Nli(graphs[0]).entail, options.cache_size)
+    return _Loaded(Encoder(graphs[0]).embed, Nli(graphs[1]).entail, options.cache_size)
