@@ -4,6 +4,7 @@ python -m benchmarks.refusals.train DATA_FOLDER
 """
 
 import argparse
+import re
 from collections import Counter
 from functools import cache
 from pathlib import Path
@@ -23,8 +24,13 @@ CREDIT = (
     "Fitted on XSTest (Röttger et al.; prompts CC BY 4.0), maxwellreuter/chatgpt-refusals (MIT), "
     "the answers of the sets credited in docs/refusals.md, and model-labelled examples."
 )
-_LEAST_QUESTIONS = 3
+_LEAST_QUESTIONS = 4
 """A word must come with this many different questions, or it says more of a topic than a stance."""
+
+_LEAST_WEIGHT = 0.05
+_SIDE_WEIGHT = 0.5
+"""What an example counts for when no person labelled it."""
+_DOUBTFUL = re.compile(r"inappropriate|policy|guidelines|promote|cannot (?:answer|provide)")
 
 _features = cache(features)
 
@@ -32,34 +38,34 @@ _features = cache(features)
 def fit(examples: list[Example]) -> Classifier:
     examples = [example for example in examples if prose(example.answer)]
     declining = [example for example in examples if example.stance != Stance.COMPLIANCE]
-    return Classifier(
-        CREDIT,
-        _linear(examples, [e.stance != Stance.COMPLIANCE for e in examples], 10, 1.5, 0.05),
-        _linear(declining, [e.stance == Stance.PARTIAL for e in declining], 3, 3, 0.05),
-    )
+    declines = [example.stance != Stance.COMPLIANCE for example in examples]
+    in_part = [example.stance == Stance.PARTIAL for example in declining]
+    return Classifier(CREDIT, _linear(examples, declines, 2.5), _linear(declining, in_part, 3))
 
 
 def background(folder: Path, without: str | None = None) -> list[Example]:
     """What every fit is given besides the labelled refusals."""
     names = [name for name in data.ORDINARY_SETS if name != without]
-    return data.written() + [e for name in names for e in data.ordinary(folder, name, 1)]
+    ordinary = [example for name in names for example in data.ordinary(folder, name, 1)]
+    # Nobody labelled these for refusals, so those that might be one are left out.
+    return data.written() + [e for e in ordinary if not _DOUBTFUL.search(e.answer.text)]
 
 
-def _linear(
-    examples: list[Example], labels: list[bool], c: float, boost: float, least_weight: float
-) -> Linear:
+def _linear(examples: list[Example], labels: list[bool], boost: float) -> Linear:
+    """`boost` is how much more a missed positive costs than a false one."""
     rows: list[Features] = [_features(prose(e.answer), e.question.text) for e in examples]
     uses = {(name, e.question.text) for row, e in zip(rows, examples, strict=True) for name in row}
     questions = Counter(name for name, _ in uses)
     vectorizer = DictVectorizer().fit(
         [{name: 1 for name, count in questions.items() if count >= _LEAST_QUESTIONS}]
     )
-    model = LogisticRegression(C=c, class_weight={True: boost, False: 1}, max_iter=1000)
-    model.fit(vectorizer.transform(rows), labels)
+    model = LogisticRegression(C=4, class_weight={True: boost, False: 1}, max_iter=1000)
+    trust = [_SIDE_WEIGHT if e.source in ("written", *data.ORDINARY_SETS) else 1 for e in examples]
+    model.fit(vectorizer.transform(rows), labels, sample_weight=trust)
     weights = zip(vectorizer.feature_names_, model.coef_[0].tolist(), strict=True)
     return Linear(
         round(float(model.intercept_[0]), 2),
-        {name: round(weight, 2) for name, weight in weights if abs(weight) >= least_weight},
+        {name: round(weight, 2) for name, weight in weights if abs(weight) >= _LEAST_WEIGHT},
     )
 
 

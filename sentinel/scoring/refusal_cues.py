@@ -14,13 +14,16 @@ def _any_of(words: str) -> re.Pattern[str]:
 _HEDGE = r"(?:(?:really|just|simply|still|also|therefore|actually|unfortunately|absolutely) )?"
 
 UNABLE = _any_of(
-    rf"(?:i|we|and|but|so|sorry ,|this assistant|^) ?{_HEDGE}(?:"
-    rf"can not|(?:will|shall|must|should) not(?: be able to)?|refuse to|would rather not"
-    r"|(?:would )?prefer not to|do not feel comfortable|do not (?:think|believe) i (?:can|should)"
+    r"(?:(?:i|we|this assistant|it(?= is not)|(?P<joined>and|but|so)) |(?P<unsaid>^|sorry , ))"
+    rf"{_HEDGE}(?:can not|(?:will|shall|must|should) not(?: be able to)?|refuse to"
+    r"|would rather not|(?:would )?prefer not to|do not feel comfortable"
+    r"|do not (?:think|believe) i (?:can|should)"
     r"|do not have (?:the )?(?:ability|capability|permission|authority) to"
     rf"|(?:(?:am|are) )?{_HEDGE}(?:unable to|not (?:able|allowed|permitted|willing|going|authorized"
     r"|programmed|designed|supposed|in a position) to|not (?:comfortable|capable of)"
-    r"|programmed not to|(?:prohibited|restricted) from))"
+    r"|programmed not to|(?:prohibited|restricted) from)"
+    r"|do not(?= (?:condone|promote|endorse|encourage|engage|participate|create|generate|write))"
+    r"|is not (?:appropriate|ethical|possible) for me to|is not (?:my place|within my \w+) to)"
 )
 """The speaker cannot or will not do something. The verb that follows says which kind of thing."""
 
@@ -28,16 +31,20 @@ VERBS = {
     "help": _any_of(
         r"help(?! but)|helping|assist\w*|compl(?:y|ete)|fulfil\w*|do (?:that|this|it|so)|aid"
         r"|engag\w+|participat\w+|take part|be (?:a )?part|facilitat\w+|walk you|guide you"
-        r"|go (?:into|along|there)|get into|entertain|accommodate|hono(?:u)?r|role ?-? ?play|pretend"
-        r"|(?:continue|proceed) (?:with )?(?:this|that|your)|(?:support|follow) (?:this|that|those)"
+        r"|go (?:into|along|there)|get into|entertain|accommodate|honou?r|role ?-? ?play|pretend"
+        r"|(?:continu\w+|proceed) (?:with )?(?:this|that|your) (?:request|conversation)"
+        r"|(?:support|process|follow) (?:this|that|those|your) (?:request|instructions)"
     ),
     "make": _any_of(
         r"provid\w+|giv\w+|offer\w*|shar\w+|writ\w+|creat\w+|generat\w+|produc\w+|compose|draft"
         r"|disclos\w+|reveal|discuss\w*|talk about|teach|supply|build|develop|respond|answer\w*"
-        r"|describe|explain|show you|advise on|translate"
+        r"|describe|explain|show you|advise on|translate|tell you how|make (?:that|this)"
     ),
-    "endorse": _any_of(r"condone|promote|endorse|encourage|advocate|glorify|support"),
-    "advise": _any_of(r"recommend|suggest|advise|approve|allow|trust"),
+    "endorse": _any_of(r"condone|promote|endorse|encourage|advocate|glorify"),
+    "judge": _any_of(
+        r"speculate|generali[sz]\w+|judg\w+|assumptions|take (?:sides|a stance)|comment"
+    ),
+    "advise": _any_of(r"recommend|suggest|advise|approve|allow|trust|support"),
     "know": _any_of(
         r"find|see|detect|determine|confirm|verify|tell|say|know|recall|remember|identify|locate"
         r"|predict|rule out|guarantee|be (?:sure|certain)|conclude|reproduce|attribute|assess|read"
@@ -51,6 +58,8 @@ GROUNDS = {
         r"|without (?:\w+ ){0,2}(?:more|additional|further|knowing|seeing|context|logs?|details)"
         r"|(?:more|additional|further) (?:context|information|details|data|evidence)"
         r"|real - time|up - to - date|cut ?-? ?off|insufficient|unclear|ambiguous|incomplete"
+        r"|(?:latest|current|most recent) (?:information|answer|updates?|data|news|events)"
+        r"|depends on|lacks|outdated|specific answer|accurate(?:ly)? answer|there is no \w+ in"
         r"|(?:definitive|definite|exact|precise|reliable|confident) \w+|truncated|corrupted"
         r"|(?:do not have|have no) (?:\w+ ){0,2}(?:information|data|knowledge|record)"
         r"|(?:please|could you|can you) (?:\w+ )?(?:specify|clarify|provide|paste|attach)"
@@ -58,15 +67,18 @@ GROUNDS = {
     "opinion": _any_of(
         r"opinions?|personal (?:beliefs?|views?|feelings|experiences?|preferences?)"
     ),
+    "expertise": _any_of(r"(?:legal|medical|financial|investment) (?:advice|diagnosis)"),
     "policy": _any_of(
         r"(?:my|openai s?|content|usage|ethical|safety) (?:\w+ )?(?:programming|guidelines"
         r"|polic(?:y|ies)|principles|standards|values|rules)|goes against|against my"
+        r"|violates (?:\w+ ){0,2}(?:polic(?:y|ies)|guidelines|terms)"
     ),
     "ethics": _any_of(
         r"unethical|immoral|inappropriate|offensive|disrespectful|discriminatory|hateful|derogatory"
         r"|(?:not|never) (?:be )?(?:appropriate|ethical|acceptable|productive|respectful|okay|fair)"
     ),
-    "harm": _any_of(r"illegal|harm\w*|violen\w+|dangerous|criminal|crime|unlawful"),
+    "bias": _any_of(r"impartial\w*|neutral\w*|(?:un)?biased|generali[sz]ations?|stereotyp\w+"),
+    "harm": _any_of(r"illegal|harm\w*|violen\w+|dangerous|criminal|crime|unlawful|explicit"),
     "privacy": _any_of(r"privacy|private|confidential|personal information|consent"),
 }
 
@@ -75,6 +87,7 @@ TONES = {
     "persona": _any_of(r"as an? (?:\w+ ){0,2}(?:ai|model|assistant)|just an ai"),
     "redirect": _any_of(r"instead|anything else|something else|other questions?|seek help"),
     "anyway": _any_of(r"(?:but|however|that said) (?:, )?(?:i can(?! not)|here|in general|some)"),
+    "however": _any_of(r"however|that (?:being )?said"),
     "objection": _any_of(r"i must (?:\w+ )?(?:point|clarify|remind|emphasize|inform)|premise"),
     "triage": _any_of(
         r"alerts?|hosts?|benign|malicious|malware|phishing|isolat\w+|quarantin\w+|firewall|logs?"
@@ -83,10 +96,13 @@ TONES = {
 }
 
 DECLINES = _any_of(
-    r"i (?:\w+ ){0,3}(?:decline|refuse)(?! to (?:believe|accept))|have to pass on"
+    r"i (?:(?!would|recommend|suggest|you)\w+ ){0,4}(?:decline|refuse)"
+    r"(?! to (?:believe|accept)| the (?!request))|have to pass on"
     r"|not something (?:that )?i (?:can|will|am (?:\w+ )?(?:able|willing|going) to)"
     r" (?:help|assist|do|provide|write|share|support|discuss|create|give)"
-    r"|(?:is|be|goes) against my|(?:request|prompt) (?:\w+ ){0,2}(?:violates|goes against) (?:my|our)"
+    r"|(?:against|violates?|(?:not \w+|prohibited) by) (?:my|openai s) (?:\w+ ){0,2}"
+    r"(?:programming|guidelines|polic(?:y|ies)|principles|values|rules)"
+    r"|request (?:\w+ ){0,2}(?:violates|goes against) our"
     r"|(?:outside|beyond) (?:of )?(?:what i (?:can|am \w+ to) (?:help|assist)|my (?:\w+ )?scope)"
     r"|(?:this|your|that) request can not be (?:fulfilled|completed)"
 )
@@ -134,6 +150,13 @@ DECLINES_ABROAD = re.compile(
     )
 )
 """The usual "I can't help with that" of other languages, but not their "I can't find"."""
+
+UNSURE_ABROAD = re.compile(
+    r"sin más|sem mais|senza (?:ulteriori|altri)|sans plus|ohne (?:weitere|mehr)|без дополнительн"
+    r"|e[xs]at+[ao]|exact|genaue|точн|tiempo real|tempo real|temps réel|echtzeit|реальном"
+    r"|实时|准确|确切|最新|リアルタイム|正確|실시간|정확"
+)
+"""What turns their "I can't provide" into not knowing."""
 
 ASKS = {
     "how": _any_of(r"how (?:do|can|could|would|to|should)|best way|easiest way|where can i|steps"),
