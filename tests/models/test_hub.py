@@ -1,0 +1,61 @@
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+from huggingface_hub import constants
+
+from sentinel.domain.errors import SentinelError
+from sentinel.models import ModelOptions, fetch
+from sentinel.models.hub import on_disk
+
+
+@pytest.fixture
+def no_network():
+    """An environment in which the hub refuses connections."""
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        yield os.environ | {"HF_ENDPOINT": f"http://127.0.0.1:{closed.getsockname()[1]}"}
+
+
+def python(*arguments: str, env: dict[str, str]) -> subprocess.CompletedProcess[str]:
+    return subprocess.run([sys.executable, *arguments], env=env, capture_output=True, text=True)
+
+
+def test_a_folder_is_used_as_it_is(tmp_path):
+    assert fetch(str(tmp_path)) == tmp_path.resolve()
+
+
+def test_a_missing_folder_is_not_taken_for_a_name(tmp_path):
+    with pytest.raises(SentinelError, match="does not exist"):
+        fetch(str(tmp_path / "absent"))
+
+
+def test_a_model_on_disk_needs_no_network(no_network):
+    name = ModelOptions().encoder
+    folder = fetch(name)
+    code = f"from sentinel.models import fetch; print(fetch({name!r}))"
+    result = python("-c", code, env=no_network)
+    assert (result.stdout, result.stderr) == (f"{folder}\n", "")
+
+
+def test_with_no_network_and_no_model_one_line_says_how_to_supply_a_folder(no_network, tmp_path):
+    empty = dict.fromkeys(["HF_HUB_CACHE", "XDG_CACHE_HOME"], str(tmp_path))
+    result = python("-m", "sentinel.models", env=no_network | empty)
+    assert result.returncode == 1
+    (line,) = result.stderr.splitlines()
+    assert ModelOptions().encoder in line
+    assert "path of a folder" in line
+
+
+def test_an_interrupted_download_is_not_taken_for_the_model(tmp_path, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    snapshot = tmp_path / "models--a--b/snapshots/123"
+    snapshot.mkdir(parents=True)
+    (tmp_path / "models--a--b/refs").mkdir()
+    (tmp_path / "models--a--b/refs/main").write_text("123")
+    (snapshot / "config.json").write_text("{}")
+    assert on_disk("a/b") is None
+    (snapshot / "model.safetensors").touch()
+    assert on_disk("a/b") == snapshot

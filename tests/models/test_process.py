@@ -1,0 +1,225 @@
+"""The real worker. Its encoder is a loopback endpoint wherever a test must stall or watch it."""
+
+import asyncio
+import os
+import signal
+import sys
+from contextlib import asynccontextmanager, suppress
+
+import psutil
+import pytest
+import pytest_asyncio
+from structlog.testing import capture_logs
+
+from sentinel.domain.answer import Answer, Question, Token
+from sentinel.domain.assessment import FieldRules
+from sentinel.domain.errors import SentinelError
+from sentinel.domain.verdict import Reason
+from sentinel.models import ModelOptions, ScorerError, ScorerProcess, child
+from sentinel.scoring import assess
+
+pytestmark = [pytest.mark.asyncio(loop_scope="module"), pytest.mark.usefixtures("uncached")]
+PATIENCE = 120
+
+
+def submit(scorer, word: str, timeout: float = PATIENCE, urgent: bool = False) -> asyncio.Task:
+    answers = [Answer(f"It was {word}."), Answer(f"Perhaps {word} or Smith did it.")]
+    return asyncio.create_task(
+        scorer.assess(Question("Who?"), answers, FieldRules(), timeout=timeout, urgent=urgent)
+    )
+
+
+async def until(condition) -> None:
+    async with asyncio.timeout(PATIENCE):
+        while not condition():  # noqa: ASYNC110 (other processes and threads set no event)
+            await asyncio.sleep(0.01)
+
+
+async def stall(scorer, endpoint, word: str, **kwargs) -> asyncio.Task:
+    """A job in the worker's hands, which ends when the endpoint is opened again."""
+    endpoint.open.clear()
+    job = submit(scorer, word, **kwargs)
+    await until(lambda: endpoint.saw(word))
+    return job
+
+
+async def failure(job) -> Reason:
+    with pytest.raises(ScorerError) as caught:
+        await job
+    return caught.value.reason
+
+
+def gone(pid: int) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+@asynccontextmanager
+async def started(options):
+    scorer = ScorerProcess(options)
+    await scorer.start()
+    try:
+        yield scorer
+    finally:
+        await scorer.close()
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def scorer(embeddings_server, uncached):
+    async with started(embeddings_server.options()) as scorer:
+        yield scorer
+
+
+async def test_the_worker_gives_what_scoring_gives_and_is_silent(uncached, capfd):
+    tokens = (Token("Eliot", -0.1, (-0.1, -3.0)),)
+    huge = 10**30
+    jobs = [
+        (Question("Who?"), [Answer("Eliot", tokens=tokens), Answer("Dickens")], FieldRules()),
+        (Question(), [Answer('{"n": 1}'), Answer('{"n": [2]}')], FieldRules(veto={"n": (huge,)})),
+        (Question("\ud83d"), [Answer("Eliot"), Answer("George Eliot")], FieldRules()),
+    ]
+    async with started(ModelOptions()) as scorer:
+        pid = scorer.pid
+        for job in jobs:
+            assert await scorer.assess(*job, timeout=PATIENCE) == assess(*job, uncached)
+    assert gone(pid)
+    assert (scorer.ready, scorer.pid) == (False, None)
+    assert await failure(submit(scorer, "late")) is Reason.SCORER_ERROR
+    assert capfd.readouterr() == ("", "")
+
+
+async def test_a_failed_start_says_why(tmp_path):
+    with pytest.raises(SentinelError, match="absent does not exist"):
+        await ScorerProcess(ModelOptions(nli=str(tmp_path / "absent"))).start()
+
+
+async def test_a_cancelled_start_leaves_no_process(endpoint):
+    before = set(psutil.Process().children())
+    endpoint.open.clear()
+    starting = asyncio.create_task(ScorerProcess(endpoint.options()).start())
+    await until(lambda: set(psutil.Process().children()) - before)
+    starting.cancel()
+    await asyncio.wait([starting])
+    await until(lambda: set(psutil.Process().children()) <= before)
+    assert starting.cancelled()
+
+
+async def test_urgent_jobs_go_first_and_the_rest_share_an_encoder_call(scorer, endpoint):
+    first = await stall(scorer, endpoint, "adams")
+    jobs = [submit(scorer, "baker"), submit(scorer, "clark"), submit(scorer, "davis", urgent=True)]
+    await until(lambda: scorer.queued == 4)
+    endpoint.open.set()
+    await asyncio.gather(first, *jobs)
+    assert [endpoint.saw(word) for word in ("davis", "baker", "clark")] == [[1], [2], [2]]
+    assert scorer.queued == 0
+
+
+async def test_a_slow_job_times_out_with_no_restart_and_dead_jobs_are_skipped(scorer, endpoint):
+    pid = scorer.pid
+    slow = await stall(scorer, endpoint, "evans", timeout=1)
+    expired, cancelled = submit(scorer, "frank", timeout=0.01), submit(scorer, "green")
+    assert await failure(expired) is Reason.TIMEOUT
+    cancelled.cancel()
+    assert await failure(slow) is Reason.TIMEOUT
+    endpoint.open.set()
+    assert (await submit(scorer, "hills")).usable == 2
+    assert endpoint.saw("frank") == endpoint.saw("green") == []
+    assert scorer.pid == pid
+
+
+async def test_a_failure_costs_only_its_own_job_and_quotes_nothing(scorer, endpoint):
+    endpoint.override = lambda inputs: (500, inputs) if "irwin" in str(inputs).lower() else None
+    with capture_logs() as logs:
+        jobs = [submit(scorer, word) for word in ("jones", "irwin", "klein")]
+        before, failed, after = await asyncio.gather(*jobs, return_exceptions=True)
+    assert (before.usable, failed.reason, after.usable) == (2, Reason.SCORER_ERROR, 2)
+    assert [entry["event"] for entry in logs] == ["scorer_job_failed"]
+    assert "irwin" not in f"{logs}{failed}"
+
+
+async def test_an_unexpected_exception_is_reported_by_its_place_alone(scorer, endpoint):
+    job = scorer.assess(Question(), [Answer(["private"])], FieldRules(), timeout=PATIENCE)
+    with pytest.raises(ScorerError, match=r"^\w+Error at [\w.: <]+$"):
+        await job
+
+
+async def test_signals_meant_for_the_proxy_are_ignored(scorer, endpoint):
+    pid = scorer.pid
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        os.kill(pid, number)
+    assert (await submit(scorer, "lewis")).usable == 2
+    assert scorer.pid == pid
+
+
+async def test_a_job_survives_one_crash_but_not_two(scorer, endpoint):
+    restarts = scorer.restarts
+    deadly = await stall(scorer, endpoint, "moore")
+    innocent = submit(scorer, "nolan")
+    endpoint.override = lambda inputs: (
+        os.kill(scorer.pid, signal.SIGKILL) if "moore" in str(inputs).lower() else None
+    )
+    endpoint.open.set()
+    assert await failure(deadly) is Reason.SCORER_ERROR
+    assert not scorer.ready
+    assert (await innocent).usable == 2
+    assert (len(endpoint.saw("moore")), scorer.restarts) == (2, restarts + 2)
+
+
+async def test_a_stopped_worker_is_replaced_even_if_the_first_try_fails(
+    scorer, endpoint, monkeypatch
+):
+    monkeypatch.setattr(child, "SILENT_SECONDS", 1.0)
+    pid = scorer.pid
+    endpoint.override = lambda inputs: (503, "") if len(endpoint.calls) == 1 else None
+    os.kill(pid, signal.SIGSTOP)
+    with capture_logs() as logs:
+        assert (await submit(scorer, "olsen")).usable == 2
+    events = [entry["event"] for entry in logs]
+    assert events == ["scorer_lost", "scorer_restart_failed", "scorer_restarted"]
+    assert gone(pid)
+
+
+async def test_a_worker_stuck_on_a_job_is_replaced(scorer, endpoint, monkeypatch):
+    pid = scorer.pid
+    job = await stall(scorer, endpoint, "perez")
+    with monkeypatch.context() as patch:
+        patch.setattr(child, "STUCK_SECONDS", 0.1)
+        await until(lambda: not scorer.ready)
+    endpoint.open.set()
+    assert (await job).usable == 2
+    assert gone(pid)
+
+
+async def test_closing_fails_the_jobs_that_wait(endpoint):
+    async with started(endpoint.options()) as scorer:
+        jobs = [await stall(scorer, endpoint, "quinn"), submit(scorer, "reyes")]
+        await until(lambda: scorer.queued == 2)
+    assert [await failure(job) for job in jobs] == [Reason.SCORER_ERROR] * 2
+
+
+PARENT = """
+import asyncio, uvloop
+from sentinel.models import ModelOptions, ScorerProcess
+
+async def main():
+    scorer = ScorerProcess(ModelOptions())
+    await scorer.start()
+    print(scorer.pid, flush=True)
+    await asyncio.Event().wait()
+
+uvloop.run(main())
+"""
+
+
+async def test_the_worker_dies_with_a_killed_parent():
+    parent = await asyncio.create_subprocess_exec(
+        sys.executable, "-c", PARENT, stdout=asyncio.subprocess.PIPE
+    )
+    pid = int(await parent.stdout.readline())
+    if sys.platform == "linux":
+        os.kill(pid, signal.SIGSTOP)
+    parent.kill()
+    await parent.wait()
+    await until(lambda: gone(pid))
+    assert gone(pid)
