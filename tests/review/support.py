@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import secrets
+import subprocess
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from pathlib import Path
@@ -19,6 +20,7 @@ from sentinel.domain.record import Record
 from sentinel.domain.verdict import Action, Mode, Reason, Verdict
 from sentinel.review import Review, ReviewOptions
 from sentinel.review.engine import connect, locate
+from sentinel.review.tables import metadata
 
 APPROVE = Resolution(Decision.APPROVE)
 REJECT = Resolution(Decision.REJECT)
@@ -78,12 +80,13 @@ async def add(review: Review, *words: Any, hold: Hold | None = None, **fields: A
     return (await review.open_case(make_case(*words, **fields), hold=hold)).id
 
 
-async def eventually(check: Callable[[], Any], timeout: float = 30) -> Any:
-    """Waits for `check` to give something true. The timeout only keeps a failure from hanging."""
+async def eventually(check: Callable[[], Any], *, of: str = "", timeout: float = 30) -> Any:
+    """Waits until `check`'s result, or its attribute `of`, is true, and returns that."""
     async with asyncio.timeout(timeout):
         while True:
             result = check()
-            if result := await result if inspect.isawaitable(result) else result:
+            result = await result if inspect.isawaitable(result) else result
+            if result := getattr(result, of) if of else result:
                 return result
             await asyncio.sleep(0.02)
 
@@ -122,3 +125,14 @@ def sql(tmp_path: Path, database_url: str | None) -> Any:
 
     yield run
     engine.dispose()
+
+
+@pytest.fixture
+def dump(sql: Any) -> Callable[[], str]:
+    """Everything in every table, as text."""
+    return lambda: repr([sql(f"SELECT * FROM {table}") for table in metadata.tables])
+
+
+def read_apart(path: Path) -> bytes:
+    """In another process: closing a file here would drop SQLite's locks on it."""
+    return subprocess.run(["cat", path], capture_output=True, check=True).stdout
