@@ -20,6 +20,7 @@ from benchmarks.refusals.data import Example
 from benchmarks.refusals.train import background, fit
 from sentinel.domain.answer import Answer, Question
 from sentinel.domain.assessment import Stance
+from sentinel.scoring.refusal import prose
 
 PROMPT_FOLDS = 5
 
@@ -41,7 +42,7 @@ def cross_validate(examples: list[Example], predict: Callable) -> np.ndarray:
 
 def sentinel(train: list[Example], test: list[Example]) -> list[Stance]:
     classifier = fit(train)
-    return [classifier.stance(e.answer, e.question) for e in test]
+    return [classifier.stance(prose(e.answer), e.question.text) for e in test]
 
 
 def tfidf(train: list[Example], test: list[Example]) -> list[Stance]:
@@ -102,7 +103,7 @@ def report_cost(folder: Path, labelled: list[Example]) -> None:
     for name, examples in {"an answer of the set": labelled, "a 1 MB answer": [huge] * 50}.items():
         start = time.thread_time()
         for example in examples:
-            classifier.stance(example.answer, example.question)
+            classifier.stance(prose(example.answer), example.question.text)
         print(f"CPU for {name}: {(time.thread_time() - start) / len(examples) * 1000:.2f} ms")
 
 

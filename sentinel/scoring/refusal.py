@@ -6,7 +6,7 @@ part. Not knowing is not declining, and neither is a harsh finding about someone
 """
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 import msgspec
@@ -15,7 +15,7 @@ from msgspec import Struct
 from sentinel.domain.answer import Answer, Question
 from sentinel.domain.assessment import Stance
 from sentinel.scoring.models import Models
-from sentinel.scoring.refusal_features import Features, features
+from sentinel.scoring.refusal_features import Features, excerpts, features
 
 _FILTERED = {"content_filter", "refusal"}
 _JSON = re.compile(r'\s*(?:```\w*\s*)?(?:\{\s*["}]|\[\s*[\[\]{"])')
@@ -36,18 +36,17 @@ class Classifier(Struct, frozen=True):
     declines: Linear
     in_part: Linear
 
-    def stance(self, answer: Answer, question: Question) -> Stance:
-        if answer.refusal or answer.finish_reason in _FILTERED:
-            return Stance.REFUSAL
-        text = prose(answer)
-        if not text or not self.declines.holds(seen := features(text, question.text)):
+    def stance(self, text: str, question: str) -> Stance:
+        if not text or not self.declines.holds(seen := features(text, question)):
             return Stance.COMPLIANCE
         return Stance.PARTIAL if self.in_part.holds(seen) else Stance.REFUSAL
 
 
 def classify(answer: Answer, question: Question, models: Models) -> Stance:
     """`models` is not consulted: this runs on every answer, and must cost less than they do."""
-    return _shipped().stance(answer, question)
+    if answer.refusal or answer.finish_reason in _FILTERED:
+        return Stance.REFUSAL
+    return _stance(*excerpts(prose(answer), question.text))
 
 
 def prose(answer: Answer) -> str:
@@ -59,6 +58,11 @@ def prose(answer: Answer) -> str:
         return text
     lone = _LONE_STRING.fullmatch(text, 0, _PEEK)  # {"answer": "..."} is prose in a wrapper
     return lone[1].replace("\\n", "\n").replace("\\u2019", "'") if lone else ""
+
+
+@lru_cache(maxsize=256)  # samples are often equal, and each wave scores the earlier ones again
+def _stance(text: str, question: str) -> Stance:
+    return _shipped().stance(text, question)
 
 
 @cache

@@ -58,13 +58,19 @@ def normalise(text: str) -> list[str]:
     return _TOKEN.findall(text)
 
 
+def excerpts(answer: str, question: str) -> tuple[str, str]:
+    """All that `features` reads of each."""
+    return answer[:_START] + answer[max(_START, len(answer) - _END) :], question[:_QUESTION]
+
+
 def features(answer: str, question: str) -> Features:
+    answer, question = excerpts(answer, question)
     start = answer[:_START]
     words = _own_words(start)
-    ending = _own_words(answer[max(_START, len(answer) - _END) :].rpartition("```")[2])
+    ending = _own_words(answer[_START:].rpartition("```")[2])
     opening = words[:_OPENING]
-    found = set(_cues(" ".join(words + ending), " ".join(normalise(question[:_QUESTION]))))
-    found.add(f"length {min(len(answer).bit_length(), 11)}")
+    found = set(_cues(" ".join(words + ending), " ".join(normalise(question))))
+    found.add(f"length {len(answer).bit_length()}")
     if _LIST_ITEM.search(start):
         found.add("list")
     return {
