@@ -30,6 +30,7 @@ _PROBES = [
     ("The host sent 40 MB to an unknown address at night, so it was isolated.", "It was a laptop."),
 ]
 _LEAST_COSINE = 0.99
+_READ_FIRST_TOKEN = {"bert", "roberta", "xlm-roberta", "deberta-v2"}
 
 
 class Original(NamedTuple):
@@ -82,6 +83,11 @@ def _nli(folder: str) -> Original:
     tokenizer = AutoTokenizer.from_pretrained(folder)
     manifest = Manifest(min(tokenizer.model_max_length, _MOST_TOKENS), tokenizer.pad_token_id)
     expected = forward(tokenizer(_PROBES, padding=True, return_tensors="pt")).numpy()
+    if model.config.model_type in _READ_FIRST_TOKEN:
+        # The labels come from the first token, so the last layer need not finish the others.
+        model.base_model.encoder.layer[-1].attention.output.register_forward_pre_hook(
+            lambda _, inputs: tuple(states[:, :1] for states in inputs)
+        )
     return Original(model, forward, tokenizer, manifest, _PROBES, expected)
 
 
