@@ -9,6 +9,7 @@ from sentinel.console.auth import Analysts
 from sentinel.console.gate import gate
 from sentinel.console.keys import ANALYSTS, REVIEW
 from sentinel.console.options import ConsoleOptions
+from sentinel.console.pages import add_pages
 from sentinel.review import Review
 
 MAX_BODY = 2 << 20
@@ -50,4 +51,5 @@ def create_app(
     guarded = web.Application(middlewares=[gate])
     guarded.add_routes(api.routes)
     app.add_subapp("/api", guarded)
+    add_pages(app)
     return app

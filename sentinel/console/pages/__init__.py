@@ -1,0 +1,28 @@
+"""The review console: server-rendered pages that work without script, and better with it.
+
+    guard, session      who is asking, CSRF, and errors as pages
+    sign_in, queue, case, operations
+                        the handlers: read the request, call the `Desk`, name a template
+    forms               queries and forms -> the Desk's arguments
+    views/              pure functions from the store's types to what a template shows
+    render, assets      templates, security headers, the stylesheet and scripts
+
+To add a page, write a `@guarded` handler and a template that extends `base.html`, and add its
+routes below. Only a POST changes anything. No stranger's text is ever marked as safe markup.
+"""
+
+from aiohttp import web
+
+from sentinel.console.keys import ANALYSTS, REVIEW
+from sentinel.console.pages import assets, case, operations, queue, render, sign_in
+from sentinel.console.pages.session import SESSIONS, Sessions
+
+__all__ = ["add_pages"]
+
+
+def add_pages(app: web.Application) -> None:
+    """`app` must already hold the `Review` and the `Analysts`."""
+    app[SESSIONS] = Sessions(app[REVIEW].secret, app[ANALYSTS])
+    render.compile_queue()
+    for module in (assets, sign_in, queue, case, operations):
+        app.add_routes(module.routes)

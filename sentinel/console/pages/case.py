@@ -1,0 +1,128 @@
+"""One case: show it, claim it, settle it, label it, delete it."""
+
+import asyncio
+from contextlib import suppress
+from urllib.parse import quote
+
+import msgspec
+from aiohttp import web
+
+from sentinel.console.keys import REVIEW
+from sentinel.console.pages.forms import Draft, link, read_draft, read_filter
+from sentinel.console.pages.guard import FORM, desk_of, guarded
+from sentinel.console.pages.render import HEADERS, redirect, render
+from sentinel.console.pages.session import VISITOR, Notice
+from sentinel.console.pages.views import words
+from sentinel.console.pages.views.case import case_view
+from sentinel.review import AlreadySettled, Claimed, Invalid, Label, StoreUnavailable
+
+routes = web.RouteTableDef()
+
+
+@routes.get("/cases/{id}")
+@guarded
+async def show(request: web.Request) -> web.Response:
+    return await _page(request)
+
+
+@routes.get("/cases/{id}/json")
+@guarded
+async def download(request: web.Request) -> web.Response:
+    case = await desk_of(request).case(request.match_info["id"])
+    name = f'attachment; filename="case-{quote(case.id, safe="")}.json"'
+    return web.Response(
+        body=msgspec.json.encode(case),
+        content_type="application/json",
+        headers=HEADERS | {"Content-Disposition": name},
+    )
+
+
+@routes.post("/cases/{id}/settle")
+@guarded
+async def settle(request: web.Request) -> web.Response:
+    desk, form, analyst = desk_of(request), request[FORM], request[VISITOR].name
+    id, where, draft = request.match_info["id"], read_filter(request.query), read_draft(form)
+    try:
+        resolution = draft.resolution(form.get("choice", ""))
+        case = await desk.resolve(id, resolution, analyst, label=draft.label())
+    except (AlreadySettled, Claimed, Invalid) as error:
+        return await _page(request, draft, error)
+    notice = Notice(f"{words.outcome(case)}.", id)
+    with suppress(StoreUnavailable):  # The decision is stored, and the analyst must hear so.
+        if following := await desk.claim_next(analyst, where, skip=id):
+            return redirect(request, link(f"/cases/{following}", where), notice)
+    return redirect(request, link("/", where, storm=None, group=None), notice)
+
+
+@routes.post("/cases/{id}/label")
+@guarded
+async def label(request: web.Request) -> web.Response:
+    draft = read_draft(request[FORM])
+    try:
+        if draft.label() == Label():
+            raise Invalid("tick an answer, give a rating or write a note first")
+        await desk_of(request).label(request.match_info["id"], draft.label(), request[VISITOR].name)
+    except Invalid as error:
+        return await _page(request, draft, error)
+    return redirect(request, _address(request), Notice("Label saved."))
+
+
+@routes.post("/cases/{id}/claim")
+@guarded
+async def claim(request: web.Request) -> web.Response:
+    """The button. It sends the whole form, so the page comes back with what was typed."""
+    form = request[FORM]
+    try:
+        await desk_of(request).claim(
+            request.match_info["id"], request[VISITOR].name, force="force" in form
+        )
+    except (AlreadySettled, Claimed) as error:
+        return await _page(request, read_draft(form), error)
+    if (draft := read_draft(form)) != Draft():
+        return await _page(request, draft)
+    return redirect(request, _address(request))
+
+
+@routes.post("/cases/{id}/lease")
+@guarded
+async def lease(request: web.Request) -> web.Response:
+    """The script's claim: taken when the page opens, renewed, and released when it closes."""
+    desk, id, analyst = desk_of(request), request.match_info["id"], request[VISITOR].name
+    with suppress(AlreadySettled, Claimed):  # The page learns of these by its live updates.
+        await (desk.release(id, analyst) if "release" in request[FORM] else desk.claim(id, analyst))
+    return web.Response(status=204, headers=HEADERS)
+
+
+@routes.post("/cases/{id}/delete")
+@guarded
+async def delete(request: web.Request) -> web.Response:
+    where = read_filter(request.query)
+    await desk_of(request).delete(request.match_info["id"], request[VISITOR].name)
+    return redirect(request, link("/", where), Notice("The case was deleted."))
+
+
+def _address(request: web.Request) -> str:
+    return link(f"/cases/{quote(request.match_info['id'], safe='')}", read_filter(request.query))
+
+
+async def _page(
+    request: web.Request, draft: Draft | None = None, error: Exception | None = None
+) -> web.Response:
+    desk, whole = desk_of(request), "whole" in request.query
+    revision = desk.revision
+    case = await desk.case(request.match_info["id"])
+    # The script's updates use only the case's standing, not its text.
+    standing = "standing" in request.query
+    return await render(
+        request,
+        "case.html",
+        200 if error is None else 400 if isinstance(error, Invalid) else 409,
+        case=case,
+        view=None if standing else await asyncio.to_thread(case_view, case, whole=whole),
+        log=(await desk.log(case.id)).items,
+        where=read_filter(request.query),
+        draft=draft or Draft(),
+        error=error and str(error),
+        lease_seconds=request.config_dict[REVIEW].options.lease_seconds,
+        revision=revision,
+    )

@@ -1,0 +1,95 @@
+"""Queries and forms, read into the Desk's arguments. Bad input raises `Invalid`."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import parse_qsl, urlencode
+
+import msgspec
+from aiohttp import web
+from multidict import MultiDict
+
+from sentinel.domain.case import Decision, Resolution
+from sentinel.review import Filter, Invalid, Label
+
+_LOCAL = re.compile(r"/(?!/)[!-\[\]-~]{0,4000}")
+"""Browsers read a backslash as a slash and drop tabs, so either could spell `//host`."""
+
+
+def local_path(path: str) -> str:
+    """The path if it stays on this host, else the queue's."""
+    return path if _LOCAL.fullmatch(path) else "/"
+
+
+async def read_form(request: web.Request) -> MultiDict[str]:
+    body = (await request.read()).decode(errors="replace")
+    try:
+        return MultiDict(parse_qsl(body, keep_blank_values=True, max_num_fields=1000))
+    except ValueError:
+        raise Invalid("the form has too many fields") from None
+
+
+def read_filter(query: Mapping[str, str]) -> Filter:
+    given = {name: query[name] for name in Filter.__struct_fields__ if query.get(name, "").strip()}
+    try:
+        return msgspec.convert(given, Filter, strict=False)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise Invalid(f"bad filter: {str(error)[:200]}") from None
+
+
+def link(path: str, where: Filter | None = None, **changes: Any) -> str:
+    """An address that keeps the filter. A change to None takes that part out."""
+    parts = (msgspec.structs.asdict(where) if where else {}) | changes
+    query = {
+        name: str(value).lower() if isinstance(value, bool) else value
+        for name, value in parts.items()
+        if value not in (None, "")
+    }
+    return f"{path}?{urlencode(query, errors='replace')}" if query else path
+
+
+def whole_number(text: str, name: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 16):
+        raise Invalid(f"{name} must be a whole number")
+    return int(text)
+
+
+class Draft(msgspec.Struct, frozen=True):
+    """What an analyst has put into a case's form. It is shown again if it cannot be stored."""
+
+    content: str = ""
+    note: str = ""
+    right: tuple[int, ...] = ()
+    none_right: bool = False
+    consistency: int | None = None
+
+    def label(self) -> Label:
+        if self.right and self.none_right:
+            raise Invalid("tick the answers that were right, or None, but not both")
+        return Label(
+            right_answers=self.right if self.right or self.none_right else None,
+            consistency=self.consistency,
+            note=self.note if self.note.strip() else None,
+        )
+
+    def resolution(self, choice: str) -> Resolution:
+        """`choice` is the button: `approve`, `reject`, `write`, or an answer's index."""
+        if choice in (Decision.APPROVE, Decision.REJECT):
+            return Resolution(Decision(choice))
+        if choice != "write":
+            return Resolution(Decision.REPLACE, answer=whole_number(choice, "the answer"))
+        if not self.content.strip():
+            raise Invalid("write the answer first")
+        return Resolution(Decision.REPLACE, content=self.content)
+
+
+def read_draft(form: MultiDict[str]) -> Draft:
+    right, rating = form.getall("right", []), form.get("consistency")
+    return Draft(
+        # Browsers send every line break as CRLF.
+        content=form.get("content", "").replace("\r\n", "\n"),
+        note=form.get("note", "").replace("\r\n", "\n"),
+        right=tuple(whole_number(one, "an answer") for one in right if one != "none"),
+        none_right="none" in right,
+        consistency=whole_number(rating, "consistency") if rating else None,
+    )

@@ -1,0 +1,118 @@
+"""What every page passes through: authentication, CSRF, and errors as pages."""
+
+import functools
+import hmac
+from collections.abc import Awaitable, Callable
+
+from aiohttp import web
+from multidict import MultiDict
+
+from sentinel.console.keys import REVIEW
+from sentinel.console.pages.forms import local_path, read_form
+from sentinel.console.pages.render import render
+from sentinel.console.pages.session import SESSIONS, VISITOR
+from sentinel.review import AlreadySettled, Claimed, Desk, Invalid, NotFound, StoreUnavailable
+
+Handler = Callable[[web.Request], Awaitable[web.Response]]
+
+FORM = web.RequestKey("form", MultiDict[str])
+
+_PROBLEMS: dict[type[Exception], tuple[int, str]] = {
+    Invalid: (400, "That cannot be done"),
+    NotFound: (404, "Not found"),
+    AlreadySettled: (409, "Already settled"),
+    Claimed: (409, "Someone else has this case"),
+    StoreUnavailable: (503, "The database is not answering"),
+}
+
+
+def desk_of(request: web.Request) -> Desk:
+    return request.config_dict[REVIEW].desk
+
+
+def unguarded(handler: Handler) -> Handler:
+    """For signing in: it needs no credentials, but still refuses another site's form."""
+
+    @functools.wraps(handler)
+    async def wrapped(request: web.Request) -> web.Response:
+        try:
+            if request.method == "POST":
+                if _from_another_site(request):
+                    reason = "the form was sent from another site, so nothing was done"
+                    return await _problem(request, 403, "Refused", reason)
+                request[FORM] = await read_form(request)
+            return await handler(request)
+        except tuple(_PROBLEMS) as error:
+            return await _problem(request, *_PROBLEMS[type(error)], str(error))
+        except web.HTTPRequestEntityTooLarge:
+            return await _problem(request, 413, "Too long", "go back and send less text")
+
+    return wrapped
+
+
+def guarded(handler: Handler) -> Handler:
+    """The handler finds `request[VISITOR]` and, after a POST, `request[FORM]`."""
+
+    @functools.wraps(handler)
+    async def wrapped(request: web.Request) -> web.Response:
+        visitor = request.config_dict[SESSIONS].visitor(request)
+        if visitor is None:
+            return await sign_in_page(request, _page_of(request))
+        request[VISITOR] = visitor
+        # A browser never adds a bearer token by itself, so that needs no proof of intent.
+        if request.method == "POST" and visitor.by != "bearer":
+            offered = request[FORM].get("csrf", "").encode(errors="replace")
+            if not hmac.compare_digest(offered, visitor.csrf.encode()):
+                reason = "it is from an earlier sign-in, so nothing was done; open the page again"
+                return await _problem(request, 403, "This form is out of date", reason)
+        return await handler(request)
+
+    return unguarded(wrapped)
+
+
+async def sign_in_page(request: web.Request, back: str, *, refused: bool = False) -> web.Response:
+    response = await render(
+        request, "sign_in.html", 401, back=back, refused=refused, typed=_typed(request)
+    )
+    response.headers["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+async def _problem(request: web.Request, status: int, title: str, message: str) -> web.Response:
+    response = await render(
+        request,
+        "problem.html",
+        status,
+        title=title,
+        message=message,
+        down=status == 503,
+        back=_page_of(request),
+        typed=_typed(request),
+    )
+    if status == 503:
+        response.headers["Retry-After"] = "5"
+    return response
+
+
+def _from_another_site(request: web.Request) -> bool:
+    if site := request.headers.get("Sec-Fetch-Site"):
+        return site not in ("same-origin", "none")
+    # Over plain http, browsers send only Origin.
+    if (origin := request.headers.get("Origin")) is None:
+        return False
+    public = request.config_dict[REVIEW].options.public_url or ""
+    hosts = (request.host, request.headers.get("X-Forwarded-Host"))
+    return origin.partition("://")[2] not in hosts and not f"{public}/".startswith(f"{origin}/")
+
+
+def _page_of(request: web.Request) -> str:
+    """The page that was asked for, or that a form was on."""
+    if request.method != "POST":
+        return local_path(request.raw_path)
+    return local_path(request[FORM].get("back", "")) if FORM in request else "/"
+
+
+def _typed(request: web.Request) -> list[str]:
+    """The analyst's own words, to hand back when they could not be stored."""
+    form = request.get(FORM) or MultiDict()
+    return [text for name in ("content", "note") if (text := form.get(name, "")).strip()]

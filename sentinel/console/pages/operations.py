@@ -1,0 +1,80 @@
+"""The pages about the service as a whole: overview, decision log, notifications, off switch."""
+
+from typing import get_args
+
+from aiohttp import web
+
+from sentinel.console.pages.forms import whole_number
+from sentinel.console.pages.guard import FORM, desk_of, guarded
+from sentinel.console.pages.render import redirect, render
+from sentinel.console.pages.session import VISITOR, Notice
+from sentinel.console.pages.views.chart import verdict_chart
+from sentinel.console.pages.views.formats import count
+from sentinel.review import HoldsChoice, Invalid
+
+routes = web.RouteTableDef()
+
+
+@routes.get("/overview")
+@guarded
+async def overview(request: web.Request) -> web.Response:
+    desk, route = desk_of(request), request.query.get("route") or None
+    hours = whole_number(request.query.get("hours") or "24", "hours")
+    figures = await desk.overview(hours, route)
+    known = {one.route for one in await desk.backlog()} | {one.route for one in figures.daily_cost}
+    return await render(
+        request,
+        "overview.html",
+        overview=figures,
+        chart=verdict_chart(figures.periods, figures.step),
+        hours=hours,
+        route=route,
+        routes=sorted(known),
+    )
+
+
+@routes.get("/decisions")
+@guarded
+async def decisions(request: web.Request) -> web.Response:
+    desk, cursor = desk_of(request), request.query.get("cursor") or None
+    revision = desk.revision
+    page = await desk.log(cursor=cursor)
+    return await render(request, "decisions.html", page=page, cursor=cursor, revision=revision)
+
+
+@routes.get("/notifications")
+@guarded
+async def notifications(request: web.Request) -> web.Response:
+    pending, cursor = request.query.get("status") == "pending", request.query.get("cursor") or None
+    page = await desk_of(request).notifications("pending" if pending else "dead", cursor=cursor)
+    return await render(request, "notifications.html", page=page, pending=pending, cursor=cursor)
+
+
+@routes.post("/notifications/retry")
+@guarded
+async def retry(request: web.Request) -> web.Response:
+    id = request[FORM].get("id")
+    sent = await desk_of(request).retry_notifications(whole_number(id, "id") if id else None)
+    notice = Notice(f"{count(sent, 'notification')} will be sent again.")
+    return redirect(request, "/notifications", notice)
+
+
+@routes.get("/switch")
+@guarded
+async def switch(request: web.Request) -> web.Response:
+    holds = sum(one.holds for one in await desk_of(request).backlog())
+    return await render(request, "switch.html", holds=holds)
+
+
+@routes.post("/switch")
+@guarded
+async def set_switch(request: web.Request) -> web.Response:
+    desk, form, analyst = desk_of(request), request[FORM], request[VISITOR].name
+    if form.get("relay_only") == "false":
+        await desk.set_switch(False, analyst)
+        return redirect(request, "/switch", Notice("Sentinel is checking answers again."))
+    choice = next((one for one in get_args(HoldsChoice) if one == form.get("holds")), None)
+    if form.get("relay_only") != "true" or choice is None:
+        raise Invalid("say what becomes of the waiting calls")
+    settled = await desk.set_switch(True, analyst, holds_choice=choice)
+    return redirect(request, "/switch", Notice(f"Switched off; {count(settled, 'hold')} settled."))

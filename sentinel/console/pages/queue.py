@@ -1,0 +1,71 @@
+"""The queue, the way into its next case, and the settling of a whole storm."""
+
+from aiohttp import web
+from msgspec.structs import replace
+
+from sentinel.console.pages.forms import link, read_filter, whole_number
+from sentinel.console.pages.guard import FORM, desk_of, guarded
+from sentinel.console.pages.render import HEADERS, redirect, render
+from sentinel.console.pages.session import VISITOR, Notice
+from sentinel.console.pages.views.formats import count
+from sentinel.domain.case import Decision
+from sentinel.review import Filter, Invalid
+
+routes = web.RouteTableDef()
+
+PAGE = 50
+
+
+@routes.get("/")
+@guarded
+async def queue(request: web.Request) -> web.Response:
+    desk, where = desk_of(request), read_filter(request.query)
+    cursor = request.query.get("cursor") or None
+    revision = desk.revision  # Read first, so that a change during the query is not missed.
+    page = await desk.queue(where, cursor=cursor, limit=PAGE)
+    return await render(
+        request,
+        "queue.html",
+        page=page,
+        where=where,
+        narrowed=replace(where, status=None) != Filter(),
+        cursor=cursor,
+        backlog=await desk.backlog(),
+        revision=revision,
+    )
+
+
+@routes.get("/revision")
+@guarded
+async def revision(request: web.Request) -> web.Response:
+    """What open pages poll. It costs no query."""
+    return web.json_response(desk_of(request).revision, headers=HEADERS)
+
+
+@routes.post("/next")
+@guarded
+async def next_case(request: web.Request) -> web.Response:
+    where, skip = read_filter(request.query), request[FORM].get("skip") or None
+    if found := await desk_of(request).claim_next(request[VISITOR].name, where, skip=skip):
+        return redirect(request, link(f"/cases/{found}", where))
+    notice = Notice(f"No {'other ' if skip else ''}open case is free to review.")
+    return redirect(request, link("/", where), notice)
+
+
+@routes.post("/storms/{storm}")
+@guarded
+async def settle_storm(request: web.Request) -> web.Response:
+    form, where = request[FORM], read_filter(request.query)
+    if form.get("decision") not in (Decision.APPROVE, Decision.REJECT):
+        raise Invalid("a group can be approved or rejected")
+    decision = Decision(form["decision"])
+    settled = await desk_of(request).resolve_storm(
+        request.match_info["storm"],
+        decision,
+        request[VISITOR].name,
+        where=where,
+        before=max(whole_number(form.get("seen_ms", ""), "seen_ms"), 1) / 1000,
+    )
+    verb = "Approved" if decision is Decision.APPROVE else "Rejected"
+    notice = Notice(f"{verb} {count(settled, 'case')}. Newer and claimed ones stay open.")
+    return redirect(request, link("/", where, storm=None, group=None), notice)

@@ -1,0 +1,109 @@
+"""Turns a template into a response, with the headers that every page carries."""
+
+import asyncio
+import time
+from typing import Any
+
+import jinja2
+from aiohttp import web
+from markupsafe import Markup, escape
+
+from sentinel import __version__
+from sentinel.console.keys import REVIEW
+from sentinel.console.pages.assets import STATIC
+from sentinel.console.pages.forms import link
+from sentinel.console.pages.session import NOTICE, SESSIONS, VISITOR, Notice
+from sentinel.console.pages.views import formats, headline, words
+
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Permissions-Policy": "camera=(), geolocation=(), microphone=()",
+    # With no-referrer, browsers would send `Origin: null` on the console's own forms.
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+}
+_REFRESH = "X-Sentinel-Refresh"
+"""Marks the script's own fetch of a page, which must not use up a notice."""
+
+
+def _finalize(value: Any) -> Any:
+    """Every value in every template passes through here, before it is escaped."""
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return formats.visible(value)
+    return "" if value is None else value
+
+
+_templates = jinja2.Environment(
+    loader=jinja2.PackageLoader(__package__),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    finalize=_finalize,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.globals.update(static=STATIC, version=__version__, link=link, words=words)
+_templates.filters.update(
+    clock=formats.clock,
+    compact=formats.compact,
+    count=formats.count,
+    disputes=headline.disputes,
+    duration=formats.duration,
+    percent=formats.percent,
+    sentence=formats.sentence,
+    utc=formats.utc,
+    zip=lambda *columns: list(zip(*columns, strict=True)),
+    # For a form's value, which must come back exactly as it went out.
+    verbatim=escape,
+)
+
+
+def compile_queue() -> None:
+    """So that the first analyst after a start does not wait for it."""
+    for name in ("base.html", "parts.html", "queue.html", "queue_rows.html"):
+        _templates.get_template(name)
+
+
+async def render(
+    request: web.Request, template: str, status: int = 200, **values: Any
+) -> web.Response:
+    review, theme = request.config_dict[REVIEW], request.cookies.get("sentinel_theme")
+    shows_notice = VISITOR in request and _REFRESH not in request.headers
+    notice = request.config_dict[SESSIONS].notice(request) if shows_notice else None
+    shared = {
+        "visitor": request.get(VISITOR),
+        "notice": notice,
+        "now": time.time(),
+        "switch": review.desk.switch,
+        "dead_letters": review.stats().outbox_dead,
+        "theme": theme if theme in ("light", "dark") else "auto",
+        "revision": None,
+    }
+    # The proxy shares this event loop, and a long conversation takes a while.
+    text = await asyncio.to_thread(
+        lambda: _templates.get_template(template).render(shared | values)
+    )
+    response = web.Response(
+        body=text.encode(errors="replace"),
+        status=status,
+        content_type="text/html",
+        charset="utf-8",
+        headers=HEADERS,
+    )
+    if notice:
+        response.del_cookie(NOTICE)
+    return response
+
+
+def redirect(request: web.Request, path: str, notice: Notice | None = None) -> web.Response:
+    response = web.Response(status=303, headers=HEADERS | {"Location": path})
+    if notice:
+        request.config_dict[SESSIONS].tell(request, response, notice)
+    return response

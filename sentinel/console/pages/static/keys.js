@@ -1,0 +1,51 @@
+// `data-key="a"` makes a key press a button, follow a link or enter a field.
+//
+// A decision cannot be taken back, so a key acts only when it goes down and up once, on this
+// page, by itself, outside a field, and after the page has been up long enough to be seen.
+const SEEN_AFTER_MS = 300;
+const FIELDS = "textarea, select, input:not([type=checkbox], [type=radio])";
+const switchedOn = document.getElementById("keys-on");
+
+// The key of an event, or null if it is not meant as a shortcut.
+export function shortcut(event) {
+  const chord = event.ctrlKey || event.metaKey || event.altKey;
+  if (!switchedOn.checked || chord || event.isComposing || !event.key) return null;
+  if (event.target.closest?.(FIELDS)) return null;
+  // Some layouts need Shift for a digit or a slash; none needs it for a letter.
+  if (event.shiftKey && /^[a-z]$/i.test(event.key)) return null;
+  // Beside the label's numbered boxes, a digit would be taken to tick one.
+  if (event.target.closest?.(".toggles") && /^\d$/.test(event.key)) return null;
+  return event.key.toLowerCase();
+}
+
+function press(element) {
+  if (!element.matches(FIELDS)) return element.click();
+  element.closest("details")?.setAttribute("open", "");
+  element.focus();
+}
+
+export function startKeys() {
+  let down = null;
+  const arm = () => setTimeout(() => (document.body.dataset.armed = ""), SEEN_AFTER_MS);
+  arm();
+
+  switchedOn.checked = localStorage.getItem("sentinel-keys") !== "off";
+  switchedOn.addEventListener("change", () => {
+    localStorage.setItem("sentinel-keys", switchedOn.checked ? "on" : "off");
+  });
+
+  addEventListener("keydown", (event) => {
+    if (event.key === "Escape" && event.target.closest?.(`${FIELDS}, .toggles`)) event.target.blur();
+    const key = shortcut(event);
+    const element = key && document.querySelector(`[data-key="${CSS.escape(key)}"]`);
+    if (element) event.preventDefault();
+    const fresh = !event.repeat && !down && "armed" in document.body.dataset;
+    down = element && fresh ? { code: event.code, element } : null;
+  });
+  addEventListener("keyup", (event) => {
+    const pressed = down;
+    down = null;
+    if (pressed?.code === event.code) press(pressed.element);
+  });
+  addEventListener("blur", () => (down = null));
+}

@@ -1,0 +1,1 @@
+"""Pure functions from the store's types to what a template shows. None of them makes markup."""

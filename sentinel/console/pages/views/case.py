@@ -1,0 +1,145 @@
+"""A case's answers, grouped by meaning, and the fields that they dispute."""
+
+import json
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+from msgspec import Struct
+
+from sentinel.console.pages.views import marks
+from sentinel.console.pages.views.conversation import Conversation, conversation
+from sentinel.console.pages.views.marks import Passage, passage
+from sentinel.domain.assessment import Assessment, FieldVotes, Stance
+from sentinel.review import CaseDetail
+
+LIMIT = 20_000
+"""The most characters of one text that a page shows until the analyst asks for the whole."""
+_MAX_CALLS = 30
+_MAX_VALUE = 200
+_STANCES = {Stance.REFUSAL: "Refusal", Stance.PARTIAL: "Partial refusal"}
+_ENDINGS = {"length": "Cut off", "max_tokens": "Cut off", "content_filter": "Filtered"}
+_UNASSESSED = Assessment(None, 0)
+
+
+class Shown(Struct, frozen=True):
+    """One answer."""
+
+    index: int
+    text: Passage | None
+    calls: tuple[tuple[str, Passage], ...]
+    omitted_calls: int
+    reasoning: Passage | None
+    flags: tuple[str, ...]
+
+
+class Group(Struct, frozen=True):
+    lead: Shown
+    """The primary in its own group, elsewhere the most central answer."""
+    others: tuple[Shown, ...]
+    members: tuple[int, ...]
+    identical: bool
+
+
+class Choice(Struct, frozen=True):
+    value: str
+    count: int
+    answers: tuple[int, ...]
+
+
+class Field(Struct, frozen=True):
+    path: str
+    choices: tuple[Choice, ...]
+    """The primary's first."""
+    decision: bool
+    veto: bool
+
+
+class CaseView(Struct, frozen=True):
+    conversation: Conversation
+    groups: tuple[Group, ...]
+    """The primary's first, then by votes."""
+    disputed: tuple[Field, ...]
+    agreed: tuple[Field, ...]
+    marked: frozenset[str]
+    """The kinds of mark that need a legend."""
+    template: str
+    """The primary's text, to start a written answer from; empty if it is too long."""
+
+
+def case_view(case: CaseDetail, *, whole: bool = False) -> CaseView:
+    limit, assessment = None if whole else LIMIT, case.assessment or _UNASSESSED
+    groups = tuple(_group(case, members, limit) for members in _clusters(case, assessment))
+    ranked = sorted(assessment.fields, key=lambda field: (not field.decision, field.agreement))
+    fields = [_field(field, assessment.vetoes) for field in ranked]
+    answers = [one for group in groups for one in (group.lead, *group.others)]
+    texts = [text for one in answers for text in (one.text, *(c[1] for c in one.calls)) if text]
+    primary = case.answers[0].text if case.answers else ""
+    return CaseView(
+        conversation=conversation(case.request, limit),
+        groups=groups,
+        disputed=tuple(field for field in fields if len(field.choices) > 1),
+        agreed=tuple(field for field in fields if len(field.choices) == 1 and field.decision),
+        marked=frozenset(kind for text in texts for run in text.runs for kind in run.kinds),
+        template=primary if len(primary) <= LIMIT else "",
+    )
+
+
+def _clusters(case: CaseDetail, assessment: Assessment) -> list[list[int]]:
+    """Every answer, once. Those that the scorer did not group go with their exact copies."""
+    left = dict(enumerate(case.answers))
+    clusters = [[i for i in one if left.pop(i, None) is not None] for one in assessment.clusters]
+    copies: dict[Any, list[int]] = {}
+    for index, answer in left.items():
+        copies.setdefault((answer.text, answer.tool_calls, answer.refusal), []).append(index)
+    found = [sorted(one, key=bool) for one in (*clusters, *copies.values()) if one]
+    return sorted(found, key=lambda members: (members[0] != 0, -len(members)))
+
+
+def _group(case: CaseDetail, members: Sequence[int], limit: int | None) -> Group:
+    lead, *others = (_shown(case, index, 0 not in members, limit) for index in members)
+    said = {(case.answers[i].text, case.answers[i].tool_calls) for i in members}
+    return Group(lead, tuple(others), tuple(sorted(members)), len(said) == 1)
+
+
+def _shown(case: CaseDetail, index: int, rival: bool, limit: int | None) -> Shown:
+    answer, assessment = case.answers[index], case.assessment or _UNASSESSED
+    # The primary seldom has logprobs, but a sample that says the very same has them for it.
+    twins = (a for a in case.answers if (a.text, a.tool_calls) == (answer.text, answer.tool_calls))
+    tokens = answer.tokens or next((twin.tokens for twin in twins if twin.tokens), ())
+    found = chain(
+        marks.weak_sentences(assessment.sentences) if index == 0 else (),
+        marks.differences(answer.text, case.answers[0].text) if rival else (),
+        marks.unsure_tokens(answer.text, tokens),
+    )
+    stance = assessment.refusals[index] if index < len(assessment.refusals) else Stance.COMPLIANCE
+    flags = (
+        _STANCES.get(Stance.REFUSAL if answer.refusal else stance),
+        _ENDINGS.get(answer.finish_reason or ""),
+        None if answer.usable else "Empty",
+    )
+    calls = answer.tool_calls[:_MAX_CALLS] if limit else answer.tool_calls
+    return Shown(
+        index=index,
+        text=passage(answer.text, limit, found) if answer.text.strip() else None,
+        calls=tuple(
+            (c.name[:100], passage(c.arguments, limit, marks.unsure_tokens(c.arguments, tokens)))
+            for c in calls
+        ),
+        omitted_calls=len(answer.tool_calls) - len(calls),
+        reasoning=passage(answer.reasoning, limit) if answer.reasoning.strip() else None,
+        flags=tuple(filter(None, flags)),
+    )
+
+
+def _field(field: FieldVotes, vetoes: Sequence[str]) -> Field:
+    votes = sorted(field.votes, key=lambda vote: 0 not in vote.answers)
+    choices = tuple(Choice(_value(vote.value), vote.count, vote.answers) for vote in votes)
+    return Field(field.path, choices, field.decision, field.path in vetoes)
+
+
+def _value(value: Any) -> str:
+    if value is None:
+        return "(absent)"
+    text = value if isinstance(value, str) and value else json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= _MAX_VALUE else text[:_MAX_VALUE] + "…"

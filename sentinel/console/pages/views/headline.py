@@ -1,0 +1,50 @@
+"""A queue row's headline, cut up so that the dispute stands out.
+
+The queue stores only the start of the explanation, as reading each case would be too slow.
+Whatever is not recognised here is shown as it is.
+"""
+
+import re
+
+from msgspec import Struct
+
+_CLAUSE = re.compile(r'(?:"[^"]*"|[^;])+')
+_VOTE = re.compile(r'\s*("[^"]*"|[^",]+) (\d+)(?:,|$)')
+_SAY = re.compile(r'(\d+) of \d+ answers say ("[^"]*")')
+_ASIDE = re.compile(r"score [\d.]+ is under [\d.]+|[^\"]* unanimous|veto on [^\"]*")
+
+Votes = tuple[tuple[str, int], ...]
+
+
+class Dispute(Struct, frozen=True):
+    text: str
+    """The field's path if there are votes, else the clause itself."""
+    votes: Votes = ()
+
+
+def disputes(headline: str) -> list[Dispute]:
+    found: list[Dispute] = []
+    clauses = [clause.strip() for clause in _CLAUSE.findall(headline)]
+    for clause in [one for one in clauses if not _ASIDE.fullmatch(one)] or clauses:
+        path, _, rest = clause.partition(": ")
+        if said := _SAY.fullmatch(clause):
+            found.append(Dispute("", ((said[2], int(said[1])),)))
+        elif path == "others" and found and (votes := _votes(rest)):
+            found[-1] = Dispute("", found[-1].votes + votes)
+        elif votes := _votes(rest):
+            found.append(Dispute(path, votes))
+        elif clause.startswith("refused ") and (votes := _votes(clause)):
+            found.append(Dispute("", votes))
+        else:
+            found.append(Dispute(clause))
+    return found
+
+
+def _votes(text: str) -> Votes:
+    votes, at = [], 0
+    while vote := _VOTE.match(text, at):
+        votes.append((vote[1], int(vote[2])))
+        at = vote.end()
+    if at < len(text) and not text.endswith("…"):  # The store cut a long headline.
+        return ()
+    return tuple(votes)

@@ -1,0 +1,81 @@
+"""The store's codes in an analyst's words. Pages count answers from 1, as the keys do."""
+
+from sentinel.domain.case import Decision
+from sentinel.domain.verdict import Action, Mode
+from sentinel.review import CaseSummary, LogEntry
+
+REASONS = {
+    "veto": "Veto",
+    "field_split": "Split decision",
+    "refusal_split": "Refusal split",
+    "low_score": "Low score",
+    "too_few_samples": "Too few samples",
+    "not_sampled": "Not sampled",
+    "unsafe_to_repeat": "Unsafe to repeat",
+    "budget": "Budget spent",
+    "timeout": "Timed out",
+    "scorer_error": "Scorer error",
+    "primary_failed": "Primary failed",
+}
+_TITLES = {
+    "veto": "A sample cast a veto",
+    "field_split": "The answers split on a decision",
+    "refusal_split": "Some answers refuse and some comply",
+    "low_score": "The samples do not support the primary",
+}
+_EXPIRIES = {
+    "deadline": "Expired at its deadline",
+    "unreviewed": "Expired unreviewed",
+    "displaced": "Displaced by a riskier case",
+    "switch": "Ended by the off switch",
+}
+_ACTS = {
+    "approve": "Approved",
+    "reject": "Rejected",
+    "label": "Labelled",
+    "delete": "Deleted",
+    "relay_on": "Switched Sentinel off",
+    "relay_off": "Switched Sentinel on",
+}
+_SCOPES = {"storm": " with its group", "switch": " by the off switch"}
+_SERVED = {
+    Action.BLOCK: "The call was blocked",
+    Action.MAJORITY: "The client got the majority's answer",
+    Action.REROUTE: "The client got the rerouted answer",
+}
+
+
+def reason(case: CaseSummary) -> str:
+    code = case.reason or case.verdict
+    return REASONS.get(code, code.replace("_", " ").capitalize())
+
+
+def title(case: CaseSummary) -> str:
+    if case.verdict == "unscored":
+        return f"Not scored: {reason(case).lower()}"
+    return _TITLES.get(case.reason or "", reason(case))
+
+
+def stakes(case: CaseSummary) -> str:
+    """What a decision on an open case will do."""
+    if case.held:
+        default = "is blocked" if case.on_deadline == "block" else "gets the primary"
+        return f"A client is waiting. Without a decision it {default}."
+    served = _SERVED.get(case.action) if case.mode is Mode.ENFORCE else None
+    return f"{served or 'The client already has the primary'}. Your decision is kept as a label."
+
+
+def outcome(case: CaseSummary) -> str:
+    if case.resolution is None:
+        return _EXPIRIES.get(case.expiry or "", "Expired")
+    return _act(case.resolution.decision, case.resolution.answer)
+
+
+def act(entry: LogEntry) -> str:
+    return _act(entry.act, entry.answer) + _SCOPES.get(entry.scope or "", "")
+
+
+def _act(code: str, answer: int | None) -> str:
+    if code == Decision.REPLACE:
+        return "Wrote an answer" if answer is None else f"Picked answer {answer + 1}"
+    return _ACTS.get(code, code.replace("_", " ").capitalize())
