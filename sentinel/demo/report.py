@@ -6,6 +6,7 @@ from pathlib import Path
 
 from rich import box
 from rich.console import Console
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -22,16 +23,15 @@ def print_outcome(console: Console, request: str, outcome: Outcome, *, first: bo
     table.add_column("Verdict", width=len("inconsistent"))
     table.add_column("Score", width=len("Score"), justify="right")
 
-    answer = Text(_printable(outcome.answer))
-    if why := outcome.explanation or outcome.reason:
-        answer.append(f"\nWhy: {_printable(why)}", style="yellow")
     table.add_row(
         Text(request),
-        answer,
+        Text(_printable(outcome.answer)),
         Text(outcome.verdict, style=_STYLES.get(outcome.verdict, "yellow")),
         "-" if outcome.score is None else f"{outcome.score:.2f}",
     )
     console.print(table)
+    if why := outcome.explanation or outcome.reason:
+        console.print(Padding(Text(f"Why: {_printable(why)}", style="yellow"), (0, 1, 0, 3)))
     console.print()
 
 

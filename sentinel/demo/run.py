@@ -88,8 +88,14 @@ def _environment() -> dict[str, str]:
         for name, value in os.environ.items()
         if name.upper().startswith(_SCORING_MODELS) or not name.upper().startswith("SENTINEL_")
     }
-    # Torch's threads spin while they wait for each other, which crawls when a core is busy.
-    return {"GOMP_SPINCOUNT": "10000"} | inherited | {"no_proxy": HOST, "NO_PROXY": HOST}
+    return inherited | {
+        # Torch's threads spin while they wait for each other, which crawls when a core is busy.
+        "GOMP_SPINCOUNT": "10000",
+        # The default timeouts suit a hosted model, not one that shares a laptop's cores.
+        "SENTINEL_SAMPLE_TIMEOUT": "300",
+        "SENTINEL_SCORE_TIMEOUT": "60",
+        "no_proxy": HOST,
+    }
 
 
 @contextmanager

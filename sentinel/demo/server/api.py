@@ -18,8 +18,8 @@ from sentinel.demo.server.model import ChatModel
 from sentinel.demo.server.tree import TokenTree
 
 
-def make_app(model: ChatModel, name: str) -> web.Application:
-    batcher = Batcher(TokenTree(model.network))
+def make_app(model: ChatModel, name: str, batch: int = 16) -> web.Application:
+    batcher = Batcher(TokenTree(model.network), batch)
     listing = {"id": name, "object": "model", "created": int(time.time()), "owned_by": "local"}
 
     async def models(_: web.Request) -> web.Response:

@@ -1,4 +1,4 @@
-"""Advance every running choice by one token with each forward pass.
+"""Advance every running choice with each forward pass.
 
 A request joins at the next pass and leaves when it ends or its client does, so the primary and
 its samples share passes even when they do not arrive together.
@@ -13,13 +13,12 @@ from sentinel.demo.server.chat import ApiError
 from sentinel.demo.server.generation import Generation, Step
 from sentinel.demo.server.tree import TokenTree
 
-# Further choices wait their turn, which bounds the memory of a pass.
-_MAX_BATCH = 16
-
 
 class Batcher:
-    def __init__(self, tree: TokenTree) -> None:
+    def __init__(self, tree: TokenTree, size: int) -> None:
+        """Choices beyond `size` wait their turn, which bounds the memory of a pass."""
         self._tree = tree
+        self._size = size
         self._running: dict[Generation, asyncio.Queue[Step | ApiError]] = {}
         self._arrived = asyncio.Event()
 
@@ -43,25 +42,27 @@ class Batcher:
     async def run(self) -> None:
         while await self._arrived.wait():
             self._arrived.clear()
-            while batch := list(itertools.islice(self._running, _MAX_BATCH)):
-                steps = await asyncio.to_thread(self._advance, batch)
-                for generation, step in zip(batch, steps, strict=True):
+            while batch := list(itertools.islice(self._running, self._size)):
+                for generation, step in await asyncio.to_thread(self._advance, batch):
                     if queue := self._running.get(generation):
                         queue.put_nowait(step)
                         if isinstance(step, ApiError) or step.finish_reason:
                             del self._running[generation]
 
-    def _advance(self, batch: list[Generation]) -> list[Step | ApiError]:
+    def _advance(self, batch: list[Generation]) -> list[tuple[Generation, Step | ApiError]]:
         try:
-            rows = self._tree.logits([generation.tokens for generation in batch]).numpy()
-            steps: list[Step | ApiError] = []
-            for generation, logits in zip(batch, rows, strict=True):
+            wanted = [generation.wanted() for generation in batch]
+            rows = iter(self._tree.logits([*itertools.chain(*wanted)]).numpy())
+            steps: list[tuple[Generation, Step | ApiError]] = []
+            for generation, sequences in zip(batch, wanted, strict=True):
+                logits = [next(rows) for _ in sequences]
                 try:
-                    steps.append(generation.advance(logits))
+                    steps += [(generation, step) for step in generation.advance(sequences, logits)]
                 except ApiError as error:
-                    steps.append(error)
+                    steps.append((generation, error))
             return steps
         except Exception as error:  # out of memory, say: fail this batch and serve the next
             traceback.print_exc()
             self._tree.clear()
-            return [ApiError(f"The model failed: {error}", status=500) for _ in batch]
+            message = f"The model failed: {error}"
+            return [(generation, ApiError(message, status=500)) for generation in batch]

@@ -12,6 +12,7 @@ from sentinel.demo.server.chat import ApiError, ChatRequest
 from sentinel.demo.server.model import ChatModel
 
 Logits = NDArray[np.float32]
+_MAX_FORCED = 16
 
 
 class Step(Struct, frozen=True):
@@ -44,7 +45,24 @@ class Generation:
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._unsent = ""
 
-    def advance(self, logits: Logits) -> Step:
+    def wanted(self) -> list[list[int]]:
+        """The sequences whose logits the next pass should give.
+
+        Where a schema leaves no choice, as in a key, the tokens ahead are known already, and one
+        pass can give the logprobs of them all.
+        """
+        forced = self._matcher.compute_ff_tokens()[:_MAX_FORCED] if self._matcher else []
+        return [self.tokens + forced[:count] for count in range(len(forced) + 1)]
+
+    def advance(self, wanted: list[list[int]], rows: list[Logits]) -> list[Step]:
+        steps: list[Step] = []
+        for tokens, logits in zip(wanted, rows, strict=True):
+            if tokens != self.tokens or (steps and steps[-1].finish_reason):
+                break
+            steps.append(self._step(logits))
+        return steps
+
+    def _step(self, logits: Logits) -> Step:
         token = self._draw(logits)
         self.tokens.append(token)
         if token in self._model.ends:

@@ -79,7 +79,7 @@ class TokenTree:
         return path
 
     def _prune(self, live: set[int]) -> None:
-        if len(self._nodes) - len(live) <= _SLACK:
+        if len(self._nodes) - len(live) <= max(_SLACK, len(live) // 4):
             return
         kept = sorted(live)
         moved = {_ROOT: _ROOT} | {old: new for new, old in enumerate(kept)}
