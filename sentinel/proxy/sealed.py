@@ -31,7 +31,7 @@ class Held(msgspec.Struct, frozen=True):
 def seal(held: Held, key: bytes) -> bytes:
     kept = held.kept
     options = {k: v for k, v in kept.request.items() if len(encode(v)) <= _MAX_OPTION_BYTES}
-    headers = [(name, value) for name, value in kept.headers if value.isascii()]
+    headers = [(str(name), value) for name, value in kept.headers if value.isascii()]
     small = Held(msgspec.structs.replace(kept, request=options, headers=headers), held.headers)
     nonce = os.urandom(_NONCE_BYTES)
     plain = zlib.compress(msgspec.json.encode(small), 1)
