@@ -52,4 +52,5 @@ def create_app(
     guarded.add_routes(api.routes)
     app.add_subapp("/api", guarded)
     add_pages(app)
+    add_pages(app)
     return app

@@ -16,6 +16,7 @@ from sentinel.domain.verdict import Reason
 from sentinel.review import search, storms
 from sentinel.review.change import Change
 from sentinel.review.context import Context
+from sentinel.review.listing import unindexed
 from sentinel.review.notify import outbox
 from sentinel.review.records import insert_records, storable
 from sentinel.review.storms import CaseRow
@@ -228,8 +229,7 @@ class _Gate:
             unclaimed = sa.func.coalesce(cases.c.claimed_until, 0) <= self._change.now
             found = self._change.rows(
                 sa.select(cases)
-                .where(IS_OPEN, self._recent(route), unclaimed)
-                .where(cases.c.created_at > self._change.now - HOUR)
+                .where(self._recent(route), *unindexed([IS_OPEN]), unclaimed)
                 .order_by(cases.c.priority, cases.c.seq.desc())
                 .limit(1)
             )

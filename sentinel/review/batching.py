@@ -5,12 +5,12 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Generic, TypeVar
 
-from sentinel.review.database import TIMEOUT
 from sentinel.review.errors import StoreUnavailable
 
 In = TypeVar("In")
 Out = TypeVar("Out")
 
+MAX_WAITING = 5000
 BATCH = 100
 BATCH_BYTES = 8 << 20
 
@@ -24,17 +24,14 @@ class Batcher(Generic[In, Out]):
         self._task: asyncio.Task[None] | None = None
 
     async def submit(self, item: In, size: int = 0) -> Out:
-        """If the caller is cancelled the item still goes through; if time runs out it does not."""
+        """Waits as long as batches succeed. The item goes through even if its caller leaves."""
+        if len(self._waiting) >= MAX_WAITING:
+            raise StoreUnavailable(f"the database is {MAX_WAITING} operations behind")
         future: asyncio.Future[Out] = asyncio.get_running_loop().create_future()
-        future.add_done_callback(lambda done: done.cancelled() or done.exception())
         self._waiting.append((item, size, future))
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._drain())
-        # A little longer than one transaction's limit, so that its own error is the one seen.
-        await asyncio.wait([future], timeout=TIMEOUT + 0.5)
-        if future.cancel():
-            raise StoreUnavailable(f"the database gave no answer within {TIMEOUT:g} s")
-        return future.result()
+        return await future
 
     async def flush(self) -> None:
         if self._task is not None:
@@ -42,20 +39,21 @@ class Batcher(Generic[In, Out]):
 
     async def _drain(self) -> None:
         while self._waiting:
-            batch: list[tuple[In, asyncio.Future[Out]]] = []
+            batch: list[tuple[In, int, asyncio.Future[Out]]] = []
             total = 0
             while self._waiting and len(batch) < BATCH and total < BATCH_BYTES:
-                item, size, future = self._waiting.popleft()
-                if not future.done():
-                    batch.append((item, future))
-                    total += size
+                batch.append(self._waiting.popleft())
+                total += batch[-1][1]
             try:
-                results = await self._run([item for item, _ in batch]) if batch else []
+                results = await self._run([item for item, _, _ in batch])
             except Exception as error:
-                for _, future in batch:
+                # Those behind fail too, so that nobody waits out a hung database twice.
+                batch += self._waiting
+                self._waiting.clear()
+                for _, _, future in batch:
                     if not future.done():
                         future.set_exception(error)
             else:
-                for (_, future), result in zip(batch, results, strict=True):
+                for (_, _, future), result in zip(batch, results, strict=True):
                     if not future.done():
                         future.set_result(result)

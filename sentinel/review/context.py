@@ -12,6 +12,7 @@ from sentinel.review.redaction import Redactor
 class Context:
     def __init__(self, options: ReviewOptions, secret: bytes) -> None:
         self.options = options
+        self.console_url = options.public_url or "http://127.0.0.1:8081"
         self.redactor = Redactor(options.redact)
         self._hasher = hashlib.blake2b(key=secret, person=b"review-digest", digest_size=16)
         self._cipher = AESGCM(hashlib.blake2s(key=secret, person=b"content").digest())

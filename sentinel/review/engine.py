@@ -63,6 +63,9 @@ def connect(url: sa.URL) -> sa.Engine:
     engine = sa.create_engine(
         url, connect_args=arguments, hide_parameters=True, pool_size=CONNECTIONS, max_overflow=0
     )
+    # Many rows in one statement. Row by row, the driver lets go of the GIL for each, and then
+    # waits up to 5 ms for a busy event loop to give it back.
+    engine.dialect.use_insertmanyvalues_wo_returning = True
     if url.drivername == "sqlite":
         sa.event.listen(engine, "connect", _tune_sqlite)
     return engine

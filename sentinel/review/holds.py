@@ -73,7 +73,8 @@ def settle_switched(change: Change) -> int:
     """Settles one batch of the holds that the off switch covers, and says how many."""
     if not change.switch.relay_only:
         return 0
-    rows = change.rows(sa.select(cases).where(IS_OPEN, cases.c.rank < LAST_HOLD_RANK).limit(BATCH))
+    held = sa.select(cases).where(IS_OPEN, cases.c.rank < LAST_HOLD_RANK)
+    rows = change.rows(held.order_by(cases.c.rank).limit(BATCH))
     change.settle_by_switch(rows)
     return len(rows)
 

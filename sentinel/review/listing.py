@@ -15,6 +15,7 @@ from sentinel.domain.case import Decision, Resolution, Status
 from sentinel.domain.verdict import Action, Mode, Reason, Verdict
 from sentinel.review import search
 from sentinel.review.context import Context
+from sentinel.review.engine import is_sqlite
 from sentinel.review.errors import Invalid
 from sentinel.review.storms import CaseRow
 from sentinel.review.tables import IS_OPEN, LAST_HOLD_RANK, case_terms, cases, facets
@@ -24,7 +25,7 @@ MAX_PAGE = 1000
 _LAST_SEQ = 1 << 62
 _PLACE = re.compile(r"(-?[0-9]{1,16}(?:\.[0-9]+)?(?:e-[0-9]+)?)_([0-9]{1,18})")
 _BAD_CURSOR = "cursor must be the `next` of the previous page of the same list"
-_WALK = 1000
+_WALK = 500
 """A search first reads this many cases in order, which is quickest when its words are common."""
 
 Condition = sa.ColumnElement[bool]
@@ -68,7 +69,12 @@ def conditions(context: Context, table: Any, where: Filter) -> list[Condition]:
     found = [table.c[name] == value for name, value in _facts(context, where).items()]
     if where.held is not None:
         found.append(table.c.rank < LAST_HOLD_RANK if where.held else table.c.rank > LAST_HOLD_RANK)
-    return found
+    return [found[0], *unindexed(found[1:])] if where.storm or where.group else found
+
+
+def unindexed(found: list[Condition]) -> list[Condition]:
+    """IS TRUE keeps the planner from looking these up, so that it takes a narrower index."""
+    return [sa.Grouping(one).is_(sa.true()) for one in found]
 
 
 def after(table: Any, rank: float, seq: int) -> Condition:
@@ -100,8 +106,7 @@ def list_queue(
     other = facets.alias("other")
     # Correlated subqueries in this form are run for each row, never turned into a join of it all.
     kin = sa.select(other.c.seq).where(other.c.storm == facets.c.storm)
-    # IS TRUE keeps the planner from looking these up, so that it goes by the storm.
-    kin = kin.where(*(one.self_group().is_(True) for one in conditions(context, other, where)))
+    kin = kin.where(*unindexed(conditions(context, other, where)))
     first = kin.order_by(other.c.rank + 0, other.c.seq).limit(1).scalar_subquery()
     size = kin.with_only_columns(sa.func.sum(other.c.size)).scalar_subquery()
     query = sa.select(facets.c.rank, facets.c.seq, size.label("size"))
@@ -133,7 +138,8 @@ def newest_first(
         return read(*status, cases.c.seq < below, limit=count)
     seqs = sa.select(cases.c.seq).where(*status, cases.c.seq < below)
     edge = connection.scalar(seqs.order_by(cases.c.seq.desc()).offset(_WALK).limit(1)) or 0
-    has_terms = sa.and_(*(case_terms.c.terms.contains(f" {term} ") for term in terms))
+    find = sa.func.instr if is_sqlite(connection) else sa.func.strpos
+    has_terms = sa.and_(*(find(case_terms.c.terms, f" {term} ") > 0 for term in terms))
     matching = sa.select(has_terms).where(case_terms.c.seq == cases.c.seq).scalar_subquery()
     rows = list(read(*status, cases.c.seq > edge, cases.c.seq < below, matching, limit=count))
     if len(rows) < count and edge:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from sentinel.domain.record import Record
 from sentinel.review.context import Context
 from sentinel.review.database import Database
-from sentinel.review.engine import upsert
+from sentinel.review.engine import is_sqlite, upsert
 from sentinel.review.redaction import encodable
 from sentinel.review.tables import records
 from sentinel.review.tally import Tally
@@ -53,8 +53,15 @@ def insert_records(
         }
         for id, record in sorted(by_id.items())
     ]
-    insert = upsert(connection, records).on_conflict_do_nothing().returning(records.c.id)
-    for id in connection.scalars(insert, rows):
+    insert = upsert(connection, records).on_conflict_do_nothing()
+    new: Iterable[str]
+    if is_sqlite(connection):  # It has one writer, and each row that it returns costs the GIL.
+        known = connection.scalars(sa.select(records.c.id).where(records.c.id.in_(by_id)))
+        new = by_id.keys() - set(known)
+        connection.execute(insert, rows)
+    else:
+        new = connection.scalars(insert.returning(records.c.id), rows)
+    for id in new:
         tally.add_record(by_id[id])
 
 

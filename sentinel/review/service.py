@@ -20,7 +20,7 @@ from sentinel.review import admission, holds, upkeep
 from sentinel.review.admission import Applicant
 from sentinel.review.batching import Batcher
 from sentinel.review.context import Context
-from sentinel.review.database import TIMEOUT, Database
+from sentinel.review.database import Database
 from sentinel.review.desk import Desk
 from sentinel.review.engine import connect, locate
 from sentinel.review.errors import StoreUnavailable
@@ -34,6 +34,9 @@ from sentinel.review.views import Admission, Backlog, ReviewStats
 from sentinel.review.watcher import POLL_SECONDS, Watcher
 
 log = structlog.get_logger()
+
+PREPARE_TIMEOUT = 15.0
+"""For redacting and indexing a case, the wait behind other cases included."""
 
 
 class Review:
@@ -112,6 +115,10 @@ class Review:
         """The off switch. While the database is down it stays as it was last seen."""
         return self._watcher.switch.relay_only
 
+    def link_to(self, admin_url: str) -> None:
+        """Notifications link to this address, unless `public_url` is set."""
+        self._context.console_url = self.options.public_url or admin_url
+
     def keep(self, record: Record) -> None:
         """Stores the record of a request that is not a case, soon. It never blocks or raises."""
         self._records.put(record)
@@ -126,10 +133,10 @@ class Review:
         prepare = partial(admission.prepare, self._context, case, hold, hourly_cap)
         try:
             self._database.require_up()
-            async with asyncio.timeout(TIMEOUT + 1):
+            async with asyncio.timeout(PREPARE_TIMEOUT):
                 ready = await asyncio.get_running_loop().run_in_executor(self._preparers, prepare)
-                size = len(ready.body) + (len(hold.sealed) if hold else 0)
-                return await self._admissions.submit(ready, size)
+            size = len(ready.body) + (len(hold.sealed) if hold else 0)
+            return await self._admissions.submit(ready, size)
         except StoreUnavailable:
             self.keep(case.record)
             raise

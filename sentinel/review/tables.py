@@ -38,6 +38,11 @@ def _partial(name: str, *columns: str, where: str) -> sa.Index:
     return sa.Index(name, *columns, sqlite_where=sa.text(where), postgresql_where=sa.text(where))
 
 
+# Not `status = 'open'`, for which SQLite would take the index on the status and then sort.
+_OPEN = "settled_at IS NULL"
+# These ride along in the queue's indexes, so that a filter which matches little reads no rows.
+_FILTERS = ("model", "verdict", "reason")
+
 metadata = sa.MetaData()
 
 # One row. Its lock orders every change to the cases, on all replicas.
@@ -99,16 +104,13 @@ cases = sa.Table(
     sa.Column("expiry", sa.Text),
     sa.Index("cases_by_id", "id", unique=True),
     sa.Index("cases_by_status", "status", "seq"),
-    # The filters' columns ride along, so that a filter which matches little reads no rows.
-    _partial(
-        "cases_in_queue", "rank", "seq", "route", "model", "verdict", "reason",
-        where="status = 'open'",
-    ),
-    _partial("cases_in_storm", "storm", "rank", "seq", "facet", where="status = 'open'"),
-    _partial("cases_in_route", "route", "created_at", where="status = 'open'"),
+    _partial("cases_in_queue", "rank", "seq", "route", *_FILTERS, where=_OPEN),
+    _partial("cases_in_route", "route", "rank", "seq", *_FILTERS, where=_OPEN),
+    _partial("cases_in_storm", "storm", "rank", "seq", "facet", where=_OPEN),
+    _partial("cases_by_age", "route", "created_at", where=_OPEN),
     _partial("cases_counted", "route", "counted_at", where="counted_at IS NOT NULL"),
     sqlite_autoincrement=True,
-)  # fmt: skip
+)
 
 # Apart from `cases`, so that listing never reads a conversation.
 case_bodies = sa.Table("case_bodies", metadata, _case_seq(), _required("data", sa.Text))
@@ -143,7 +145,8 @@ facets = sa.Table(
     _required("size", sa.BigInteger),
     _required("rank", sa.Double),  # The rank and seq of its first case in the queue.
     _required("seq", sa.BigInteger),
-    sa.Index("facets_in_queue", "rank", "seq", "route", "model", "verdict", "reason"),
+    sa.Index("facets_in_queue", "rank", "seq", "route", *_FILTERS),
+    sa.Index("facets_in_route", "route", "rank", "seq", *_FILTERS),
     sa.Index("facets_by_storm", "storm"),
 )
 
@@ -183,7 +186,8 @@ decisions = sa.Table(
     sa.Column("scope", sa.Text),
     sa.Column("waited", sa.Double),
     sa.Index("decisions_by_case", "case_id"),
-    _partial("decisions_timed", "at", "route", "waited", where="scope = 'case'"),
+    _partial("decisions_timed", "at", "waited", where="scope = 'case'"),
+    _partial("decisions_in_route", "route", "at", "waited", where="scope = 'case'"),
     sqlite_autoincrement=True,
 )
 
@@ -240,8 +244,7 @@ lulls = sa.Table(
     _required("until", sa.Double),
 )
 
-# Written as a literal: a planner uses a partial index only for a value that it can see.
-IS_OPEN = cases.c.status == sa.literal_column("'open'")
+IS_OPEN = cases.c.settled_at.is_(None)
 
 HOLD_RANK = -1e11
 """A hold's rank is its deadline plus this, which puts it before every unheld case."""

@@ -32,7 +32,7 @@ def expire(change: Change) -> bool:
     """Ends holds whose client has gone, and cases that nobody came to."""
     options = change.context.options
     late = cases.c.rank <= HOLD_RANK + change.now
-    overdue = change.rows(sa.select(cases).where(IS_OPEN, late).limit(BATCH))
+    overdue = change.rows(sa.select(cases).where(IS_OPEN, late).order_by(cases.c.rank).limit(BATCH))
     change.expire([row for row in overdue if change.overdue(row)], "deadline")
     age = min(options.expire_hours * HOUR, options.retention_days * DAY)
     old = _oldest(change, Status.OPEN, change.now - age, cases.c.deadline.is_(None))
@@ -100,9 +100,10 @@ def _oldest(
     change: Change, status: Status, cutoff: float, *where: sa.ColumnElement[bool]
 ) -> list[int]:
     """Cases are numbered in the order of their age, so only the first few need be read."""
-    first = sa.select(cases.c.seq, cases.c.created_at).where(cases.c.status == status.value, *where)
-    rows = change.rows(first.order_by(cases.c.seq).limit(BATCH))
-    return [row["seq"] for row in rows if row["created_at"] < cutoff]
+    query = sa.select(cases.c.seq, cases.c.created_at).where(cases.c.status == status.value, *where)
+    first = query.order_by(cases.c.seq).limit(BATCH).subquery()
+    old = sa.select(first.c.seq).where(first.c.created_at < cutoff)
+    return list(change.connection.scalars(old))
 
 
 def _delete(

@@ -24,6 +24,7 @@ async def drained(review) -> None:
 
 async def test_a_webhook_is_signed_and_reports_the_opening_and_the_decision(open_review, receiver):
     review = await open_review(public_url="https://s.example/", notify=[receiver.webhook()])
+    review.link_to("http://127.0.0.1:9")
     id = await add(review, "zebra", ("zebra", "zebra"), explanation="zebra", group="alert-é")
     await review.desk.resolve(id, Resolution(Decision.REPLACE, content="zebra"), "analyst-1")
     await drained(review)
@@ -149,6 +150,7 @@ async def test_text_stays_text_in_slack(open_review, receiver):
 
 async def test_pagerduty_has_one_incident_for_a_storm_until_all_is_settled(open_review, receiver):
     review = await open_review(notify=[receiver.pagerduty(severity="error")])
+    review.link_to("http://127.0.0.1:9")
     first = await add(review, group="alert-1")
     await drained(review)
     second = await add(review, group="alert-1")
@@ -161,7 +163,7 @@ async def test_pagerduty_has_one_incident_for_a_storm_until_all_is_settled(open_
     trigger, *_, resolve = receiver.accepted
     assert {event["dedup_key"] for event in receiver.accepted} == {trigger["dedup_key"]}
     assert (resolve["event_action"], resolve["routing_key"]) == ("resolve", "key-1")
-    assert trigger["links"][0]["href"].endswith(f"/cases/{first}")
+    assert trigger["links"][0]["href"] == f"http://127.0.0.1:9/cases/{first}"
     payload = trigger["payload"]
     assert (payload["severity"], payload["source"]) == ("error", "sentinel")
     assert payload["group"] == "alert-1"

@@ -115,24 +115,18 @@ async def test_what_postgresql_refuses_is_not_quoted(tmp_path):
     await review.close()
 
 
-async def test_a_batch_outlives_a_caller_that_leaves_but_not_one_that_timed_out(monkeypatch):
-    monkeypatch.setattr(batching, "TIMEOUT", -0.4)
-    seen, release = [], asyncio.Event()
+async def test_a_batch_outlives_a_caller_that_leaves_and_its_queue_is_bounded(monkeypatch):
+    monkeypatch.setattr(batching, "MAX_WAITING", 2)
+    batches = []
 
     async def run(items):
-        await release.wait()
-        seen.extend(items)
-        return items
+        batches.append(items)
+        return [item * 2 for item in items]
 
     batcher = batching.Batcher(run)
-    first = asyncio.create_task(batcher.submit("first"))
-    await asyncio.sleep(0.01)
-    leaver = asyncio.create_task(batcher.submit("leaver"))
+    leaver, stayer, extra = (asyncio.create_task(batcher.submit(n)) for n in (1, 2, 3))
     await asyncio.sleep(0)
     leaver.cancel()
-    with pytest.raises(StoreUnavailable):
-        await batcher.submit("late")
-    release.set()
-    await batcher.flush()
-    await asyncio.gather(first, return_exceptions=True)
-    assert seen == ["first", "leaver"]
+    assert (await stayer, batches) == (4, [[1, 2]])
+    with pytest.raises(StoreUnavailable, match="behind"):
+        await extra

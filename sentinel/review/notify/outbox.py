@@ -17,8 +17,6 @@ from sentinel.review.views import Notification, Page
 OPENED = "case.opened"
 SETTLED = "case.settled"
 
-DEFAULT_URL = "http://127.0.0.1:8081"
-
 _FACTS = ("id", "status", "route", "model", "mode", "verdict", "reason", "score", "action", "storm")
 _TIMES = ("created_at", "deadline", "on_deadline")
 
@@ -62,7 +60,7 @@ def _data(context: Context, target: Target, event: str, row: CaseRow) -> dict[st
     data = {name: row[name] for name in (*_FACTS, *_TIMES)}
     data["group"] = row["group_name"]
     data["held"] = row["deadline"] is not None
-    data["url"] = f"{context.options.public_url or DEFAULT_URL}/cases/{row['id']}"
+    data["url"] = f"{context.console_url}/cases/{row['id']}"
     if event == SETTLED:
         data |= {name: row.get(name) for name in ("settled_at", "decision", "answer", "expiry")}
         data["analyst"] = row["settled_by"]

@@ -115,14 +115,17 @@ def _create_tables() -> None:
         sa.Column("expiry", sa.Text),
         sqlite_autoincrement=True,
     )
+    _index("cases_by_age", "cases", "route created_at", where="settled_at IS NULL")
     _index("cases_by_id", "cases", "id", unique=True)
     _index("cases_by_status", "cases", "status seq")
     _index("cases_counted", "cases", "route counted_at", where="counted_at IS NOT NULL")
     _index(
-        "cases_in_queue", "cases", "rank seq route model verdict reason", where="status = 'open'"
+        "cases_in_queue", "cases", "rank seq route model verdict reason", where="settled_at IS NULL"
     )
-    _index("cases_in_route", "cases", "route created_at", where="status = 'open'")
-    _index("cases_in_storm", "cases", "storm rank seq facet", where="status = 'open'")
+    _index(
+        "cases_in_route", "cases", "route rank seq model verdict reason", where="settled_at IS NULL"
+    )
+    _index("cases_in_storm", "cases", "storm rank seq facet", where="settled_at IS NULL")
     op.create_table(
         "case_bodies",
         sa.Column("seq", SEQ, _case(), primary_key=True, autoincrement=False),
@@ -159,6 +162,7 @@ def _create_tables() -> None:
     )
     _index("facets_by_storm", "facets", "storm")
     _index("facets_in_queue", "facets", "rank seq route model verdict reason")
+    _index("facets_in_route", "facets", "route rank seq model verdict reason")
     op.create_table(
         "backlog",
         sa.Column("route", sa.Text, primary_key=True),
@@ -191,7 +195,8 @@ def _create_tables() -> None:
         sqlite_autoincrement=True,
     )
     _index("decisions_by_case", "decisions", "case_id")
-    _index("decisions_timed", "decisions", "at route waited", where="scope = 'case'")
+    _index("decisions_in_route", "decisions", "route at waited", where="scope = 'case'")
+    _index("decisions_timed", "decisions", "at waited", where="scope = 'case'")
     op.create_table(
         "tallies",
         sa.Column("hour", sa.BigInteger, primary_key=True, autoincrement=False),
