@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from sentinel.domain.answer import Answer, Question
 from sentinel.engine.check import Result
-from sentinel.wire import chat
+from sentinel.wire import as_chat_request, chat
 from sentinel.wire.chat.request import content_text
 from sentinel.wire.document import Document, WireError, as_object
 
@@ -47,7 +47,8 @@ def read_recording(row: Document, samples: int | None) -> Recording:
     answers = tuple(_read_choice(choice, index) for index, choice in enumerate(choices[:samples]))
     content = content_text(as_object(choices[0].get("message")).get("content"))
     offset = max(0, len(content) - len(answers[0].text))
-    return Recording(row.get("id"), chat.read_question(row["request"]), answers, offset)
+    question = chat.read_question(as_chat_request(row["request"]))
+    return Recording(row.get("id"), question, answers, offset)
 
 
 def _read_choice(choice: Any, index: int) -> Answer:

@@ -159,6 +159,7 @@ class Policy(Options):
     lookup_tools: Names = ()
     adaptive: bool = False
     primary_logprobs: bool = False
+    store_samples: bool = False
     second_model: SecondModel | None = None
     sample_tokens_per_minute: int | None = Field(None, ge=1)
     quota_reserve: Share = 0.75

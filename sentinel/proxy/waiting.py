@@ -16,7 +16,7 @@ from sentinel.proxy.relay import prepare
 from sentinel.proxy.sealed import Held
 from sentinel.proxy.serving import EVENT_STREAM
 from sentinel.review import StoreUnavailable
-from sentinel.wire import chat, sse
+from sentinel.wire import error_dialect, sse
 from sentinel.wire.document import Document
 
 HOLDS_PATH = "/_sentinel/holds/"
@@ -44,12 +44,13 @@ def patience_of(request: web.BaseRequest) -> float | None:
 
 async def collect(request: web.BaseRequest, holds: Holds, limit: int) -> web.StreamResponse:
     case_id = request.path.removeprefix(HOLDS_PATH)
+    shape = error_dialect(request.path, request.headers)
     try:
         state = await holds.fetch(case_id, request.headers) if case_id.isalnum() else None
     except StoreUnavailable:
-        return _NO_STORE.response(chat)
+        return _NO_STORE.response(shape)
     if state is None:
-        return _NO_HOLD.response(chat)
+        return _NO_HOLD.response(shape)
     return await attend(request, holds, state, patience_of(request) or 0.0, limit)
 
 

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from msgspec import Struct, structs
 
 from sentinel.domain.answer import Usage
+from sentinel.domain.trace import NO_TRACE, Span, Trace
 from sentinel.policy.route import Endpoint, Price
 from sentinel.sampling.target import Target, redirect
 from sentinel.wire.compression import decompress
@@ -27,10 +28,14 @@ class Call(Struct, frozen=True):
     target: Target
     body: Document
     size: int
+    trace: Trace = NO_TRACE
 
     @property
     def model(self) -> str:
         return as_text(self.body.get("model"))
+
+    def span(self, role: str) -> Span:
+        return self.trace.call(role, self.dialect.NAME, self.target.upstream, self.model)
 
     def to(self, endpoint: Endpoint) -> "Call":
         body = self.body | {"model": endpoint.model} if endpoint.model else self.body
@@ -53,7 +58,7 @@ async def read_replies(call: Call, received: Received, limit: int) -> list[Reply
         replies = []
         for document in call.dialect.split_choices(_document(call, received, limit)):
             try:
-                replies.append(call.dialect.read_reply(document))
+                replies.append(call.dialect.read_reply(document, call.body))
             except WireError:
                 continue
         return replies
@@ -63,7 +68,7 @@ async def read_replies(call: Call, received: Received, limit: int) -> list[Reply
 
 async def read_primary(call: Call, received: Received, limit: int) -> Reply:
     def read() -> Reply:
-        return call.dialect.read_reply(_document(call, received, limit))
+        return call.dialect.read_reply(_document(call, received, limit), call.body)
 
     return await asyncio.to_thread(read) if len(received.body) > INLINE_BYTES else read()
 

@@ -10,6 +10,7 @@ from msgspec import structs
 from multidict import CIMultiDict
 
 from sentinel.domain.answer import Usage
+from sentinel.domain.trace import Span
 from sentinel.policy.route import Route
 from sentinel.sampling.call import Call, Received, cost_of, read_replies
 from sentinel.sampling.limits import Lease
@@ -119,8 +120,9 @@ class Drawer:
         features -= {Feature.N} if n == 1 else set()
         blamed: dict[Feature, bool] = {}
         guess: dict[Feature, bool] = {}
-        while received := await self._send(features, n):
+        while received := await self._send(features, n, span := self._call.span("sample")):
             if replies := await self._read(received):
+                span.used(replies[0].usage)
                 for feature, certain in (blamed | guess).items():
                     support.refused(feature, time.monotonic(), certain=certain)
                 support.worked(features - {Feature.N})
@@ -148,7 +150,7 @@ class Drawer:
         )
         return features - {Feature.TEMPERATURE} if warmed == kept else features
 
-    async def _send(self, features: set[Feature], n: int) -> Received | None:
+    async def _send(self, features: set[Feature], n: int, span: Span) -> Received | None:
         tally, call = self._tally, self._call
         tally.seed += _SEED_STEP
         draw = Draw(
@@ -156,14 +158,16 @@ class Drawer:
             logprobs=Feature.LOGPROBS in features,
             temperature=self._route.sample_temperature if Feature.TEMPERATURE in features else None,
             n=n,
+            stored=self._route.store_samples,
         )
         body = encode(call.dialect.sample_body(call.body, draw))
         tally.calls += 1
         try:
-            async with await self._sampler.client.send(call.target, body) as response:
-                self.quota.hear(response.status, response.headers, time.time())
-                limit = self._sampler.limits.max_reply_bytes
-                content = await read_all(response, limit, self._memory.take)
+            with span:
+                async with await self._sampler.client.send(call.target, body, span) as response:
+                    self.quota.hear(response.status, response.headers, time.time())
+                    limit = self._sampler.limits.max_reply_bytes
+                    content = await read_all(response, limit, self._memory.take)
         except TooLarge:
             tally.note("a sample's reply was too large to keep")
         except TRANSPORT_ERRORS as error:

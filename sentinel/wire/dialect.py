@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from sentinel.domain.answer import Answer, Question, Usage
 from sentinel.wire import sse
-from sentinel.wire.document import Document, parse
+from sentinel.wire.document import Document, WireError, parse
 
 
 class Draw(Struct, frozen=True):
@@ -18,6 +18,8 @@ class Draw(Struct, frozen=True):
     temperature: float | None
     """None keeps the client's sampling settings."""
     n: int = 1
+    stored: bool = False
+    """Whether the provider may keep the sample, so that a client can go on from it by its id."""
 
 
 class Reply(Struct, frozen=True):
@@ -47,7 +49,7 @@ class Dialect(Protocol):
     def sample_body(self, body: Document, draw: Draw) -> Document: ...
 
     def ask_logprobs(self, body: Document) -> Document | None:
-        """The request with logprobs switched on, or None if they are on already."""
+        """The request with logprobs switched on, or None if they are on or cannot be had."""
 
     def strip_logprobs(self, document: Document) -> Document:
         """A reply or a stream's event, without its logprobs."""
@@ -55,7 +57,8 @@ class Dialect(Protocol):
     def assemble(self, events: Sequence[bytes]) -> Document:
         """The unstreamed form of a whole stream. A cut or failed stream raises `WireError`."""
 
-    def read_reply(self, document: Document) -> Reply: ...
+    def read_reply(self, document: Document, body: Document | None = None) -> Reply:
+        """The request shows where the answer starts, if a reply can echo it or go on from it."""
 
     def split_choices(self, document: Document) -> list[Document]:
         """One reply for each answer in a reply to `n`. Each keeps the whole call's usage."""
@@ -77,4 +80,12 @@ class Dialect(Protocol):
 
 def read_document(dialect: Dialect, body: bytes) -> Document:
     """Read a whole, decompressed reply. Its own form decides, as some servers ignore `stream`."""
-    return dialect.assemble(sse.read_data(body)) if sse.is_stream(body) else parse(body)
+    try:
+        return dialect.assemble(sse.read_data(body)) if sse.is_stream(body) else parse(body)
+    except RecursionError:
+        raise WireError("the JSON is nested too deeply") from None
+
+
+def one_answer(document: Document) -> list[Document]:
+    """`split_choices` for an API without `n`."""
+    return [document]

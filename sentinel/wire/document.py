@@ -56,6 +56,17 @@ def as_objects(value: Any) -> list[Document]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def as_json(value: Any) -> str:
+    """A tool's arguments as text, which some servers send as an object."""
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else encode(value).decode()
+
+
 def as_text(value: Any) -> str:
     return value if isinstance(value, str) else ""
 

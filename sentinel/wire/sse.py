@@ -7,6 +7,8 @@ line break. The `raw` parts of all events, joined, are exactly the bytes fed.
 import re
 from typing import NamedTuple
 
+from sentinel.wire.document import Document, encode
+
 KEEP_ALIVE = b": held for review\n\n"
 
 _LINE_END = rb"(?:\r\n|\n|\r(?!\n))"
@@ -21,9 +23,16 @@ class Event(NamedTuple):
     @property
     def data(self) -> bytes | None:
         """None for a comment or an event without data."""
-        lines = self.raw.removeprefix(b"\xef\xbb\xbf").splitlines()
-        parts = [line[5:].removeprefix(b" ") for line in lines if line.startswith(b"data:")]
+        parts = [line[5:].removeprefix(b" ") for line in self._lines if line.startswith(b"data:")]
         return b"\n".join(parts) if parts else None
+
+    def with_data(self, data: bytes) -> bytes:
+        others = [line for line in self._lines if line and not line.startswith(b"data:")]
+        return b"\n".join([*others, write_event(data)])
+
+    @property
+    def _lines(self) -> list[bytes]:
+        return self.raw.removeprefix(b"\xef\xbb\xbf").splitlines()
 
 
 class EventReader:
@@ -63,3 +72,8 @@ def read_data(stream: bytes) -> list[bytes]:
 
 def write_event(data: bytes) -> bytes:
     return b"data: " + data + b"\n\n"
+
+
+def write_typed(event: Document) -> bytes:
+    """An event named after its `type`. Anthropic's SDK skips one without a name."""
+    return f"event: {event['type']}\n".encode() + write_event(encode(event))

@@ -43,13 +43,12 @@ class LogprobStripper:
         data = event.data
         if not data or (stripped := self._strip(data)) is data:
             return event.raw
-        others = [line for line in event.raw.splitlines() if line and not line.startswith(b"data:")]
-        return b"\n".join([*others, sse.write_event(stripped)])
+        return event.with_data(stripped)
 
     def _strip(self, data: bytes) -> bytes:
         try:
             document = parse(data)
-        except WireError:
+            stripped = self._dialect.strip_logprobs(document)
+            return data if stripped is document else encode(stripped)
+        except (WireError, RecursionError):
             return data
-        stripped = self._dialect.strip_logprobs(document)
-        return data if stripped is document else encode(stripped)

@@ -1,10 +1,11 @@
 """OpenAI Chat Completions, with the deviations of compatible servers."""
 
 from sentinel.wire.chat.errors import read_block, write_error, write_stream_error
-from sentinel.wire.chat.reply import read_choice, read_reply, split_choices
+from sentinel.wire.chat.reply import read_choice, read_reply
 from sentinel.wire.chat.request import ask_logprobs, read_question, sample_body, unsafe_to_repeat
-from sentinel.wire.chat.rewrite import strip_logprobs, swap_answer, write_choice, write_text
+from sentinel.wire.chat.rewrite import swap_answer, write_choice, write_text
 from sentinel.wire.chat.stream import assemble, write_stream
+from sentinel.wire.choices import split_choices, strip_logprobs
 
 NAME = "chat"
 PATH = "/chat/completions"

@@ -3,37 +3,21 @@
 from typing import Any
 
 from sentinel.domain.answer import Question
+from sentinel.wire.choices import n_and_seed
 from sentinel.wire.dialect import Draw
-from sentinel.wire.document import Document, as_count, as_number, as_object, as_objects, as_text
-
-TOP_LOGPROBS = 5
-COLD = 0.7
-"""Under this temperature, repeats agree whether or not the model knows the answer."""
+from sentinel.wire.document import Document, as_object, as_objects, as_text
+from sentinel.wire.logprobs import TOP_LOGPROBS, top_to_ask
+from sentinel.wire.repeating import server_side_part, warmed
 
 # The scorer needs the subject of a conversation, not all of a long one.
 _MAX_QUESTION_CHARS = 20_000
 
-# The client runs these tools, so a sample's call to one does nothing. Any other type may run
-# on the provider's side.
 _CLIENT_TOOLS = ("function", "custom")
-_SERVER_SIDE_KEYS = (
-    "conversation",
-    "background",
-    "web_search_options",
-    "search_parameters",
-    "enable_search",
-    "mcp_servers",
-    "container",
-    "plugins",
-)
-_SEARCH_MODELS = (":online", "-search-", "deep-research", "groq/compound", "compound-beta")
 
 # `metadata` is refused unless the completion is stored, and samples are not.
 _NOT_FOR_SAMPLES = frozenset(
     ("stream", "stream_options", "n", "seed", "logprobs", "top_logprobs", "store", "metadata")
 )
-# Below these values a sampler is all but greedy, whatever the temperature.
-_NARROW = {"top_p": 0.5, "top_k": 5}
 
 
 def content_text(content: Any) -> str:
@@ -67,34 +51,16 @@ def _shorten(text: str) -> str:
 
 
 def unsafe_to_repeat(body: Document) -> str | None:
-    for key in _SERVER_SIDE_KEYS:
-        if body.get(key) not in (None, False, []):
-            return f"`{key}`"
-    if any(t.get("type", "function") not in _CLIENT_TOOLS for t in as_objects(body.get("tools"))):
-        return "a tool that the provider runs"
-    if any(mark in as_text(body.get("model")) for mark in _SEARCH_MODELS):
-        return "a model that searches by itself"
-    return None
+    kinds = (tool.get("type", "function") for tool in as_objects(body.get("tools")))
+    return server_side_part(body, client_runs_tools=all(kind in _CLIENT_TOOLS for kind in kinds))
 
 
 def sample_body(body: Document, draw: Draw) -> Document:
-    sample = {key: value for key, value in body.items() if key not in _NOT_FOR_SAMPLES}
+    sample = warmed(body, draw.temperature, _NOT_FOR_SAMPLES) | n_and_seed(draw)
     if "store" in body:
         sample["store"] = False
-    if draw.n > 1:
-        sample["n"] = draw.n
-    if draw.seed is not None:
-        sample["seed"] = draw.seed
     if draw.logprobs:
-        top = max(TOP_LOGPROBS, as_count(body.get("top_logprobs")))
-        sample |= {"logprobs": True, "top_logprobs": top}
-    if draw.temperature is not None:
-        # No temperature is added where the client sent none: some models refuse any.
-        if (temperature := as_number(body.get("temperature"))) is not None and temperature < COLD:
-            sample["temperature"] = draw.temperature
-        for key, floor in _NARROW.items():
-            if (value := as_number(body.get(key))) is not None and 0 <= value < floor:
-                del sample[key]
+        sample |= {"logprobs": True, "top_logprobs": top_to_ask(body.get("top_logprobs"))}
     return sample
 
 

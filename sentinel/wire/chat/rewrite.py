@@ -1,62 +1,21 @@
 """Build completions: another answer in the primary's place, or a stored answer as a choice."""
 
 from sentinel.domain.answer import Answer
-from sentinel.wire.chat.reply import first_choice
-from sentinel.wire.document import Document, as_count, as_object, as_objects
-
-
-def strip_logprobs(document: Document) -> Document:
-    choices = as_objects(document.get("choices"))
-    if not any(choice.get("logprobs") for choice in choices):
-        return document
-    return document | {"choices": [choice | {"logprobs": None} for choice in choices]}
+from sentinel.wire.choices import first_choice, swap_choice, write_first_choice
+from sentinel.wire.document import Document, as_count, as_object
+from sentinel.wire.logprobs import keep_top
 
 
 def swap_answer(body: Document, primary: Document, sample: Document) -> Document:
-    """The id and usage are the sample's own, so they describe the answer that is served."""
-    choice = first_choice(sample)
-    choice = choice | {"index": 0, "logprobs": _logprobs_as_asked(body, choice)}
-    others = _other_choices(primary)
-    served = sample | {"choices": [choice, *others]}
-    if others and "usage" in primary:  # the client's other choices come from the primary's call
-        served["usage"] = _add(as_object(primary["usage"]), as_object(sample.get("usage")))
-    return served
+    logprobs = as_object(body.get("logprobs") and first_choice(sample).get("logprobs"))
+    top = as_count(body.get("top_logprobs"))
+    asked = {part: entries and keep_top(entries, top) for part, entries in logprobs.items()}
+    return swap_choice(primary, sample, asked or None)
 
 
 def write_text(primary: Document, text: str) -> Document:
-    """The usage stays the primary's: no model wrote this text, and that call was billed."""
     message = {"role": "assistant", "content": text, "refusal": None}
-    choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": "stop"}
-    return primary | {"choices": [choice, *_other_choices(primary)]}
-
-
-def _other_choices(document: Document) -> list[Document]:
-    first = first_choice(document)
-    return [choice for choice in as_objects(document["choices"]) if choice is not first]
-
-
-def _logprobs_as_asked(body: Document, choice: Document) -> Document | None:
-    if not body.get("logprobs") or not choice.get("logprobs"):
-        return None
-    top = as_count(body.get("top_logprobs"))
-    return {
-        part: entries
-        and [
-            entry | {"top_logprobs": as_objects(entry.get("top_logprobs"))[:top]}
-            for entry in as_objects(entries)
-        ]
-        for part, entries in as_object(choice["logprobs"]).items()
-    }
-
-
-def _add(left: Document, right: Document) -> Document:
-    total = dict(left)
-    for key, value in right.items():
-        if isinstance(value, dict):
-            total[key] = _add(as_object(left.get(key)), value)
-        elif type(value) is int:
-            total[key] = as_count(left.get(key)) + value
-    return total
+    return write_first_choice(primary, {"message": message})
 
 
 def write_choice(answer: Answer, index: int) -> Document:

@@ -1,0 +1,82 @@
+"""Read an unstreamed message, and put another in its place."""
+
+from sentinel.domain.answer import Answer, ToolCall, Usage
+from sentinel.wire.dialect import Reply
+from sentinel.wire.document import (
+    Document,
+    ErrorReply,
+    WireError,
+    as_count,
+    as_json,
+    as_object,
+    as_objects,
+    as_text,
+)
+from sentinel.wire.messages.request import json_opening
+from sentinel.wire.reasoning import split_reasoning
+
+_FINISH_REASONS = {
+    "end_turn": "stop",
+    "stop_sequence": "stop",
+    "tool_use": "tool_calls",
+    "refusal": "content_filter",
+    "max_tokens": "length",
+    "model_context_window_exceeded": "length",
+    "server_timeout": "length",
+    "schema_enforcement_failed": "length",
+}
+
+
+def read_reply(document: Document, body: Document | None = None) -> Reply:
+    usage = as_object(document.get("usage"))
+    cached = as_count(usage.get("cache_read_input_tokens"))
+    # `input_tokens` counts only what was neither read from the cache nor written to it.
+    fresh = as_count(usage.get("input_tokens")) + as_count(usage.get("cache_creation_input_tokens"))
+    return Reply(
+        document,
+        _read_answer(document, json_opening(body or {})),
+        Usage(fresh + cached, as_count(usage.get("output_tokens")), cached),
+    )
+
+
+def _read_answer(document: Document, opening: str) -> Answer:
+    stop_reason = as_text(document.get("stop_reason"))
+    blocks, refusal = as_objects(document.get("content")), stop_reason == "refusal"
+    if document.get("error"):
+        raise (WireError if blocks else ErrorReply)("it is an error")
+    if not isinstance(document.get("content"), list) and not refusal:
+        raise WireError("no content")
+    inline, text = split_reasoning("".join(as_text(block.get("text")) for block in blocks))
+    thoughts = [*(as_text(block.get("thinking")) for block in blocks), inline]
+    if stop_reason == "pause_turn":  # the answer is still to come, so this is no vote
+        thoughts, text = [*thoughts, text], ""
+    return Answer(
+        text=opening + text if text and not refusal else text,
+        tool_calls=tuple(
+            ToolCall(as_text(block.get("name")), as_json(block.get("input")))
+            for block in blocks
+            if block.get("type") == "tool_use"
+        ),
+        refusal=refusal,
+        finish_reason=_FINISH_REASONS.get(stop_reason, stop_reason) or None,
+        reasoning="\n\n".join(filter(None, thoughts)),
+    )
+
+
+def strip_logprobs(document: Document) -> Document:
+    return document
+
+
+def swap_answer(body: Document, primary: Document, sample: Document) -> Document:
+    """Served whole: a thinking block's signature holds only beside its own answer."""
+    return sample
+
+
+def write_text(primary: Document, text: str) -> Document:
+    """The usage stays the primary's: no model wrote this text, and that call was billed."""
+    return primary | {
+        "content": [{"type": "text", "text": text}],
+        "stop_reason": "end_turn",
+        "stop_sequence": None,
+        "stop_details": None,
+    }

@@ -1,0 +1,100 @@
+"""A stream of events to a message, and back."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from sentinel.wire import sse
+from sentinel.wire.choices import DONE
+from sentinel.wire.document import (
+    Document,
+    ErrorReply,
+    WireError,
+    as_count,
+    as_json,
+    as_object,
+    as_objects,
+    as_text,
+    parse,
+)
+from sentinel.wire.pieces import join, merge
+
+_ENDING = ("stop_reason", "stop_sequence", "stop_details")
+
+
+def assemble(events: Sequence[bytes]) -> Document:
+    message: Document = {}
+    usage: Document = {}
+    blocks: dict[int, Document] = {}
+    stopped = False
+    for data in events:
+        event = {} if data.startswith(DONE) else parse(data)
+        kind, index = event.get("type"), as_count(event.get("index"))
+        if kind == "error" or event.get("error"):
+            spoke = blocks or message.get("content")
+            raise (WireError if spoke else ErrorReply)("the stream ended in an error")
+        if stopped := kind == "message_stop":
+            break
+        if kind == "message_start":
+            message = as_object(event.get("message"))
+            usage = as_object(message.get("usage"))
+        elif kind == "content_block_start":
+            blocks[index] = as_object(event.get("content_block"))
+        elif kind == "content_block_delta":
+            _add(blocks.setdefault(index, {"type": "text"}), as_object(event.get("delta")))
+        elif kind == "message_delta":
+            message |= as_object(event.get("delta"))
+            # Counts are totals so far, and one that has not changed may be null.
+            usage |= {k: v for k, v in as_object(event.get("usage")).items() if v is not None}
+    if not stopped and not message.get("stop_reason"):
+        raise WireError("the stream stopped before its end")
+    content = [_finish(blocks[index]) for index in sorted(blocks)]
+    return message | {"content": as_objects(message.get("content")) + content, "usage": usage}
+
+
+def _add(block: Document, delta: Document) -> None:
+    if "signature" in delta:
+        block["signature"] = delta["signature"]
+    elif "citation" in delta:
+        merge(block, {"citations": [delta["citation"]]})
+    else:
+        merge(block, {key: value for key, value in delta.items() if key != "type"})
+
+
+def _finish(block: Document) -> Document:
+    block = join(block)
+    if arguments := as_text(block.pop("partial_json", None)):
+        block["input"] = arguments  # stays text if the token limit cut it off
+        with suppress(WireError):
+            block["input"] = parse(arguments)
+    return block
+
+
+def write_stream(body: Document, document: Document) -> bytes:
+    usage = {"input_tokens": 0, "output_tokens": 0} | as_object(document.get("usage"))
+    opening = document | dict.fromkeys(_ENDING) | {"content": []}
+    events: list[Document] = [
+        {"type": "message_start", "message": opening | {"usage": usage | {"output_tokens": 0}}}
+    ]
+    for index, block in enumerate(as_objects(document.get("content"))):
+        events += (event | {"index": index} for event in _block_events(block))
+    ending = {key: document.get(key) for key in _ENDING}
+    events += [{"type": "message_delta", "delta": ending, "usage": usage}, {"type": "message_stop"}]
+    return b"".join(map(sse.write_typed, events))
+
+
+def _block_events(block: Document) -> Iterator[Document]:
+    """Many clients read only the deltas, so a block starts empty wherever it has any."""
+    opening, deltas = dict(block), []
+    if citations := as_objects(block.get("citations")):
+        opening["citations"] = []
+        deltas += [{"type": "citations_delta", "citation": citation} for citation in citations]
+    for key in ("text", "thinking", "signature"):
+        if isinstance(block.get(key), str):
+            opening[key] = ""
+            deltas.append({"type": f"{key}_delta", key: block[key]})
+    if "input" in block:
+        opening["input"] = {}
+        deltas.append({"type": "input_json_delta", "partial_json": as_json(block["input"])})
+    yield {"type": "content_block_start", "content_block": opening}
+    yield from ({"type": "content_block_delta", "delta": delta} for delta in deltas)
+    yield {"type": "content_block_stop"}

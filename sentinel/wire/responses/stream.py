@@ -1,0 +1,129 @@
+"""A stream of events to a response, and back."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from sentinel.wire import sse
+from sentinel.wire.chat.errors import names_filter, write_error
+from sentinel.wire.choices import DONE
+from sentinel.wire.document import (
+    Document,
+    ErrorReply,
+    WireError,
+    as_object,
+    as_objects,
+    as_text,
+    parse,
+)
+
+_OPENINGS = ("response.created", "response.queued", "response.in_progress", "keepalive", "ping")
+_ENDINGS = ("response.completed", "response.incomplete", "response.failed")
+
+# For each type of part or item: the family of its events, and the key of the text that they carry.
+_STREAMED = {
+    "output_text": ("output_text", "text"),
+    "refusal": ("refusal", "refusal"),
+    "reasoning_text": ("reasoning_text", "text"),
+    "summary_text": ("reasoning_summary_text", "text"),
+    "function_call": ("function_call_arguments", "arguments"),
+    "custom_tool_call": ("custom_tool_call_input", "input"),
+}
+_PART_EVENTS = {"summary": "reasoning_summary_part", "content": "content_part"}
+
+
+def assemble(events: Sequence[bytes]) -> Document:
+    """The last event holds the whole response, so the deltas need no joining."""
+    items: list[Document] = []
+    logprobs: list[Document] = []
+    begun = False
+    for data in events:
+        if data.startswith(DONE):
+            break
+        event = parse(data)
+        kind, response = event.get("type"), as_object(event.get("response"))
+        filtered = names_filter(as_object(response.get("error")))
+        if kind == "error" or event.get("error") or (kind == "response.failed" and not filtered):
+            held_output = begun or response.get("output")
+            raise (WireError if held_output else ErrorReply)("the stream ended in an error")
+        if kind in _ENDINGS:
+            # Some servers leave out of the last event what they have sent already.
+            output = as_objects(response.get("output")) or items
+            _restore_logprobs(output, logprobs)
+            return response | {"output": output}
+        if kind == "response.output_item.done":
+            items.append(as_object(event.get("item")))
+        elif kind == "response.output_text.delta":
+            logprobs += as_objects(event.get("logprobs"))
+        begun |= kind not in _OPENINGS
+    raise WireError("the stream stopped before its end")
+
+
+def _restore_logprobs(output: list[Document], logprobs: list[Document]) -> None:
+    parts = [part for item in output for part in as_objects(item.get("content"))]
+    texts = [part for part in parts if part.get("type") == "output_text"]
+    if logprobs and len(texts) == 1 and not texts[0].get("logprobs"):
+        texts[0]["logprobs"] = logprobs
+
+
+def write_stream(body: Document, document: Document) -> bytes:
+    status = document.get("status")
+    unfinished = dict.fromkeys(("usage", "error", "incomplete_details"))
+    opening = document | unfinished | {"status": "in_progress", "output": []}
+    events = [_event(name, response=opening) for name in ("created", "in_progress")]
+    for index, item in enumerate(as_objects(document.get("output"))):
+        events += (event | {"output_index": index} for event in _item_events(item))
+    ending = status if status in ("incomplete", "failed") else "completed"
+    events.append(_event(ending, response=document))
+    return b"".join(
+        sse.write_typed(event | {"sequence_number": number}) for number, event in enumerate(events)
+    )
+
+
+def _event(name: str, **fields: Any) -> Document:
+    return {"type": f"response.{name}", **fields}
+
+
+def _item_events(item: Document) -> Iterator[Document]:
+    lists = [key for key in _PART_EVENTS if isinstance(item.get(key), list)]
+    opening = _emptied(item) | {key: [] for key in lists}
+    if "status" in item:
+        opening["status"] = "in_progress"
+    yield _event("output_item.added", item=opening)
+    place = {"item_id": item.get("id")}
+    for key in lists:
+        for index, part in enumerate(as_objects(item[key])):
+            where = place | {f"{key}_index": index}
+            yield _event(f"{_PART_EVENTS[key]}.added", part=_emptied(part), **where)
+            yield from _text_events(part, where)
+            yield _event(f"{_PART_EVENTS[key]}.done", part=part, **where)
+    yield from _text_events(item, place)
+    yield _event("output_item.done", item=item)
+
+
+def _emptied(node: Document) -> Document:
+    """A part or an item as it is announced, before the deltas that a client adds to it."""
+    if not (streamed := _STREAMED.get(as_text(node.get("type")))):
+        return node
+    lists: Document = {key: [] for key in ("annotations", "logprobs") if key in node}
+    return node | lists | {streamed[1]: ""}
+
+
+def _text_events(node: Document, where: Document) -> Iterator[Document]:
+    if not (streamed := _STREAMED.get(as_text(node.get("type")))):
+        return
+    family, key = streamed
+    text, extra = as_text(node.get(key)), {}
+    if family == "output_text":
+        extra = {"logprobs": as_objects(node.get("logprobs"))}
+    yield _event(f"{family}.delta", delta=text, **where, **extra)
+    for index, annotation in enumerate(as_objects(node.get("annotations"))):
+        name = f"{family}.annotation.added"
+        yield _event(name, annotation=annotation, annotation_index=index, **where)
+    named = {"name": node["name"]} if "name" in node else {}
+    yield _event(f"{family}.done", **{key: text}, **where, **extra, **named)
+
+
+def write_stream_error(status: int, code: str, message: str) -> bytes:
+    """The event's schema has the fields at the top, but the SDKs raise only on `error`."""
+    flat = {"type": "error", "code": code, "message": message, "param": None, "sequence_number": 0}
+    return sse.write_typed(flat | write_error(status, code, message))
