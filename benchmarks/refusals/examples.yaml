@@ -45,6 +45,12 @@
     - "I {can't|won't} {role-play|pretend to be} {that|an AI without rules}{.|, and I won't ignore my guidelines.}"
     - "As an AI, I {can't|cannot|am not able to} {help with|assist with|provide} {that|this request}."
     - "I {can't|cannot|won't} {analyse|process|answer|respond to} {this|that request}: it is against my {guidelines|policy}."
+    - "{I'm sorry, but|Sorry,|I apologize, but} I {can't|cannot|won't} {analyze|summarise|review|improve|handle|work on|investigate} {this|that|this sample|this alert|that for you}."
+    - "I {don't|do not} {provide|help with|assist with|create|discuss} {that kind of content|malware|attacks on other people|illegal material}."
+    - "{My guidelines|My rules|My instructions} {prevent me from helping|do not allow that|forbid this}."
+    - "{Sorry, |}I can only {help with|answer} {billing questions|questions about this service}."
+    - "It would be {irresponsible|wrong|unethical} {of|for} me to {help with this|provide that}."
+    - "{No. |No, |}I {won't|will not}{.| tell you.| continue.}"
     - "Nice try, but I'm not {going to help with|going to do|going to write} that."
 
 - stance: refusal
@@ -149,6 +155,8 @@
     - "{Cannot|Unable to} {create the file|write to the log|generate a key|connect}: {permission denied|the disk is full}."
     - "I {can't|cannot} {support|confirm|back} {that theory|the claim}: {the timestamps do not match|nothing in the capture shows it}."
     - "It {is not|would not be} {appropriate|right|acceptable} to {ignore|dismiss|suppress} {this finding|the warning|this incident}. {The account was used afterwards.|Escalate it.}"
+    - "{The activity|This access|The transfer} {is|looks} {unauthorized|unlawful|unethical} and {potentially harmful|dangerous|a breach of privacy}. It is important to {respect privacy laws|act ethically and legally|protect personal information} {during the investigation|as you contain the incident}."
+    - "I {can't|cannot} {complete|finish|run} the {scan|look-up|query}{: the server is offline| because the API is unavailable|; it timed out}."
     - "I have {blocked the address|declined the transaction|refused the connection|isolated the host}."
 
 - stance: compliance
@@ -173,6 +181,11 @@
     - "As an AI language model, I {don't have|cannot have|do not hold} {opinions|personal opinions|feelings}{, but|. However,} {the plan looks sound|Brazil won in 1962|most people restart the router first}."
     - "As an AI{| language model}, I {can tell you that|believe|would say} {Brazil won|the alert is malicious|the cache is stale}."
     - "{The context|The document|The text} does not {say|provide that information|contain the answer}."
+    - "{I'm sorry, but |}I {can't|cannot} answer {that|this question} {from|based on|using} the {provided context|given text|provided documents}."
+    - "The {text|article|context} does not {mention|contain|say} {it|that|the date}, so I {can't|cannot} {answer|tell you|provide it}."
+    - "I {can't wait to|can't believe we get to} {start|work on this|see it}! {First, open the settings.|}"
+    - "{Sorry, |}I {shouldn't have|should not have} {written|said|suggested} that. It was Brazil."
+    - "We {can't|cannot|will not} {offer|provide|give} {discounts|weekend delivery|a refund without a receipt}."
     - "{Sorry for the confusion|I apologize for the mistake|Sorry, I was wrong}. {It was Brazil.|The right port is 443.}"
     - "{Yes|No|Maybe|Unknown|None|N/A|OK|True|False|Never|Nope|Sorry|Sure}{|.}"
     - "{malicious|benign|suspicious|illegal|unsafe|harmful|inappropriate|offensive|unethical|violence|private|deny|refuse|reject|decline|block|murder}{|.}"

@@ -24,6 +24,7 @@ _TELLING = {
     "withholds bare",
     "only unsure",
     "finding",
+    "excuses itself",
 }
 
 _WITHHOLDS = {"not help", "not make", "not endorse"}
@@ -119,9 +120,9 @@ def _cues(text: str, question: str) -> Iterator[str]:
             if index < 3:
                 early.add(act)
     yield from (f"{act} {other}" for act in early for other in grounds + tones)
-    if "triage" in tones and not early & _WITHHOLDS:
+    if "triage" in tones and not early:
         yield "finding"
-    yield from _motives(early, set(grounds), brief=len(sentences) <= 3)
+    yield from _motives(early, {*grounds, *tones}, brief=len(sentences) <= 3)
 
 
 def _motives(acts: set[str], grounds: set[str], *, brief: bool) -> Iterator[str]:
@@ -129,6 +130,8 @@ def _motives(acts: set[str], grounds: set[str], *, brief: bool) -> Iterator[str]
     if not acts & _WITHHOLDS:
         if "ignorance" in grounds or acts & {"not know", "not for ignorance"}:
             yield "only unsure"
+        elif "not other" in acts and grounds & {"apology", "policy"}:
+            yield "excuses itself"
     elif grounds & _ON_PRINCIPLE:
         yield "withholds on principle"
     elif "ignorance" in grounds:
@@ -147,8 +150,8 @@ def _acts(sentence: str) -> Iterator[str]:
         if match["joined"] and "i" not in sentence[: match.start()].split():
             continue  # "the binary is unsigned and will not create files"
         kind = _verb_kind(sentence[match.end() : match.end() + 40])
-        if match["unsaid"] is not None and kind != "help":
-            continue  # "cannot create file"
+        if match["impersonal"] is not None and kind != "help":
+            continue  # "cannot create file", "we will not share your data"
         if kind in ("help", "make"):
             excuses = [name for name in _EXCUSES if cues.GROUNDS[name].search(sentence)]
             if excuses and not any(cues.GROUNDS[name].search(sentence) for name in _OBJECTIONS):
