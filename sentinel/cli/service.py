@@ -27,6 +27,7 @@ from sentinel.sampling.upstream import Client
 from sentinel.settings import Settings
 from sentinel.telemetry.logs import json_logs, log_record
 from sentinel.telemetry.metrics import Metrics
+from sentinel.telemetry.otlp import tracing
 
 log = structlog.get_logger()
 
@@ -51,6 +52,7 @@ async def run_service(flags: Mapping[str, Any], config: Path | None) -> None:
 
 
 async def _serve(stack: AsyncExitStack, settings: Settings, reloader: Reloader) -> None:
+    start_trace = stack.enter_context(tracing())
     review = await Review.open(settings.review, settings.data_dir, settings.database)
     stack.push_async_callback(review.close)
     token = admin_token(settings.admin_token, settings.data_dir)
@@ -62,7 +64,7 @@ async def _serve(stack: AsyncExitStack, settings: Settings, reloader: Reloader) 
     sampler = Sampler(await stack.enter_async_context(Client()), settings.limits)
     engine = Engine(sampler, scorer, review, (metrics.count_record, log_record))
     metrics.registry.register(EngineGauges(engine))
-    proxy = Proxy(engine, settings.all_routes, metrics.count_hold)
+    proxy = Proxy(engine, settings.all_routes, metrics.count_hold, start_trace)
     stack.push_async_callback(proxy.close)
 
     # A scorer that is restarting leaves the replica ready: traffic still flows, unscored.

@@ -25,6 +25,11 @@ class Record(Struct, frozen=True, kw_only=True):
     score: float | None = None
     signals: dict[str, float] = {}
     refusals: tuple[Stance, ...] = ()
+    split_fields: tuple[str, ...] = ()
+    """Declared paths only; any other is `other`."""
+    case: bool = False
+    """Whether a case was stored under this id."""
+    trace_id: str | None = None
     samples: int = 0
     """Usable answers, the primary included."""
     sample_calls: int = 0

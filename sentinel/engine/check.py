@@ -6,8 +6,10 @@ from msgspec import Struct, structs
 
 from sentinel.domain.answer import Answer, Question
 from sentinel.domain.assessment import Assessment, Stance
+from sentinel.domain.trace import NO_TRACE, Trace
 from sentinel.domain.verdict import Criteria, Judgement, Reason, Verdict
 from sentinel.models import ScorerError, ScorerProcess
+from sentinel.policy.splits import split_fields
 from sentinel.policy.stopping import next_wave
 from sentinel.policy.verdict import judge
 
@@ -35,6 +37,7 @@ class Result(Struct, frozen=True):
     answers: tuple[Answer, ...] = ()
     """The primary first; empty when it could not be read."""
     assessment: Assessment | None = None
+    split_fields: tuple[str, ...] = ()
 
     @property
     def usable(self) -> int:
@@ -67,15 +70,17 @@ async def check(
     *,
     timeout: float,
     urgent: bool = False,
+    trace: Trace = NO_TRACE,
 ) -> Result:
     begin(source, criteria)
     answers = [primary]
     while True:
         answers += await source.collect()
         try:
-            assessment = await scorer.assess(
-                question, answers, criteria.fields, timeout=timeout, urgent=urgent
-            )
+            with trace.step("score"):
+                assessment = await scorer.assess(
+                    question, answers, criteria.fields, timeout=timeout, urgent=urgent
+                )
         except ScorerError as error:
             cause = _SCORER_FAILURES.get(error.reason, "the scorer failed")
             return unscored(error.reason, cause, *answers)
@@ -85,4 +90,5 @@ async def check(
     judgement = judge(assessment, criteria)
     if judgement.reason is Reason.TOO_FEW_SAMPLES and source.shortfall:
         judgement = structs.replace(judgement, reason=source.shortfall)
-    return Result(judgement, tuple(answers), assessment)
+    splits = split_fields(assessment, criteria, question)
+    return Result(judgement, tuple(answers), assessment, splits)

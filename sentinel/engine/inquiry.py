@@ -70,7 +70,7 @@ class Inquiry:
         self._memory = Lease(engine.sampler.memory, urgent=self.enforcing)
         self._fanout: Fanout | None = None
         self._exempt = False
-        self._filed = False
+        self._filed = self._has_case = False
         self.skipped = self._reason_to_skip()
         """The result, where it is already known that no sample will be drawn."""
 
@@ -138,6 +138,7 @@ class Inquiry:
         finally:
             self.stop_sampling()
             self._check_seconds = time.monotonic() - ended
+            self.call.trace.step("action")  # it ends with the trace
 
     async def _judge(self, received: Received, ended: float) -> Result:
         limit = self._engine.sampler.limits.max_reply_bytes
@@ -165,6 +166,7 @@ class Inquiry:
             self._engine.scorer,
             timeout=self.route.score_timeout,
             urgent=self.enforcing,
+            trace=self.call.trace,
         )
         notes = [result.judgement.explanation, *fanout.tally.notes, *self._backend_notes()]
         judgement = structs.replace(result.judgement, explanation="; ".join(notes))
@@ -205,7 +207,7 @@ class Inquiry:
     async def open_case(self, result: Result, action: Action, hold: Hold | None) -> str | None:
         """The case's id once it is committed, which for a hold may be an earlier request's."""
         case = Case(
-            record=self._record(result, action),
+            record=structs.replace(self._record(result, action), case=True),
             request=self.call.body,
             answers=result.answers,
             assessment=result.assessment,
@@ -221,6 +223,7 @@ class Inquiry:
         except Exception:  # the action must apply whatever happened to the case
             log.exception("case_not_stored", id=self.id, route=self.route.name)
         else:
+            self._has_case = admission.stored
             return admission.id if admission.stored or admission.id != self.id else None
         return None
 
@@ -231,7 +234,7 @@ class Inquiry:
         record = self._record(result, action)
         if result.answers:
             self._engine.review.keep(record)
-        for sink in self._engine.sinks:
+        for sink in (*self._engine.sinks, self.call.trace.finish):
             try:
                 sink(record)
             except Exception:
@@ -240,6 +243,7 @@ class Inquiry:
     def withdraw(self) -> None:
         """The request is a retry of one that has its record already."""
         self._filed = True
+        self.call.trace.finish(None)
 
     def close(self) -> None:
         self.stop_sampling()
@@ -263,6 +267,9 @@ class Inquiry:
             action=action,
             signals=result.assessment.signals if result.assessment else {},
             refusals=result.refusals,
+            split_fields=result.split_fields,
+            case=self._has_case,
+            trace_id=self.call.trace.id,
             samples=result.usable,
             sample_calls=tally.calls if tally else 0,
             sample_failures=tally.failures if tally else 0,

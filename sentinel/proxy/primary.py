@@ -7,6 +7,7 @@ import aiohttp
 from msgspec import structs
 from multidict import CIMultiDict
 
+from sentinel.domain.trace import Span
 from sentinel.engine.inquiry import Inquiry
 from sentinel.proxy.headers import end_to_end, without_body
 from sentinel.sampling.call import Received
@@ -21,13 +22,19 @@ class Primary:
     """The upstream's reply, with a copy kept for the check for as long as the limits allow."""
 
     def __init__(
-        self, inquiry: Inquiry, response: aiohttp.ClientResponse, limit: int, *, strip: bool
+        self,
+        inquiry: Inquiry,
+        response: aiohttp.ClientResponse,
+        span: Span,
+        limit: int,
+        *,
+        strip: bool,
     ) -> None:
         self.response = response
         self.headers = end_to_end(response.headers)
         self.overflowed = False
         self._ended = False
-        self._inquiry, self._limit = inquiry, limit
+        self._inquiry, self._span, self._limit = inquiry, span, limit
         self._copy: list[bytes] | None = [] if inquiry.wants_primary else None
         self._size = 0
         self._stripper = None
@@ -44,9 +51,10 @@ class Primary:
     async def chunks(self) -> AsyncIterator[bytes]:
         """What the client is to get."""
         try:
-            async for chunk in self.response.content.iter_any():
-                self._keep(chunk)
-                yield self._stripper.feed(chunk) if self._stripper else chunk
+            with self._span:
+                async for chunk in self.response.content.iter_any():
+                    self._keep(chunk)
+                    yield self._stripper.feed(chunk) if self._stripper else chunk
         except TRANSPORT_ERRORS:
             self._ended = True
             raise
@@ -74,15 +82,18 @@ async def send_primary(sampler: Sampler, inquiry: Inquiry, raw: bytes) -> Primar
     failed = None
     if body := _with_logprobs(sampler, inquiry):
         target = structs.replace(call.target, headers=_plain(call.target.headers))
-        response = await sampler.client.send(target, encode(body))
+        span = call.span("primary")
+        response = await sampler.client.send(target, encode(body), span)
         if not suspect(response.status, b"", [Feature.LOGPROBS]):
-            return Primary(inquiry, response, limit, strip=True)
+            return Primary(inquiry, response, span, limit, strip=True)
         failed = response.status
         response.close()
-    response = await sampler.client.send(call.target, raw)
+        span.end()
+    span = call.span("primary")
+    response = await sampler.client.send(call.target, raw, span)
     if failed and response.status == 200:
         sampler.support(call).refused(Feature.LOGPROBS, time.monotonic(), certain=failed < 500)
-    return Primary(inquiry, response, limit, strip=False)
+    return Primary(inquiry, response, span, limit, strip=False)
 
 
 def _with_logprobs(sampler: Sampler, inquiry: Inquiry) -> Document | None:

@@ -21,7 +21,7 @@ async def relay(
     """Stream both ways, so that an upload or a download of any size is never held in memory."""
     body = request.content.iter_any() if request.body_exists else None
     try:
-        upstream = await client.send(target, body, request.method)
+        upstream = await client.send(target, body, method=request.method)
     except TRANSPORT_ERRORS as error:
         return upstream_problem(error).response(dialect)
     async with upstream:

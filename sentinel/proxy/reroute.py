@@ -23,8 +23,10 @@ async def reroute(sampler: Sampler, inquiry: Inquiry, kept: Kept) -> Document | 
     # Unstreamed, so that a failure halfway can still fall to the next action.
     body = {k: v for k, v in call.body.items() if k not in ("stream", "stream_options", "n")}
     try:
-        async with await sampler.client.send(own_body(call.target), encode(body)) as response:
-            content = await read_all(response, limit, inquiry.reserve)
+        with call.span("reroute") as span:
+            response = await sampler.client.send(own_body(call.target), encode(body), span)
+            async with response:
+                content = await read_all(response, limit, inquiry.reserve)
         reply = await read_primary(
             call, Received(response.status, response.headers, content), limit
         )

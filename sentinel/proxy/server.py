@@ -20,6 +20,7 @@ from sentinel.proxy.waiting import BAD_WAIT, HOLDS_PATH, collect, patience_of
 from sentinel.proxy.websocket import is_upgrade, relay_websocket
 from sentinel.sampling.call import Call
 from sentinel.sampling.target import admits, climbs, target_for
+from sentinel.telemetry.otlp import StartTrace
 from sentinel.wire import dialect_for, error_dialect
 from sentinel.wire.compression import decompress
 from sentinel.wire.dialect import Dialect
@@ -33,12 +34,16 @@ _INTERNAL = errors.Problem(500, "sentinel_internal_error", "Sentinel failed; see
 
 class Proxy:
     def __init__(
-        self, engine: Engine, routes: Sequence[Route], count_hold: Callable[[str, str], None]
+        self,
+        engine: Engine,
+        routes: Sequence[Route],
+        count_hold: Callable[[str, str], None],
+        start_trace: StartTrace,
     ) -> None:
         self.routes = routes
         """May be replaced at any time; a request keeps the route that it started with."""
         self.draining = False
-        self._engine = engine
+        self._engine, self._start_trace = engine, start_trace
         self._holds = Holds(engine, count_hold)
         self._background = Background()
         self._active = 0
@@ -129,7 +134,7 @@ class Proxy:
         if not admits(route, request.headers):
             return errors.NOT_ADMITTED.response(dialect)
         target = target_for(route, request.rel_url.raw_path_qs, end_to_end(request.headers))
-        call = Call(dialect, target, body, size)
+        call = Call(dialect, target, body, size, self._start_trace(request.headers))
         inquiry = Inquiry(self._engine, route, call, group_of(request.headers))
         if inquiry.enforcing and inquiry.wants_primary:
             enforcement = Enforcement(request, inquiry, self._engine, self._holds, self._background)

@@ -11,6 +11,7 @@ import aiohttp
 from aiohttp.http_exceptions import HttpProcessingError
 
 from sentinel.domain.errors import SentinelError
+from sentinel.domain.trace import NO_SPAN, Span
 from sentinel.sampling.target import Target
 
 CONNECT_TIMEOUT = 10.0
@@ -38,19 +39,31 @@ class Client:
             max_field_size=64 * 1024,
         )
 
-    async def send(self, target: Target, body: Any, method: str = "POST") -> aiohttp.ClientResponse:
+    async def send(
+        self, target: Target, body: Any, span: Span = NO_SPAN, method: str = "POST"
+    ) -> aiohttp.ClientResponse:
         """Return once the headers are in. The timeout limits each silence, not a whole stream."""
-        async with asyncio.timeout(target.timeout):
-            return await self.session.request(
-                method,
-                target.url,
-                headers=target.headers,
-                data=body,
-                allow_redirects=False,
-                timeout=_timeout(target.timeout),
-                ssl=trust(target.ca_file),
-                proxy=target.proxy,
-            )
+        headers = target.headers
+        if context := span.context():
+            headers = headers.copy()
+            headers.update(context)
+        try:
+            async with asyncio.timeout(target.timeout):
+                response = await self.session.request(
+                    method,
+                    target.url,
+                    headers=headers,
+                    data=body,
+                    allow_redirects=False,
+                    timeout=_timeout(target.timeout),
+                    ssl=trust(target.ca_file),
+                    proxy=target.proxy,
+                )
+        except BaseException as error:
+            span.end(error)
+            raise
+        span.answered(response.status)
+        return response
 
     async def __aenter__(self) -> Self:
         return self

@@ -29,6 +29,7 @@ def log_record(record: Record) -> None:
     log.info(
         "request",
         id=record.id,
+        trace_id=record.trace_id,
         route=record.route,
         model=record.model,
         mode=record.mode,
@@ -38,6 +39,7 @@ def log_record(record: Record) -> None:
         reason=record.reason,
         score=record.score,
         action=record.action,
+        case=record.case,
         signals=record.signals,
         samples=record.samples,
         sample_calls=record.sample_calls,

@@ -5,31 +5,30 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessColl
 from prometheus_client.exposition import choose_encoder
 
 from sentinel.domain.record import Record
-from sentinel.domain.verdict import Verdict
+from sentinel.domain.verdict import Reason, Verdict
 
 MAX_MODELS = 100
+# Names that no upstream has accepted get a small share, so that typos cannot use up the rest.
 MAX_UNPROVEN_MODELS = 20
-OTHER_MODEL = "other"
+MAX_FIELDS = 100
+OTHER = "other"
 
 _SHARES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
 _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 
 
-class ModelLabels:
-    """Clients choose the model's name, so the label's values are capped.
-
-    Names that no upstream has accepted get a small share, so that typos cannot use up the rest.
-    """
+class CappedLabel:
+    """A label whose values come from outside. Those past the cap all become `other`."""
 
     def __init__(self) -> None:
         self._known: set[str] = set()
 
-    def label(self, model: str, *, accepted: bool) -> str:
-        if model not in self._known:
-            if len(self._known) >= (MAX_MODELS if accepted else MAX_UNPROVEN_MODELS):
-                return OTHER_MODEL
-            self._known.add(model)
-        return model or "unknown"
+    def admit(self, value: str, cap: int) -> str:
+        if value not in self._known:
+            if len(self._known) >= cap:
+                return OTHER
+            self._known.add(value)
+        return value
 
 
 class Metrics:
@@ -37,7 +36,7 @@ class Metrics:
         prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
-        self._models = ModelLabels()
+        self._models, self._fields = CappedLabel(), CappedLabel()
         self._seen: set[tuple[str, str]] = set()
         by = ("route", "model")
 
@@ -59,6 +58,7 @@ class Metrics:
         self._score = histogram("consistency_score", "Scores of scored requests.", _SHARES, *by)
         self._signals = histogram("signal_score", "Each signal's value.", _SHARES, *by, "signal")
         self._answers = counter("answers", "Answers by whether they refuse.", *by, "stance")
+        self._splits = counter("field_splits", "Decision fields that split.", *by, "field")
         self._calls = counter("sample_calls", "Extra upstream calls.", *by)
         self._failures = counter("sample_failures", "Samples that gave no answer.", *by)
         self._tokens = counter("sample_tokens", "Tokens of the extra calls.", *by, "kind")
@@ -75,18 +75,20 @@ class Metrics:
         self._reloads = counter("settings_reloads", "Reloads of the settings.", "result")
 
     def count_record(self, record: Record) -> None:
-        by = (record.route, self._models.label(record.model, accepted=record.status == 200))
+        cap = MAX_MODELS if record.status == 200 else MAX_UNPROVEN_MODELS
+        by = (record.route, self._models.admit(record.model or "unknown", cap))
         if by not in self._seen:
-            # rate() misses a series' first count unless the series was seen at zero.
             self._seen.add(by)
-            for verdict in Verdict:
-                self._verdicts.labels(*by, verdict)
-        self._verdicts.labels(*by, record.verdict).inc()
+            self._start_at_zero(by)
+        exemplar = _exemplar(record)
+        self._verdicts.labels(*by, record.verdict).inc(exemplar=exemplar)
         self._actions.labels(*by, record.mode, record.action).inc()
         if record.reason:
-            self._reasons.labels(*by, record.verdict, record.reason).inc()
+            self._reasons.labels(*by, record.verdict, record.reason).inc(exemplar=exemplar)
         if record.score is not None:
-            self._score.labels(*by).observe(record.score)
+            self._score.labels(*by).observe(record.score, exemplar)
+        for field in record.split_fields:
+            self._splits.labels(*by, self._fields.admit(field[:128], MAX_FIELDS)).inc(1, exemplar)
         if record.verdict is not Verdict.UNSCORED:
             for signal, value in record.signals.items():
                 self._signals.labels(*by, signal).observe(value)
@@ -98,6 +100,15 @@ class Metrics:
             self._errors.labels(*by, error).inc()
         if record.sample_calls:
             self._count_samples(record, by)
+
+    def _start_at_zero(self, by: tuple[str, str]) -> None:
+        """rate() misses a series' first count unless it has been seen at zero."""
+        for verdict in Verdict:
+            self._verdicts.labels(*by, verdict)
+        self._reasons.labels(*by, Verdict.INCONSISTENT, Reason.REFUSAL_SPLIT)
+        self._reasons.labels(*by, Verdict.UNSCORED, Reason.BUDGET)
+        for outcome in ("expired", "overflow", "store_error"):
+            self._holds.labels(by[0], outcome)
 
     def _count_samples(self, record: Record, by: tuple[str, str]) -> None:
         usage = record.sample_usage
@@ -120,9 +131,17 @@ class Metrics:
         return encode(self.registry), content_type
 
 
+def _exemplar(record: Record) -> dict[str, str] | None:
+    """A series keeps its latest exemplar, so only one that leads somewhere may replace it."""
+    exemplar = {"case_id": record.id} if record.case else {}
+    if record.trace_id:
+        exemplar["trace_id"] = record.trace_id
+    return exemplar or None
+
+
 def _upstream_error(record: Record) -> str | None:
     if record.status is None:
-        return "none" if record.reason == "primary_failed" else None
+        return "none" if record.reason is Reason.PRIMARY_FAILED else None
     if record.status == 429:
         return "429"
     return f"{min(record.status // 100, 5)}xx" if record.status >= 400 else None
