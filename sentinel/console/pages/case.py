@@ -64,6 +64,8 @@ async def label(request: web.Request) -> web.Response:
         await desk_of(request).label(request.match_info["id"], draft.label(), request[VISITOR].name)
     except Invalid as error:
         return await _page(request, draft, error)
+    if draft.content:  # An answer that is still being written must outlast this.
+        return await _page(request, Draft(content=draft.content))
     return redirect(request, _address(request), Notice("Label saved."))
 
 

@@ -51,6 +51,13 @@ function helpWithForm() {
       if ((box.value === "none") !== (target.value === "none")) box.checked = false;
     }
   });
+  form.addEventListener("keydown", (event) => {
+    const toggles = event.target.closest(".toggles");
+    if (toggles && event.key === "Enter") event.preventDefault();
+    if (toggles && /^[1-9]$/.test(event.key) && !event.repeat) {
+      toggles.querySelector(`label:nth-child(${event.key}):not(:last-child) input`)?.click();
+    }
+  });
   const { content } = form.elements;
   content?.addEventListener("keydown", (event) => {
     const chord = event.ctrlKey || event.metaKey;
@@ -59,6 +66,10 @@ function helpWithForm() {
   form.querySelector("[data-template]")?.addEventListener("click", ({ target }) => {
     content.setRangeText(target.dataset.template);
     content.focus();
+  });
+  // The second half of a double click may land on the next case's button.
+  addEventListener("click", (event) => {
+    if (event.detail > 1 && event.target.closest("[name=choice]")) event.preventDefault();
   });
   // A second press while the first is on its way would only meet its own decision.
   let sent = 0;

@@ -13,7 +13,7 @@ export function shortcut(event) {
   if (event.target.closest?.(FIELDS)) return null;
   // Some layouts need Shift for a digit or a slash; none needs it for a letter.
   if (event.shiftKey && /^[a-z]$/i.test(event.key)) return null;
-  // Beside the label's numbered boxes, a digit would be taken to tick one.
+  // Among the label's numbered boxes, a digit ticks one.
   if (event.target.closest?.(".toggles") && /^\d$/.test(event.key)) return null;
   return event.key.toLowerCase();
 }

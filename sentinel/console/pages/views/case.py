@@ -69,12 +69,15 @@ class CaseView(Struct, frozen=True):
 
 def case_view(case: CaseDetail, *, whole: bool = False) -> CaseView:
     limit, assessment = None if whole else LIMIT, case.assessment or _UNASSESSED
-    groups = tuple(_group(case, members, limit) for members in _clusters(case, assessment))
+    clusters = _clusters(case, assessment)
+    # The primary's group is set against its strongest rival, and every other against the primary.
+    rival = case.answers[clusters[1][0]].text if len(clusters) > 1 else ""
+    primary = case.answers[0].text if case.answers else ""
+    groups = tuple(_group(case, one, rival if 0 in one else primary, limit) for one in clusters)
     ranked = sorted(assessment.fields, key=lambda field: (not field.decision, field.agreement))
     fields = [_field(field, assessment.vetoes) for field in ranked]
     answers = [one for group in groups for one in (group.lead, *group.others)]
     texts = [text for one in answers for text in (one.text, *(c[1] for c in one.calls)) if text]
-    primary = case.answers[0].text if case.answers else ""
     return CaseView(
         conversation=conversation(case.request, limit),
         groups=groups,
@@ -96,20 +99,20 @@ def _clusters(case: CaseDetail, assessment: Assessment) -> list[list[int]]:
     return sorted(found, key=lambda members: (members[0] != 0, -len(members)))
 
 
-def _group(case: CaseDetail, members: Sequence[int], limit: int | None) -> Group:
-    lead, *others = (_shown(case, index, 0 not in members, limit) for index in members)
+def _group(case: CaseDetail, members: Sequence[int], against: str, limit: int | None) -> Group:
+    lead, *others = (_shown(case, index, against, limit) for index in members)
     said = {(case.answers[i].text, case.answers[i].tool_calls) for i in members}
     return Group(lead, tuple(others), tuple(sorted(members)), len(said) == 1)
 
 
-def _shown(case: CaseDetail, index: int, rival: bool, limit: int | None) -> Shown:
+def _shown(case: CaseDetail, index: int, against: str, limit: int | None) -> Shown:
     answer, assessment = case.answers[index], case.assessment or _UNASSESSED
     # The primary seldom has logprobs, but a sample that says the very same has them for it.
     twins = (a for a in case.answers if (a.text, a.tool_calls) == (answer.text, answer.tool_calls))
     tokens = answer.tokens or next((twin.tokens for twin in twins if twin.tokens), ())
     found = chain(
         marks.weak_sentences(assessment.sentences) if index == 0 else (),
-        marks.differences(answer.text, case.answers[0].text) if rival else (),
+        marks.differences(answer.text, against),
         marks.unsure_tokens(answer.text, tokens),
     )
     stance = assessment.refusals[index] if index < len(assessment.refusals) else Stance.COMPLIANCE
@@ -135,7 +138,8 @@ def _shown(case: CaseDetail, index: int, rival: bool, limit: int | None) -> Show
 def _field(field: FieldVotes, vetoes: Sequence[str]) -> Field:
     votes = sorted(field.votes, key=lambda vote: 0 not in vote.answers)
     choices = tuple(Choice(_value(vote.value), vote.count, vote.answers) for vote in votes)
-    return Field(field.path, choices, field.decision, field.path in vetoes)
+    veto = field.path in vetoes
+    return Field(field.path, choices, field.decision or veto, veto)
 
 
 def _value(value: Any) -> str:

@@ -4,6 +4,7 @@ The queue stores only the start of the explanation, as reading each case would b
 Whatever is not recognised here is shown as it is.
 """
 
+import os.path
 import re
 
 from msgspec import Struct
@@ -30,7 +31,7 @@ def disputes(headline: str) -> list[Dispute]:
         if said := _SAY.fullmatch(clause):
             found.append(Dispute("", ((said[2], int(said[1])),)))
         elif path == "others" and found and (votes := _votes(rest)):
-            found[-1] = Dispute("", found[-1].votes + votes)
+            found[-1] = Dispute("", _from_departure(found[-1].votes + votes))
         elif votes := _votes(rest):
             found.append(Dispute(path, votes))
         elif clause.startswith("refused ") and (votes := _votes(clause)):
@@ -48,3 +49,12 @@ def _votes(text: str) -> Votes:
     if at < len(text) and not text.endswith("…"):  # The store cut a long headline.
         return ()
     return tuple(votes)
+
+
+def _from_departure(votes: Votes) -> Votes:
+    """Drops most of a long opening that all the quotes share, so that the difference fits."""
+    shared = os.path.commonprefix([quote.split(" ") for quote, _ in votes])
+    cut = len(" ".join(shared[:-3]))
+    if not cut or len(votes) < 2:
+        return votes
+    return tuple((f'"…{quote[cut + 1 :]}', count) for quote, count in votes)

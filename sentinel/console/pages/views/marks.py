@@ -13,8 +13,10 @@ from msgspec import Struct
 from sentinel.domain.answer import Token
 from sentinel.domain.assessment import Sentence
 
-WEAK = 0.5
-"""A sentence with less support is marked, and so is a token with a lower probability."""
+WEAK = 0.7
+"""A sentence with less support is marked."""
+UNSURE = 0.5
+"""A token with a lower probability is marked."""
 _MAX_MARKS = 300
 _MAX_DIFF_WORDS = 400
 _MAX_INDENT = 12
@@ -74,20 +76,22 @@ def unsure_tokens(text: str, tokens: Sequence[Token]) -> Iterator[Mark]:
         start = end - len(token.text.lstrip())
         if token.logprob is None or not 0 <= start < end <= len(text):
             continue
-        if (chance := math.exp(min(token.logprob, 0))) < WEAK:
+        if (chance := math.exp(min(token.logprob, 0))) < UNSURE:
             yield Mark(start, end, "unsure", f"token probability {chance:.0%}")
 
 
-def differences(text: str, primary: str) -> Iterator[Mark]:
+def differences(text: str, other: str) -> Iterator[Mark]:
     """Only between texts that are mostly alike, where the one changed word is easy to miss."""
-    if max(len(text), len(primary)) > _MAX_DIFF_WORDS * 8 or is_json(text):
+    if max(len(text), len(other)) > _MAX_DIFF_WORDS * 8 or is_json(text):
         return
     own = list(_WORD.finditer(text))
-    matcher = SequenceMatcher(None, _WORD.findall(primary), [word[0] for word in own])
+    matcher = SequenceMatcher(None, _WORD.findall(other), [word[0] for word in own])
     if matcher.ratio() >= 0.5:
         for change, _, _, first, last in matcher.get_opcodes():
             if change in ("replace", "insert"):
-                yield Mark(own[first].start(), own[last - 1].end(), "differs", "not in the primary")
+                yield Mark(
+                    own[first].start(), own[last - 1].end(), "differs", "the answers differ here"
+                )
 
 
 def _indent(text: str, marks: list[Mark]) -> tuple[str, list[Mark]]:

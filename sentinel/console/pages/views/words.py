@@ -60,7 +60,7 @@ def stakes(case: CaseSummary) -> str:
     """What a decision on an open case will do."""
     if case.held:
         default = "is blocked" if case.on_deadline == "block" else "gets the primary"
-        return f"A client is waiting. Without a decision it {default}."
+        return f"A client is waiting for your decision. At the deadline it {default}."
     served = _SERVED.get(case.action) if case.mode is Mode.ENFORCE else None
     return f"{served or 'The client already has the primary'}. Your decision is kept as a label."
 

@@ -1,0 +1,161 @@
+"""Photographs the console: python -m benchmarks.console.screenshots [--all FOLDER]
+
+A real `sentinel serve` scores the scripted answers of `scenes`. The overview's earlier hours are
+random records. It needs Chromium, and uses pngquant if that is installed.
+"""
+
+import argparse
+import asyncio
+import math
+import random
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.console.scenes import POWERSHELL, SCENES, SUMMARY
+from sentinel.domain.answer import Usage
+from sentinel.domain.verdict import Action, Verdict
+from sentinel.review import Review, ReviewOptions
+from tests.review.support import make_record
+from tests.support.browser import chromium
+from tests.support.process import Sentinel, eventually
+from tests.support.upstream import Upstream, error
+
+IMAGES = Path(__file__).parents[2] / "docs" / "images"
+PUBLISHED = ("queue-light", "case-light", "prose-dark", "overview-dark")
+TOKENS = {"analyst-1": "token-of-analyst-1", "analyst-2": "token-of-analyst-2"}
+HOLDING = {"mode": "enforce", "on_inconsistent": "hold", "on_unscored": "hold"}
+ROUTES = {
+    "triage": HOLDING,
+    "sign-ins": {"mode": "enforce"},
+    "reports": {"mode": "enforce"},
+}
+
+
+async def add_history(data_dir):
+    review, chance = await Review.open(ReviewOptions(), data_dir, None), random.Random(1)
+    for hour in range(24):
+        for _ in range(int(130 + 70 * math.sin(hour / 3.8 + 3.5) + chance.uniform(0, 30))):
+            [verdict] = chance.choices(list(Verdict), (90, 22 if hour in (16, 17) else 5, 2))
+            route = chance.choice([*ROUTES, "triage"])
+            action = Action.HOLD if route == "triage" else Action.FLAG
+            record = make_record(
+                created_at=time.time() - (23 - hour) * 3600,
+                route=route,
+                verdict=verdict,
+                action=action if verdict is Verdict.INCONSISTENT else Action.PASS,
+                sample_calls=4,
+                sample_usage=Usage(2400, 240),
+                primary_usage=Usage(600, 60),
+            )
+            review.keep(record)
+    await review.close()
+
+
+def play(sentinel, upstream, scene):
+    """Returns the id of the scene's case. A held client hangs up, and its hold stays."""
+    upstream.answers(*scene.answers)
+    headers = {"x-app": scene.route} | ({"x-sentinel-group": scene.group} if scene.group else {})
+    body = {"model": "soc-agent", "messages": scene.messages, "stream": scene.route == "triage"}
+    for _ in range(scene.repeats):
+        with sentinel.http.stream("POST", "/v1/chat/completions", json=body, headers=headers) as r:
+            id = r.headers.get("x-sentinel-case")
+    assert id, f"no case for {scene.question!r}: {r.headers}"
+    return id
+
+
+def stage(sentinel, upstream):
+    def act(id, path, **body):
+        headers = {"authorization": f"Bearer {TOKENS['analyst-2']}"}
+        sentinel.admin.post(f"/api/v1/cases/{id}/{path}", json=body, headers=headers)
+
+    for scene, decision in zip(SCENES[3:], ("reject", "approve", "reject"), strict=False):
+        id = play(sentinel, upstream, scene)
+        time.sleep(2)
+        act(id, "resolve", decision=decision)
+    ids = [play(sentinel, upstream, scene) for scene in SCENES]
+    act(ids[1], "claim")
+    eventually(
+        lambda: sentinel.admin.get("/api/v1/notifications?status=dead").json()["notifications"]
+    )
+    return {
+        "queue": "/",
+        "case": f"/cases/{ids[SCENES.index(POWERSHELL)]}",
+        "prose": f"/cases/{ids[SCENES.index(SUMMARY)]}",
+        "claimed": f"/cases/{ids[1]}",
+        "settled": f"/cases/{id}",
+        "overview": "/overview",
+        "decisions": "/decisions",
+        "notifications": "/notifications",
+        "switch": "/switch",
+        "empty": "/?search=nothing",
+    }
+
+
+async def photograph(url, pages, folder, everything):
+    async with chromium() as browser:
+        for look, width in (("light", 1280), ("dark", 1280), ("narrow", 390)):
+            page = await browser.new_page(
+                viewport={"width": width, "height": 900},
+                color_scheme="dark" if look == "dark" else "light",
+                device_scale_factor=1 if everything else 1.5,
+            )
+            await page.goto(url)
+            if everything:
+                await page.screenshot(path=folder / f"console-sign-in-{look}.png")
+            await page.goto(f"{url}/#token={TOKENS['analyst-1']}")
+            await page.wait_for_selector("#queue")
+            for name, path in pages.items():
+                if everything or f"{name}-{look}" in PUBLISHED:
+                    await page.goto(url + path)
+                    if (name, look) == ("queue", "dark"):
+                        await page.click(".storm summary")
+                    await page.wait_for_timeout(700)
+                    whole = look == "narrow"
+                    await page.screenshot(
+                        path=folder / f"console-{name}-{look}.png", full_page=whole
+                    )
+            await page.close()
+
+
+async def gone(_):
+    return error(410)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--all", type=Path, metavar="FOLDER", help="every page, in every look")
+    everything = parser.parse_args().all
+    folder = everything or IMAGES
+    folder.mkdir(parents=True, exist_ok=True)
+    upstream, broken = Upstream(), Upstream()
+    broken.script = gone
+    slack = {"type": "slack", "url": broken.url, "attempts": 1, "only_holds": True}
+    settings = {
+        "upstream": upstream.url,
+        "console": {"analysts": TOKENS},
+        "review": {"notify": [slack]},
+        "routes": [
+            {"name": name, "match": {"header": {"x-app": name}}} | route
+            for name, route in ROUTES.items()
+        ],
+    }
+    with tempfile.TemporaryDirectory() as scratch:
+        asyncio.run(add_history(Path(scratch) / "data"))
+        sentinel = Sentinel(Path(scratch), settings=settings)
+        try:
+            pages = stage(sentinel, upstream)
+            asyncio.run(photograph(sentinel.admin_url, pages, folder, everything))
+        finally:
+            sentinel.stop()
+            upstream.close()
+            broken.close()
+    if not everything and (pngquant := shutil.which("pngquant")):
+        images = folder.glob("console-*.png")
+        subprocess.run([pngquant, "--force", "--ext=.png", "--nofs", *images], check=True)
+
+
+if __name__ == "__main__":
+    main()

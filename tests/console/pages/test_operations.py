@@ -1,0 +1,69 @@
+from sentinel.domain.answer import Usage
+from sentinel.domain.verdict import Action, Verdict
+from sentinel.review import Review, ReviewOptions
+from tests.console.pages.support import open_console
+from tests.review.support import APPROVE, add, eventually, make_hold, make_record
+from tests.support.database import Postgres
+from tests.support.upstream import error, reply
+
+
+async def test_the_overview_counts_verdicts_and_the_cost_of_enforce(analyst, review):
+    assert "No requests in this period." in (await analyst.get("/overview")).text()
+    usage = {"sample_usage": Usage(400, 0), "primary_usage": Usage(100, 0)}
+    for _ in range(3):
+        review.keep(make_record(verdict=Verdict.CONSISTENT, action=Action.PASS, **usage))
+    await review.desk.resolve(await add(review, **usage), APPROVE, "analyst-1")
+    page = await analyst.get("/overview")
+    assert page.texts(".figures dd")[1] == "25%1 of 4 scored"
+    assert page.all(".chart rect.inconsistent") and page.all(".chart rect.consistent")
+    cost = page.texts("[aria-labelledby=cost-title] td")
+    assert (cost[:2], cost[-1]) == (["96", "24"], "+400%")
+    assert "No requests" in (await analyst.get("/overview?hours=720&route=other")).text()
+
+
+async def test_the_off_switch_settles_holds_and_shows_a_banner(analyst, review):
+    id = await add(review, hold=make_hold())
+    page = await analyst.get("/switch")
+    assert (await analyst.press(page, "[name=relay_only]")).status == 400
+    page = await analyst.press(page, "[name=relay_only]", holds="approve")
+    assert review.relay_only and (await review.desk.case(id)).resolution == APPROVE
+    assert "analyst-1 did this" in (await analyst.get("/")).text("#switch-banner")
+    page = await analyst.press(page, "[name=relay_only]")
+    assert not review.relay_only and not page.text("#switch-banner")
+
+
+async def test_a_dead_letter_is_shown_and_sent_again(open_review, upstream):
+    async def gone(_):
+        return error(410)
+
+    upstream.script = gone
+    review = await open_review(notify=[{"type": "slack", "url": upstream.url, "attempts": 1}])
+    id = await add(review)
+    async with open_console(review, "analyst-1") as console:
+
+        async def listed():
+            page = await console.get("/notifications")
+            return page if page.all("tbody tr") else None
+
+        page = await eventually(listed)
+        assert id in page.text("tbody") and "410" in page.text("tbody")
+        upstream.script = lambda seen: reply(seen, "ok")
+        page = await console.press(page, "tbody button")
+        assert "No dead letters" in page.text()
+        await eventually(lambda: len(upstream.calls) == 2)
+
+
+async def test_a_database_that_is_down_gets_a_page_of_its_own(tmp_path):
+    postgres = Postgres()
+    review = await Review.open(ReviewOptions(), tmp_path, postgres.url())
+    try:
+        async with open_console(review, "analyst-1") as console:
+            case = await console.get(f"/cases/{await add(review)}")
+            postgres.stop()
+            page = await console.get("/")
+            assert (page.status, page.text("h1")) == (503, "The database is not answering")
+            page = await console.press(case, "[data-key=a]", note="my note")
+            assert (page.status, page.text("textarea")) == (503, "my note")
+    finally:
+        await review.close()
+        postgres.close()
