@@ -75,8 +75,9 @@ async def test_only_a_plain_deliberate_key_settles_a_case(analyst, review):
         await keys.press("m")
         await keys.type("a rare 1")
         await keys.press("Escape")
-        await keys.press("w")
+        await keys.down("w")  # A quick typist's next key goes down before this one is up.
         await keys.type("a better answer")
+        await keys.up("w")
         await page.reload()
         await armed(page)
         assert (await review.desk.log()).items == ()

@@ -3,6 +3,7 @@
 // A decision cannot be taken back, so a key acts only when it goes down and up once, on this
 // page, by itself, outside a field, and after the page has been up long enough to be seen.
 const SEEN_AFTER_MS = 300;
+const TYPING_MS = 500; // A key this soon after another is part of a word, not a decision.
 const FIELDS = "textarea, select, input:not([type=checkbox], [type=radio])";
 const switchedOn = document.getElementById("keys-on");
 
@@ -18,16 +19,15 @@ export function shortcut(event) {
   return event.key.toLowerCase();
 }
 
-function press(element) {
-  if (!element.matches(FIELDS)) return element.click();
-  element.closest("details")?.setAttribute("open", "");
-  element.focus();
+function enter(field) {
+  field.closest("details")?.setAttribute("open", "");
+  field.focus();
 }
 
 export function startKeys() {
   let down = null;
-  const arm = () => setTimeout(() => (document.body.dataset.armed = ""), SEEN_AFTER_MS);
-  arm();
+  let typed = -Infinity;
+  setTimeout(() => (document.body.dataset.armed = ""), SEEN_AFTER_MS);
 
   switchedOn.checked = localStorage.getItem("sentinel-keys") !== "off";
   switchedOn.addEventListener("change", () => {
@@ -37,15 +37,20 @@ export function startKeys() {
   addEventListener("keydown", (event) => {
     if (event.key === "Escape" && event.target.closest?.(`${FIELDS}, .toggles`)) event.target.blur();
     const key = shortcut(event);
-    const element = key && document.querySelector(`[data-key="${CSS.escape(key)}"]`);
+    const element = key ? document.querySelector(`[data-key="${CSS.escape(key)}"]`) : null;
     if (element) event.preventDefault();
-    const fresh = !event.repeat && !down && "armed" in document.body.dataset;
-    down = element && fresh ? { code: event.code, element } : null;
+    const inWord = element?.name === "choice" && event.timeStamp - typed < TYPING_MS;
+    const fresh = !event.repeat && !down && !inWord && "armed" in document.body.dataset;
+    if (key?.length === 1) typed = event.timeStamp;
+    down = null;
+    // A field is entered at once, or a quick typist's next letters would be taken for keys.
+    if (element?.matches(FIELDS)) enter(element);
+    else if (element && fresh) down = { code: event.code, element };
   });
   addEventListener("keyup", (event) => {
     const pressed = down;
     down = null;
-    if (pressed?.code === event.code) press(pressed.element);
+    if (pressed?.code === event.code) pressed.element.click();
   });
   addEventListener("blur", () => (down = null));
 }

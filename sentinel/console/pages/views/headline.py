@@ -4,8 +4,8 @@ The queue stores only the start of the explanation, as reading each case would b
 Whatever is not recognised here is shown as it is.
 """
 
-import os.path
 import re
+from itertools import takewhile
 
 from msgspec import Struct
 
@@ -53,7 +53,8 @@ def _votes(text: str) -> Votes:
 
 def _from_departure(votes: Votes) -> Votes:
     """Drops most of a long opening that all the quotes share, so that the difference fits."""
-    shared = os.path.commonprefix([quote.split(" ") for quote, _ in votes])
+    columns = zip(*(quote.split(" ") for quote, _ in votes), strict=False)
+    shared = [words[0] for words in takewhile(lambda words: len(set(words)) == 1, columns)]
     cut = len(" ".join(shared[:-3]))
     if not cut or len(votes) < 2:
         return votes
