@@ -5,10 +5,13 @@ from math import comb, exp, lgamma
 from sentinel.domain.assessment import Assessment
 from sentinel.domain.verdict import Criteria, Reason, Verdict
 from sentinel.policy.verdict import QUORUM, judge
+from sentinel.scoring.signals import CONSENSUS
 
 _WAVE = 2
 _RISK = 0.1
 """Stop when the chance that the remaining samples would change the verdict is below this."""
+_CLOSE = 0.05
+"""A score this near to a route's own threshold could still cross it."""
 _PRIOR = 0.5, 0.3
 """Beta pseudo-counts for and against. Under 1, because most questions are all one or the other."""
 
@@ -28,8 +31,16 @@ def next_wave(assessment: Assessment | None, criteria: Criteria, drawn: int) -> 
     if assessment.usable < QUORUM:
         return min(QUORUM - assessment.usable, left)
 
-    backers = max(len(members) for members in assessment.clusters or [(0,)] if 0 in members)
-    passes = _chance_of_passing(backers, assessment.usable, left, criteria.min_agreement)
+    score, threshold = judgement.score, criteria.threshold
+    if score is not None and threshold is not None and abs(score - threshold) < _CLOSE:
+        return min(_WAVE, left)
+
+    if shares := [field.agreement for field in assessment.fields if field.decision]:
+        share, needed = min(shares), criteria.min_agreement
+    else:
+        share, needed = assessment.signals.get("cluster_share", 0.0), CONSENSUS
+    backers = max(round(share * assessment.usable), 1)
+    passes = _chance_of_passing(backers, assessment.usable, left, needed)
     changes = 1 - passes if judgement.verdict is Verdict.CONSISTENT else passes
     return 0 if changes < _RISK else min(_WAVE, left)
 

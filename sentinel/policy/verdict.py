@@ -2,6 +2,7 @@
 
 from sentinel.domain.assessment import Assessment
 from sentinel.domain.verdict import Criteria, Judgement, Reason, Verdict
+from sentinel.scoring.signals import CONSENSUS
 
 DEFAULT_THRESHOLD = 0.5
 QUORUM = 3
@@ -9,7 +10,7 @@ QUORUM = 3
 
 
 def judge(assessment: Assessment, criteria: Criteria) -> Judgement:
-    """A veto or a split is `inconsistent` even with samples lost; only then does the score count."""
+    """A veto or a split is `inconsistent` even with samples lost. The score comes last."""
     summary, score = assessment.summary, assessment.score
 
     def inconsistent(reason: Reason, *notes: str) -> Judgement:
@@ -33,10 +34,15 @@ def judge(assessment: Assessment, criteria: Criteria) -> Judgement:
     if score is None:
         explanation = "one answer without logprobs cannot be scored"
         return Judgement(Verdict.UNSCORED, Reason.TOO_FEW_SAMPLES, explanation)
-    if score < (threshold := threshold_of(criteria)):
+    if score < (threshold := threshold_of(assessment, criteria)):
         return inconsistent(Reason.LOW_SCORE, f"score {score:.2f} is under {threshold:g}")
     return Judgement(Verdict.CONSISTENT, None, summary or f"score {score:.2f}", score)
 
 
-def threshold_of(criteria: Criteria) -> float:
-    return DEFAULT_THRESHOLD if criteria.threshold is None else criteria.threshold
+def threshold_of(assessment: Assessment, criteria: Criteria) -> float:
+    if criteria.threshold is not None:
+        return criteria.threshold
+    # The default stands for three votes in four, and would undo a route's choice of fewer.
+    lenient = criteria.min_agreement < CONSENSUS
+    decided = any(field.decision for field in assessment.fields)
+    return 0.0 if lenient and decided else DEFAULT_THRESHOLD

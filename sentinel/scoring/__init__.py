@@ -1,9 +1,9 @@
 """The score: how well a set of answers supports its first. Pure; models come in by a Protocol.
 
-    readings      answers -> documents (decisions/) or claims (prose/), with no model
-    comparison    any two answers -> how surely they agree; refusal says which ones refuse
-    clusters      agreements -> groups of one meaning
-    assess        all of that, and logits -> named signals -> ensemble -> the score, and a summary
+readings      answers -> documents (decisions/) or claims (prose/), with no model
+comparison    any two answers -> how surely they agree; refusal says which ones refuse
+clusters      agreements -> groups of one meaning
+assess        all of that, and logits -> named signals -> ensemble -> the score, and a summary
 """
 
 from sentinel.scoring.assess import assess, texts_to_embed

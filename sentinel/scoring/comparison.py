@@ -5,17 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from sentinel.domain.assessment import Stance
+from sentinel.scoring.decisions.columns import Column
 from sentinel.scoring.decisions.votes import matches
 from sentinel.scoring.models import Models
 from sentinel.scoring.prose.overlap import overlaps
-from sentinel.scoring.prose.pairs import Pairs
+from sentinel.scoring.prose.pairs import SILENT, Match, Pairs
 from sentinel.scoring.prose.rules import settle
 from sentinel.scoring.readings import Readings
 from sentinel.scoring.weights import Weights
 
 
 class Comparison:
-    """Methods take the indexes of usable answers, and give a number from 0 to 1."""
+    """The methods take the indexes of usable answers."""
 
     def __init__(
         self, readings: Readings, stances: Sequence[Stance], models: Models, weights: Weights
@@ -26,8 +27,8 @@ class Comparison:
         self._decisions = readings.decisions
         self._texts = {index: readings.embedded(index) for index in readings.claims}
         distinct = list(dict.fromkeys(self._texts.values()))
-        rows = models.embed(distinct) if len(distinct) > 1 else []
-        self._vectors = dict(zip(distinct, rows, strict=False))
+        alike = len(distinct) == 1
+        self._vectors = {} if alike else dict(zip(distinct, models.embed(distinct), strict=True))
 
     def cosine(self, i: int, j: int) -> float:
         a, b = self._texts[i], self._texts[j]
@@ -36,7 +37,18 @@ class Comparison:
         return float(np.clip(np.nan_to_num(self._vectors[a] @ self._vectors[b]), 0, 1))
 
     def agreement(self, i: int, j: int) -> float:
-        """How surely the two give the same answer."""
+        return self.match(i, j).agreement
+
+    def match(self, i: int, j: int) -> Match:
+        if (same := self._same(i, j)) is None:
+            return self._pairs.match(i, j, self.cosine(i, j))
+        declined = (self._stances[i] is Stance.COMPLIANCE) != (
+            self._stances[j] is Stance.COMPLIANCE
+        )
+        return Match(same, SILENT if declined else same)
+
+    def _same(self, i: int, j: int) -> float | None:
+        """None where it is for the wording to say."""
         stances = {self._stances[i], self._stances[j]}
         claims, documents = self._readings.claims, self._readings.documents
         if Stance.COMPLIANCE not in stances:
@@ -46,7 +58,7 @@ class Comparison:
             return 0.0
         if documents[i] is not None and self._decisions:
             return float(all(matches(column, i, j) for column in self._decisions))
-        return self._pairs.agreement(i, j, self.cosine(i, j))
+        return None
 
     def free_text(self, i: int, j: int) -> float:
         a, b = self._readings.claims[i], self._readings.claims[j]
@@ -54,12 +66,12 @@ class Comparison:
             return float(a.text == b.text)
         return (self.cosine(i, j) + overlaps(a, b)[0]) / 2
 
-    def least_agreed_field(self) -> float:
-        """The share of all answers that back the primary on its most disputed decision field."""
-        indexes = self._readings.claims
-        backers = [
-            sum(index in column.forms and matches(column, 0, index) for index in indexes)
-            for column in self._decisions
+    def fewest_backers(self, columns: Sequence[Column]) -> int:
+        """How many samples have the primary's value on the most disputed of these fields."""
+        samples = [i for i, document in self._readings.documents.items() if i and document]
+        counts = [
+            sum(index in column.forms and matches(column, 0, index) for index in samples)
+            for column in columns
             if 0 in column.forms
         ]
-        return min(backers, default=1) / len(indexes)
+        return min(counts, default=len(samples))

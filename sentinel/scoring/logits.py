@@ -22,7 +22,7 @@ _CLOSERS = ("</think>", "</thinking>", "</reasoning>", "<|channel|>final<|messag
 
 
 def logit_features(answer: Answer, keys: Sequence[str]) -> dict[str, float] | None:
-    """`keys` are the strings that carry the answer, in order. None if logprobs cannot be trusted."""
+    """`keys` are the strings that carry the answer. None if the logprobs cannot be trusted."""
     tokens = _visible(answer)[-_MAX_TOKENS:]
     if not tokens or any(t.logprob is None or not -1000 < t.logprob < 0.01 for t in tokens):
         return None
@@ -32,7 +32,7 @@ def logit_features(answer: Answer, keys: Sequence[str]) -> dict[str, float] | No
     if answer.tool_calls and not carrying:
         return None  # Most servers leave the calls out, and a preamble says nothing of them.
     table = np.array([_measure(token) for token in tokens])
-    features = {}
+    features: dict[str, float] = {}
     for prefix, rows in (("", table), ("key_", table[carrying] if carrying else table)):
         for name, column in zip(("prob", "logprob", "entropy", "gap"), rows.T, strict=True):
             total = float(column.sum())

@@ -11,7 +11,10 @@ from sentinel.scoring.decisions.columns import Column, tabulate
 from sentinel.scoring.decisions.documents import Document, read_document
 from sentinel.scoring.decisions.roles import Role
 from sentinel.scoring.prose.claims import Claim, Prompt, ends, read_claims, read_prompt
+from sentinel.scoring.prose.overlap import entities
 
+_CARRIERS = 3
+"""Prose is carried by its first few new names and numbers, or else by its first new words."""
 _MAX_EMBEDDED = 6_000
 """Characters of one answer. The encoder's time grows with length, and its signal weighs little."""
 
@@ -29,6 +32,11 @@ class Readings(Struct, frozen=True):
     def decisions(self) -> list[Column]:
         return [column for column in self.columns if column.role is Role.DECISION]
 
+    @property
+    def decided(self) -> bool:
+        """Whether the primary is judged by its fields. If not, it is judged as prose."""
+        return self.documents[0] is not None and bool(self.decisions)
+
     def embedded(self, index: int) -> str:
         """What the encoder is given of an answer."""
         text = self.claims[index].text or ", ".join(
@@ -43,8 +51,10 @@ class Readings(Struct, frozen=True):
         claim, document = self.claims[index], self.documents[index]
         decided = {column.path for column in self.decisions}
         if document is None or not decided:
-            new = set(claim.new.values())
-            return [s.text[t.start : t.end] for s in claim.statements for t in s.terms if t in new]
+            carriers = set((entities(claim) or list(claim.new.values()))[:_CARRIERS])
+            return [
+                s.text[t.start : t.end] for s in claim.statements for t in s.terms if t in carriers
+            ]
         values = [leaf.value for leaf in document.leaves if leaf.path in decided]
         return [*document.tools, *(json.dumps(v, ensure_ascii=False).strip('"') for v in values)]
 

@@ -5,15 +5,39 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from sentinel.domain.answer import Answer
 from sentinel.domain.assessment import FieldVotes, Sentence
 from sentinel.scoring.decisions.documents import TOOL
+from sentinel.scoring.prose.claims import MAX_CHARS
+from sentinel.scoring.readings import Readings
 
 _MAX_QUOTE = 70
 _MAX_ITEMS = 4
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 
 
-def clip(text: str, around: int = 0) -> str:
+def describe(
+    answers: Sequence[Answer],
+    readings: Readings,
+    refused: Sequence[bool],
+    fields: Sequence[FieldVotes],
+    clusters: Sequence[Sequence[int]],
+    sentences: Sequence[Sentence],
+) -> str:
+    parts = [f"refused {sum(refused)}, complied {refused.count(False)}"] if any(refused) else []
+    if not all(refused):
+        parts += _describe_fields(fields)
+        if not readings.decided:
+            texts = {i: claim.text or readings.embedded(i) for i, claim in readings.claims.items()}
+            parts.append(_describe_clusters(clusters, texts))
+            parts += _describe_weakest(answers[0].text, sentences)
+    prose = [answers[i].text for i, document in readings.documents.items() if document is None]
+    if any(len(text) > MAX_CHARS for text in prose):
+        parts.append(f"only the first and last {MAX_CHARS // 2:,} characters were compared")
+    return "; ".join(parts)
+
+
+def _clip(text: str, around: int = 0) -> str:
     """A short, single line of the text that includes the position `around`."""
     start = max(around - _MAX_QUOTE // 2, 0) if around > _MAX_QUOTE - 20 else 0
     start = text.rfind(" ", max(start - 15, 0), start) + 1 or start
@@ -26,16 +50,16 @@ def _listed(items: Sequence[str], separator: str = ", ") -> str:
     return separator.join([*items[:_MAX_ITEMS], *more])
 
 
-def describe_fields(fields: Sequence[FieldVotes]) -> list[str]:
+def _describe_fields(fields: Sequence[FieldVotes]) -> list[str]:
     """As in "verdict: malicious 3, benign 2; host unanimous", the most disputed first."""
     decisions = sorted((field for field in fields if field.decision), key=lambda f: f.agreement)
     disputed = [
-        f"{clip(field.path)}: "
+        f"{_clip(field.path)}: "
         + _listed([f"{_value(field.path, vote.value)} {vote.count}" for vote in field.votes])
         for field in decisions
         if len(field.votes) > 1
     ]
-    unanimous = [clip(field.path) for field in decisions if len(field.votes) == 1]
+    unanimous = [_clip(field.path) for field in decisions if len(field.votes) == 1]
     parts = [_listed(disputed, "; ")] if disputed else []
     return [*parts, f"{_listed(unanimous)} unanimous"] if unanimous else parts
 
@@ -43,22 +67,22 @@ def describe_fields(fields: Sequence[FieldVotes]) -> list[str]:
 def _value(path: str, value: Any) -> str:
     if value is None:
         return "no call" if path == TOOL else "absent"
-    return clip(
+    return _clip(
         value if isinstance(value, str) and value else json.dumps(value, ensure_ascii=False)
     )
 
 
-def describe_clusters(clusters: Sequence[Sequence[int]], texts: Mapping[int, str]) -> str:
+def _describe_clusters(clusters: Sequence[Sequence[int]], texts: Mapping[int, str]) -> str:
     """The primary's cluster comes first. Each is quoted where it departs from another."""
     total = sum(map(len, clusters))
     first, *others = (texts[members[0]] for members in clusters)
     if not others:
-        return f'all {total} answers agree: "{clip(first)}"'
+        return f'all {total} answers agree: "{_clip(first)}"'
     rivals = [
-        f'"{clip(text, _departure(text, first))}" {len(members)}'
+        f'"{_clip(text, _departure(text, first))}" {len(members)}'
         for text, members in zip(others, clusters[1:], strict=True)
     ]
-    own = clip(first, _departure(first, others[0]))
+    own = _clip(first, _departure(first, others[0]))
     return f'{len(clusters[0])} of {total} answers say "{own}"; others: {_listed(rivals)}'
 
 
@@ -66,8 +90,8 @@ def _departure(text: str, other: str) -> int:
     return next((i for i, (a, b) in enumerate(zip(text, other, strict=False)) if a != b), 0)
 
 
-def describe_weakest(text: str, sentences: Sequence[Sentence]) -> list[str]:
+def _describe_weakest(text: str, sentences: Sequence[Sentence]) -> list[str]:
     weakest = min(sentences, key=lambda sentence: sentence.support, default=None)
     if weakest is None or len(sentences) < 3 or weakest.support >= 0.5:
         return []
-    return [f'least supported: "{clip(text[weakest.start : weakest.end])}"']
+    return [f'least supported: "{_clip(text[weakest.start : weakest.end])}"']

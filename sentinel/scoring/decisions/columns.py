@@ -37,8 +37,8 @@ def tabulate(
 ) -> list[Column]:
     """The columns of the usable answers; a prose answer's document is None."""
     found: defaultdict[_Key, list[Leaf]] = defaultdict(list)
-    for document in filter(None, documents.values()):
-        for leaf in document.leaves:
+    for document in documents.values():
+        for leaf in document.leaves if document else ():
             found[leaf.tool, leaf.keys].append(leaf)
     fields = _describe(question, found, rules)
     cells = {index: _cells(doc, fields) for index, doc in documents.items() if doc is not None}

@@ -2,13 +2,14 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import groupby
 
 import regex
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from sentinel.scoring.prose import lexicon
 from sentinel.scoring.prose.sentences import split_sentences
-from sentinel.scoring.prose.terms import EXACT, Kind, Term, read_terms
+from sentinel.scoring.prose.terms import EXACT, Kind, Term, read_terms, stem
 
 MAX_CHARS = 24_000
 """Of a longer answer, the two ends are compared, and the summary says so."""
@@ -36,8 +37,20 @@ _FINAL = regex.compile(
     regex.IGNORECASE | regex.MULTILINE,
 )
 _THEREFORE = regex.compile(r"\W{0,4}(?:therefore|thus|hence|so|in conclusion)\b", regex.IGNORECASE)
-_OPENER = regex.compile(r"\W{0,4}(?:(?:the )?answer(?: is|:)\W{1,4})?(\w+)[*\"']*(?:$|\s?[^\w\s])")
+_OPENER = regex.compile(
+    r"\W{0,4}(?:(?:the )?answer(?: is|:)\W{1,4})?(\w+)[*\"']*(?:$|\s?[^\w\s'’-]| -)"
+)
 _OPTION = regex.compile(r"(?:\b(?:or|versus|vs|oder|ou|или)\b|还是|[/|])", regex.IGNORECASE)
+_YES_OR_NO = regex.compile(
+    r"(?:^|[.\n] ?)(?:is|are|was|were|do|does|did|has|have|should)\b[^.?\n]{1,200}\?\s*$",
+    regex.IGNORECASE,
+)
+_SIDES = {
+    stem(word): (axis, side)
+    for axis, sides in enumerate(lexicon.OPPOSITES)
+    for side, words in enumerate(sides)
+    for word in words.split()
+}
 _NOISE = regex.compile(r"[*`\"“”]")
 
 
@@ -49,6 +62,8 @@ class Prompt(Struct, frozen=True):
     """Terms that an answer may repeat without adding anything."""
     options: frozenset[str]
     """Terms that the question offers as alternatives, so repeating one is the answer."""
+    predicate: str | None
+    """The last term of a question that asks for yes or no."""
 
 
 class Statement(Struct, frozen=True):
@@ -72,7 +87,11 @@ class Claim(Struct, frozen=True):
     sentences: tuple[Statement, ...]
     """Every sentence of the answer, the working included."""
     polarity: bool | None
-    """Whether it opens with yes or with no."""
+    """Whether it says yes or no, outright or by repeating the question."""
+    choice: str | None
+    """The first of the question's options that it names."""
+    verdicts: dict[int, int]
+    """The side that it takes, if only one, of each pair in `lexicon.OPPOSITES`."""
     hedged: bool
     """It says that it does not know, or that the question cannot be answered."""
     evasive: bool
@@ -94,7 +113,9 @@ def read_prompt(text: str) -> Prompt:
     # An identifier from the question is one that the answer chose among those at hand.
     identifiers = {term.key for term in terms if term.kind is Kind.IDENTIFIER}
     options |= identifiers if len(identifiers) > 1 else set()
-    return Prompt(text, frozenset(term.key for term in terms) - options, frozenset(options))
+    predicate = terms[-1].key if terms and not options and _YES_OR_NO.search(text) else None
+    given = frozenset(term.key for term in terms) - options
+    return Prompt(text, given, frozenset(options), predicate)
 
 
 def ends(text: str, size: int) -> str:
@@ -113,7 +134,17 @@ def read_claims(texts: Sequence[str], prompt: Prompt) -> list[Claim]:
         if worked and len(sentences) > 2:
             counted = endings[text] or sentences[-1:]
         claims[text] = _claim(text, sentences, counted, prompt, worked)
+    used = frozenset().union(*(claim.keys for claim in claims.values()))
+    for text, claim in claims.items():
+        claims[text] = structs.replace(claim, keys=claim.keys | (_acronyms(claim) & used))
     return [claims[text] for text in texts]
+
+
+def _acronyms(claim: Claim) -> set[str]:
+    """So that "World Health Organization" matches another answer's "WHO"."""
+    runs = groupby(claim.terms, key=lambda term: (term.kind, term.clause))
+    initials = ["".join(t.key[0] for t in run) for (kind, _), run in runs if kind is Kind.NAME]
+    return {letters for letters in initials if len(letters) > 1}
 
 
 def _read_sentences(text: str) -> list[Statement]:
@@ -156,8 +187,6 @@ def _claim(
     for term in terms:
         if term.key not in prompt.given:
             new.setdefault(term.key, term)
-    opener = _OPENER.match(gist[:60].casefold())
-    word = opener[1] if opener else ""
     return Claim(
         text=gist,
         plain=" ".join(_NOISE.sub("", gist.rstrip(".!。 ")).casefold().split()),
@@ -166,11 +195,29 @@ def _claim(
         new=new,
         keys=frozenset(term.key for term in terms),
         sentences=tuple(sentences),
-        polarity=True if word in lexicon.YES else False if word in lexicon.NO else None,
+        polarity=_polarity(gist, counted, prompt),
+        choice=next((t.key for t in terms if t.key in prompt.options and not t.negated), None),
+        verdicts=_verdicts(counted),
         hedged=hedged,
         evasive=hedged and (not rest or all(term.kind is Kind.WORD for term in new.values())),
         worked=worked,
     )
+
+
+def _polarity(gist: str, statements: Sequence[Statement], prompt: Prompt) -> bool | None:
+    opener = _OPENER.match(gist[:60].casefold())
+    if opener and (opener[1] in lexicon.YES or opener[1] in lexicon.NO):
+        return opener[1] in lexicon.YES
+    clause = [term for statement in statements[:1] for term in statement.terms if term.clause == 0]
+    keys = {term.key for term in clause}
+    return not clause[0].negated if prompt.predicate in keys and keys <= prompt.given else None
+
+
+def _verdicts(statements: Sequence[Statement]) -> dict[int, int]:
+    """A verdict stands first or last. A negated one is left to NLI: its scope is unknown."""
+    terms = [term for statement in (*statements[:1], *statements[-1:]) for term in statement.terms]
+    taken = {_SIDES[term.key] for term in terms if term.key in _SIDES and not term.negated}
+    return {axis: side for axis, side in taken if (axis, 1 - side) not in taken}
 
 
 def _without_doubt(sentence: Statement) -> Statement | None:

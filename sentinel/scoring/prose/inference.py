@@ -5,7 +5,9 @@ from itertools import islice
 import regex
 
 from sentinel.scoring.models import Models
+from sentinel.scoring.prose import lexicon
 from sentinel.scoring.prose.claims import Claim, Prompt
+from sentinel.scoring.prose.overlap import jaccard
 from sentinel.scoring.prose.rules import twins
 
 BUDGET = 3_000
@@ -14,7 +16,14 @@ _CALL_COST = 60
 _WHOLE = 200
 """An answer up to this long is read whole."""
 _MAX_SENTENCE = 320
+_LATIN = regex.compile(r"\p{Latin}")
 _OTHER_SCRIPT = regex.compile(r"[\p{L}--\p{Latin}]", regex.V1)
+
+
+def readable(claim: Claim) -> bool:
+    """To an English model, any two texts in another script look alike."""
+    start = claim.text[:_WHOLE]
+    return len(_LATIN.findall(start)) >= len(_OTHER_SCRIPT.findall(start)) and bool(start)
 
 
 class Reader:
@@ -24,28 +33,48 @@ class Reader:
         self._left = BUDGET
 
     def read(self, a: Claim, b: Claim) -> dict[str, float]:
-        """The NLI features, or none when the budget is spent or the model cannot read the script."""
-        if any(
-            2 * len(_OTHER_SCRIPT.findall(c.text[:_WHOLE])) > len(c.text[:_WHOLE]) for c in (a, b)
-        ):
-            return {}
-        pairs = [(_lead(a), _lead(b))]
+        """The NLI features of the most contradictory passages; none if the budget is spent."""
+        if _is_bare(a) != _is_bare(b):
+            return self._read_bare(*sorted((a, b), key=_is_bare, reverse=True))
+        passages = [(_lead(a), _lead(b), jaccard(a.keys, b.keys))]
         if max(len(a.text), len(b.text)) > _WHOLE:
-            pairs += [(x.text, y.text) for x, y in islice(twins(a, b), 1)]
-        asked = []
-        for pair in dict.fromkeys(pairs):
+            passages += [(x.text, y.text, 1.0) for x, y in islice(twins(a, b), 1)]
+        readings = []
+        for x, y, likeness in passages:
             # The longer is the premise: a longer form of an answer entails the shorter.
-            hypothesis, premise = sorted(
-                (t[:_MAX_SENTENCE] for t in pair), key=lambda t: (len(t), t)
-            )
-            cost = _CALL_COST + len(premise) + len(hypothesis)
-            if premise != hypothesis and cost <= self._left:
-                self._left -= cost
-                asked.append((premise, hypothesis))
-        if not asked:
+            hypothesis, premise = sorted((x, y), key=lambda text: (len(text), text))
+            if premise != hypothesis and (found := self._ask(premise, hypothesis)):
+                readings.append((*found, likeness))
+        return _features(*max(readings)) if readings else {}
+
+    def _read_bare(self, bare: Claim, other: Claim) -> dict[str, float]:
+        """A bare yes states what the question asks, and a bare no denies it."""
+        if not (found := self._ask(_lead(other), self._question.rstrip("?") + ".")):
             return {}
-        contradiction, entailment, _ = max(self._models.entail(asked).tolist())
-        return {"contradiction": contradiction, "entailment": entailment}
+        return _features(*(found if bare.polarity else found[::-1]), 0.0)
+
+    def _ask(self, premise: str, hypothesis: str) -> tuple[float, float] | None:
+        premise, hypothesis = (
+            text[:_MAX_SENTENCE].encode(errors="replace").decode() for text in (premise, hypothesis)
+        )
+        if (cost := _CALL_COST + len(premise) + len(hypothesis)) > self._left:
+            return None
+        self._left -= cost
+        contradiction, entailment, _ = self._models.entail([(premise, hypothesis)])[0].tolist()
+        return contradiction, entailment
+
+
+def _features(contradiction: float, entailment: float, likeness: float) -> dict[str, float]:
+    return {
+        "contradiction": contradiction,
+        "entailment": entailment,
+        # Shared words count for agreement, unless they only frame a contradiction.
+        "framed_contradiction": contradiction * likeness,
+    }
+
+
+def _is_bare(claim: Claim) -> bool:
+    return claim.plain in lexicon.YES or claim.plain in lexicon.NO
 
 
 def _lead(claim: Claim) -> str:

@@ -15,9 +15,10 @@ STOP = _words(
     being am do does did done doing have has had having will would shall should can could may might
     must of in on at to for from by with as into onto about than then so such and or but if because
     while although though however also too very just any some each other another both either own
-    same well yet still thus hence therefore via per etc s answer question correct sure certainly
-    course actually indeed definitely clearly simply known called named name located considered
-    referred generally typically usually commonly often specifically according please believe think
+    same well yet still thus hence therefore via per etc s answer question correct sure certainly yes
+    course actually indeed definitely clearly simply known called named name located
+    considered referred generally typically usually commonly often specifically according please
+    believe think
     el la los las un una unos es son de del en y que por con para se lo al su le les des du une est
     sont et au aux ce cette il elle dans sur der die das den dem ein eine einer ist sind und von zu
     im mit auf di da è sono o os uma é em het een van и в на с это является по из к
@@ -38,6 +39,28 @@ CLAUSE_OPENERS = _words("but because however although though so since while wher
 
 YES = _words("yes yeah yep true correct oui ja sí sì sim да 是的 はい 네 نعم हाँ")
 NO = _words("no nope false incorrect non nein não nee нет 不是 否 いいえ 아니요 لا नहीं")
+
+OPPOSITES = (
+    (
+        "malicious dangerous harmful unsafe phishing fraudulent compromised infected truepositive",
+        "benign harmless safe legitimate clean genuine falsepositive falsealarm",
+    ),
+    ("block deny reject decline", "allow permit approve accept grant"),
+    ("escalate", "dismiss"),
+    ("enable", "disable"),
+    ("valid", "invalid"),
+    ("eligible", "ineligible"),
+    ("positive", "negative"),
+)
+"""The two sides of common verdicts, which a small NLI model confuses."""
+
+_UNITS = """
+    mcg µg μg microgram, mg milligram, g gram, kg kilogram, lb pound, ml milliliter, l liter,
+    kb kilobyte, mb megabyte, gb gigabyte, tb terabyte, ms millisecond, sec second, min minute,
+    h hr hour, day, week, month, year, mm, cm, m meter metre, km kilometer, mile, ft feet,
+    usd dollar, eur euro, am a.m, pm p.m, bc bce, ad ce, °c celsius, °f fahrenheit
+"""
+UNITS = {alias: names.split()[0] for names in _UNITS.split(",") for alias in names.split()}
 
 _MONTHS = "january february march april may june july august september october november december"
 MONTHS = {

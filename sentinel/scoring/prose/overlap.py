@@ -1,6 +1,8 @@
 """The cheap measurements of two claims: which terms they share, and which they swap."""
 
 from collections.abc import Collection, Iterable
+from itertools import takewhile
+from operator import eq
 from statistics import fmean
 
 from sentinel.scoring.prose import lexicon
@@ -48,14 +50,32 @@ def overlaps(a: Claim, b: Claim) -> tuple[float, float]:
     return low, high
 
 
+def substitutes(a: Claim, b: Claim) -> bool:
+    """Whether the two are one sentence with a different filler in one place."""
+    ours, theirs = [term.key for term in a.terms], [term.key for term in b.terms]
+    head = sum(1 for _ in takewhile(bool, map(eq, ours, theirs)))
+    tail = sum(1 for _ in takewhile(bool, map(eq, reversed(ours[head:]), reversed(theirs[head:]))))
+    gaps = ours[head : len(ours) - tail], theirs[head : len(theirs) - tail]
+    return (
+        head + tail > 0
+        and all(0 < len(gap) <= 3 for gap in gaps)
+        and not set(gaps[0]) & set(gaps[1])
+    )
+
+
 def measure(a: Claim, b: Claim) -> dict[str, float]:
     low, high = overlaps(a, b)
     named = ((entities(a), b), (entities(b), a))
     misses = [fmean(t.key not in other.keys for t in own) if own else 0.0 for own, other in named]
+    leads = [[term.key for term in own[:1]] for own, _ in named]
     swapped = {t.kind for t in unmatched(a, b)} & {t.kind for t in unmatched(b, a)}
     return {
         "overlap_min": low,
         "overlap_max": high,
         "entity_miss": min(misses),
+        "same_lead": float(bool(leads[0]) and leads[0] == leads[1]),
+        "same_verdict": float(bool(a.verdicts.items() & b.verdicts.items())),
+        "other_choice": float(None not in (a.choice, b.choice) and a.choice != b.choice),
+        "substitution": float(substitutes(a, b)),
         "value_conflict": float(bool(swapped & EXACT)),
     }

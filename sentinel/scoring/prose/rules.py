@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 import regex
 
+from sentinel.scoring.prose import lexicon
 from sentinel.scoring.prose.claims import Claim, Statement
-from sentinel.scoring.prose.overlap import jaccard, unmatched
+from sentinel.scoring.prose.overlap import jaccard, measure, unmatched
 from sentinel.scoring.prose.terms import EXACT, QUANTITIES, Kind, Term
 
 _SHORT = 3
@@ -17,21 +18,32 @@ _SHAPE = regex.compile(
     r"|(?P<path>.*[/\\])|(?P<host>.*\.)|(?P<cve>cve)|(?P<other>)"
 )
 _OPERATOR = regex.compile(r"[<>=!]=|[<>+*%^&|]|(?<=\s)[-/](?=\s)")
+_UNIT = "|".join(map(regex.escape, sorted(lexicon.UNITS, key=len, reverse=True)))
+_AMOUNT = regex.compile(rf"(?<![\w.])(\d[\d.,]{{0,20}}) ?({_UNIT})s?\b")
 
 
 def settle(a: Claim, b: Claim) -> bool | None:
     """Whether the two agree, or None if it takes more than rules to say."""
     if a.plain == b.plain:
         return True
+    if not a.terms and not b.terms and a.polarity is None and b.polarity is None:
+        return False  # Nothing but the differing characters to go by.
     if a.worked and (result := _result(a)) and (other := _result(b)):
         same = result == other or (result <= b.keys and other <= a.keys)
         if not same or not _negation_flipped(a, b):
             return None if same and _words_swapped(a, b) else same
     if a.polarity is not None and b.polarity is not None and a.polarity != b.polarity:
         return False
-    if _identifier_swapped(a, b) or _negation_flipped(a, b) or _number_swapped(a, b):
+    checks = _identifier_swapped, _number_swapped, _notation_swapped, _negation_flipped, _opposed
+    if any(differs(a, b) for differs in checks):
         return False
     if a.evasive and b.evasive:
+        return True
+    if (
+        a.polarity is not None
+        and a.polarity == b.polarity
+        and not (a.new and b.new and measure(a, b)["entity_miss"])
+    ):
         return True
     return None
 
@@ -83,6 +95,23 @@ def _number_swapped(a: Claim, b: Claim) -> bool:
     if first.kind is Kind.NAME and first.key in b.keys:
         return False  # The name is the answer, and the number a detail.
     return any(all(term.kind in QUANTITIES for term in terms) for terms in (ours, theirs))
+
+
+def _notation_swapped(a: Claim, b: Claim) -> bool:
+    """The same number with another unit, or the same terms with another operator."""
+
+    def amounts(claim: Claim) -> set[tuple[str, str]]:
+        return {(number, lexicon.UNITS[unit]) for number, unit in _AMOUNT.findall(claim.plain)}
+
+    ours, theirs = amounts(a), amounts(b)
+    if {n for n, _ in ours - theirs} & {n for n, _ in theirs - ours} and _is_short(a, b):
+        return True
+    operators = _OPERATOR.findall(a.plain), _OPERATOR.findall(b.plain)
+    return a.keys == b.keys and all(operators) and sorted(operators[0]) != sorted(operators[1])
+
+
+def _opposed(a: Claim, b: Claim) -> bool:
+    return any(a.verdicts.get(axis, side) != side for axis, side in b.verdicts.items())
 
 
 def _negation_flipped(a: Claim, b: Claim) -> bool:
@@ -137,7 +166,7 @@ def extends(a: Claim, b: Claim) -> bool:
         return False
     if any(term.negated for term in (*a.terms, *b.terms)) or a.polarity != b.polarity:
         return False
-    if _OPERATOR.findall(a.plain) != _OPERATOR.findall(b.plain):
+    if _OPERATOR.findall(a.plain) != _OPERATOR.findall(b.plain) or a.choice != b.choice:
         return False
     named = all(term.kind is not Kind.WORD for term in short.new.values())
     in_order = [key for key in long.new if key in short.new] == list(short.new)

@@ -1,34 +1,57 @@
 """How well the samples support each sentence of the primary."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Collection, Sequence
 from statistics import fmean
 
 from sentinel.domain.assessment import Sentence
-from sentinel.scoring.prose.claims import Claim
+from sentinel.scoring.prose.claims import Claim, Prompt
 from sentinel.scoring.prose.overlap import coverage
+from sentinel.scoring.prose.terms import Kind, Term
 from sentinel.scoring.weights import Logistic
 
 
+def support(
+    prompt: Prompt, claims: Sequence[Claim], agreement: float, model: Logistic
+) -> tuple[Sentence, ...]:
+    """`claims` has the primary's first, and `agreement` is that signal of the whole answers."""
+    rows = sentence_features(prompt, claims, agreement)
+    return tuple(
+        Sentence(sentence.start, sentence.end, round(model(row), 4))
+        for sentence, row in zip(claims[0].sentences, rows, strict=True)
+    )
+
+
 def sentence_features(
-    primary: Claim, samples: Sequence[Claim], given: frozenset[str]
+    prompt: Prompt, claims: Sequence[Claim], agreement: float
 ) -> list[dict[str, float]]:
-    vocabularies = [{t.key for s in sample.sentences for t in s.terms} for sample in samples]
-    everything = {t.key: t for s in primary.sentences for t in s.terms if t.key not in given}
-    passage = fmean(coverage(everything.values(), keys) for keys in vocabularies)
+    """A model that invents one fact invents its neighbours too, so the whole passage counts."""
+    primary, *samples = ([t for s in claim.sentences for t in s.terms] for claim in claims)
+    used = [{term.key for term in terms} for terms in samples]
+    by_sense = {
+        negated: [{term.key for term in terms if term.negated is negated} for terms in samples]
+        for negated in (True, False)
+    }
+    anywhere = set().union(*used)
+    added = list({term.key: term for term in primary if term.key not in prompt.given}.values())
+    named = [term for term in added if term.kind is not Kind.WORD]
+    passage = _repeated(named or added or primary, used)
+
     rows = []
-    for sentence in primary.sentences:
-        terms = [term for term in sentence.terms if term.key not in given] or sentence.terms
+    for sentence in claims[0].sentences:
+        terms = [term for term in sentence.terms if term.key not in prompt.given] or sentence.terms
+        denies = 2 * sum(term.negated for term in terms) > len(terms)
+        unseen = {t.key for t in terms if t.kind is not Kind.WORD and t.key not in anywhere}
         rows.append(
-            {"words": fmean(coverage(terms, keys) for keys in vocabularies), "passage": passage}
+            {
+                "words": _repeated(terms, by_sense[denies]) if terms else agreement,
+                "unseen_entities": math.log1p(len(unseen)),
+                "passage": passage if primary else agreement,
+                "agreement": agreement,
+            }
         )
     return rows
 
 
-def support(
-    primary: Claim, samples: Sequence[Claim], given: frozenset[str], model: Logistic
-) -> tuple[Sentence, ...]:
-    rows = sentence_features(primary, samples, given)
-    return tuple(
-        Sentence(sentence.start, sentence.end, round(model(row), 4))
-        for sentence, row in zip(primary.sentences, rows, strict=True)
-    )
+def _repeated(terms: Sequence[Term], vocabularies: Sequence[Collection[str]]) -> float:
+    return fmean(coverage(terms, keys) for keys in vocabularies)

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import regex
 from msgspec import Struct
-from Stemmer import Stemmer
+from Stemmer import Stemmer  # type: ignore[import-not-found, unused-ignore]
 
 from sentinel.scoring.prose import lexicon
 
@@ -44,7 +44,8 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\
 # Every repeat is bounded or possessive, so that a hostile answer cannot make the scan quadratic.
 _TOKEN = regex.compile(
     rf"""
-    (?P<skip> ^[ \t]{{0,8}}\#?\d{{1,2}}[.)](?=[ \t]+\S) | \[\^?\d{{1,2}}\^?\] | \bNo\.(?=\ ?\d) )
+    (?P<skip> ^[ \t]{{0,8}}\#?\d{{1,2}}[.)](?=[ \t]+\S) | \[\^?\d{{1,2}}\^?\] | \bNo\.(?=\ ?\d)
+            | \b[Aa]s\ of\ (?:(?:{_MONTH})\ (?:\d\d?,\ )?)?\d{{4}}\b )
   | (?P<date> (?:\d{{4}}-\d\d-\d\d | \d\d?/\d\d?/\d{{4}} | \d\d?-\d\d?-\d{{4}}) (?!\d) )
   | (?P<day> (?<=\b(?:{_MONTH})\.?\ )\d\d?(?:st|nd|rd|th)?\b
            | \d\d?(?:st|nd|rd|th)?(?=\ (?:of\ )?(?:{_MONTH})\b) )
@@ -56,10 +57,14 @@ _TOKEN = regex.compile(
       | [a-zA-Z0-9][a-zA-Z0-9_-]{{1,63}}+(?:[.@][a-z0-9_-]{{1,63}}){{0,8}}\.[a-z]{{2,8}}\b
       | (?=[a-zA-Z_-]{{1,40}}\d|\d{{1,40}}[a-zA-Z]{{1,40}}\d)(?![a-z]{{3,5}}-\d{{2,4}}(?:s|th)\b)
         [a-zA-Z0-9]{{1,200}}+(?:[-_][a-zA-Z0-9]{{1,64}}+){{0,8}} )
-  | (?P<number> (?:(?<![\w)%])[-−])?(?:\d{{1,3}}(?:,\d{{3}}){{1,9}}(?!\d)|\d{{1,60}})(?:\.\d{{1,20}})?
+  | (?P<number> (?:(?<![\w)%])[-−])?
+                (?:\d{{1,3}}(?:,\d{{3}}){{1,9}}(?!\d)|\d{{1,60}})(?:\.\d{{1,20}})?
                 (?:st|nd|rd|th|s\b)?(?:\ (?:{_SCALE})\b)? )
   | (?P<unspaced> [{_UNSPACED}]++ )
   | (?P<spelled> \b(?i:(?:{_NUMBER_WORD})(?:(?<=ty)[ -](?:{_NUMBER_WORD}))?(?:\ (?:{_SCALE}))?)\b )
+  | (?P<compound> \b(?i:(?:true|false)[ _-](?:positive|negative|alarm))s?\b )
+  | (?P<initials> \b\p{{Lu}}\.(?:\ ?\p{{Lu}}\.){{1,5}} | \bUSA\b )
+  | (?P<symbol> \p{{Emoji_Presentation}} | [✓✔✗✘] )
   | (?P<word> \p{{L}}[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]{{0,99}}(?:['’][a-z]{{1,2}}\b)? )
   | (?P<pause> [.!?;:,()\n。！？，；、—،।] )
     """,
@@ -70,6 +75,7 @@ _UNSPACED_NEGATION = regex.compile(
     "|".join(word for word in sorted(lexicon.NEGATIONS) if regex.match(f"[{_UNSPACED}]", word))
 )
 _AFTER_NAME = regex.compile(r"$|[^\w\s]| \p{Lu}| (?:is|was|has|had|\w{2,5}ed)\b")
+_KOREAN_ENDING = regex.compile("(?<=.)(?:[입습합]니[다까]|이에요|예요|이다|[은는이가을를의에])$")
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{Mn}+")
 _STEMMERS = {
     script: Stemmer(language, 0)
@@ -131,9 +137,9 @@ def _word(token: str, opens_sentence: bool, following: str) -> _Piece | None:
         return None if is_word and token in "AI" else (word, Kind.NAME)
     if token[0].isupper() and word in lexicon.MONTHS and not (opens_sentence and word == "may"):
         return f"month {lexicon.MONTHS[word]}", Kind.MONTH
-    if word in lexicon.STOP and not (token.isupper() and len(token) == 2 and not opens_sentence):
+    if word in lexicon.STOP and not (token.isupper() and word in ("us", "it", "who")):
         return None
-    key = _stem(word)
+    key = stem(word)
     is_name = token[0].isupper()
     if is_name and opens_sentence and not token.isupper():
         is_name = key not in lexicon.RARITY and _AFTER_NAME.match(following) is not None
@@ -141,7 +147,7 @@ def _word(token: str, opens_sentence: bool, following: str) -> _Piece | None:
 
 
 @lru_cache(maxsize=20_000)
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
     word = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", word)))
     stemmer = _STEMMERS.get(unicodedata.name(word[0], "").partition(" ")[0])
     return word if stemmer is None else str(stemmer.stemWord(word))
@@ -156,13 +162,17 @@ def _unspaced(token: str) -> Iterator[str]:
         elif "\u30a0" <= run[0] <= "\u30ff":
             yield run.strip()
         elif run not in lexicon.STOP:
-            for part in run.split():
+            for part in _KOREAN_ENDING.sub("", run).split():
                 yield from (part[i : i + 2] for i in range(max(len(part) - 1, 1)))
 
 
 def _literal(token: str, group: str | None) -> list[_Piece]:
     if group == "identifier":
         return [(token if "/" in token else token.casefold().replace("-", ""), Kind.IDENTIFIER)]
+    if group == "compound":
+        return [(stem(regex.sub("[ _-]", "", token.casefold())), Kind.WORD)]
+    if group in ("initials", "symbol"):
+        return [(regex.sub("[. ]", "", token).casefold().replace("usa", "us"), Kind.NAME)]
     if group == "day":
         return [(f"day {int(token.rstrip('stndrh'))}", Kind.DAY)]
     if group == "date":

@@ -1,0 +1,96 @@
+"""The named signals. Each runs from 0 to 1, higher is steadier; docs/scoring.md defines them."""
+
+import math
+from collections.abc import Sequence
+from itertools import combinations
+from statistics import fmean
+
+from sentinel.domain.answer import Answer, Question
+from sentinel.scoring.clusters import entropy
+from sentinel.scoring.comparison import Comparison
+from sentinel.scoring.decisions.grounding import grounding
+from sentinel.scoring.decisions.roles import Role
+from sentinel.scoring.logits import logit_features
+from sentinel.scoring.prose.overlap import overlaps
+from sentinel.scoring.readings import Readings
+from sentinel.scoring.weights import Logistic
+
+Signals = dict[str, float]
+
+CONSENSUS = 0.75
+"""The share of the answers that must back the primary: four of five do, three do not."""
+_MAX_COHESION = 10
+
+
+def logit_signal(
+    answers: Sequence[Answer], readings: Readings, backing: Sequence[float], model: Logistic
+) -> Signals:
+    """Each answer's confidence, counted as far as that answer backs the primary.
+
+    So the samples can stand in for a primary that has no logprobs, as is usual in the proxy.
+    """
+    votes = [max(backs, 1e-6) for backs in (1.0, *backing)]
+    found = [
+        (model(features), vote)
+        for index, vote in zip(readings.claims, votes, strict=True)
+        if answers[index].tokens
+        and (features := logit_features(answers[index], readings.keys(index)))
+    ]
+    if not found:
+        return {}
+    confidences, parts = zip(*found, strict=True)
+    return {"logit": fmean(confidences, parts) * fmean(votes)}
+
+
+def agreement_signals(
+    question: Question,
+    readings: Readings,
+    comparison: Comparison,
+    clusters: Sequence[Sequence[int]],
+) -> Signals:
+    """`clusters` has the primary's first."""
+    samples = list(readings.claims)[1:]
+    total = len(samples) + 1
+    share = len(clusters[0]) / total
+    signals = {
+        "embedding": fmean(comparison.cosine(0, index) for index in samples),
+        "cluster_share": share,
+        "cluster_order": 1 - entropy(clusters) / math.log(total),
+    }
+    if readings.decided:
+        # As in the verdict, each field has its own vote: one stray on each of two is no split.
+        backers = comparison.fewest_backers(readings.decisions)
+        share = (1 + backers) / total
+        signals["agreement"] = signals["compatibility"] = backers / len(samples)
+        signals["commitment"] = float(backers > 0)
+        if any(claim.text for claim in readings.claims.values()):
+            signals["free_text"] = fmean(comparison.free_text(0, index) for index in samples)
+    else:
+        matches = [comparison.match(0, index) for index in samples]
+        signals["agreement"] = fmean(match.agreement for match in matches)
+        signals["compatibility"] = fmean(match.compatibility for match in matches)
+        # Firm answers that all differ from the primary are no credit to it.
+        firm = fmean(not claim.hedged for claim in readings.claims.values())
+        signals["commitment"] = firm if len(clusters[0]) > 1 else 0.0
+    signals["consensus"] = float(share >= CONSENSUS)
+    return signals | _wording_signals(question, readings, comparison, len(clusters[0]) > 1)
+
+
+def _wording_signals(
+    question: Question, readings: Readings, comparison: Comparison, backed: bool
+) -> Signals:
+    primary, *samples = readings.claims.values()
+    if (document := readings.documents[0]) is None:
+        pairs = combinations([primary, *samples][:_MAX_COHESION], 2)
+        return {
+            "overlap": fmean(fmean(overlaps(primary, sample)) for sample in samples),
+            "cohesion": fmean(fmean(overlaps(a, b)) for a, b in pairs) if backed else 0.0,
+        }
+    content = [column for column in readings.columns if column.role is not Role.REMARK]
+    overlap = comparison.fewest_backers(content) / len(samples)
+    grounded = grounding(question, readings.prompt, document, {column.path for column in content})
+    return {
+        "overlap": overlap,
+        "cohesion": overlap,
+        "grounding": 1.0 if grounded is None else grounded,
+    }
