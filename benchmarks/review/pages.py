@@ -43,7 +43,7 @@ QUEUE = {
 }
 
 
-def measure(folder: Path, url: str | None, queue: str = "/") -> bool:
+def measure(folder: Path, url: str | None) -> bool:
     settings = {"upstream": "http://127.0.0.1:1", "review": archive.OPTIONS, "database_url": url}
     sentinel = Sentinel(folder, settings=settings)
     try:
@@ -51,8 +51,8 @@ def measure(folder: Path, url: str | None, queue: str = "/") -> bool:
         for _ in range(100):
             page = sentinel.admin.get(f"/api/v1/queue?limit=1000&cursor={cursor}").json()
             cursor = page["next"] or cursor
-        paths = {name: f"{queue}?{query}" for name, query in QUEUE.items()}
-        paths["Queue, from row 100,000"] = f"{queue}?cursor={cursor}"
+        paths = {name: f"/?{query}" for name, query in QUEUE.items()}
+        paths["Queue, from row 100,000"] = f"/?cursor={cursor}"
         others = {
             "A case": f"/cases/{page['rows'][0]['case']['id']}",
             "Overview of 30 days": "/overview?hours=720",
@@ -60,7 +60,7 @@ def measure(folder: Path, url: str | None, queue: str = "/") -> bool:
         print("| Page | First (ms) | Median | 95th percentile |\n|---|--:|--:|--:|")
         slowest = max(_time(sentinel, name, path) for name, path in paths.items())
         for name, path in others.items():
-            _time(sentinel, name, path if queue == "/" else f"/api/v1{path}")
+            _time(sentinel, name, path)
     finally:
         sentinel.stop()
     print(f"\nLoad average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")

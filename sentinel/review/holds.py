@@ -42,15 +42,17 @@ def outcomes(
     connection: sa.Connection, context: Context, ids: Sequence[str]
 ) -> dict[str, Resolution | None]:
     """Of these cases, those that are no longer open: None for one expired or deleted."""
-    ended: dict[str, Resolution | None] = dict.fromkeys(ids)
+    ended: dict[str, Resolution | None] = {}
     for start in range(0, len(ids), 1000):
-        query = sa.select(*_OUTCOME, holds.c.sealed_content).outerjoin(holds)
-        query = query.where(cases.c.id.in_(ids[start : start + 1000]))
+        chunk = set(ids[start : start + 1000])
+        mine = cases.c.id.in_(chunk)
+        # Most are still open, so they are counted and not read.
+        query = sa.select(*_OUTCOME, holds.c.sealed_content).outerjoin(holds).where(mine, ~IS_OPEN)
         for row in connection.execute(query).mappings().all():
-            if row["status"] == Status.OPEN:
-                del ended[row["id"]]
-            else:
-                ended[row["id"]] = _resolution(context, row)
+            ended[row["id"]] = _resolution(context, row)
+        if connection.scalar(sa.select(sa.func.count()).where(mine)) != len(chunk):
+            deleted = chunk - set(connection.scalars(sa.select(cases.c.id).where(mine)))
+            ended |= dict.fromkeys(deleted)
     return ended
 
 

@@ -128,27 +128,39 @@ def newest_first(
     connection: sa.Connection, context: Context, where: Filter, below: int, count: int
 ) -> Sequence[CaseRow]:
     terms = search.query_terms(context, where.search, held=where.held, **_facts(context, where))
-    status = [cases.c.status == where.status.value] if where.status else []
+    newest = by_age(where.status, descending=True).where(cases.c.seq < below)
 
     def read(*more: Condition, limit: int) -> Sequence[CaseRow]:
-        query = sa.select(cases).where(*more).order_by(cases.c.seq.desc()).limit(limit)
-        return connection.execute(query).mappings().all()
+        return connection.execute(newest.where(*more).limit(limit)).mappings().all()
 
     if not terms:
-        return read(*status, cases.c.seq < below, limit=count)
-    seqs = sa.select(cases.c.seq).where(*status, cases.c.seq < below)
-    edge = connection.scalar(seqs.order_by(cases.c.seq.desc()).offset(_WALK).limit(1)) or 0
+        return read(limit=count)
+    edge = connection.scalar(newest.with_only_columns(cases.c.seq).offset(_WALK).limit(1)) or 0
     find = sa.func.instr if is_sqlite(connection) else sa.func.strpos
     has_terms = sa.and_(*(find(case_terms.c.terms, f" {term} ") > 0 for term in terms))
     matching = sa.select(has_terms).where(case_terms.c.seq == cases.c.seq).scalar_subquery()
-    rows = list(read(*status, cases.c.seq > edge, cases.c.seq < below, matching, limit=count))
+    rows = list(read(cases.c.seq > edge, matching, limit=count))
     if len(rows) < count and edge:
-        low = connection.scalar(seqs.order_by(cases.c.seq).limit(1)) or 0
+        low = connection.scalar(by_age(where.status).with_only_columns(cases.c.seq).limit(1)) or 0
         for chunk in search.matches(connection, terms, low, edge):
-            rows += read(*status, cases.c.seq.in_(chunk), limit=count - len(rows))
+            found = sa.select(cases).where(cases.c.seq.in_(chunk))
+            if where.status:
+                found = found.where(*unindexed([cases.c.status == where.status.value]))
+            found = found.order_by(cases.c.seq.desc()).limit(count - len(rows))
+            rows += connection.execute(found).mappings().all()
             if len(rows) == count:
                 break
     return rows
+
+
+def by_age(status: Status | None, *, descending: bool = False) -> sa.Select[*tuple[Any, ...]]:
+    """Cases in the order of their opening."""
+    direction = sa.desc if descending else sa.asc
+    if status is None:
+        return sa.select(cases).order_by(direction(cases.c.seq))
+    # Given a plain `=`, PostgreSQL walks the primary key, past every case of another status.
+    query = sa.select(cases).where(cases.c.status.in_([status.value] * 2))
+    return query.order_by(direction(cases.c.status), direction(cases.c.seq))
 
 
 def _facts(context: Context, where: Filter) -> dict[str, str]:

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from sentinel.domain.case import Status
 from sentinel.review import holds as holding
 from sentinel.review.change import BATCH, Change
+from sentinel.review.listing import by_age
 from sentinel.review.options import ReviewOptions
 from sentinel.review.tables import (
     HOLD_RANK,
@@ -93,15 +94,21 @@ def flush_log(engine: sa.Engine) -> None:
     """Empties SQLite's write-ahead log, which still holds the text of what was deleted."""
     if engine.dialect.name == "sqlite":
         with engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+            # Writers wait while this waits for a reader, such as a backup, so it gives up soon.
+            usual = connection.exec_driver_sql("PRAGMA busy_timeout").scalar_one()
+            connection.exec_driver_sql("PRAGMA busy_timeout = 1000")
+            try:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+            finally:
+                connection.exec_driver_sql(f"PRAGMA busy_timeout = {usual}")
 
 
 def _oldest(
     change: Change, status: Status, cutoff: float, *where: sa.ColumnElement[bool]
 ) -> list[int]:
     """Cases are numbered in the order of their age, so only the first few need be read."""
-    query = sa.select(cases.c.seq, cases.c.created_at).where(cases.c.status == status.value, *where)
-    first = query.order_by(cases.c.seq).limit(BATCH).subquery()
+    query = by_age(status).with_only_columns(cases.c.seq, cases.c.created_at)
+    first = query.where(*where).limit(BATCH).subquery()
     old = sa.select(first.c.seq).where(first.c.created_at < cutoff)
     return list(change.connection.scalars(old))
 

@@ -23,6 +23,7 @@ from sentinel.review.views import Switch
 T = TypeVar("T")
 
 POLL_SECONDS = 0.2
+WAITING_POLL_SECONDS = 0.1
 
 
 class Watcher:
@@ -32,6 +33,7 @@ class Watcher:
         self._waiters: dict[str, set[asyncio.Future[Resolution | None]]] = {}
         self._unchecked: set[str] = set()
         self._checked_at = -1
+        self._hurry: asyncio.TimerHandle | None = None
         self._expiries: Batcher[str, Resolution | None] = Batcher(self._expire)
         self.nudged = asyncio.Event()
         """Set when this replica has changed something, so that the poll need not wait its turn."""
@@ -68,6 +70,8 @@ class Watcher:
         return future.result() if future.done() else None
 
     async def poll(self) -> None:
+        if self._hurry:
+            self._hurry.cancel()
         known, awaited, unchecked = self.revision, list(self._waiters), list(self._unchecked)
 
         def look(connection: sa.Connection) -> tuple[int, Switch, dict[str, Resolution | None]]:
@@ -85,6 +89,10 @@ class Watcher:
             for future in self._waiters.get(id, ()):
                 if not future.done():
                     future.set_result(resolution)
+        if self._waiters:
+            self._hurry = asyncio.get_running_loop().call_later(
+                WAITING_POLL_SECONDS, self.nudged.set
+            )
 
     async def _expire(self, ids: list[str]) -> list[Resolution | None]:
         self._database.require_up()

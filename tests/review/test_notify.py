@@ -173,6 +173,29 @@ async def test_pagerduty_has_one_incident_for_a_storm_until_all_is_settled(open_
     assert receiver.accepted[-1]["event_action"] == "trigger"
 
 
+@pytest.mark.parametrize("kind", ["slack", "pagerduty"])
+async def test_news_of_a_storm_costs_its_older_entries_no_attempt(open_review, receiver, sql, kind):
+    receiver.status = 503
+    review = await open_review(notify=[getattr(receiver, kind)()])
+    first = await add(review, group="alert-1")
+    await eventually(lambda: sql("SELECT 1 FROM outbox WHERE attempts > 0"))
+    sql("UPDATE outbox SET due_at = due_at + 900, attempts = 29")
+    await review.desk.resolve(first, APPROVE, "analyst-1")
+    second = await add(review, group="alert-1")
+    tried = "SELECT status, attempts FROM outbox WHERE case_id = :id AND attempts > 0"
+    await eventually(lambda: sql(tried, id=second))
+    assert sql(tried, id=first) == [("pending", 29)]
+
+
+async def test_news_of_a_hold_goes_before_a_backlog(open_review, receiver, sql):
+    review = await open_review(notify=[receiver.webhook()])
+    sql("INSERT INTO targets (name, busy_until) VALUES ('webhook', 1e12)")
+    ids = [await add(review), await add(review, hold=make_hold())]
+    sql("UPDATE targets SET busy_until = 0")
+    await drained(review)
+    assert [event["data"]["id"] for event in receiver.accepted] == ids[::-1]
+
+
 def test_backoff_doubles_up_to_a_limit():
     for attempts, most in [(1, 1), (2, 2), (5, 16), (11, MAX_BACKOFF), (10_000, MAX_BACKOFF)]:
         assert 0.75 * most <= backoff(attempts) <= most

@@ -19,6 +19,8 @@ class Entry(msgspec.Struct, frozen=True):
     storm: str
     created_at: float
     attempts: int
+    due: bool
+    """False for one that only rides along with another of its storm."""
     data: dict[str, Any]
 
 

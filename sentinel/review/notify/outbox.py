@@ -17,6 +17,9 @@ from sentinel.review.views import Notification, Page
 OPENED = "case.opened"
 SETTLED = "case.settled"
 
+HEAD_START = 3600.0
+"""A client is waiting on a hold, so its news goes before a backlog and is never gathered."""
+
 _FACTS = ("id", "status", "route", "model", "mode", "verdict", "reason", "score", "action", "storm")
 _TIMES = ("created_at", "deadline", "on_deadline")
 
@@ -38,8 +41,9 @@ def add(
                 "case_id": row["id"],
                 "storm": row["storm"],
                 "created_at": now,
-                # A client is waiting on a hold, so it never waits for its storm's next message.
-                "due_at": now if row["deadline"] else max(now, quiet.get(row["storm"], now)),
+                "due_at": now - HEAD_START
+                if row["deadline"] and event == OPENED
+                else max(now, quiet.get(row["storm"], now)),
                 "attempts": 0,
                 "data": msgspec.json.encode(_data(context, target, event, row)).decode(),
             }

@@ -8,6 +8,7 @@ import math
 import random
 import time
 from collections.abc import Sequence
+from typing import Any
 
 import msgspec
 import sqlalchemy as sa
@@ -66,7 +67,12 @@ def _pagerduty_message(
     for storm in storms[:50]:
         entries = _of_storms(connection, target, [storm])
         if opened := [entry for entry in entries if entry.event == OPENED]:
-            return [opened]
+            if any(entry.due or not entry.attempts for entry in opened):
+                return [opened]
+            # Its triggers are backing off, and its resolve waits behind them.
+            due = _these([entry for entry in entries if entry.due])
+            connection.execute(outbox.update().where(due).values(due_at=time.time() + LEASE))
+            continue
         left = connection.execute(sa.select(facets).where(facets.c.storm == storm)).all()
         if entries and not any(target.wants(f.route, f.rank < LAST_HOLD_RANK) for f in left):
             return [entries]
@@ -98,19 +104,19 @@ def note_sent(connection: sa.Connection, target: Target, entries: Sequence[Entry
 def note_failed(
     connection: sa.Connection, target: Target, message: Message, failure: Failure
 ) -> None:
-    attempts = outbox.c.attempts + 1
-    spent = sa.true() if failure.final else attempts >= target.attempts
-    wait = max(failure.retry_after, backoff(max(entry.attempts for entry in message) + 1))
-    connection.execute(
-        outbox.update()
-        .where(_these(message))
-        .values(
-            attempts=attempts,
-            status=sa.case((spent, "dead"), else_="pending"),
-            due_at=time.time() + wait,
-            error=failure.error,
+    # Were riders charged too, a busy storm would use up its attempts in seconds.
+    charged = [entry for entry in message if entry.due or not entry.attempts or failure.final]
+    for attempts in {entry.attempts + 1 for entry in charged}:
+        connection.execute(
+            outbox.update()
+            .where(_these([entry for entry in charged if entry.attempts + 1 == attempts]))
+            .values(
+                attempts=attempts,
+                status="dead" if failure.final or attempts >= target.attempts else "pending",
+                due_at=time.time() + max(failure.retry_after, backoff(attempts)),
+                error=failure.error,
+            )
         )
-    )
 
 
 def backoff(attempts: int) -> float:
@@ -118,11 +124,11 @@ def backoff(attempts: int) -> float:
     return min(MAX_BACKOFF, 2.0 ** min(attempts - 1, 20)) * random.uniform(0.75, 1)
 
 
-def _pending(target: Target) -> sa.Select[*tuple[object, ...]]:
+def _pending(target: Target) -> sa.Select[*tuple[Any, ...]]:
     return sa.select(outbox).where(outbox.c.status == "pending", outbox.c.target == target.name)
 
 
-def _due(target: Target) -> sa.Select[*tuple[object, ...]]:
+def _due(target: Target) -> sa.Select[*tuple[Any, ...]]:
     due = _pending(target).where(outbox.c.due_at <= time.time())
     return due.order_by(outbox.c.due_at, outbox.c.seq)
 
@@ -133,9 +139,10 @@ def _of_storms(connection: sa.Connection, target: Target, storms: Sequence[str])
 
 
 def _entries(connection: sa.Connection, query: sa.Executable) -> list[Entry]:
+    rows, now, decode = connection.execute(query).all(), time.time(), msgspec.json.decode
     return [
-        Entry(r.seq, r.event, r.storm, r.created_at, r.attempts, msgspec.json.decode(r.data))
-        for r in connection.execute(query)
+        Entry(r.seq, r.event, r.storm, r.created_at, r.attempts, r.due_at <= now, decode(r.data))
+        for r in rows
     ]
 
 
