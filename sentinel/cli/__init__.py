@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from sentinel import __version__
+from sentinel.cli.check import check
 from sentinel.cli.demo import demo
 from sentinel.cli.score import score
 from sentinel.cli.serve import serve
@@ -18,7 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (serve, score, demo):
+for command in (serve, check, score, demo):
     app.command()(command)
 
 

@@ -40,13 +40,13 @@ class Match(Options):
 
     def accepts(self, path: str, model: str | None, headers: Mapping[str, str]) -> bool:
         return (
-            _fits(path, self.path)
-            and _fits(model, self.model)
-            and all(_fits(headers.get(name), globs) for name, globs in self.header.items())
+            fits(path, self.path)
+            and fits(model, self.model)
+            and all(fits(headers.get(name), globs) for name, globs in self.header.items())
         )
 
 
-def _fits(value: str | None, globs: Sequence[str]) -> bool:
+def fits(value: str | None, globs: Sequence[str]) -> bool:
     return not globs or (value is not None and any(fnmatchcase(value, glob) for glob in globs))
 
 
@@ -176,6 +176,8 @@ class Policy(Options):
     hold: HoldOptions = HoldOptions()
     reroute: Reroute | None = None
     max_cases_per_hour: int | None = Field(None, ge=0)
+    spot_check_rate: Share = 0.0
+    profile_max_age_days: float = Field(90, gt=0)
 
     @field_validator("sample_temperature", mode="before")
     @classmethod

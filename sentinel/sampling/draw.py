@@ -64,7 +64,7 @@ def _is_for_one_call(name: str) -> bool:
     return name in _BODY_HEADERS or any(mark in name for mark in _REPLAY_MARKS)
 
 
-def _from_cache(headers: Mapping[str, str]) -> bool:
+def from_cache(headers: Mapping[str, str]) -> bool:
     return any(
         value.lower().startswith(("hit", "true", "semantic hit"))
         for name, value in headers.items()
@@ -177,7 +177,7 @@ class Drawer:
         return None
 
     async def _read(self, received: Received) -> list[Reply]:
-        if _from_cache(received.headers):
+        if from_cache(received.headers):
             self._tally.note("a sample came from a response cache and was left out")
             return []
         try:

@@ -15,7 +15,26 @@ from sentinel.wire.pieces import join, merge
 from sentinel.wire.reasoning import split_reasoning
 from sentinel.wire.repeating import server_side_part, warmed
 
-__all__ = ["split_choices", "strip_logprobs", "write_error", "write_stream_error"]
+__all__ = [
+    "FEATURES",
+    "NAME",
+    "PATH",
+    "ask_logprobs",
+    "assemble",
+    "read_block",
+    "read_question",
+    "read_reply",
+    "sample_body",
+    "split_choices",
+    "strip_logprobs",
+    "swap_answer",
+    "to_chat",
+    "unsafe_to_repeat",
+    "write_error",
+    "write_stream",
+    "write_stream_error",
+    "write_text",
+]
 
 NAME = "completions"
 PATH = "/completions"

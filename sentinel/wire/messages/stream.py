@@ -71,7 +71,7 @@ def _finish(block: Document) -> Document:
 
 def write_stream(body: Document, document: Document) -> bytes:
     usage = {"input_tokens": 0, "output_tokens": 0} | as_object(document.get("usage"))
-    opening = document | dict.fromkeys(_ENDING) | {"content": []}
+    opening: Document = document | dict.fromkeys(_ENDING) | {"content": []}
     events: list[Document] = [
         {"type": "message_start", "message": opening | {"usage": usage | {"output_tokens": 0}}}
     ]

@@ -68,7 +68,7 @@ def _restore_logprobs(output: list[Document], logprobs: list[Document]) -> None:
 def write_stream(body: Document, document: Document) -> bytes:
     status = document.get("status")
     unfinished = dict.fromkeys(("usage", "error", "incomplete_details"))
-    opening = document | unfinished | {"status": "in_progress", "output": []}
+    opening: Document = document | unfinished | {"status": "in_progress", "output": []}
     events = [_event(name, response=opening) for name in ("created", "in_progress")]
     for index, item in enumerate(as_objects(document.get("output"))):
         events += (event | {"output_index": index} for event in _item_events(item))

@@ -1,0 +1,49 @@
+"""`sentinel check`."""
+
+from typing import Annotated
+
+import typer
+import uvloop
+
+from sentinel.cli import flags
+from sentinel.cli.flags import setting
+
+
+def check(
+    upstream: flags.Upstream = None,
+    model: Annotated[
+        str | None,
+        setting("NAME", "The model to probe. [default: the route's, or the first one listed]"),
+    ] = None,
+    path: Annotated[
+        str | None,
+        typer.Option(
+            "--path",
+            metavar="PATH",
+            show_default=False,
+            help="The path that clients call, which also names the API: /v1/responses, "
+            "/v1/messages, ... [default: the route's, or /v1/chat/completions]",
+        ),
+    ] = None,
+    max_tokens: Annotated[
+        int, typer.Option(metavar="N", min=1, help="The most output tokens of one answer.")
+    ] = 16,
+    settings_only: Annotated[
+        bool, typer.Option("--settings-only", help="Check the settings, and call nothing.")
+    ] = False,
+    config: flags.Config = None,
+) -> None:
+    """Check the settings, and find out what each upstream supports.
+
+    Exits with 0 when all is usable, 1 when an upstream fails, and 2 for bad settings.
+    """
+    # Slow to import, and `--help` does not need them.
+    from sentinel.cli.checkup.probing import Wishes, probe_routes
+    from sentinel.cli.checkup.routes import describe_routes
+    from sentinel.cli.reload import load_serving_settings
+
+    wishes = Wishes(model, path, max_tokens)
+    routes = load_serving_settings({"upstream": upstream}, config).all_routes
+    print(*describe_routes(routes), sep="\n", flush=True)
+    if not settings_only and not uvloop.run(probe_routes(routes, wishes)):
+        raise typer.Exit(1)

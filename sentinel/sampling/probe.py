@@ -1,0 +1,254 @@
+"""Find out with a few tiny calls what one model at one upstream does with a sample's options.
+
+The calls are shaped as samples are, so what is found holds for samples. They go one at a time:
+batching changes a server's arithmetic, and with it a seeded answer.
+"""
+
+import re
+import secrets
+from typing import Any
+
+from msgspec import Struct, structs
+
+from sentinel.sampling.call import Call, Received, read_replies
+from sentinel.sampling.draw import from_cache, own_body
+from sentinel.sampling.quota import Quota
+from sentinel.sampling.support import Feature, suspect
+from sentinel.sampling.target import Target, credential_of
+from sentinel.sampling.upstream import TRANSPORT_ERRORS, Client, TooLarge, describe, read_all
+from sentinel.wire import completions, responses
+from sentinel.wire.dialect import Dialect, Draw, Reply
+from sentinel.wire.document import (
+    Document,
+    WireError,
+    as_object,
+    as_objects,
+    as_text,
+    encode,
+    parse,
+)
+
+# Two answers to this are all but never the same by chance.
+PROMPT = "Without any introduction, list ten unusual words chosen at random."
+CHOICES = 3
+
+_MAX_BYTES = 8 * 1024 * 1024
+_CALLS = {Feature.N: 1, Feature.LOGPROBS: 1, Feature.SEED: 2, Feature.TEMPERATURE: 4}
+_FIRST_CALLS = 3
+_RATE_LIMIT = re.compile("rate-?limit", re.IGNORECASE)
+
+
+class ProbeFailed(Exception):
+    """The upstream gave no answer. The message holds no credential."""
+
+    def __init__(self, message: str, status: int = 0) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Finding(Struct, frozen=True):
+    holds: bool | None
+    """None where the calls could not tell."""
+    evidence: str
+
+
+class Findings(Struct, frozen=True):
+    varies: Finding
+    replays: Finding
+    features: dict[Feature, Finding]
+    rate_limit_headers: tuple[str, ...]
+    quota_known: bool
+    """Whether those headers are ones that `quota_reserve` can work from."""
+    calls: int
+
+
+def most_calls(dialect: Dialect) -> int:
+    return _FIRST_CALLS + sum(n for feature, n in _CALLS.items() if feature in dialect.FEATURES)
+
+
+def tiny_request(dialect: Dialect, model: str, max_tokens: int) -> Document:
+    if dialect.NAME == responses.NAME:
+        return {"model": model, "input": PROMPT, "max_output_tokens": max_tokens}
+    if dialect.NAME == completions.NAME:
+        return {"model": model, "prompt": PROMPT, "max_tokens": max_tokens}
+    messages = [{"role": "user", "content": PROMPT}]
+    return {"model": model, "messages": messages, "max_tokens": max_tokens}
+
+
+async def list_models(client: Client, target: Target) -> list[str]:
+    received = await _exchange(client, own_body(target), None)
+    try:
+        models = as_objects(parse(received.decoded(_MAX_BYTES)).get("data"))
+    except WireError as error:
+        raise ProbeFailed(f"sent something unreadable: {error}") from None
+    return [name for model in models if (name := as_text(model.get("id")))]
+
+
+async def _exchange(client: Client, target: Target, body: Document | None) -> Received:
+    data, method = (encode(body), "POST") if body else (None, "GET")
+    try:
+        async with await client.send(target, data, method=method) as response:
+            content = await read_all(response, _MAX_BYTES, lambda _: True)
+    except TooLarge:
+        raise ProbeFailed("sent far more than was asked for") from None
+    except TRANSPORT_ERRORS as error:
+        raise ProbeFailed(describe(error)) from None
+    received = Received(response.status, response.headers, content)
+    if received.status != 200:
+        raise ProbeFailed(f"answered {received.status}{_cause(received, target)}", received.status)
+    return received
+
+
+def _cause(received: Received, target: Target) -> str:
+    if received.status in (401, 403):  # such a message often quotes a part of the key
+        return ""
+    try:
+        document = parse(received.decoded(_MAX_BYTES))
+    except WireError:
+        return ""
+    error = document.get("error") or document.get("detail") or document
+    message = as_text(as_object(error).get("message") or error)
+    if key := credential_of(target.headers).decode():
+        message = message.replace(key, "***")
+    return f": {' '.join(message.split())[:200]}" if message else ""
+
+
+def _said(reply: Reply) -> str:
+    return (reply.answer.reasoning + reply.answer.text).strip()
+
+
+def _differ(replies: list[Reply]) -> bool | None:
+    texts = [text for reply in replies if (text := _said(reply))]
+    return len(set(texts)) > 1 if len(texts) > 1 else None
+
+
+_EMPTY = Finding(None, "the answers were empty; a reasoning model needs a larger --max-tokens")
+_ALIKE = Finding(None, "answers are alike with or without it")
+
+
+class Probe:
+    def __init__(self, client: Client, call: Call, temperature: float) -> None:
+        self._client, self._temperature = client, temperature
+        self._call = structs.replace(call, target=own_body(call.target))
+        self._calls = 0
+        self._heard: list[Received] = []
+        self._lively: Document | None = None
+        """Options under which answers were seen to vary."""
+
+    async def run(self) -> Findings:
+        """Raises `ProbeFailed` if the plain request gets no answer."""
+        first = await self._first()
+        varies, replays = await self._repeat(first)
+        tests = {
+            Feature.TEMPERATURE: self._try_temperature,  # first, as it may make answers vary
+            Feature.N: self._try_n,
+            Feature.SEED: self._try_seed,
+            Feature.LOGPROBS: self._try_logprobs,
+        }
+        features = {}
+        for feature, test in tests.items():
+            try:
+                has = feature in self._call.dialect.FEATURES
+                features[feature] = await test() if has else Finding(False, "not in this API")
+            except ProbeFailed as error:
+                refused = suspect(error.status, b"", [feature])
+                features[feature] = Finding(False if refused else None, f"the upstream {error}")
+        headers, quota = self._heard[0].headers, Quota()
+        quota.hear(200, headers, 0.0)
+        names = sorted({name.lower() for name in headers if _RATE_LIMIT.search(name)})
+        known = not quota.spares(2**62, 2**62, 0.0)
+        return Findings(varies, replays, features, tuple(names), known, self._calls)
+
+    async def _ask(self, *, logprobs: bool = False, **options: Any) -> list[Reply]:
+        call = self._call
+        body = call.dialect.sample_body(call.body, Draw(None, logprobs, None)) | options
+        self._calls += 1
+        received = await _exchange(self._client, call.target, body)
+        self._heard.append(received)
+        try:
+            replies = await read_replies(call, received, _MAX_BYTES)
+        except WireError as error:
+            raise ProbeFailed(f"sent no answer: {error}") from None
+        if not replies:
+            raise ProbeFailed("sent no answer that can be read")
+        return replies
+
+    async def _twice(self, **options: Any) -> bool | None:
+        """Whether the same request gets two different answers."""
+        return _differ([(await self._ask(**options))[0] for _ in range(2)])
+
+    async def _first(self) -> Reply:
+        try:
+            return (await self._ask())[0]
+        except ProbeFailed as error:
+            if "max_completion_tokens" not in str(error) or "max_tokens" not in self._call.body:
+                raise
+        # OpenAI's newer models take only the new name, and many other servers only the old.
+        body = dict(self._call.body)
+        body["max_completion_tokens"] = body.pop("max_tokens")
+        self._call = structs.replace(self._call, body=body)
+        return (await self._ask())[0]
+
+    async def _repeat(self, first: Reply) -> tuple[Finding, Finding]:
+        """Whether answers vary, and whether a cache replays them."""
+        try:
+            second, *_ = await self._ask()
+        except ProbeFailed as error:
+            unknown = Finding(None, f"the upstream {error}")
+            return unknown, unknown
+        differ = _differ([first, second])
+        if differ:
+            self._lively = {}
+            return Finding(True, "two calls gave two answers"), Finding(False, "a repeat was new")
+        varies = _EMPTY if differ is None else Finding(False, "two calls gave the same answer")
+        if from_cache(self._heard[-1].headers):
+            return varies, Finding(True, "a header marked the repeat as a cache hit")
+        if first.document.get("id") and first.document == second.document:
+            return varies, Finding(True, "the repeat had the same id and the same body")
+        if second.usage.output_tokens == 0 < first.usage.output_tokens:
+            return varies, Finding(True, "the repeat was billed no tokens")
+        return varies, Finding(None, "the repeat bore no mark of a cache, but was no different")
+
+    async def _try_temperature(self) -> Finding:
+        if self._lively is None:
+            warm = self._call.dialect.sample_body(
+                {"temperature": 0}, Draw(None, False, self._temperature)
+            )["temperature"]
+            differ = await self._twice(temperature=warm)
+            if not differ:
+                return _EMPTY if differ is None else _ALIKE
+            self._lively = {"temperature": warm}
+            return Finding(True, f"answers vary at {warm:g}")
+        differ = await self._twice(temperature=0)
+        if differ:
+            return Finding(None, "answers vary at 0 too: it is ignored, or the server is not exact")
+        return _EMPTY if differ is None else Finding(True, "answers are the same at 0")
+
+    async def _try_n(self) -> Finding:
+        replies = await self._ask(n=CHOICES, **self._lively or {})
+        if len(replies) == 1:
+            return Finding(False, f"ignored: 1 choice came for n={CHOICES}")
+        if (differ := _differ(replies)) is None:
+            return _EMPTY
+        if differ:
+            return Finding(True, f"{len(replies)} choices, not all the same")
+        if self._lively is None:
+            return Finding(None, f"{len(replies)} choices, all the same, as separate calls are")
+        return Finding(False, f"{len(replies)} copies of one answer, though separate calls vary")
+
+    async def _try_seed(self) -> Finding:
+        differ = await self._twice(seed=secrets.randbelow(2**30), **self._lively or {})
+        if differ:
+            return Finding(False, "ignored: one seed gave two answers")
+        if differ is None:
+            return _EMPTY
+        return _ALIKE if self._lively is None else Finding(True, "one seed gave one answer twice")
+
+    async def _try_logprobs(self) -> Finding:
+        reply, *_ = await self._ask(logprobs=True)
+        values = [token.logprob for token in reply.answer.tokens]
+        if any(values):
+            return Finding(True, f"{len(values)} tokens had them")
+        if values:
+            return Finding(False, "every value was 0 or a placeholder")
+        return Finding(False, "ignored: none came") if _said(reply) else _EMPTY
