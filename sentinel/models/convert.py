@@ -5,9 +5,9 @@ in P(contradiction), P(entailment), P(neutral) (NLI). It is kept only if it give
 results on probes of other shapes than the one that it was traced with.
 """
 
-import io
 import os
 import sys
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -91,7 +91,7 @@ def _nli(folder: str) -> Original:
     return Original(model, forward, tokenizer, manifest, _PROBES, expected)
 
 
-def _trace(original: Original) -> onnx.ModelProto:
+def _trace(original: Original, file: Path) -> onnx.ModelProto:
     example = original.tokenizer(
         ["One text to trace with.", "Another"], padding=True, return_tensors="pt"
     )
@@ -99,19 +99,18 @@ def _trace(original: Original) -> onnx.ModelProto:
     module = torch.nn.Module()
     module.model = original.model
     module.forward = lambda *inputs: original.forward(dict(zip(names, inputs, strict=True)))
-    buffer = io.BytesIO()
     # The tracing exporter takes seconds where the newer one takes a minute.
     torch.onnx.export(
         module.eval(),
         tuple(example[name] for name in names),
-        buffer,
+        str(file),  # past 2 GB, the weights go into files beside it
         dynamo=False,
         opset_version=17,
         input_names=names,
         output_names=["output"],
         dynamic_axes={name: {0: "batch", 1: "tokens"} for name in names} | {"output": {0: "batch"}},
     )
-    return onnx.load_from_string(buffer.getvalue())
+    return onnx.load(file)
 
 
 def _save_if_faithful(graph: onnx.ModelProto, original: Original, output: Path) -> bool:
@@ -131,7 +130,8 @@ def convert(order: Order) -> None:
     original.tokenizer.backend_tokenizer.save(str(output / TOKENIZER))
     (output / MANIFEST).write_bytes(msgspec.json.encode(original.manifest))
     for int8 in (True, False) if order.source.int8 else (False,):
-        graph = _trace(original)
+        with tempfile.TemporaryDirectory(dir=output) as scratch:
+            graph = _trace(original, Path(scratch, GRAPH))
         if int8:
             quantize(graph)
         if _save_if_faithful(graph, original, output):

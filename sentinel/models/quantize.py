@@ -29,8 +29,12 @@ def quantize(model: onnx.ModelProto) -> None:
 
     nodes: list[onnx.NodeProto] = []
     done: set[str] = set()
+    varying = {tensor.name for tensor in graph.input}
     for node in graph.node:
-        if node.op_type != "MatMul" or node.input[1] not in weights:
+        if not varying.isdisjoint(node.input):
+            varying.update(node.output)
+        # A product of constants, such as DeBERTa's positions, is worked out once, at load.
+        if node.op_type != "MatMul" or node.input[0] not in varying or node.input[1] not in weights:
             nodes.append(node)
             continue
         tokens, weight, output = node.input[0], weights[node.input[1]], node.output[0]
