@@ -14,7 +14,7 @@ def judge(assessment: Assessment, criteria: Criteria) -> Judgement:
     summary, score = assessment.summary, assessment.score
 
     def inconsistent(reason: Reason, *notes: str) -> Judgement:
-        explanation = "; ".join(filter(None, (*notes, summary)))
+        explanation = "; ".join(filter(None, (*notes, summary))) or reason.replace("_", " ")
         return Judgement(Verdict.INCONSISTENT, reason, explanation, score)
 
     if not assessment.primary_usable or not assessment.usable:

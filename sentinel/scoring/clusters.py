@@ -7,7 +7,7 @@ from statistics import fmean
 Agreement = Callable[[int, int], float]
 """How surely two answers, by index, are the same answer. It may be slow, and must remember."""
 
-SAME = 0.4
+SAME = 0.45
 """Under a half: agreement was fitted on even odds, and in real traffic most pairs agree."""
 _DOUBTFUL = 0.15
 """From here up to `SAME`, a cluster's other members get a say."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from sentinel.domain.assessment import Stance
 from sentinel.scoring.decisions.columns import Column
+from sentinel.scoring.decisions.documents import TOOL
 from sentinel.scoring.decisions.votes import matches
 from sentinel.scoring.models import Models
 from sentinel.scoring.prose.overlap import overlaps
@@ -68,9 +69,16 @@ class Comparison:
 
     def fewest_backers(self, columns: Sequence[Column]) -> int:
         """How many samples have the primary's value on the most disputed of these fields."""
-        samples = [i for i, document in self._readings.documents.items() if i and document]
+        documents = self._readings.documents
+        tools = [column for column in self._decisions if column.path == TOOL]
+        # Prose, or a call to another tool, backs nothing. A cut-off answer backs what it omits.
+        samples = [
+            index
+            for index, document in documents.items()
+            if index and document and all(matches(column, 0, index) for column in tools)
+        ]
         counts = [
-            sum(index in column.forms and matches(column, 0, index) for index in samples)
+            sum(matches(column, 0, index) for index in samples)
             for column in columns
             if 0 in column.forms
         ]

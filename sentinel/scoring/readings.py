@@ -15,8 +15,8 @@ from sentinel.scoring.prose.overlap import entities
 
 _CARRIERS = 3
 """Prose is carried by its first few new names and numbers, or else by its first new words."""
-_MAX_EMBEDDED = 6_000
-"""Characters of one answer. The encoder's time grows with length, and its signal weighs little."""
+_MAX_EMBEDDED = 3_000
+"""Characters of one answer. The encoder's time grows with length, and its cosine weighs little."""
 
 
 class Readings(Struct, frozen=True):

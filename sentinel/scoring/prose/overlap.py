@@ -11,6 +11,8 @@ from sentinel.scoring.prose.terms import EXACT, Kind, Term
 
 _WORD_WEIGHT = 0.7
 """The rarest plain word, against a name or a number."""
+_MAX_FILLER = 20
+"""In characters, since some scripts have no words to count."""
 
 
 def weight(term: Term) -> float:
@@ -58,9 +60,15 @@ def substitutes(a: Claim, b: Claim) -> bool:
     gaps = ours[head : len(ours) - tail], theirs[head : len(theirs) - tail]
     return (
         head + tail > 0
-        and all(0 < len(gap) <= 3 for gap in gaps)
+        and all(0 < sum(map(len, gap)) <= _MAX_FILLER for gap in gaps)
         and not set(gaps[0]) & set(gaps[1])
     )
+
+
+def _discursive(claim: Claim) -> float:
+    """From 0 for a short or fact-laden answer to 1 for an explanation, where a name is an aside."""
+    named = len(entities(claim))
+    return min(max((len(claim.new) - 3 * named - 8) / 10, 0.0), 1.0)
 
 
 def measure(a: Claim, b: Claim) -> dict[str, float]:
@@ -69,13 +77,17 @@ def measure(a: Claim, b: Claim) -> dict[str, float]:
     misses = [fmean(t.key not in other.keys for t in own) if own else 0.0 for own, other in named]
     leads = [[term.key for term in own[:1]] for own, _ in named]
     swapped = {t.kind for t in unmatched(a, b)} & {t.kind for t in unmatched(b, a)}
+    discursive = min(_discursive(a), _discursive(b))
+    factual = 1 - discursive
     return {
         "overlap_min": low,
         "overlap_max": high,
-        "entity_miss": min(misses),
+        "entity_miss": min(misses) * factual,
         "same_lead": float(bool(leads[0]) and leads[0] == leads[1]),
         "same_verdict": float(bool(a.verdicts.items() & b.verdicts.items())),
         "other_choice": float(None not in (a.choice, b.choice) and a.choice != b.choice),
         "substitution": float(substitutes(a, b)),
-        "value_conflict": float(bool(swapped & EXACT)),
+        "value_conflict": bool(swapped & EXACT) * factual,
+        # Two essays share few words even when they say the same.
+        "discursive": discursive,
     }

@@ -1,0 +1,62 @@
+"""How many samples are drawn."""
+
+from collections.abc import Sequence
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sentinel.domain.assessment import Assessment, FieldRules, FieldVotes
+from sentinel.domain.verdict import Criteria
+from sentinel.policy.stopping import next_wave
+
+ADAPTIVE = Criteria(samples=10, adaptive=True)
+VETO = Criteria(samples=10, adaptive=True, fields=FieldRules(veto={"verdict": ("malicious",)}))
+
+
+def after(samples: Sequence[bool | None]) -> Assessment:
+    """Each sample backs the primary, or differs, or failed."""
+    usable = 1 + sum(sample is not None for sample in samples)
+    share = (1 + samples.count(True)) / usable
+    return Assessment(share, usable, fields=(FieldVotes("verdict", (), share, True),))
+
+
+def total_drawn(samples: Sequence[bool | None], criteria: Criteria) -> int:
+    drawn, assessment = 1, None
+    while wave := next_wave(assessment, criteria, drawn):
+        assert wave > 0
+        drawn += wave
+        assessment = after(samples[: drawn - 1])
+    return drawn
+
+
+def test_a_fixed_route_draws_everything_at_once():
+    assert next_wave(None, Criteria(samples=5), 1) == 4
+    assert next_wave(None, Criteria(samples=1), 1) == 0
+
+
+def test_a_route_with_a_veto_never_stops_early_on_agreement():
+    assert next_wave(None, VETO, 1) == 9
+    assert next_wave(after([True] * 4), VETO, 5) == 5
+
+
+def test_clear_cases_stop_early_and_close_ones_go_on():
+    assert total_drawn([True] * 9, ADAPTIVE) <= 5
+    assert total_drawn([False] * 9, ADAPTIVE) == 3
+    assert total_drawn([True, False, True, True, True, False, True, True, True], ADAPTIVE) == 10
+
+
+def test_failed_samples_are_replaced():
+    assert next_wave(after([None, True]), ADAPTIVE, 3) == 1
+    assert total_drawn([None] * 9, ADAPTIVE) == 10
+
+
+def test_a_score_near_the_routes_threshold_draws_more():
+    criteria = Criteria(samples=10, adaptive=True, threshold=0.98)
+    assert next_wave(after([True] * 6), criteria, 7) > 0
+
+
+@settings(derandomize=True, database=None)
+@given(st.lists(st.sampled_from([True, False, None]), max_size=19))
+def test_the_cap_holds_and_the_quorum_is_sought(samples):
+    cap = len(samples) + 1
+    assert min(cap, 3) <= total_drawn(samples, Criteria(samples=cap, adaptive=True)) <= cap
