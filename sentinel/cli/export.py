@@ -54,12 +54,12 @@ def export(
         raise SentinelError("--status: only a case has a status, so it cannot go with --records")
     settings = load_settings({"data_dir": data_dir, "database_url": database_url}, config)
     which = rows.Selection(
-        records=records, status=status, route=route, since=_read_time(since), labelled=labelled
+        records=records, status=status, route=route, since=read_time(since), labelled=labelled
     )
     found = rows.read_rows(settings.data_dir, settings.database, which)
     if format is None:
         format = Format.CSV if output and output.suffix.lower() == ".csv" else Format.JSONL
-    with _open(output) as out:
+    with open_output(output) as out:
         if format is Format.CSV:
             count = rows.write_csv(
                 found, out, rows.RECORD_COLUMNS if records else rows.CASE_COLUMNS
@@ -70,7 +70,7 @@ def export(
     print(f"Exported {count} {noun}.", file=sys.stderr)
 
 
-def _read_time(text: str | None) -> float | None:
+def read_time(text: str | None) -> float | None:
     if text is None:
         return None
     try:
@@ -81,7 +81,7 @@ def _read_time(text: str | None) -> float | None:
 
 
 @contextmanager
-def _open(path: Path | None) -> Iterator[TextIO]:
+def open_output(path: Path | None) -> Iterator[TextIO]:
     """A file appears only once it is complete, and only its owner can read it."""
     if path is None or path == Path("-"):
         sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]

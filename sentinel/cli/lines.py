@@ -24,7 +24,7 @@ def read_lines(path: Path, title: str) -> Iterator[tuple[int, Document | WireErr
     number = 0
     try:
         with ExitStack() as stack:
-            text = _open(stack, path, title)
+            text = open_text(stack, path, title)
             while line := text.readline(MAX_LINE_CHARS):
                 number += 1
                 if len(line) == MAX_LINE_CHARS:
@@ -53,7 +53,7 @@ def _read(line: str) -> Document | WireError:
         return error
 
 
-def _open(stack: ExitStack, path: Path, title: str) -> TextIO:
+def open_text(stack: ExitStack, path: Path, title: str) -> TextIO:
     raw: Any = sys.stdin.buffer if path == Path("-") else stack.enter_context(path.open("rb"))
     if sys.stderr.isatty() and path.is_file():
         # Results that go to the same terminal are printed above the bar.

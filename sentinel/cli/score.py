@@ -8,17 +8,22 @@ import typer
 import uvloop
 from msgspec import structs
 
+from sentinel.calibration.profiles import identified
 from sentinel.cli import flags
 from sentinel.cli.lines import read_lines
+from sentinel.cli.offline import judging, load_profile
+from sentinel.domain.profile import Profile
 from sentinel.domain.verdict import Criteria
-from sentinel.engine.check import check
-from sentinel.engine.recorded import RecordedSource, read_recording, write_result
-from sentinel.models import ModelOptions, ScorerProcess
+from sentinel.engine.provenance import scorer_version
+from sentinel.engine.recorded import read_recording, write_result
+from sentinel.models import ModelOptions
 from sentinel.telemetry.logs import json_logs
 from sentinel.wire.document import WireError, encode
 
-# No client is waiting, so only a scorer that has hung should time out.
-_TIMEOUT = 120.0
+_STALE = (
+    "sentinel: the profile is stale: it was fitted for the scorer {}, and this is {} "
+    "(the version, then the number of answers)"
+)
 
 
 def score(
@@ -31,6 +36,9 @@ def score(
     adaptive: Annotated[
         bool, typer.Option("--adaptive", help="Stop early where the verdict is settled.")
     ] = False,
+    profile: Annotated[
+        Path | None, flags.setting("FILE", "Judge by this profile, and add each row's `risk`.")
+    ] = None,
     threshold: flags.Threshold = None,
     config: flags.Config = None,
     route: Annotated[
@@ -45,19 +53,28 @@ def score(
 
     settings = load_settings({"threshold": threshold}, config)
     criteria = structs.replace(settings.route(route).criteria, adaptive=adaptive)
+    fitted = load_profile(profile) if profile else None
     if threshold is not None:
         criteria = structs.replace(criteria, threshold=settings.threshold)
+        # With another threshold it is another profile, which promises nothing.
+        fitted = fitted and identified(
+            structs.replace(fitted, threshold=settings.threshold, promise=None)
+        )
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     with json_logs("warning"):
-        bad_lines = uvloop.run(_score_file(file, samples, criteria, settings.models))
+        bad_lines = uvloop.run(_score_file(file, samples, criteria, settings.models, fitted))
     raise typer.Exit(1 if bad_lines else 0)
 
 
 async def _score_file(
-    file: Path, samples: int | None, criteria: Criteria, models: ModelOptions
+    file: Path,
+    samples: int | None,
+    criteria: Criteria,
+    models: ModelOptions,
+    profile: Profile | None,
 ) -> int:
-    scorer, started, bad_lines = ScorerProcess(models), False, 0
-    try:
+    bad_lines, known = 0, profile.fitted_for.scorers if profile else ()
+    async with judging(models) as judge:
         for number, row in read_lines(file, "Scoring"):
             try:
                 if isinstance(row, WireError):
@@ -67,19 +84,10 @@ async def _score_file(
                 bad_lines += 1
                 print(f"sentinel: {file}, line {number}: {error}", file=sys.stderr)
                 continue
-            if not started:  # a missing or unreadable file is reported without this wait
-                await scorer.start()
-                started = True
-            primary, *others = recording.answers
-            result = await check(
-                recording.question,
-                primary,
-                RecordedSource(others),
-                structs.replace(criteria, samples=len(recording.answers)),
-                scorer,
-                timeout=_TIMEOUT,
-            )
+            drawn = structs.replace(criteria, samples=len(recording.answers))
+            if known and (scorer := scorer_version(models, drawn)) not in known:
+                print(_STALE.format(known[0], scorer), file=sys.stderr)
+                known = ()
+            result = await judge(recording, criteria, profile)
             print(encode(write_result(recording, result)).decode(), flush=True)
-    finally:
-        await scorer.close()
     return bad_lines

@@ -24,6 +24,21 @@ class Record(Struct, frozen=True, kw_only=True):
     reason: Reason | None = None
     score: float | None = None
     signals: dict[str, float] = {}
+    base_score: float | None = None
+    """The scorer's own score. `score` differs where a profile has weighed the signals anew."""
+    agreement: float | None = None
+    """The highest `min_agreement` under which it could pass; 0 if a veto or the quorum bars it."""
+    risk: float | None = None
+    """The chance that the primary is wrong, by the profile."""
+    profile: str | None = None
+    spot_check: bool = False
+    spot_check_rate: float = 0.0
+    """The chance of review that a consistent request had; an inconsistent one's is 1."""
+    served_model: str | None = None
+    """As the upstream named it."""
+    prompt_id: str | None = None
+    """A digest of the instructions, tools and schema, or the client's name for their version."""
+    scorer: str | None = None
     refusals: tuple[Stance, ...] = ()
     split_fields: tuple[str, ...] = ()
     """Declared paths only; any other is `other`."""

@@ -4,8 +4,10 @@ from typing import Protocol
 
 from msgspec import Struct, structs
 
+from sentinel.calibration.apply import criteria_under, rescore, standing_of
 from sentinel.domain.answer import Answer, Question
 from sentinel.domain.assessment import Assessment, Stance
+from sentinel.domain.profile import Profile, Standing
 from sentinel.domain.trace import NO_TRACE, Trace
 from sentinel.domain.verdict import Criteria, Judgement, Reason, Verdict
 from sentinel.models import ScorerError, ScorerProcess
@@ -38,6 +40,7 @@ class Result(Struct, frozen=True):
     """The primary first; empty when it could not be read."""
     assessment: Assessment | None = None
     split_fields: tuple[str, ...] = ()
+    standing: Standing = Standing()
 
     @property
     def usable(self) -> int:
@@ -71,19 +74,22 @@ async def check(
     timeout: float,
     urgent: bool = False,
     trace: Trace = NO_TRACE,
+    profile: Profile | None = None,
 ) -> Result:
+    criteria = criteria_under(profile, criteria)
     begin(source, criteria)
     answers = [primary]
     while True:
         answers += await source.collect()
         try:
             with trace.step("score"):
-                assessment = await scorer.assess(
+                base = await scorer.assess(
                     question, answers, criteria.fields, timeout=timeout, urgent=urgent
                 )
         except ScorerError as error:
             cause = _SCORER_FAILURES.get(error.reason, "the scorer failed")
             return unscored(error.reason, cause, *answers)
+        assessment = rescore(profile, base)
         wave = next_wave(assessment, criteria, 1 + source.drawn)
         if not wave or source.shortfall or not source.start(wave):
             break
@@ -91,4 +97,5 @@ async def check(
     if judgement.reason is Reason.TOO_FEW_SAMPLES and source.shortfall:
         judgement = structs.replace(judgement, reason=source.shortfall)
     splits = split_fields(assessment, criteria, question)
-    return Result(judgement, tuple(answers), assessment, splits)
+    standing = standing_of(profile, base, criteria, judgement.score)
+    return Result(judgement, tuple(answers), assessment, splits, standing)

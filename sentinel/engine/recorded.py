@@ -63,11 +63,14 @@ def _read_choice(choice: Any, index: int) -> Answer:
 
 
 def write_result(recording: Recording, result: Result) -> Document:
-    judgement, assessment = result.judgement, result.assessment
+    judgement, assessment, standing = result.judgement, result.assessment, result.standing
+    calibrated = {"risk": standing.risk, "base_score": standing.base_score}
     return {
         "id": recording.id,
         "verdict": judgement.verdict,
         "score": judgement.score,
+        **(calibrated | {"profile": standing.profile} if standing.profile else {}),
+        "agreement": standing.agreement,
         "reason": judgement.reason,
         "explanation": judgement.explanation,
         "samples_used": len(result.answers),

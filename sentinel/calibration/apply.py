@@ -1,0 +1,52 @@
+"""Judge by a profile."""
+
+import numpy as np
+from msgspec.structs import replace
+
+from sentinel.domain.assessment import Assessment
+from sentinel.domain.profile import BASE_SCORE, Profile, Standing
+from sentinel.domain.verdict import Criteria, Verdict
+from sentinel.policy.verdict import judge
+from sentinel.scoring import combine
+
+
+def criteria_under(profile: Profile | None, criteria: Criteria) -> Criteria:
+    if profile is None:
+        return criteria
+    return replace(criteria, threshold=profile.threshold, min_agreement=profile.min_agreement)
+
+
+def rescore(profile: Profile | None, assessment: Assessment) -> Assessment:
+    """A signal that the scorer no longer has drops out, and the base score is the last resort."""
+    if profile is None or assessment.score is None:
+        return assessment
+    score = combine(assessment.signals | {BASE_SCORE: assessment.score}, profile.weights)
+    return assessment if score is None else replace(assessment, score=round(score, 6))
+
+
+def risk_at(profile: Profile, score: float) -> float | None:
+    if not profile.risk_curve:
+        return None
+    scores, risks = zip(*profile.risk_curve, strict=True)
+    return round(float(np.interp(score, scores, risks)), 6)
+
+
+def agreement_of(assessment: Assessment, criteria: Criteria) -> float:
+    """A request passes exactly when this is above 0, and it and the score are high enough."""
+    lenient = replace(criteria, threshold=0.0, min_agreement=0.0)
+    if judge(assessment, lenient).verdict is not Verdict.CONSISTENT:
+        return 0.0
+    decisions = (field.agreement for field in assessment.fields if field.decision)
+    return min([assessment.refusal_agreement, *decisions])
+
+
+def standing_of(
+    profile: Profile | None, base: Assessment, criteria: Criteria, score: float | None
+) -> Standing:
+    """`base` is the scorer's own assessment, and `score` the verdict's: None when unscored."""
+    if score is None:
+        return Standing(profile=profile.id if profile else None)
+    agreement = agreement_of(base, criteria)
+    if profile is None:
+        return Standing(base.score, agreement)
+    return Standing(base.score, agreement, risk_at(profile, score), profile.id)

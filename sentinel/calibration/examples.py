@@ -1,0 +1,152 @@
+"""Labelled requests, and their division into a random sample and the rest.
+
+Escalations are all reviewed and passed requests only by lot, so labels are no sample of the
+traffic. Each example is therefore *held out* with a chance inverse to its chance of review. The
+held-out ones are then a plain random sample, for which an exact binomial bound is valid; all the
+others, most escalations among them, are for fitting.
+"""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from sentinel.domain.errors import SentinelError
+from sentinel.domain.profile import BASE_SCORE
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+HELD_OUT = 0.75
+"""The share of the most rarely reviewed kind of request that is held out."""
+
+
+class CannotCalibrate(SentinelError):
+    """The labels are unfit, and the message says why."""
+
+
+class Example(Struct, frozen=True, kw_only=True, gc=False):
+    id: str
+    base_score: float
+    signals: dict[str, float] = {}
+    agreement: float = 1.0
+    escalated: bool = False
+    """Under the policy of the time."""
+    correct: bool | None = None
+    ratings: dict[str, float] = {}
+    """How consistent each rater found the answers."""
+    probability: float = 1.0
+    """The chance that such a request was put before a person."""
+    spot_check_rate: float | None = None
+    """Of its route at the time; None if it did not come through Sentinel's queue."""
+    refused: bool | None = None
+    model: str | None = None
+    prompt: str | None = None
+    scorer: str | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    """Examples as columns."""
+
+    names: tuple[str, ...]
+    """Of the columns of `signals`. The base score is the first."""
+    index: NDArray[np.intp]
+    """Each row's place among the examples."""
+    signals: Floats
+    """NaN where a signal is absent."""
+    agreement: Floats
+    escalated: Mask
+    labelled: Mask
+    wrong: Mask
+    """True also where nobody reviewed it: the bound assumes the worst of those."""
+    weight: Floats
+    """How much of the traffic it stands for, in any unit."""
+    held: Mask
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def __getitem__(self, rows: Mask) -> Self:
+        columns = {field.name: getattr(self, field.name)[rows] for field in fields(self)[1:]}
+        return type(self)(self.names, **columns)
+
+    def scores(self, weights: Mapping[str, float]) -> Floats:
+        """`scoring.combine`, for every row at once."""
+        vector = np.array([weights.get(name, 0.0) for name in self.names])
+        total = np.nan_to_num(self.signals) @ vector
+        return np.asarray(np.round(total / (~np.isnan(self.signals) @ vector), 6))
+
+    def admitted(self, min_agreement: float) -> Mask:
+        """Those that no split or veto stops."""
+        return (self.agreement > 0) & (self.agreement >= min_agreement)
+
+
+def effective_weights(weight: Floats) -> Floats:
+    """Scaled to sum to Kish's effective count, so that a prior counts for what it should."""
+    return weight * weight.sum() / (weight @ weight) if len(weight) else weight
+
+
+def tabulate(examples: Sequence[Example], labelled: Sequence[bool]) -> tuple[Table, Table]:
+    """All the rows that stand for traffic, and those of them that may be fitted on."""
+    names = (BASE_SCORE, *sorted({name for e in examples for name in e.signals} - {BASE_SCORE}))
+    signals = [[e.base_score, *(e.signals.get(n, np.nan) for n in names[1:])] for e in examples]
+    known = np.array(labelled)
+    escalated = np.array([e.escalated for e in examples])
+    chance, weight = _chances(examples, escalated, known)
+    chance *= HELD_OUT
+    table = Table(
+        names=names,
+        index=np.arange(len(examples)),
+        signals=np.array(signals),
+        agreement=np.array([e.agreement for e in examples]),
+        escalated=escalated,
+        labelled=known,
+        wrong=np.array([not e.correct for e in examples]),
+        weight=weight,
+        held=np.array([_lot(e.id) for e in examples]) < chance,
+    )
+    rest = Table(**vars(table) | {"weight": weight / (1 - chance)})
+    return table[weight > 0], rest[(weight > 0) & ~table.held]
+
+
+def _chances(examples: Sequence[Example], escalated: Mask, known: Mask) -> tuple[Floats, Floats]:
+    """Each example's chance of being in the largest possible random sample, and its weight."""
+    queued = [e.spot_check_rate is not None for e in examples]
+    if not any(queued):
+        probability = np.array([e.probability for e in examples])
+        chance = probability.min() / probability
+        return chance, chance.copy()
+    if not all(queued):
+        raise CannotCalibrate(
+            "some rows have `spot_check_rate` and some do not; calibrate on one kind at a time"
+        )
+    answered = ~escalated & known
+    if not answered.any():
+        raise CannotCalibrate(_no_spot_checks(int(known.sum()), int((~escalated).sum())))
+    # Spot checks are shown blind and in order of arrival, so those left over are left by chance.
+    response = answered.sum() / (~escalated).sum()
+    rate = np.array([e.spot_check_rate for e in examples])
+    chance = np.where(escalated, rate * response, answered)
+    # Escalations from before spot checks were on are of use for fitting, though not for the bound.
+    share = chance[escalated].mean() if escalated.any() else 0.0
+    return chance, np.where(escalated, share, answered)
+
+
+def _no_spot_checks(labels: int, waiting: int) -> str:
+    if waiting:
+        return f"none of the {waiting:,} spot checks is reviewed, so misses cannot be seen"
+    return (
+        f"all {labels:,} labels are of escalations, which say nothing of the answers that passed; "
+        "set `spot_check_rate` on the route, and review the spot checks"
+    )
+
+
+def _lot(id: str) -> float:
+    """By id, so that running again, or with more labels, does not throw the dice again."""
+    digest = hashlib.blake2b(id.encode(errors="replace"), digest_size=6).digest()
+    return int.from_bytes(digest) / 2**48

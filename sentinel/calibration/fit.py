@@ -1,0 +1,94 @@
+"""Fit the signals' weights, and the curve from a score to the chance of being wrong."""
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit
+from sklearn.isotonic import IsotonicRegression
+from sklearn.linear_model import LogisticRegression
+
+from sentinel.calibration.examples import Floats, Mask, Table, effective_weights
+from sentinel.domain.profile import BASE_SCORE
+
+Curve = tuple[tuple[float, float], ...]
+
+_LASSO, _RIDGE = 0.5, 0.1
+"""What a signal must earn, in log-likelihood, to get a weight beside the base score."""
+_ISOTONIC_FROM = 1000
+"""With fewer effective labels, a free-form curve fits noise."""
+_GROUP = 100
+
+
+def fit_weights(table: Table, goodness: Floats) -> dict[str, float]:
+    """Logistic regression through the score's own formula, with no weight below 0.
+
+    `goodness` is from 0 to 1: whether the answer was right, or how consistent people found it.
+    With few rows the result stays near the base score.
+    """
+    if not len(table) or np.ptp(goodness) == 0:
+        return {BASE_SCORE: 1.0}
+    values, present = np.nan_to_num(table.signals), (~np.isnan(table.signals)).astype(float)
+    weight = effective_weights(table.weight)
+    others = (np.arange(len(table.names)) > 0).astype(float)
+
+    def loss(parameters: Floats) -> tuple[float, Floats]:
+        bias, slopes = parameters[0], parameters[1:]
+        mass, steepness = present @ slopes, slopes.sum()
+        score = values @ slopes / mass
+        logit = bias + steepness * (score - 0.5)
+        value = -weight @ (goodness * log_expit(logit) + (1 - goodness) * log_expit(-logit))
+        value += others @ (_LASSO * slopes + _RIDGE * slopes**2) + 0.01 * slopes[0] ** 2
+        residual = weight * (expit(logit) - goodness)
+        scaled = residual * steepness / mass
+        gradient = residual @ (score - 0.5) + scaled @ values - (scaled * score) @ present
+        gradient += others * (_LASSO + 2 * _RIDGE * slopes) + (1 - others) * 0.02 * slopes
+        return value, np.concatenate([[residual.sum()], gradient])
+
+    # The base score keeps some weight, so that a request with no other signal has a score.
+    bounds = [(None, None), (0.05, None), *[(0, None)] * (len(others) - 1)]
+    start = np.concatenate([[0.0], 3 * (1 - others)])
+    slopes = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x[1:]
+    shares = np.round(slopes / slopes.sum(), 3)
+    shares[0] = max(shares[0], 0.001)
+    return {name: float(share) for name, share in zip(table.names, shares, strict=True) if share}
+
+
+def fit_curve(scores: Floats, wrong: Mask | Floats, weight: Floats) -> Curve:
+    """It never rises, and never reaches 0 or 1."""
+    weight, wrong = effective_weights(weight), wrong.astype(float)
+    fit = _isotonic if weight.sum() >= _ISOTONIC_FROM else _logistic
+    knots, risks = fit(scores, wrong, weight)
+    knots, first = np.unique(np.round(knots, 4), return_index=True)
+    risks = np.round(np.clip(risks[first], 0.0005, 0.9995), 4)
+    return tuple(zip(knots.tolist(), risks.tolist(), strict=True))
+
+
+def risks_on(curve: Curve, scores: Floats) -> Floats:
+    return np.asarray(np.interp(scores, *zip(*curve, strict=True)))
+
+
+def _logistic(scores: Floats, wrong: Floats, weight: Floats) -> tuple[Floats, Floats]:
+    # Each row counts as both outcomes, in proportion. Two made-up rows keep the fit finite.
+    scores, wrong = np.append(scores, [0, 1]), np.append(wrong, [0.8, 0.2])
+    weight = np.append(weight, [0.5, 0.5])
+    model = LogisticRegression(C=100).fit(
+        np.tile(scores, 2)[:, None],
+        np.repeat([1, 0], len(scores)),
+        sample_weight=np.concatenate([weight * wrong, weight * (1 - wrong)]),
+    )
+    knots = np.linspace(0, 1, 41)
+    if model.coef_[0, 0] > 0:
+        return knots[[0, -1]], np.full(2, np.average(wrong, weights=weight))
+    return knots, model.predict_proba(knots[:, None])[:, 1]
+
+
+def _isotonic(scores: Floats, wrong: Floats, weight: Floats) -> tuple[Floats, Floats]:
+    """Over groups of like scores, since a fit to single rows runs to 0 and 1 at its ends."""
+    count = int(min(weight.sum() / _GROUP, 50))
+    edges = np.quantile(scores, np.arange(1, count) / count, weights=weight, method="inverted_cdf")
+    _, group = np.unique(np.searchsorted(edges, scores, side="right"), return_inverse=True)
+    mass = np.bincount(group, weight)
+    knots = np.bincount(group, weight * scores) / mass
+    risks = (np.bincount(group, weight * wrong) + 0.25) / (mass + 0.5)
+    return knots, IsotonicRegression(increasing=False).fit_transform(
+        knots, risks, sample_weight=mass
+    )

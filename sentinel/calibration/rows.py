@@ -1,0 +1,241 @@
+"""Read examples from rows: `sentinel score`'s, `sentinel export`'s, or a spreadsheet's.
+
+A cell that cannot be understood is an error, never a guess. A spreadsheet's cells are all text.
+"""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from sentinel.calibration.examples import CannotCalibrate, Example
+from sentinel.domain.profile import BASE_SCORE
+
+Row = dict[str, Any]
+
+RATING = "consistency"
+SIGNAL = "signals."
+"""A column named with this prefix holds one signal."""
+
+_TRUE = "true yes y 1 1.0 1,0 t correct right wahr vrai verdadero verdadeiro vero waar ja oui"
+_FALSE = "false no n 0 0.0 0,0 f incorrect wrong falsch faux falso onwaar nein nee non"
+_TRUTHS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
+_NUMBER = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)\s*(%?)", re.IGNORECASE)
+_SHOWN = 5
+
+
+class Line(Struct, frozen=True, gc=False):
+    where: str
+    """For messages: `labels.csv, line 7`."""
+    row: Row
+
+
+def is_empty(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def id_of(line: Line) -> str | None:
+    value = line.row.get("id")
+    return None if is_empty(value) else str(value).strip()
+
+
+def fail(problems: Sequence[str]) -> None:
+    """Raises if there are any, with the first few, so that a file is not mended line by line."""
+    if problems:
+        more = [f"and {len(problems) - _SHOWN:,} more"] if len(problems) > _SHOWN else []
+        raise CannotCalibrate("\n  ".join([*problems[:_SHOWN], *more]))
+
+
+def require_distinct(lines: Iterable[Line]) -> None:
+    """A request counted twice would make the bound too tight."""
+    first: dict[str, Line] = {}
+    fail(
+        [
+            f"{line.where}: duplicate id {id[:80]!r}, first at {first[id].where}"
+            for line in lines
+            if (id := id_of(line)) and first.setdefault(id, line) is not line
+        ]
+    )
+
+
+def join(rows: Sequence[Line], labels: Sequence[Line], source: str, rating: str) -> list[Line]:
+    """Lay labels over the rows that have their ids. Only what a person could add is taken."""
+    require_distinct(labels)
+    known, problems = {id_of(line) for line in rows}, []
+    for line in labels:
+        if (id := id_of(line)) is None:
+            problems.append(f"{line.where}: `id` is empty")
+        elif id not in known:
+            problems.append(f"{line.where}: unknown id {id[:80]!r}: it is not in {source}")
+        elif is_empty(line.row.get("correct")) and not any(_rating_cells(line.row, rating)):
+            problems.append(f"{line.where}: `correct` is empty")
+    fail(problems)
+    by_id, joined = {id_of(line): line for line in labels}, []
+    # Labels that state their own chance of being drawn are a sample apart from the queue's.
+    apart = any("probability" in line.row for line in labels)
+    for line in rows:
+        if label := by_id.get(id_of(line)):
+            given = {k: v for k, v in label.row.items() if k in ("correct", "probability")}
+            given |= {key: label.row[key] for key in _rating_cells(label.row, rating)}
+            queue = {"spot_check_rate": None} if apart else {}
+            joined.append(Line(label.where, line.row | given | queue))
+        elif not apart and ("spot_check_rate" in line.row or "correct" in line.row):
+            joined.append(line)
+    return joined
+
+
+def read_examples(
+    lines: Sequence[Line], threshold: float, min_agreement: float, rating: str = RATING
+) -> tuple[list[Example], list[str]]:
+    """The examples, and notes on the rows left out.
+
+    The threshold and `min_agreement` are the old policy, for rows that have no verdict.
+    """
+    require_distinct(lines)
+    labelled = any(not is_empty(line.row.get("correct")) for line in lines)
+    examples, problems, unscored, undrawn = [], [], 0, 0
+    for number, line in enumerate(lines):
+        row = line.row
+        try:
+            if _word(row.get("verdict")) == "unscored" or row.get("score", "") is None:
+                unscored += 1
+                continue
+            example = _example(
+                id_of(line) or f"#{number + 1}", row, rating, threshold, min_agreement
+            )
+            if example.spot_check_rate is None:
+                if example.correct is None and (labelled or not example.ratings):
+                    raise ValueError(_missing_label(row))
+            elif not example.escalated and not _truth(row, "spot_check"):
+                undrawn += example.correct is not None
+                continue
+            examples.append(example)
+        except ValueError as error:
+            problems.append(f"{line.where}: {error}")
+    if problems and not labelled and not examples and "correct" not in lines[0].row:
+        fail(problems[:1])  # The same is wrong with every row.
+    fail(problems)
+    notes = [f"{unscored:,} unscored rows were left out: no threshold applies to them."] * (
+        unscored > 0
+    )
+    if undrawn:
+        notes.append(
+            f"{undrawn:,} labels were left out: their requests passed and were not spot checks, "
+            "so their chance of being labelled is unknown."
+        )
+    return examples, notes
+
+
+def _missing_label(row: Row) -> str:
+    if "correct" in row:
+        return "`correct` is empty; fill it in or remove the row"
+    return "there is no `correct` label (for ratings of consistency, name their key with --rating)"
+
+
+def _example(id: str, row: Row, rating: str, threshold: float, min_agreement: float) -> Example:
+    base_score = _share(row, BASE_SCORE)
+    if base_score is None and (base_score := _share(row, "score")) is None:
+        raise ValueError("`score` is empty" if "score" in row else "there is no `score`")
+    verdict, reason = _word(row.get("verdict")), _word(row.get("reason"))
+    if (agreement := _share(row, "agreement")) is None:
+        # It is not known how near such a split came to passing, so it never does.
+        agreement = 0.0 if reason in ("veto", "field_split", "refusal_split") else 1.0
+    if verdict in ("consistent", "inconsistent"):
+        escalated = verdict == "inconsistent"
+    else:
+        escalated = base_score < threshold or agreement < min_agreement or not agreement
+    probability = _share(row, "probability")
+    if probability == 0 or (probability is None and "probability" in row):
+        raise ValueError("`probability` is empty or 0, yet the row was drawn")
+    stances = row.get("refusals")
+    return Example(
+        id=id,
+        base_score=base_score,
+        signals=_signals(row),
+        agreement=agreement,
+        escalated=escalated,
+        correct=_truth(row, "correct"),
+        ratings=dict(_ratings(row, rating)),
+        probability=probability or 1.0,
+        spot_check_rate=None if probability else _share(row, "spot_check_rate"),
+        refused=stances[0] != "compliance"
+        if stances and isinstance(stances, list | tuple)
+        else None,
+        model=_text(row.get("served_model")) or _text(row.get("model")),
+        prompt=_text(row.get("prompt_id")),
+        scorer=_text(row.get("scorer")),
+    )
+
+
+def _signals(row: Row) -> dict[str, float]:
+    given = row.get("signals")
+    if isinstance(given, str) and given.strip():
+        try:
+            given = json.loads(given)
+        except (ValueError, RecursionError):
+            raise ValueError("`signals` should be a JSON object of names and numbers") from None
+    if is_empty(given):
+        given = {key.removeprefix(SIGNAL): row[key] for key in row if key.startswith(SIGNAL)}
+    if not isinstance(given, dict):
+        raise ValueError("`signals` should be an object of names and numbers")
+    return {name: value for name in given if (value := _share(given, name)) is not None}
+
+
+def _rating_cells(row: Row, rating: str) -> Iterator[str]:
+    """One column, or one for each rater: `consistency_1`, `consistency_2`."""
+    for key, value in row.items():
+        if (key == rating or key.startswith(f"{rating}_")) and not is_empty(value):
+            yield key
+
+
+def _ratings(row: Row, rating: str) -> Iterator[tuple[str, float]]:
+    cells = {key: row[key] for key in _rating_cells(row, rating)}
+    if not cells and isinstance(stored := row.get("labels"), list):
+        given = [label for label in stored if isinstance(label, dict)]
+        cells = {rating: [label.get(rating) for label in given]}
+    for key, cell in cells.items():
+        many = cell if isinstance(cell, dict | list) else [cell]
+        for rater, value in many.items() if isinstance(many, dict) else enumerate(many):
+            if not is_empty(value):
+                truth = _TRUTHS.get(_word(str(value)))
+                yield f"{key} {rater}", _number(key, value) if truth is None else float(truth)
+
+
+def _text(value: Any) -> str | None:
+    return None if is_empty(value) else str(value).strip().encode(errors="replace").decode()
+
+
+def _word(value: Any) -> str:
+    return value.strip().casefold() if isinstance(value, str) else ""
+
+
+def _truth(row: Row, key: str) -> bool | None:
+    value = row.get(key)
+    if isinstance(value, bool) or is_empty(value):
+        return value if isinstance(value, bool) else None
+    if (truth := _TRUTHS.get(_word(str(value)))) is None:
+        raise ValueError(f"`{key}` is {str(value)[:40]!r}; write true or false")
+    return truth
+
+
+def _number(key: str, value: Any) -> float:
+    """A comma is a decimal mark, since nothing here runs to thousands."""
+    if isinstance(value, str) and (found := _NUMBER.fullmatch(value.strip())):
+        value = float(found[1].replace(",", ".")) / (100 if found[2] else 1)
+    if type(value) not in (int, float) or not abs(value) < 1e9 or math.isnan(value):
+        raise ValueError(f"`{key}` is {str(value)[:40]!r}, which is not a number")
+    return float(value)
+
+
+def _share(row: Mapping[str, Any], key: str) -> float | None:
+    value = row.get(key)
+    if type(value) is not float:
+        if is_empty(value):
+            return None
+        value = _number(key, value)
+    if not 0 <= value <= 1:
+        raise ValueError(f"`{key}` is {value:g}; it should be from 0 to 1")
+    return value

@@ -1,0 +1,87 @@
+"""Whether a profile still describes what is being served. A stale profile stays active."""
+
+import hashlib
+import json
+from collections import Counter, deque
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from sentinel.calibration.profiles import created_at
+from sentinel.domain.profile import Profile
+from sentinel.domain.record import Record
+
+CAUSES = ("model", "prompt", "scorer", "age")
+DAY = 86_400
+
+_WINDOW = 50
+_STRANGERS = 0.25
+"""The share of the latest requests that must be unfamiliar, so that a stray one is no news."""
+_USUAL = 0.95
+_MOST_VALUES = 50
+_MAX_VERSION_CHARS = 64
+_INSTRUCTIONS = ("system", "instructions", "tools", "functions", "response_format")
+
+
+def prompt_fingerprint(request: Mapping[str, Any], version: str | None = None) -> str:
+    """Stands for the instructions, tools and schema: all that an application keeps fixed.
+
+    A `version` from the client replaces them, for prompts that hold the time or other variables.
+    """
+    if version:
+        return "version:" + version[:_MAX_VERSION_CHARS].encode(errors="replace").decode()
+    turns = request.get("messages") or request.get("input")
+    fixed = [
+        turn.get("content")
+        for turn in (turns if isinstance(turns, list) else ())
+        if isinstance(turn, dict) and turn.get("role") in ("system", "developer")
+    ]
+    parts = [fixed, *(request.get(key) for key in _INSTRUCTIONS)]
+    try:
+        text = json.dumps(parts, sort_keys=True)
+    except RecursionError:
+        text = ""
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def usual_values(values: Iterable[str | None]) -> tuple[str, ...]:
+    """The commonest values that make up nearly all; none if they are unknown or too varied."""
+    counts = Counter(value for value in values if value)
+    usual, left = [], _USUAL * counts.total()
+    for value, count in counts.most_common(_MOST_VALUES):
+        if count > 1:
+            usual.append(value)
+            if (left := left - count) <= 0:
+                return tuple(usual)
+    return ()
+
+
+class Freshness:
+    """Watches one profile's requests."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._fitted_for, self._created_at = profile.fitted_for, created_at(profile)
+        self._latest: dict[str, deque[str | None]] = {
+            cause: deque(maxlen=_WINDOW) for cause in ("model", "prompt", "scorer")
+        }
+
+    def observe(self, record: Record) -> None:
+        known = self._fitted_for
+        # The store knows the name that the upstream gave, and a file the name that was asked for.
+        model = record.model if record.model in known.models else record.served_model
+        for cause, value, usual in (
+            ("model", model or record.model, known.models),
+            ("prompt", record.prompt_id, known.prompts),
+            ("scorer", record.scorer, known.scorers),
+        ):
+            self._latest[cause].append(value if usual and value not in usual else None)
+
+    def stale(self, now: float, max_age_days: float) -> dict[str, str]:
+        """Each cause that holds, and what is new."""
+        found = {}
+        for cause, latest in self._latest.items():
+            strangers = Counter(filter(None, latest))
+            if strangers.total() > _STRANGERS * len(latest):
+                found[cause] = strangers.most_common(1)[0][0]
+        if (days := (now - self._created_at) / DAY) > max_age_days:
+            found["age"] = f"{days:.0f} days"
+        return found
