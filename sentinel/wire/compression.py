@@ -1,7 +1,9 @@
 """Decompress a copy of a body for reading. The relay itself passes the original bytes on."""
 
+import io
 import sys
 import zlib
+from contextlib import suppress
 
 import brotli
 
@@ -11,6 +13,8 @@ if sys.version_info >= (3, 14):
     from compression import zstd
 else:
     from backports import zstd
+
+_STEP = 64 * 1024
 
 
 def decompress(body: bytes, content_encoding: str, limit: int) -> bytes:
@@ -35,5 +39,14 @@ def _undo(coding: str, body: bytes, most: int) -> bytes:
         case "br":
             return bytes(brotli.Decompressor().process(body, output_buffer_limit=most))
         case "zstd":
-            return zstd.ZstdDecompressor().decompress(body, most)
+            return _undo_zstd(body, most)
     return body  # as the SDKs do, take an unknown coding for none
+
+
+def _undo_zstd(body: bytes, most: int) -> bytes:
+    """A stream may be many frames, and may have been left before the end of its last."""
+    plain = bytearray()
+    with zstd.ZstdFile(io.BytesIO(body)) as frames, suppress(EOFError):
+        while len(plain) < most and (part := frames.read1(min(most - len(plain), _STEP))):
+            plain += part
+    return bytes(plain)

@@ -79,13 +79,13 @@ def write_stream(body: Document, document: Document) -> bytes:
     )
 
 
-def _event(name: str, **fields: Any) -> Document:
+def _event(name: str, /, **fields: Any) -> Document:
     return {"type": f"response.{name}", **fields}
 
 
 def _item_events(item: Document) -> Iterator[Document]:
     lists = [key for key in _PART_EVENTS if isinstance(item.get(key), list)]
-    opening = _emptied(item) | {key: [] for key in lists}
+    opening: Document = _emptied(item) | {key: [] for key in lists}
     if "status" in item:
         opening["status"] = "in_progress"
     yield _event("output_item.added", item=opening)
