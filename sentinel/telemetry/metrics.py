@@ -1,9 +1,11 @@
 """Prometheus metrics. Their names and labels are public; `docs/metrics.md` lists them."""
 
 import prometheus_client
-from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, ProcessCollector
 from prometheus_client.exposition import choose_encoder
 
+from sentinel import __version__
+from sentinel.domain.answer import Usage
 from sentinel.domain.record import Record
 from sentinel.domain.verdict import Reason, Verdict
 
@@ -36,6 +38,8 @@ class Metrics:
         prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
+        build = Info("sentinel_build", "The running version.", registry=self.registry)
+        build.info({"version": __version__})
         self._models, self._fields = CappedLabel(), CappedLabel()
         self._seen: set[tuple[str, str]] = set()
         by = ("route", "model")
@@ -62,6 +66,7 @@ class Metrics:
         self._calls = counter("sample_calls", "Extra upstream calls.", *by)
         self._failures = counter("sample_failures", "Samples that gave no answer.", *by)
         self._tokens = counter("sample_tokens", "Tokens of the extra calls.", *by, "kind")
+        self._own_tokens = counter("primary_tokens", "Tokens of the clients' calls.", *by, "kind")
         self._cost = counter("sample_cost", "Cost of the extra calls at the set prices.", *by)
         self._errors = counter("upstream_errors", "Primaries that failed.", *by, "status")
         self._check = histogram(
@@ -73,6 +78,10 @@ class Metrics:
         )
         self._holds = counter("holds", "Holds by how they ended.", "route", "outcome")
         self._reloads = counter("settings_reloads", "Reloads of the settings.", "result")
+        self._valid = Gauge(
+            "sentinel_settings_valid", "Whether the last reload succeeded.", registry=self.registry
+        )
+        self._valid.set(1)
 
     def count_record(self, record: Record) -> None:
         cap = MAX_MODELS if record.status == 200 else MAX_UNPROVEN_MODELS
@@ -98,6 +107,7 @@ class Metrics:
             self._answers.labels(*by, stance).inc(record.refusals.count(stance))
         if error := _upstream_error(record):
             self._errors.labels(*by, error).inc()
+        _count_tokens(self._own_tokens, by, record.primary_usage)
         if record.sample_calls:
             self._count_samples(record, by)
 
@@ -111,12 +121,9 @@ class Metrics:
             self._holds.labels(by[0], outcome)
 
     def _count_samples(self, record: Record, by: tuple[str, str]) -> None:
-        usage = record.sample_usage
         self._calls.labels(*by).inc(record.sample_calls)
         self._failures.labels(*by).inc(record.sample_failures)
-        self._tokens.labels(*by, "input").inc(max(0, usage.input_tokens - usage.cached_tokens))
-        self._tokens.labels(*by, "cached_input").inc(usage.cached_tokens)
-        self._tokens.labels(*by, "output").inc(usage.output_tokens)
+        _count_tokens(self._tokens, by, record.sample_usage)
         if record.sample_cost is not None:
             self._cost.labels(*by).inc(record.sample_cost)
 
@@ -125,10 +132,17 @@ class Metrics:
 
     def count_reload(self, *, ok: bool) -> None:
         self._reloads.labels("ok" if ok else "error").inc()
+        self._valid.set(ok)
 
     def render(self, accept: str) -> tuple[bytes, str]:
         encode, content_type = choose_encoder(accept)
         return encode(self.registry), content_type
+
+
+def _count_tokens(tokens: Counter, by: tuple[str, str], usage: Usage) -> None:
+    tokens.labels(*by, "input").inc(max(0, usage.input_tokens - usage.cached_tokens))
+    tokens.labels(*by, "cached_input").inc(usage.cached_tokens)
+    tokens.labels(*by, "output").inc(usage.output_tokens)
 
 
 def _exemplar(record: Record) -> dict[str, str] | None:
