@@ -114,7 +114,7 @@ def _cause(received: Received, target: Target) -> str:
 
 
 def _said(reply: Reply) -> str:
-    return (reply.answer.reasoning + reply.answer.text).strip()
+    return reply.answer.text.strip() or reply.answer.reasoning
 
 
 def _differ(replies: list[Reply]) -> bool | None:

@@ -1,0 +1,172 @@
+"""Chat Completions, and each way in which a compatible server deviates from it."""
+
+import json
+
+import pytest
+
+from sentinel.domain.answer import Question, Token, ToolCall, Usage
+from sentinel.wire import chat
+from sentinel.wire.dialect import Draw, read_document
+from sentinel.wire.document import ErrorReply, WireError
+from tests.support.dialects import SCHEMA
+from tests.support.process import body
+from tests.support.upstream import USAGE, choice, chunk, completion, event
+
+HELLO, STOP, DONE = chunk({"role": "assistant", "content": "4"}), chunk({}, "stop"), b"[DONE]"
+FAILURE = {"error": {"code": 502, "message": "CANARY"}}
+
+
+def streamed(*chunks):
+    return chat.read_reply(read_document(chat, b"".join(map(event, chunks))))
+
+
+def calling(*calls):
+    return streamed(*(chunk({"tool_calls": [call]}) for call in calls), STOP)
+
+
+def function(name=None, arguments=None, **fields):
+    return {"function": {"name": name, "arguments": arguments}} | fields
+
+
+@pytest.mark.parametrize("ending", [[STOP, DONE], [STOP], [DONE], [STOP, DONE, b"junk"]])
+def test_either_end_mark_is_enough(ending):
+    assert streamed(HELLO, *ending).answer.text == "4"
+
+
+@pytest.mark.parametrize(
+    "ending", [[], [FAILURE], [FAILURE, DONE], [chunk({}, "error")], [chunk({}, **FAILURE), DONE]]
+)
+def test_a_stream_that_is_cut_or_fails_halfway_is_no_answer_and_no_plain_error(ending):
+    with pytest.raises(WireError) as caught:
+        streamed(HELLO, *ending)
+    assert not isinstance(caught.value, ErrorReply)
+    assert "CANARY" not in str(caught.value)
+
+
+def test_an_error_under_status_200_is_the_upstreams_own():
+    with pytest.raises(ErrorReply):
+        streamed(FAILURE)
+    with pytest.raises(ErrorReply):
+        chat.read_reply(FAILURE)
+
+
+@pytest.mark.parametrize(
+    ("last", "cached"),
+    [
+        ({"usage": USAGE | {"prompt_tokens_details": {"cached_tokens": 8}}}, 8),
+        ({"usage": USAGE | {"prompt_cache_hit_tokens": 8}}, 8),
+        ({"x_groq": {"usage": USAGE}}, 0),
+    ],
+)
+def test_usage_comes_in_a_chunk_without_choices(last, cached):
+    reply = streamed(HELLO, STOP, {"choices": []} | last, {"choices": [], "usage": None}, DONE)
+    assert reply.usage == Usage(20, 5, cached)
+
+
+def test_azures_filter_chunks_keep_the_id_and_the_finish_reason():
+    late = {"id": "", "choices": [{"index": 0, "finish_reason": None}]}
+    reply = streamed({"id": "", "choices": []}, HELLO, STOP, late)
+    assert (reply.document["id"], reply.answer.finish_reason) == ("chatcmpl-1", "stop")
+
+
+@pytest.mark.parametrize("key", ["reasoning", "reasoning_content"])
+def test_reasoning_deltas_are_kept_apart(key):
+    answer = streamed(chunk({key: "h"}), chunk({key: "m"}), HELLO, STOP).answer
+    assert (answer.reasoning, answer.text) == ("hm", "4")
+
+
+def test_content_may_come_as_parts_and_as_text():
+    parts = [{"type": "thinking", "thinking": []}, {"type": "text", "text": "1"}]
+    assert streamed(chunk({"content": parts}), HELLO, STOP).answer.text == "14"
+
+
+def test_interleaved_choices_stay_apart():
+    other = {"choices": [{"index": 1, "delta": {"content": "5"}}]}
+    documents = chat.split_choices(streamed(other, HELLO, other, HELLO, STOP).document)
+    assert [chat.read_reply(one).answer.text for one in documents] == ["44", "55"]
+
+
+def test_interleaved_tool_calls_are_joined_by_index():
+    reply = calling(
+        function("a", '{"x"', index=0, id="1"),
+        function("b", "{}", index=1, id="2"),
+        function("a", ": 1}", index=0),
+    )
+    assert reply.answer.tool_calls == (ToolCall("a", '{"x": 1}'), ToolCall("b", "{}"))
+
+
+@pytest.mark.parametrize("ids", [("1", "2"), ("", "")])
+def test_geminis_calls_have_no_index_and_their_extra_content_survives(ids):
+    extra = {"google": {"thought_signature": "sig"}}
+    first = function("a", "{", id=ids[0], extra_content=extra)
+    reply = calling(first, function(None, "}"), function("a", "{}", id=ids[1]))
+    assert reply.answer.tool_calls == (ToolCall("a", "{}"),) * 2
+    again = read_document(chat, chat.write_stream({}, reply.document))
+    assert again["choices"][0]["message"]["tool_calls"][0]["extra_content"] == extra
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        {"tool_calls": [function("f", {"x": 1})]},
+        {"tool_calls": [{"custom": {"name": "f", "input": '{"x":1}'}}]},
+        {"function_call": {"name": "f", "arguments": '{"x":1}'}},
+    ],
+)
+def test_each_form_of_a_call_is_read(message):
+    assert chat.read_choice(choice(message)).tool_calls == (ToolCall("f", '{"x":1}'),)
+
+
+def test_a_refusal_has_its_own_delta_and_logprobs():
+    logprobs = {"content": None, "refusal": [{"token": "No", "logprob": -1}]}
+    answer = streamed(chunk({"refusal": "No"}, logprobs=logprobs), STOP).answer
+    assert (answer.refusal, answer.text, answer.tokens) == (True, "No", (Token("No", -1),))
+
+
+def test_filtered_output_is_a_refusal_but_empty_output_is_no_answer():
+    assert chat.read_choice({"finish_reason": "content_filter"}).refusal
+    assert not chat.read_choice(choice(None) | {"logprobs": {"content": []}}).usable
+
+
+@pytest.mark.parametrize("value", [-9999, None, float("-inf"), float("nan"), 3, "-1", True])
+def test_a_placeholder_is_no_logprob(value):
+    entry = {"token": "4", "logprob": value}
+    entry["top_logprobs"] = [{"logprob": -2}, dict(entry), {"logprob": 1e-7}]
+    [token] = chat.read_choice(choice("4") | {"logprobs": {"content": [entry]}}).tokens
+    assert token == Token("4", None, (0, -2))
+
+
+def test_the_question_is_the_last_user_turn_and_a_long_one_is_shortened():
+    turns = [("system", "Triage."), ("user", [{"type": "text", "text": "Why?"}]), ("tool", "42")]
+    request = {
+        "messages": [{"role": role, "content": content} for role, content in turns],
+        "response_format": {"type": "json_schema", "json_schema": {"schema": SCHEMA}},
+        "tools": [{"type": "function", "function": {"name": "f", "parameters": SCHEMA}}],
+    }
+    assert chat.read_question(request) == Question("Why?", "Triage.\n42", SCHEMA, {"f": SCHEMA})
+    text = chat.read_question(body("a" + "x" * 10**6 + "z")).text
+    assert (text[0], text[-1], len(text) < 21_000) == ("a", "z", True)
+
+
+def test_a_sample_keeps_the_prompt_and_drops_what_would_fake_agreement_or_be_stored():
+    kept = body(prompt_cache_key="k", max_tokens=9)
+    own = {"stream": True, "stream_options": {}, "n": 2, "seed": 42, "temperature": 0, "top_p": 0.1}
+    request = kept | own | {"store": True, "metadata": {"a": "b"}}
+    changed = {"store": False, "n": 4, "seed": 7, "temperature": 1.0}
+    assert chat.sample_body(request, Draw(7, False, 1.0, 4)) == kept | changed
+    assert chat.sample_body(request, Draw(None, False, None))["top_p"] == 0.1
+    assert chat.sample_body(body(temperature=0.8), Draw(None, False, 1.0))["temperature"] == 0.8
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        completion("a b", logprob=-0.5),
+        completion({"refusal": "No.", "reasoning": "hm"}),
+        completion({"tool_calls": [function("f", "{}")]}),
+        {"choices": [{"finish_reason": "content_filter"}]},
+    ],
+)
+def test_a_stored_answer_can_be_written_as_a_choice_and_read_again(document):
+    answer = chat.read_reply(document).answer
+    assert chat.read_choice(json.loads(json.dumps(chat.write_choice(answer, 0)))) == answer
