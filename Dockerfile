@@ -1,0 +1,59 @@
+ARG BASE=python:3.11-slim-bookworm
+
+FROM ${BASE} AS build
+ENV PATH=/opt/sentinel/venv/bin:$PATH \
+    PIP_NO_CACHE_DIR=1 \
+    PIP_DISABLE_PIP_VERSION_CHECK=1
+WORKDIR /src
+
+# PyPI's torch would bring several gigabytes of CUDA libraries.
+ARG TORCH_INDEX_URL=https://download.pytorch.org/whl/cpu
+COPY constraints.txt ./
+RUN python -m venv /opt/sentinel/venv \
+    && pip install --no-deps --index-url "$TORCH_INDEX_URL" "$(grep '^torch==' constraints.txt)+cpu"
+
+# The dependencies get a layer of their own, which a change to the code leaves alone.
+COPY pyproject.toml ./
+RUN python -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" > requirements.txt \
+    && pip install --constraint constraints.txt --requirement requirements.txt
+
+COPY README.md LICENSE* ./
+COPY sentinel sentinel
+RUN pip install --no-deps .
+
+
+FROM build AS models
+# Names on huggingface.co; empty means the defaults. Only the converted graphs are kept.
+ARG ENCODER=""
+ARG NLI=""
+RUN XDG_CACHE_HOME=/opt/sentinel/cache \
+    python -P -m sentinel.models ${ENCODER:+--encoder "$ENCODER"} ${NLI:+--nli "$NLI"} \
+    && chmod -R a+rX /opt/sentinel/cache
+
+
+FROM ${BASE}
+LABEL org.opencontainers.image.title="Sentinel" \
+      org.opencontainers.image.description="A proxy that measures whether an LLM agrees with itself"
+RUN useradd --uid 10001 --user-group --home-dir /data --shell /usr/sbin/nologin sentinel \
+    && install --directory --owner sentinel --group sentinel --mode 700 /data
+COPY --from=build /opt/sentinel/venv /opt/sentinel/venv
+COPY --from=models /opt/sentinel/cache /opt/sentinel/cache
+
+ARG ENCODER=""
+ARG NLI=""
+ENV PATH=/opt/sentinel/venv/bin:$PATH \
+    XDG_CACHE_HOME=/opt/sentinel/cache \
+    SENTINEL_MODELS__ENCODER=$ENCODER \
+    SENTINEL_MODELS__NLI=$NLI \
+    SENTINEL_HOST=0.0.0.0 \
+    SENTINEL_DATA_DIR=/data
+
+# A number, so that Kubernetes can verify `runAsNonRoot`.
+USER 10001:10001
+WORKDIR /data
+VOLUME /data
+EXPOSE 8080 8081
+HEALTHCHECK --interval=15s --timeout=5s --start-period=60s \
+    CMD ["python", "-I", "-c", "import http.client, os, sys; c = http.client.HTTPConnection('127.0.0.1', int(os.environ.get('SENTINEL_ADMIN_PORT', 8081))); c.request('GET', '/healthz'); sys.exit(c.getresponse().status != 200)"]
+ENTRYPOINT ["sentinel"]
+CMD ["serve"]

@@ -1,0 +1,4 @@
+"""The one source of the dashboards, the alert rules in both forms, and the rules' tests.
+
+Run `python -m grafana.generate` after a change; a test fails while a generated file is stale.
+"""

@@ -1,0 +1,188 @@
+"""Cost and health: what does sampling add, and is Sentinel itself well?"""
+
+from grafana_foundation_sdk.models.dashboard import Dashboard
+
+from grafana.generate.panels import MODEL, SITE, Panel, board, chart, number, quantile, rate, total
+from grafana.generate.promql import reason, shared
+
+_PAIR = "route, model"
+_NAME = "{{route}} / {{model}}"
+_NO_PRICES = "Set prices to see this"
+
+
+def cost_and_health() -> Dashboard:
+    return board(
+        "cost-and-health",
+        "Cost and health",
+        "What the samples cost in tokens, money and time, and the state of each replica.",
+        {"Cost": _cost(), "Latency and errors": _latency(), "Replicas": _replicas()},
+    )
+
+
+def _cost() -> list[list[Panel]]:
+    calls, tokens = MODEL("sentinel_sample_calls_total"), MODEL("sentinel_sample_tokens_total")
+    cost = MODEL("sentinel_sample_cost_total")
+    capped = MODEL("sentinel_verdict_reasons_total", reason("budget"))
+    figures: list[Panel] = [
+        number(
+            "Cost of samples",
+            "In this range, in the currency of the route's prices.",
+            "none",
+            total(cost),
+            absent="no prices",
+        ),
+        number("Sample tokens", "Tokens of the extra calls in this range.", "short", total(tokens)),
+        number(
+            "Token overhead",
+            "Sample tokens over the clients' own. It reads too high where streams report no usage.",
+            "percentunit",
+            f"{total(tokens)} / {total(MODEL('sentinel_primary_tokens_total'))}",
+        ),
+        number(
+            "Extra calls a request",
+            "A sample rate, adaptive sampling and an upstream that honours n all lower it.",
+            "none",
+            f"{total(calls)} / {total(MODEL('sentinel_verdicts_total'))}",
+        ),
+    ]
+    charts: list[Panel] = [
+        chart(
+            "Sample tokens a minute",
+            "Compare with sample_tokens_per_minute and the provider's quota.",
+            "short",
+            {"{{kind}}": f"60 * {rate(tokens, 'kind')}"},
+            stacked=True,
+        ),
+        chart(
+            "Cost an hour",
+            "Of the extra calls, in the currency of the route's prices.",
+            "none",
+            {_NAME: f"3600 * {rate(cost, _PAIR)}"},
+            stacked=True,
+            absent=_NO_PRICES,
+        ),
+        chart(
+            "Unscored for budget",
+            "Requests that met a token budget, the provider's quota or a cap of the process.",
+            "reqps",
+            {"{{route}}": rate(capped, "route")},
+        ),
+    ]
+    return [figures, charts]
+
+
+def _latency() -> list[list[Panel]]:
+    def check(mode: str) -> dict[str, str]:
+        buckets = MODEL("sentinel_check_duration_seconds_bucket", f'mode="{mode}"')
+        return {f"{{{{route}}}} p{n}": quantile(n / 100, buckets, "route") for n in (50, 95, 99)}
+
+    errors = rate(MODEL("sentinel_upstream_errors_total"), "route, status")
+    failures = rate(MODEL("sentinel_sample_failures_total"), _PAIR)
+    return [
+        [
+            chart(
+                "Added latency (enforce)",
+                "How long a client waits after its own answer is complete. Holds are not counted.",
+                "s",
+                check("enforce"),
+                absent="No route enforces",
+            ),
+            chart(
+                "Time to a verdict (observe)",
+                "No client waits for this. It is about what enforce would add.",
+                "s",
+                check("observe"),
+                absent="No route observes",
+            ),
+        ],
+        [
+            chart(
+                "Upstream errors",
+                "The clients' own calls that failed, by status. none means no answer at all.",
+                "reqps",
+                {"{{route}}: {{status}}": errors},
+                stacked=True,
+            ),
+            chart(
+                "Failed samples",
+                "Samples that gave no usable answer. Too many leave a request unscored.",
+                "reqps",
+                {_NAME: failures},
+            ),
+        ],
+    ]
+
+
+def _replicas() -> list[list[Panel]]:
+    def each(title: str, description: str, unit: str, query: str) -> Panel:
+        return chart(title, description, unit, {"{{instance}}": query})
+
+    def down(title: str, description: str, gauge: str) -> Panel:
+        return number(title, description, "short", f"sum(1 - {SITE(gauge)})", amber=1)
+
+    faults = {
+        name.replace("_", " "): f"60 * {rate(SITE(f'sentinel_{name}_total'))}"
+        for name in ("scorer_restarts", "database_errors", "records_dropped")
+    }
+    return [
+        [
+            number(
+                "Replicas",
+                "Replicas that Prometheus reaches.",
+                "short",
+                f"count({SITE('sentinel_build_info')})",
+            ),
+            down("Without a scorer", "These relay, but score nothing.", "sentinel_scorer_up"),
+            down("Without the database", "These store no cases.", "sentinel_database_up"),
+            down("With rejected settings", "These keep the old ones.", "sentinel_settings_valid"),
+            number(
+                "Switched off",
+                "1 while the off switch makes every replica a plain relay.",
+                "short",
+                shared(SITE("sentinel_relay_only")),
+                amber=1,
+                link="/switch",
+            ),
+            number(
+                "Last start",
+                "How long the youngest replica has run.",
+                "s",
+                f"time() - max({SITE('process_start_time_seconds')})",
+            ),
+        ],
+        [
+            each(
+                "Scorer queue",
+                "Requests waiting to be scored. One that stays high calls for more replicas.",
+                "short",
+                SITE("sentinel_scorer_queued"),
+            ),
+            each(
+                "Samples in flight",
+                "limits.max_samples_in_flight caps this.",
+                "short",
+                SITE("sentinel_samples_in_flight"),
+            ),
+            each(
+                "Buffered bytes",
+                "Requests and replies kept for checks. limits.max_buffered_bytes caps this.",
+                "bytes",
+                SITE("sentinel_buffered_bytes"),
+            ),
+        ],
+        [
+            each(
+                "Proxy CPU",
+                "Of one core, which is all that it can use. The scorer is another process.",
+                "percentunit",
+                rate(SITE("process_cpu_seconds_total"), "instance"),
+            ),
+            each(
+                "Proxy memory",
+                "Resident memory, without the scorer's process.",
+                "bytes",
+                SITE("process_resident_memory_bytes"),
+            ),
+            chart("Faults", "Each is explained in the replica's log.", "cpm", faults),
+        ],
+    ]

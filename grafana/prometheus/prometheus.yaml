@@ -1,0 +1,12 @@
+# The Prometheus of compose.yaml.
+global:
+  scrape_interval: 15s
+  evaluation_interval: 30s
+
+rule_files:
+  - rules.yaml
+
+scrape_configs:
+  - job_name: sentinel
+    static_configs:
+      - targets: [sentinel:8081]

@@ -1,0 +1,215 @@
+# Written by `python -m grafana.generate`. Edit grafana/generate/ instead.
+groups:
+- name: sentinel-answers
+  rules:
+  - alert: SentinelConsistencyFastBurn
+    expr: |-
+      sum by (namespace, job, route, model) (increase(sentinel_verdicts_total{__SELECTOR__, verdict="inconsistent"}[30m]))
+        / sum by (namespace, job, route, model) (increase(sentinel_verdicts_total{__SELECTOR__, verdict!="unscored"}[30m])) > 6 * __INCONSISTENT_BUDGET__
+      and sum by (namespace, job, route, model) (increase(sentinel_verdicts_total{__SELECTOR__, verdict="inconsistent"}[5m]))
+        / sum by (namespace, job, route, model) (increase(sentinel_verdicts_total{__SELECTOR__, verdict!="unscored"}[5m])) > 6 * __INCONSISTENT_BUDGET__
+      and sum by (namespace, job, route, model) (increase(sentinel_verdicts_total{__SELECTOR__, verdict!="unscored"}[30m])) >= __MIN_REQUESTS__
+    for: 2m
+    labels:
+      severity: critical
+    annotations:
+      summary: A model has stopped agreeing with itself.
+      description: '{{ $value | humanizePercentage }} of the scored answers of {{ $labels.model }} on route {{ $labels.route }} were inconsistent in the last 30m.'
+      runbook_url: __RUNBOOK_URL__#sentinelconsistencyfastburn
+  - alert: SentinelConsistencySlowBurn
+    expr: |-
+      sum by (namespace, job, route, model) (increase(sentinel_verdicts_total{__SELECTOR__, verdict="inconsistent"}[6h]))
+        / sum by (namespace, job, route, model) (increase(sentinel_verdicts_total{__SELECTOR__, verdict!="unscored"}[6h])) > 2 * __INCONSISTENT_BUDGET__
+      and sum by (namespace, job, route, model) (increase(sentinel_verdicts_total{__SELECTOR__, verdict="inconsistent"}[30m]))
+        / sum by (namespace, job, route, model) (increase(sentinel_verdicts_total{__SELECTOR__, verdict!="unscored"}[30m])) > 2 * __INCONSISTENT_BUDGET__
+      and sum by (namespace, job, route, model) (increase(sentinel_verdicts_total{__SELECTOR__, verdict!="unscored"}[6h])) >= 4 * __MIN_REQUESTS__
+    for: 15m
+    labels:
+      severity: warning
+    annotations:
+      summary: A model is inconsistent more often than its budget allows.
+      description: '{{ $value | humanizePercentage }} of the scored answers of {{ $labels.model }} on route {{ $labels.route }} were inconsistent in the last 6h.'
+      runbook_url: __RUNBOOK_URL__#sentinelconsistencyslowburn
+  - alert: SentinelRefusalFlips
+    expr: |-
+      sum by (namespace, job, route, model) (increase(sentinel_verdict_reasons_total{__SELECTOR__, reason="refusal_split"}[1h]))
+        / sum by (namespace, job, route, model) (increase(sentinel_verdicts_total{__SELECTOR__, verdict!="unscored"}[1h])) > 0.02
+      and sum by (namespace, job, route, model) (increase(sentinel_verdict_reasons_total{__SELECTOR__, reason="refusal_split"}[1h])) >= 5
+      and sum by (namespace, job, route, model) (increase(sentinel_verdicts_total{__SELECTOR__, verdict!="unscored"}[1h])) >= __MIN_REQUESTS__
+    for: 10m
+    labels:
+      severity: warning
+    annotations:
+      summary: A model both refuses and answers the same requests.
+      description: '{{ $value | humanizePercentage }} of the scored requests to {{ $labels.model }} on route {{ $labels.route }} split on whether to refuse.'
+      runbook_url: __RUNBOOK_URL__#sentinelrefusalflips
+  - alert: SentinelDrift
+    expr: max by (namespace, job, route, test) (sentinel_drift{__SELECTOR__}) == 1
+    for: 5m
+    labels:
+      severity: warning
+    annotations:
+      summary: A route's scores or refusals have shifted.
+      description: The drift test {{ $labels.test }} is in alarm on route {{ $labels.route }}.
+      runbook_url: __RUNBOOK_URL__#sentineldrift
+  - alert: SentinelCalibrationStale
+    expr: max by (namespace, job, route, cause) (sentinel_profile_stale{__SELECTOR__}) == 1
+    for: 30m
+    labels:
+      severity: warning
+    annotations:
+      summary: A route's calibration no longer describes its traffic.
+      description: 'The profile of route {{ $labels.route }} is stale. Cause: {{ $labels.cause }}.'
+      runbook_url: __RUNBOOK_URL__#sentinelcalibrationstale
+  - alert: SentinelMissRateOverBound
+    expr: |-
+      max by (namespace, job, route) (sentinel_miss_rate{__SELECTOR__, bound="lower"})
+        > max by (namespace, job, route) (sentinel_profile_risk_bound{__SELECTOR__})
+    for: 30m
+    labels:
+      severity: warning
+    annotations:
+      summary: More wrong answers get through than the calibration promised.
+      description: Spot checks show that at least {{ $value | humanizePercentage }} of the answers passed on route {{ $labels.route }} are wrong.
+      runbook_url: __RUNBOOK_URL__#sentinelmissrateoverbound
+- name: sentinel-coverage
+  rules:
+  - alert: SentinelNoScores
+    expr: |-
+      sum by (namespace, job, route) (increase(sentinel_verdict_reasons_total{__SELECTOR__, reason=~"too_few_samples|timeout|scorer_error|unsafe_to_repeat|budget"}[15m])) >= __MIN_REQUESTS__
+      unless sum by (namespace, job, route) (increase(sentinel_verdicts_total{__SELECTOR__, verdict!="unscored"}[15m])) > 0
+    for: 5m
+    labels:
+      severity: critical
+    annotations:
+      summary: A route has traffic and none of it is scored.
+      description: '{{ $value | printf "%.0f" }} requests on route {{ $labels.route }} should have been scored in the last 15m, and none was.'
+      runbook_url: __RUNBOOK_URL__#sentinelnoscores
+  - alert: SentinelUnscoredShareHigh
+    expr: |-
+      sum by (namespace, job, route) (increase(sentinel_verdict_reasons_total{__SELECTOR__, reason=~"too_few_samples|timeout|scorer_error|unsafe_to_repeat"}[15m]))
+        / (sum by (namespace, job, route) (increase(sentinel_verdict_reasons_total{__SELECTOR__, reason=~"too_few_samples|timeout|scorer_error|unsafe_to_repeat|budget"}[15m])) + sum by (namespace, job, route) (increase(sentinel_verdicts_total{__SELECTOR__, verdict!="unscored"}[15m])) or sum by (namespace, job, route) (increase(sentinel_verdict_reasons_total{__SELECTOR__, reason=~"too_few_samples|timeout|scorer_error|unsafe_to_repeat|budget"}[15m]))) > 0.2
+      and (sum by (namespace, job, route) (increase(sentinel_verdict_reasons_total{__SELECTOR__, reason=~"too_few_samples|timeout|scorer_error|unsafe_to_repeat|budget"}[15m])) + sum by (namespace, job, route) (increase(sentinel_verdicts_total{__SELECTOR__, verdict!="unscored"}[15m])) or sum by (namespace, job, route) (increase(sentinel_verdict_reasons_total{__SELECTOR__, reason=~"too_few_samples|timeout|scorer_error|unsafe_to_repeat|budget"}[15m]))) >= __MIN_REQUESTS__
+    for: 15m
+    labels:
+      severity: warning
+    annotations:
+      summary: Many requests that should be scored are not.
+      description: '{{ $value | humanizePercentage }} of the requests chosen for scoring on route {{ $labels.route }} ended unscored.'
+      runbook_url: __RUNBOOK_URL__#sentinelunscoredsharehigh
+  - alert: SentinelBudgetSpent
+    expr: |-
+      sum by (namespace, job, route) (increase(sentinel_verdict_reasons_total{__SELECTOR__, reason="budget"}[15m]))
+        / (sum by (namespace, job, route) (increase(sentinel_verdict_reasons_total{__SELECTOR__, reason=~"too_few_samples|timeout|scorer_error|unsafe_to_repeat|budget"}[15m])) + sum by (namespace, job, route) (increase(sentinel_verdicts_total{__SELECTOR__, verdict!="unscored"}[15m])) or sum by (namespace, job, route) (increase(sentinel_verdict_reasons_total{__SELECTOR__, reason=~"too_few_samples|timeout|scorer_error|unsafe_to_repeat|budget"}[15m]))) > 0.1
+      and (sum by (namespace, job, route) (increase(sentinel_verdict_reasons_total{__SELECTOR__, reason=~"too_few_samples|timeout|scorer_error|unsafe_to_repeat|budget"}[15m])) + sum by (namespace, job, route) (increase(sentinel_verdicts_total{__SELECTOR__, verdict!="unscored"}[15m])) or sum by (namespace, job, route) (increase(sentinel_verdict_reasons_total{__SELECTOR__, reason=~"too_few_samples|timeout|scorer_error|unsafe_to_repeat|budget"}[15m]))) >= __MIN_REQUESTS__
+    for: 15m
+    labels:
+      severity: warning
+    annotations:
+      summary: A cap on sampling is leaving requests unscored.
+      description: '{{ $value | humanizePercentage }} of the requests chosen for scoring on route {{ $labels.route }} met a cap or a quota.'
+      runbook_url: __RUNBOOK_URL__#sentinelbudgetspent
+  - alert: SentinelUpstreamErrors
+    expr: |-
+      sum by (namespace, job, route) (increase(sentinel_upstream_errors_total{__SELECTOR__, status!="4xx"}[15m]))
+        / sum by (namespace, job, route) (increase(sentinel_verdicts_total{__SELECTOR__}[15m])) > 0.1
+      and sum by (namespace, job, route) (increase(sentinel_verdicts_total{__SELECTOR__}[15m])) >= __MIN_REQUESTS__
+    for: 5m
+    labels:
+      severity: warning
+    annotations:
+      summary: The upstream is failing the clients' own calls.
+      description: '{{ $value | humanizePercentage }} of the calls on route {{ $labels.route }} got a 429, a 5xx or no answer.'
+      runbook_url: __RUNBOOK_URL__#sentinelupstreamerrors
+- name: sentinel-review
+  rules:
+  - alert: SentinelBacklogOld
+    expr: max by (namespace, job, route) (sentinel_oldest_case_age_seconds{__SELECTOR__}) > 86400
+    for: 15m
+    labels:
+      severity: warning
+    annotations:
+      summary: Cases are waiting too long for an analyst.
+      description: The oldest open case of route {{ $labels.route }} has waited {{ $value | humanizeDuration }}.
+      runbook_url: __RUNBOOK_URL__#sentinelbacklogold
+  - alert: SentinelHoldsExpiring
+    expr: |-
+      sum by (namespace, job, route) (increase(sentinel_holds_total{__SELECTOR__, outcome=~"expired|overflow|store_error"}[30m])) >= 5
+      and sum by (namespace, job, route) (increase(sentinel_holds_total{__SELECTOR__, outcome=~"expired|overflow|store_error"}[30m]))
+        / sum by (namespace, job, route) (increase(sentinel_holds_total{__SELECTOR__, outcome=~".+"}[30m])) > 0.2
+    for: 2m
+    labels:
+      severity: critical
+    annotations:
+      summary: Held requests are ending without an analyst's decision.
+      description: '{{ $value | printf "%.0f" }} holds on route {{ $labels.route }} took their default in the last 30m.'
+      runbook_url: __RUNBOOK_URL__#sentinelholdsexpiring
+  - alert: SentinelNotificationsFailing
+    expr: |-
+      max by (namespace, job) (sentinel_outbox_dead{__SELECTOR__}) > 0
+      or max by (namespace, job) (min_over_time(sentinel_outbox_pending{__SELECTOR__}[15m]) > 0 and resets(sentinel_outbox_pending{__SELECTOR__}[15m]) == 0)
+    for: 15m
+    labels:
+      severity: warning
+    annotations:
+      summary: Notifications are not reaching their target.
+      description: '{{ $value | printf "%.0f" }} notifications are stuck or have been given up on.'
+      runbook_url: __RUNBOOK_URL__#sentinelnotificationsfailing
+- name: sentinel-health
+  rules:
+  - alert: SentinelDown
+    expr: absent(sentinel_build_info{__SELECTOR__})
+    for: 3m
+    labels:
+      severity: critical
+    annotations:
+      summary: No Sentinel replica answers.
+      description: Prometheus reaches no replica. Clients that call through Sentinel may be failing.
+      runbook_url: __RUNBOOK_URL__#sentineldown
+  - alert: SentinelReplicaDown
+    expr: |-
+      up{__SELECTOR__} == 0
+      and on (job, instance) last_over_time(sentinel_build_info{__SELECTOR__}[24h])
+    for: 10m
+    labels:
+      severity: warning
+    annotations:
+      summary: A Sentinel replica does not answer.
+      description: Prometheus cannot scrape {{ $labels.instance }}.
+      runbook_url: __RUNBOOK_URL__#sentinelreplicadown
+  - alert: SentinelDatabaseDown
+    expr: min by (namespace, job) (sentinel_database_up{__SELECTOR__}) == 0
+    for: 3m
+    labels:
+      severity: critical
+    annotations:
+      summary: Sentinel cannot write to its database.
+      description: New cases are not stored, and held requests take their default at once.
+      runbook_url: __RUNBOOK_URL__#sentineldatabasedown
+  - alert: SentinelScorerDown
+    expr: avg_over_time(sentinel_scorer_up{__SELECTOR__}[5m]) < 0.5
+    for: 5m
+    labels:
+      severity: warning
+    annotations:
+      summary: A replica's scorer is down or keeps restarting.
+      description: The scorer of {{ $labels.instance }} is ready {{ $value | humanizePercentage }} of the time.
+      runbook_url: __RUNBOOK_URL__#sentinelscorerdown
+  - alert: SentinelSettingsRejected
+    expr: min by (namespace, job) (sentinel_settings_valid{__SELECTOR__}) == 0
+    for: 5m
+    labels:
+      severity: warning
+    annotations:
+      summary: The settings file is invalid.
+      description: The old settings stay in force, but a replica that restarts will not come back.
+      runbook_url: __RUNBOOK_URL__#sentinelsettingsrejected
+  - alert: SentinelSwitchedOff
+    expr: max by (namespace, job) (sentinel_relay_only{__SELECTOR__}) == 1
+    for: 1h
+    labels:
+      severity: warning
+    annotations:
+      summary: Sentinel has been left switched off.
+      description: 'It has only relayed for 1h: nothing is scored, blocked or held.'
+      runbook_url: __RUNBOOK_URL__#sentinelswitchedoff
