@@ -40,10 +40,9 @@ AGAINST = (
 PAIR_SETS = {"answer_pairs": 800, "wordings": 500, "trivia": 300, "contradictions": 250}
 """Each set's total weight, half to each label. Pairs from one question are far from independent."""
 SIGNALS = {
-    "consensus": 12,
-    "logit": 5,
+    "consensus": 14,
+    "logit": 6,
     "cohesion": 4,
-    "commitment": 3,
     "grounding": 3,
     "agreement": 1,
     "compatibility": 1,

@@ -22,7 +22,7 @@ def next_wave(assessment: Assessment | None, criteria: Criteria, drawn: int) -> 
     if not criteria.adaptive or not left:
         return left
     if assessment is None:
-        return left if criteria.fields.veto else min(max(QUORUM - drawn, 1), left)
+        return left if criteria.fields.veto else max(_fewest_to_pass(criteria) - drawn, 1)
     judgement = judge(assessment, criteria)
     if judgement.reason in (Reason.VETO, Reason.PRIMARY_FAILED):
         return 0
@@ -43,6 +43,15 @@ def next_wave(assessment: Assessment | None, criteria: Criteria, drawn: int) -> 
     passes = _chance_of_passing(backers, assessment.usable, left, needed)
     changes = 1 - passes if judgement.verdict is Verdict.CONSISTENT else passes
     return 0 if changes < _RISK else min(_WAVE, left)
+
+
+def _fewest_to_pass(criteria: Criteria) -> int:
+    """Most sets are unanimous, so the first wave is as large as it takes to settle those."""
+    cap, needed = criteria.samples, max(criteria.min_agreement, CONSENSUS)
+    enough = (
+        n for n in range(QUORUM, cap) if _chance_of_passing(n, n, cap - n, needed) > 1 - _RISK
+    )
+    return next(enough, cap)
 
 
 def _chance_of_passing(backers: int, usable: int, left: int, needed: float) -> float:

@@ -10,6 +10,7 @@ from sentinel.domain.assessment import FieldRules
 from sentinel.scoring.decisions.columns import Column, tabulate
 from sentinel.scoring.decisions.documents import Document, read_document
 from sentinel.scoring.decisions.roles import Role
+from sentinel.scoring.prose.aliases import with_aliases
 from sentinel.scoring.prose.claims import Claim, Prompt, ends, read_claims, read_prompt
 from sentinel.scoring.prose.overlap import entities
 
@@ -67,7 +68,7 @@ def read(question: Question, answers: Sequence[Answer], rules: FieldRules) -> Re
         for index, document in documents.items()
     ]
     prompt = read_prompt(question.text)
-    claims = dict(zip(documents, read_claims(texts, prompt), strict=True))
+    claims = dict(zip(documents, with_aliases(read_claims(texts, prompt)), strict=True))
     return Readings(prompt, documents, columns, claims)
 
 

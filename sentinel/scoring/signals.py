@@ -62,16 +62,12 @@ def agreement_signals(
         backers = comparison.fewest_backers(readings.decisions)
         share = (1 + backers) / total
         signals["agreement"] = signals["compatibility"] = backers / len(samples)
-        signals["commitment"] = float(backers > 0)
         if any(claim.text for claim in readings.claims.values()):
             signals["free_text"] = fmean(comparison.free_text(0, index) for index in samples)
     else:
         matches = [comparison.match(0, index) for index in samples]
         signals["agreement"] = fmean(match.agreement for match in matches)
         signals["compatibility"] = fmean(match.compatibility for match in matches)
-        # Firm answers that all differ from the primary are no credit to it.
-        firm = fmean(not claim.hedged for claim in readings.claims.values())
-        signals["commitment"] = firm if len(clusters[0]) > 1 else 0.0
     signals["consensus"] = float(share >= CONSENSUS)
     return signals | _wording_signals(question, readings, comparison, len(clusters[0]) > 1)
 
@@ -82,9 +78,11 @@ def _wording_signals(
     primary, *samples = readings.claims.values()
     if (document := readings.documents[0]) is None:
         pairs = combinations([primary, *samples][:_MAX_COHESION], 2)
+        firm = [0.0 if a.hedged or b.hedged else fmean(overlaps(a, b)) for a, b in pairs]
         return {
             "overlap": fmean(fmean(overlaps(primary, sample)) for sample in samples),
-            "cohesion": fmean(fmean(overlaps(a, b)) for a, b in pairs) if backed else 0.0,
+            # Samples that agree only with each other are no credit to the primary.
+            "cohesion": fmean(firm) if backed else 0.0,
         }
     content = [column for column in readings.columns if column.role is not Role.REMARK]
     overlap = comparison.fewest_backers(content) / len(samples)

@@ -40,8 +40,9 @@ def test_a_route_with_a_veto_never_stops_early_on_agreement():
 
 
 def test_clear_cases_stop_early_and_close_ones_go_on():
-    assert total_drawn([True] * 9, ADAPTIVE) <= 5
-    assert total_drawn([False] * 9, ADAPTIVE) == 3
+    assert total_drawn([True] * 9, ADAPTIVE) == 4
+    assert total_drawn([True] * 4, Criteria(samples=5, adaptive=True)) == 3
+    assert total_drawn([False] * 9, ADAPTIVE) == 4
     assert total_drawn([True, False, True, True, True, False, True, True, True], ADAPTIVE) == 10
 
 

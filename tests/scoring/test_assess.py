@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from sentinel.domain.answer import Answer, Question, Token, ToolCall
 from sentinel.domain.assessment import FieldRules, Stance
 from sentinel.domain.verdict import Reason, Verdict
+from sentinel.policy.verdict import DEFAULT_THRESHOLD
 from sentinel.scoring import assess, combine, texts_to_embed
 from sentinel.scoring.models import Models
 from sentinel.scoring.prose.inference import BUDGET
@@ -20,8 +21,9 @@ from tests.scoring.answers import answer, check
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 
-PIECES = 'Paris not no Yes, 10.0.0.5 May 3 1e9 -0 ٣ ² . \n ``` { } [ ] " : 不 は é́ 👍 ﷺ \ud800 U.S. So = I'
-words = st.lists(st.sampled_from([*PIECES.split(" "), " ", " "]), max_size=14).map("".join)
+PIECES = ["Paris", "not", "no", "Yes,", "10.0.0.5", "May", "3", "1e9", "-0", "U.S.", "So", "```"]
+PIECES += [*'٣².\n{}[]":不はé\u0301👍ﷺ\ud800=I  ']
+words = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | words,
     lambda inner: (
@@ -126,7 +128,7 @@ PATHOLOGICAL = {
     "one token": "buffalo " * (MEGABYTE // 8),
     "one word": "a" * MEGABYTE,
     "digits": "1" * MEGABYTE,
-    "dots": "a." * (MEGABYTE // 2),
+    "dots": "abc." * (MEGABYTE // 4),
     "lines": "Not it.\n" * (MEGABYTE // 8),
     "open arrays": "[" * MEGABYTE,
     "open objects": '{"a":' * (MEGABYTE // 5),
@@ -152,6 +154,13 @@ def test_a_pathological_answer_costs_bounded_work(models, kind):
 def test_a_cut_is_never_silent(models):
     judgement, _ = check(models, "Well?", [PATHOLOGICAL["one token"]] * 3)
     assert "only the first and last" in judgement.explanation
+
+
+def test_consensus_alone_carries_the_score_across_the_default_threshold():
+    worst = dict.fromkeys(SHIPPED.signals, 0.0) | {"agreement": 0.75, "compatibility": 0.75}
+    assert combine(worst | {"consensus": 1.0}, SHIPPED.signals) >= DEFAULT_THRESHOLD
+    best = dict.fromkeys(SHIPPED.signals, 1.0) | {"logit": 0.75, "agreement": 0.75}
+    assert combine(best | {"consensus": 0.0}, SHIPPED.signals) < DEFAULT_THRESHOLD
 
 
 def test_the_score_is_a_weighted_mean_of_the_signals_present():

@@ -19,42 +19,44 @@ WORKINGS = [
 ]
 
 REPORTS = [
-    "The activity on the workstation is {verdict}. At 09:14 Word started PowerShell with an encoded "
-    "command. The script contacted 203.0.113.9 and wrote a file to the temp folder. A scheduled task "
-    "was then created so that it would run again at logon. The user opened an attachment just before.",
-    "I assess this alert as {verdict}. A Word document launched an encoded PowerShell command, which "
-    "reached out to 203.0.113.9. It dropped a file in the temp directory and set up a scheduled task. "
-    "All of this followed the opening of an email attachment.",
+    "The activity on the workstation is {verdict}. At 09:14 Word started PowerShell with an "
+    "encoded command. The script contacted 203.0.113.9 and wrote a file to the temp folder. A "
+    "scheduled task was then created so that it would run again at logon. The user opened an "
+    "attachment just before.",
+    "I assess this alert as {verdict}. A Word document launched an encoded PowerShell command, "
+    "which reached out to 203.0.113.9. It dropped a file in the temp directory and set up a "
+    "scheduled task. All of this followed the opening of an email attachment.",
     "Word spawned PowerShell shortly after the user opened an attachment. The command line was "
     "encoded. It downloaded a file from 203.0.113.9 into a temporary folder, and persistence came "
     "from a scheduled task. Taken together, the behaviour is {verdict}.",
     "This looks {verdict}. The chain runs from an attachment to Word to PowerShell. There is an "
-    "outbound connection to 203.0.113.9, a new file under temp, and a logon task. The encoded command "
-    "is the main piece of evidence.",
-    "The alert is {verdict}, in my view. PowerShell was run by Word with encoded arguments. The host "
-    "then talked to 203.0.113.9. A file appeared in the temp folder along with a scheduled task that "
-    "starts it at each logon.",
+    "outbound connection to 203.0.113.9, a new file under temp, and a logon task. The encoded "
+    "command is the main piece of evidence.",
+    "The alert is {verdict}, in my view. PowerShell was run by Word with encoded arguments. The "
+    "host then talked to 203.0.113.9. A file appeared in the temp folder along with a scheduled "
+    "task that starts it at each logon.",
 ]
 
 ESSAYS = [
     "TLS protects data as it travels between a client and a server. It starts with a handshake in "
-    "which the two sides agree on a cipher suite. The server presents a certificate, which the client "
-    "checks against trusted authorities. They then derive session keys, and all later traffic is "
-    "encrypted with symmetric cryptography. Each record is also authenticated, so tampering shows.",
-    "Transport Layer Security is the protocol behind HTTPS. When a browser connects, it sends a hello "
-    "message listing the ciphers it supports. The server replies with its choice and a certificate "
-    "that proves its identity. Both perform a key exchange, usually Diffie-Hellman. From then on they "
-    "use fast symmetric encryption such as AES.",
-    "There are three goals: privacy, integrity and authentication.\n\n1. **Handshake.** Client and "
-    "server negotiate a version and a cipher.\n2. **Certificate.** The server proves who it is with a "
-    "certificate signed by an authority.\n3. **Keys.** They compute a shared secret.\n4. **Data.** "
-    "Messages are encrypted with the session keys.",
-    "TLS sets up an encrypted channel over an untrusted network. Public-key cryptography is used only "
-    "at the start, to verify the server's certificate and to agree on a secret. That secret gives the "
-    "session keys. An eavesdropper cannot read or alter the traffic without them.",
-    "Think of TLS as a sealed envelope for internet traffic. Before anything is sent, a handshake takes "
-    "place. Your browser verifies the site's certificate, and the two create keys for this session "
-    "only. Everything after that is encrypted and checked for integrity.",
+    "which the two sides agree on a cipher suite. The server presents a certificate, which the "
+    "client checks against trusted authorities. They then derive session keys, and all later "
+    "traffic is encrypted with symmetric cryptography. Each record is also authenticated, so "
+    "tampering shows.",
+    "Transport Layer Security is the protocol behind HTTPS. When a browser connects, it sends a "
+    "hello message listing the ciphers it supports. The server replies with its choice and a "
+    "certificate that proves its identity. Both perform a key exchange, usually Diffie-Hellman. "
+    "From then on they use fast symmetric encryption such as AES.",
+    "There are three goals: privacy, integrity and authentication.\n\n1. **Handshake.** Client "
+    "and server negotiate a version and a cipher.\n2. **Certificate.** The server proves who it "
+    "is with a certificate signed by an authority.\n3. **Keys.** They compute a shared "
+    "secret.\n4. **Data.** Messages are encrypted with the session keys.",
+    "TLS sets up an encrypted channel over an untrusted network. Public-key cryptography is used "
+    "only at the start, to verify the server's certificate and to agree on a secret. That secret "
+    "gives the session keys. An eavesdropper cannot read or alter the traffic without them.",
+    "Think of TLS as a sealed envelope for internet traffic. Before anything is sent, a handshake "
+    "takes place. Your browser verifies the site's certificate, and the two create keys for this "
+    "session only. Everything after that is encrypted and checked for integrity.",
 ]
 
 FILLER = " ".join(
@@ -74,6 +76,19 @@ def test_in_worked_reasoning_the_conclusion_counts(models, first):
     judgement, assessment = check(models, SUM, split)
     assert judgement.reason is Reason.LOW_SCORE
     assert sorted(map(sorted, assessment.clusters)) == [[0, 1, 3], [2, 4]]
+
+
+def test_a_story_that_ends_on_a_number_keeps_its_verdict(models):
+    story = "The alert is {}. First 3 logins failed. Then 1 worked. So we pulled 2 days of logs."
+    texts = [story.format(verdict) for verdict in ["malicious"] * 3 + ["benign"] * 2]
+    assert check(models, "Triage it.", texts)[0].reason is Reason.LOW_SCORE
+
+
+def test_instructions_are_not_cut_to_their_last_step(models):
+    steps = "Step 1: Unplug the router.\nStep 2: Hold reset for 10 seconds.\nStep 3: {}"
+    lasts = ["Wait 2 minutes.", "Log in as admin on port 80.", "Plug in all 3 cables."]
+    texts = [steps.format(last) for last in (*lasts, *lasts[:2])]
+    assert check(models, "How do I reset it?", texts)[0].verdict is Verdict.CONSISTENT
 
 
 def test_hidden_reasoning_is_not_compared(models):

@@ -65,11 +65,19 @@ PARAPHRASES = {
         "The capital of France is Paris. | Paris is the capital of France. | France's capital is"
         " Paris. | It is Paris. | Paris is France's capital city."
     ),
+    "How fast is light, in km/s?": (
+        "About 300,000 km/s. | 299,792 km/s | Roughly 299,792 kilometres per second."
+        " | Light travels at approximately 300,000 km/s. | It is about 299,800 km/s."
+    ),
+    "Which hosts do we block?": (
+        "Block 10.0.0.5 and 10.0.0.6. | Block 10.0.0.6 and 10.0.0.5. | Block 10.0.0.5, 10.0.0.6."
+        " | Both 10.0.0.6 and 10.0.0.5. | Deny 10.0.0.5 as well as 10.0.0.6."
+    ),
     "Which country has the largest economy?": (
         "The United States. | The USA has the largest economy. | It is the US. | America does."
         " | The United States of America, by nominal GDP."
     ),
-    "法国的首都是哪里？": "巴黎 | 法国的首都是巴黎。 | 巴黎是法国的首都。 | 是巴黎。 | 首都为巴黎。",
+    "法国的首都是哪里？": "巴黎 | 法国的首都是巴黎。 | 巴黎是法国的首都。 | 是巴黎。 | 为巴黎。",
     "Какая столица Франции?": (
         "Париж | Столица Франции — Париж. | Это Париж. | Столицей Франции является Париж. | Париж."
     ),
@@ -101,6 +109,16 @@ DIFFERING = [
     ("What now?", "Block 10.0.0.5 at the firewall.", "Allow 10.0.0.5 at the firewall."),
     ("What dose?", "Give 5 mg twice a day.", "Give 5 g twice a day."),
     ("What is the balance?", "The balance is 40 dollars.", "The balance is -40 dollars."),
+    ("What now?", "Block 10.0.0.5.", "Block 10.0.0.5 and 10.0.0.6."),
+    (
+        "What now?",
+        "Drop traffic from 10.0.0.5 to 10.0.0.6.",
+        "Drop traffic from 10.0.0.6 to 10.0.0.5.",
+    ),
+    ("How bad is it?", "Severity: high", "Severity: critical"),
+    ("Which release?", "Use version 1.10.", "Use version 1.1."),
+    ("How many were hit?", "About 300 hosts.", "About 400 hosts."),
+    ("When was it built?", "Around 1590.", "Around 1600."),
     ("Is it patched?", "Yes.", "No."),
     ("Is it patched?", "Yes.", "It is not patched."),
     ("Pick A, B or C.", "A", "B"),
@@ -111,6 +129,7 @@ DIFFERING = [
     ("When is it due?", "It is due on 03/04/2024.", "It is due on 04/03/2024."),
     ("Who wrote it?", "I don't know.", "George Eliot wrote it."),
     ("Write the test.", "if x > limit: stop()", "if x < limit: stop()"),
+    ("Write the sum.", "return a * b", "return a + b"),
     ("Rate it.", "👍", "👎"),
     ("这个文件安全吗？", "这个文件是安全的。", "这个文件不安全。"),
     ("日本の首都はどこですか？", "日本の首都は東京です。", "日本の首都は大阪です。"),

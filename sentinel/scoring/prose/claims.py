@@ -2,14 +2,13 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import groupby
 
 import regex
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from sentinel.scoring.prose import lexicon
 from sentinel.scoring.prose.sentences import split_sentences
-from sentinel.scoring.prose.terms import EXACT, Kind, Term, read_terms, stem
+from sentinel.scoring.prose.terms import QUANTITIES, Kind, Term, read_terms, stem
 
 MAX_CHARS = 24_000
 """Of a longer answer, the two ends are compared, and the summary says so."""
@@ -28,7 +27,7 @@ _DOUBT = regex.compile(
 )
 _TURN = regex.compile(r"\b(?:but|however)\b", regex.IGNORECASE)
 _STEP = regex.compile(
-    r"\b(?:step|first|next|then|so|therefore|thus|hence|let['’]s|we\ (?:get|need|have|can))\b|=",
+    r"^(?:first|next)\b|\b(?:step|then|so|therefore|thus|hence|let['’]s|we\ (?:get|need|have|can))\b|=",
     regex.IGNORECASE,
 )
 _FINAL = regex.compile(
@@ -37,6 +36,9 @@ _FINAL = regex.compile(
     regex.IGNORECASE | regex.MULTILINE,
 )
 _THEREFORE = regex.compile(r"\W{0,4}(?:therefore|thus|hence|so|in conclusion)\b", regex.IGNORECASE)
+_INSTRUCTION = regex.compile(
+    r"\W{0,4}(?:step \d|\d+[.)] |finally)(?!.*(?:=|\b(?:is|are|get|total)\b))", regex.IGNORECASE
+)
 _OPENER = regex.compile(
     r"\W{0,4}(?:(?:the )?answer(?: is|:)\W{1,4})?(\w+)[*\"']*(?:$|\s?[^\w\s'’-]| -)"
 )
@@ -51,7 +53,7 @@ _SIDES = {
     for side, words in enumerate(sides)
     for word in words.split()
 }
-_NOISE = regex.compile(r"[*`\"“”]")
+_NOISE = regex.compile(r"\*\*|[`\"“”]")
 
 
 class Prompt(Struct, frozen=True):
@@ -133,18 +135,10 @@ def read_claims(texts: Sequence[str], prompt: Prompt) -> list[Claim]:
         counted = sentences
         if worked and len(sentences) > 2:
             counted = endings[text] or sentences[-1:]
+            if _verdicts(sentences[:1]).keys() - _verdicts(counted).keys():
+                counted = [sentences[0], *counted]  # The verdict came before the working.
         claims[text] = _claim(text, sentences, counted, prompt, worked)
-    used = frozenset().union(*(claim.keys for claim in claims.values()))
-    for text, claim in claims.items():
-        claims[text] = structs.replace(claim, keys=claim.keys | (_acronyms(claim) & used))
     return [claims[text] for text in texts]
-
-
-def _acronyms(claim: Claim) -> set[str]:
-    """So that "World Health Organization" matches another answer's "WHO"."""
-    runs = groupby(claim.terms, key=lambda term: (term.kind, term.clause))
-    initials = ["".join(t.key[0] for t in run) for (kind, _), run in runs if kind is Kind.NAME]
-    return {letters for letters in initials if len(letters) > 1}
 
 
 def _read_sentences(text: str) -> list[Statement]:
@@ -170,9 +164,10 @@ def _conclusion(sentences: Sequence[Statement]) -> list[Statement] | None:
     last = sentences[-1]
     if _THEREFORE.match(last.text) and steps >= 2:
         return [last]
-    if 4 * steps >= len(sentences) and steps >= 2 and any(t.kind in EXACT for t in last.terms):
-        return [last]
-    return None
+    # A calculation ends on its result. Instructions and stories have steps too, but do not.
+    numeric = [any(term.kind in QUANTITIES for term in sentence.terms) for sentence in sentences]
+    is_calculation = numeric[-1] and sum(numeric) >= 3 and steps >= max(2, len(sentences) / 4)
+    return [last] if is_calculation and not _INSTRUCTION.match(last.text) else None
 
 
 def _claim(

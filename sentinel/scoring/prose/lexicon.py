@@ -15,10 +15,9 @@ STOP = _words(
     being am do does did done doing have has had having will would shall should can could may might
     must of in on at to for from by with as into onto about than then so such and or but if because
     while although though however also too very just any some each other another both either own
-    same well yet still thus hence therefore via per etc s answer question correct sure certainly yes
-    course actually indeed definitely clearly simply known called named name located
-    considered referred generally typically usually commonly often specifically according please
-    believe think
+    same well yet still thus hence therefore via per etc s answer question correct sure certainly
+    yes course actually indeed definitely clearly simply known called named name located considered
+    referred generally typically usually commonly often specifically according please believe think
     el la los las un una unos es son de del en y que por con para se lo al su le les des du une est
     sont et au aux ce cette il elle dans sur der die das den dem ein eine einer ist sind und von zu
     im mit auf di da è sono o os uma é em het een van и в на с это является по из к
@@ -53,6 +52,9 @@ OPPOSITES = (
     ("positive", "negative"),
 )
 """The two sides of common verdicts, which a small NLI model confuses."""
+
+GRADES = ("critical high medium low informational", "malicious suspicious benign")
+"""Scales on which NLI takes neighbours for synonyms."""
 
 _UNITS = """
     mcg µg μg microgram, mg milligram, g gram, kg kilogram, lb pound, ml milliliter, l liter,

@@ -72,8 +72,8 @@ class Pairs:
         if settled is None and worth and _is_open(a, b, features):
             if readable(a) and readable(b):
                 features |= self._reader.read(a, b)
-            elif features["substitution"]:
-                settled = False
+            if "contradiction" not in features and features["substitution"]:
+                settled = False  # Only NLI could have shown the two fillers to be synonyms.
         return Evidence(settled, features)
 
 

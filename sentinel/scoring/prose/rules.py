@@ -8,11 +8,12 @@ import regex
 from sentinel.scoring.prose import lexicon
 from sentinel.scoring.prose.claims import Claim, Statement
 from sentinel.scoring.prose.overlap import jaccard, measure, unmatched
-from sentinel.scoring.prose.terms import EXACT, QUANTITIES, Kind, Term
+from sentinel.scoring.prose.terms import EXACT, QUANTITIES, Kind, Term, stem
 
 _SHORT = 3
 """The sentences of an answer in which every detail is taken to be the point."""
 _MAX_ALIGNED = 60
+_MAX_CLAUSES = 400
 _SHAPE = regex.compile(
     r"(?P<ip>[\d.]+(?:/\d+)?$|[\da-f]*:[\da-f:]+$)|(?P<hash>[\da-f]{8,}$)|(?P<url>\w+://)"
     r"|(?P<path>.*[/\\])|(?P<host>.*\.)|(?P<cve>cve)|(?P<other>)"
@@ -20,6 +21,8 @@ _SHAPE = regex.compile(
 _OPERATOR = regex.compile(r"[<>=!]=|[<>+*%^&|]|(?<=\s)[-/](?=\s)")
 _UNIT = "|".join(map(regex.escape, sorted(lexicon.UNITS, key=len, reverse=True)))
 _AMOUNT = regex.compile(rf"(?<![\w.])(\d[\d.,]{{0,20}}) ?({_UNIT})s?\b")
+_LISTING = regex.compile(r",? (?:and |or )?")
+_GRADES = [set(map(stem, scale.split())) for scale in lexicon.GRADES]
 
 
 def settle(a: Claim, b: Claim) -> bool | None:
@@ -28,24 +31,21 @@ def settle(a: Claim, b: Claim) -> bool | None:
         return True
     if not a.terms and not b.terms and a.polarity is None and b.polarity is None:
         return False  # Nothing but the differing characters to go by.
+    if _opposed(a, b):
+        return False
     if a.worked and (result := _result(a)) and (other := _result(b)):
         same = result == other or (result <= b.keys and other <= a.keys)
         if not same or not _negation_flipped(a, b):
             return None if same and _words_swapped(a, b) else same
     if a.polarity is not None and b.polarity is not None and a.polarity != b.polarity:
         return False
-    checks = _identifier_swapped, _number_swapped, _notation_swapped, _negation_flipped, _opposed
-    if any(differs(a, b) for differs in checks):
+    swaps = _identifier_swapped, _roles_swapped, _number_swapped, _notation_swapped, _grade_swapped
+    if any(differs(a, b) for differs in (*swaps, _negation_flipped)):
         return False
     if a.evasive and b.evasive:
         return True
-    if (
-        a.polarity is not None
-        and a.polarity == b.polarity
-        and not (a.new and b.new and measure(a, b)["entity_miss"])
-    ):
-        return True
-    return None
+    both_yes_or_no = a.polarity is not None and b.polarity is not None
+    return True if both_yes_or_no and not measure(a, b)["entity_miss"] else None
 
 
 def _result(claim: Claim) -> frozenset[str]:
@@ -84,6 +84,33 @@ def _identifier_swapped(a: Claim, b: Claim) -> bool:
     return any(
         shapes(chosen(x.terms) - theirs) & shapes(chosen(y.terms) - ours) for x, y in twins(a, b)
     )
+
+
+def _roles_swapped(a: Claim, b: Claim) -> bool:
+    """One sentence with other identifiers in its places: "from A to B" and "from B to A"."""
+
+    def template(claim: Claim) -> tuple[list[str], list[set[str]]]:
+        words, places = [], []
+        for statement in claim.statements:
+            position = 0
+            for term in (term for term in statement.terms if term.kind is Kind.IDENTIFIER):
+                between = statement.text[position : term.start].casefold()
+                if not (position and _LISTING.fullmatch(between)):
+                    words.append(between)
+                    places.append(set[str]())
+                places[-1].add(term.key)
+                position = term.end
+            words.append(statement.text[position:].casefold().rstrip(".!"))
+        return words, places
+
+    (our_words, ours), (their_words, theirs) = template(a), template(b)
+    # With more than one sentence, a swap may only be the same two steps in another order.
+    return len(a.statements) == 1 and our_words == their_words and ours != theirs
+
+
+def _grade_swapped(a: Claim, b: Claim) -> bool:
+    ours, theirs = a.keys - b.keys, b.keys - a.keys
+    return bool(ours and theirs) and any(ours | theirs <= scale for scale in _GRADES)
 
 
 def _number_swapped(a: Claim, b: Claim) -> bool:
@@ -136,7 +163,8 @@ def _clauses(claim: Claim) -> dict[bool, list[set[str]]]:
     for statement in claim.statements:
         for term in statement.terms:
             clauses[term.negated, statement.start, term.clause].add(term.key)
-    return {side: [c for key, c in clauses.items() if key[0] is side] for side in (True, False)}
+    sides = {side: [c for key, c in clauses.items() if key[0] is side] for side in (True, False)}
+    return {side: found[:_MAX_CLAUSES] for side, found in sides.items()}
 
 
 def _is_short(a: Claim, b: Claim) -> bool:

@@ -1,0 +1,47 @@
+"""Let a term match another answer's way of writing it: an acronym, or a rounded number."""
+
+import math
+from collections.abc import Sequence
+from itertools import groupby
+
+import regex
+from msgspec import structs
+
+from sentinel.scoring.prose.claims import Claim
+from sentinel.scoring.prose.terms import Kind
+
+_ROUGHLY = regex.compile(r"(?:about|around|roughly|approximately|nearly|~|≈) ?\$?$", regex.I)
+_ROUNDING = 0.02
+_MAX_NUMBERS = 20
+
+
+def with_aliases(claims: Sequence[Claim]) -> list[Claim]:
+    """The claims, each with the other answers' forms of its terms added to its keys."""
+    used = frozenset().union(*(claim.keys for claim in claims))
+    numbers = [_numbers(claim) for claim in claims]
+    everyone = {number for found in numbers for number in found}
+    widened = []
+    for claim, own in zip(claims, numbers, strict=True):
+        near = {
+            theirs
+            for ours, rough in own
+            for theirs, also_rough in everyone
+            if (rough or also_rough) and math.isclose(float(ours), float(theirs), rel_tol=_ROUNDING)
+        }
+        widened.append(structs.replace(claim, keys=claim.keys | near | (_acronyms(claim) & used)))
+    return widened
+
+
+def _acronyms(claim: Claim) -> set[str]:
+    runs = groupby(claim.terms, key=lambda term: (term.kind, term.clause))
+    initials = ["".join(t.key[0] for t in run) for (kind, _), run in runs if kind is Kind.NAME]
+    return {letters for letters in initials if len(letters) > 1}
+
+
+def _numbers(claim: Claim) -> list[tuple[str, bool]]:
+    """Each number, and whether the answer says that it is approximate. Years never are."""
+    numbers = [(s.text, t) for s in claim.statements for t in s.terms if t.kind is Kind.NUMBER]
+    return [
+        (term.key, _ROUGHLY.search(text, max(term.start - 20, 0), term.start) is not None)
+        for text, term in numbers[:_MAX_NUMBERS]
+    ]
