@@ -2,7 +2,18 @@
 
 from grafana_foundation_sdk.models.dashboard import Dashboard
 
-from grafana.generate.panels import MODEL, SITE, Panel, board, chart, number, quantile, rate, total
+from grafana.generate.panels import (
+    MODEL,
+    SITE,
+    Panel,
+    board,
+    chart,
+    number,
+    quantile,
+    rate,
+    share,
+    total,
+)
 from grafana.generate.promql import reason, shared
 
 _PAIR = "route, model"
@@ -36,13 +47,13 @@ def _cost() -> list[list[Panel]]:
             "Token overhead",
             "Sample tokens over the clients' own. It reads too high where streams report no usage.",
             "percentunit",
-            f"{total(tokens)} / {total(MODEL('sentinel_primary_tokens_total'))}",
+            share(tokens, MODEL("sentinel_primary_tokens_total")),
         ),
         number(
             "Extra calls a request",
             "A sample rate, adaptive sampling and an upstream that honours n all lower it.",
             "none",
-            f"{total(calls)} / {total(MODEL('sentinel_verdicts_total'))}",
+            share(calls, MODEL("sentinel_verdicts_total")),
         ),
     ]
     charts: list[Panel] = [

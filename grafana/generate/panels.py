@@ -36,8 +36,13 @@ def total(series: str, by: str = "") -> str:
     return promql.increase(series, "$__range", by)
 
 
-def quantile(share: float, buckets: str, by: str) -> str:
-    return f"histogram_quantile({share}, {rate(buckets, f'le, {by}')})"
+def share(part: str, whole: str) -> str:
+    """Over the whole time range. Without traffic it is absent, not NaN."""
+    return f"{total(part)} / ({total(whole)} > 0)"
+
+
+def quantile(rank: float, buckets: str, by: str) -> str:
+    return f"histogram_quantile({rank}, {rate(buckets, f'le, {by}')})"
 
 
 def number(
@@ -113,7 +118,7 @@ def spread(title: str, description: str, buckets: str) -> heatmap.Panel:
         .height(_CHART_HEIGHT)
         .with_target(query.legend_format("{{le}}").exemplar(True))
         .calculate(False)
-        .color(colours)
+        .color(colours.fill("blue").exponent(0.5))
         .y_axis(heatmap.YAxisConfig().unit("none").decimals(2))
         .tooltip(heatmap.HeatmapTooltip().mode(kinds.TooltipDisplayMode.SINGLE))
         .exemplars_color("orange")
@@ -124,7 +129,7 @@ def board(
     name: str, title: str, description: str, rows: Mapping[str, Sequence[Sequence[Panel]]]
 ) -> models.Dashboard:
     """`rows` maps each heading to its lines of panels. A line's panels share its width."""
-    others = dashboard.DashboardLink("Sentinel").type(models.DashboardLinkType.DASHBOARDS)
+    others = _link("Sentinel", models.DashboardLinkType.DASHBOARDS)
     builder = (
         dashboard.Dashboard(f"Sentinel / {title}")
         .uid(f"sentinel-{name}")
@@ -187,5 +192,11 @@ def _query(ref: str, expression: str) -> prometheus.Dataquery:
 
 
 def _console(title: str, path: str) -> dashboard.DashboardLink:
-    link = dashboard.DashboardLink(title).type(models.DashboardLinkType.LINK).icon("external link")
+    link = _link(title, models.DashboardLinkType.LINK).icon("external link")
     return link.url("${console:raw}" + path).target_blank(True)
+
+
+def _link(title: str, kind: models.DashboardLinkType) -> dashboard.DashboardLink:
+    link = dashboard.DashboardLink(title).type(kind)
+    link.build().placement = None  # the SDK's default would hide it in a menu
+    return link

@@ -1,0 +1,77 @@
+"""The Dockerfile and compose.yaml, as far as they can be checked without a Docker engine."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+
+from sentinel.settings import load_settings
+from tests.support.monitoring import ROOT, call
+from tests.support.process import environment, free_port
+
+DOCKERFILE = (ROOT / "Dockerfile").read_text().replace("\\\n", "")
+
+
+@pytest.fixture(scope="module")
+def services():
+    env = environment(SENTINEL_UPSTREAM="http://host.docker.internal:8000/v1")
+    return json.loads(call("docker-compose", "config", "--format=json", env=env).stdout)["services"]
+
+
+def on_host(service, path):
+    """The file of the repository that a container sees at this path."""
+    [mount] = [mount for mount in service["volumes"] if Path(path).is_relative_to(mount["target"])]
+    return Path(mount["source"], Path(path).relative_to(mount["target"]))
+
+
+def test_hadolint_finds_nothing():
+    call("hadolint", "--failure-threshold=style", "Dockerfile")
+
+
+def test_the_build_context_holds_what_is_copied_and_no_more():
+    copies = re.findall(r"^COPY (?!--from)(.+) \S+$", DOCKERFILE, re.MULTILINE)
+    allowed = re.findall(r"^!(.+)$", (ROOT / ".dockerignore").read_text(), re.MULTILINE)
+    assert set(" ".join(copies).split()) == set(allowed)
+
+
+def test_the_health_check_passes_only_while_sentinel_listens(serve):
+    command = json.loads(re.search(r"^HEALTHCHECK .* CMD (.+)$", DOCKERFILE, re.MULTILINE)[1])
+    port = serve().admin_url.rpartition(":")[2]
+    call(*command, env=environment(SENTINEL_ADMIN_PORT=port))
+    closed = environment(SENTINEL_ADMIN_PORT=str(free_port()))
+    assert call(*command, env=closed, check=False).returncode == 1
+
+
+def test_compose_gives_sentinel_valid_settings_and_time_to_drain(services, monkeypatch):
+    sentinel = services["sentinel"]
+    given = {name: value for name, value in sentinel["environment"].items() if value is not None}
+    baked = dict(re.findall(r"(SENTINEL_\w+)=(?:\$\w+|(\S+))", DOCKERFILE))
+    monkeypatch.setattr(os, "environ", baked | given)
+    settings = load_settings({})
+    assert (settings.host, settings.database) == ("0.0.0.0", given["SENTINEL_DATABASE_URL"])
+    assert on_host(sentinel, settings.data_dir) == Path("sentinel")
+    assert int(sentinel["stop_grace_period"].removesuffix("s")) > settings.drain_timeout
+    assert {port["target"] for port in sentinel["ports"]} == {settings.port, settings.admin_port}
+
+
+def test_compose_wires_prometheus_and_grafana(services):
+    prometheus, grafana = services["prometheus"], services["grafana"]
+    config = on_host(prometheus, prometheus["command"][0].removeprefix("--config.file="))
+    assert "rules found" in call("promtool", "check", "config", config).stdout
+
+    provisioning = on_host(grafana, "/etc/grafana/provisioning")
+    sources = (provisioning / "datasources/sentinel.yaml").read_text()
+    assert set(re.findall(r"(?<!\$)\$\{(\w+)\}", sources)) <= set(grafana["environment"])
+    [provider] = yaml.safe_load((provisioning / "dashboards/sentinel.yaml").read_text())[
+        "providers"
+    ]
+    home = on_host(grafana, grafana["environment"]["GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH"])
+    assert home in on_host(grafana, provider["options"]["path"]).iterdir()
+
+
+def test_compose_publishes_on_loopback_only(services):
+    ports = [port for service in services.values() for port in service.get("ports", [])]
+    assert {port["host_ip"] for port in ports} == {"127.0.0.1"}
