@@ -26,7 +26,7 @@ FROM build AS models
 # Names on huggingface.co; empty means the defaults. Only the converted graphs are kept.
 ARG ENCODER=""
 ARG NLI=""
-RUN XDG_CACHE_HOME=/opt/sentinel/cache \
+RUN XDG_CACHE_HOME=/opt/sentinel/cache HF_HOME=/tmp/downloads ORT_DISABLE_TELEMETRY=1 \
     python -P -m sentinel.models ${ENCODER:+--encoder "$ENCODER"} ${NLI:+--nli "$NLI"} \
     && chmod -R a+rX /opt/sentinel/cache
 
@@ -41,7 +41,9 @@ COPY --from=models /opt/sentinel/cache /opt/sentinel/cache
 
 ARG ENCODER=""
 ARG NLI=""
+# ONNX Runtime would otherwise send usage events to its maker.
 ENV PATH=/opt/sentinel/venv/bin:$PATH \
+    ORT_DISABLE_TELEMETRY=1 \
     XDG_CACHE_HOME=/opt/sentinel/cache \
     SENTINEL_MODELS__ENCODER=$ENCODER \
     SENTINEL_MODELS__NLI=$NLI \

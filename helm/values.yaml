@@ -88,13 +88,14 @@ dashboards:
     grafana_dashboard: "1"
   annotations: {}
 
-# The proxy and the scorer are one process each, so a replica can use two cores (docs/sizing.md).
+# The proxy and the scorer can each use one core. With a request of one, autoscaling acts before
+# either is saturated (docs/sizing.md).
 resources:
   requests:
     cpu: "1"
     memory: 1Gi
   limits:
-    memory: 2Gi
+    memory: 3Gi
 
 # Containers that are started before Sentinel and stopped after it, such as a model's server.
 sidecars: []

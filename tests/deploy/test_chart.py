@@ -24,6 +24,7 @@ def example(name):
 
 VARIANTS = {
     "default": {},
+    "monitored": example("monitored"),
     "production": example("production"),
     "vllm": example("vllm"),
     "fixed-replicas": {"settings": POSTGRES, "replicaCount": 3},
