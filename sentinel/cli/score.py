@@ -17,7 +17,6 @@ from sentinel.domain.verdict import Criteria
 from sentinel.engine.provenance import scorer_version
 from sentinel.engine.recorded import read_recording, write_result
 from sentinel.models import ModelOptions
-from sentinel.telemetry.logs import json_logs
 from sentinel.wire.document import WireError, encode
 
 _STALE = (
@@ -61,8 +60,7 @@ def score(
             structs.replace(fitted, threshold=settings.threshold, promise=None)
         )
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-    with json_logs("warning"):
-        bad_lines = uvloop.run(_score_file(file, samples, criteria, settings.models, fitted))
+    bad_lines = uvloop.run(_score_file(file, samples, criteria, settings.models, fitted))
     raise typer.Exit(1 if bad_lines else 0)
 
 
