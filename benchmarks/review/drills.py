@@ -65,7 +65,7 @@ async def race(place: Site, _: Postgres | None) -> tuple[dict, bool]:
 
 
 async def holds(place: Site, cluster: Postgres | None) -> tuple[dict, bool]:
-    """A thousand clients wait on one replica; the decisions are sent to another, ten at a time."""
+    """A thousand clients wait on one replica; another gets 200 decisions, then the switch."""
     here, there = [await place.start(**HOLDING) for _ in range(2)]
     resumed: dict[str, float] = {}
 
@@ -87,19 +87,22 @@ async def holds(place: Site, cluster: Postgres | None) -> tuple[dict, bool]:
     if cluster:
         query = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'sentinel'"
         found["connections of both replicas"] = cluster.execute(query)[0][0]
-    ids, sent = await place.case_ids(there), {}
+    sent = {}
 
-    async def decide() -> None:
-        while ids:
-            sent[id := ids.pop()] = time.perf_counter()
-            url = f"{there.admin_url}/api/v1/cases/{id}/resolve"
-            async with place.http.post(url, json={"decision": "approve"}, headers=ADMIN) as reply:
-                reply.raise_for_status()
+    async def post(path: str, body: dict) -> None:
+        url = f"{there.admin_url}/api/v1{path}"
+        async with place.http.post(url, json=body, headers=ADMIN) as reply:
+            reply.raise_for_status()
 
-    await asyncio.gather(*(decide() for _ in range(10)))
+    for id in (await place.case_ids(there))[:200]:
+        sent[id] = time.perf_counter()
+        await post(f"/cases/{id}/resolve", {"decision": "approve"})
+    switched = time.perf_counter()
+    await post("/switch", {"relay_only": True, "holds": "approve"})
     found["statuses"] = Counter(await asyncio.gather(*clients))
     waits = sorted(resumed[id] - at for id, at in sent.items())
     found |= {"median s": round(statistics.median(waits), 3), "max s": round(waits[-1], 3)}
+    found["switch s"] = round(max(resumed.values()) - switched, 3)
     return found, waits[-1] < 1 and found["statuses"] == {200: 1000}
 
 

@@ -14,7 +14,10 @@ import statistics
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from benchmarks.review import archive
 from tests.support.database import Postgres
@@ -43,7 +46,7 @@ QUEUE = {
 }
 
 
-def measure(folder: Path, url: str | None) -> bool:
+def measure(folder: Path, url: str | None, server_pid: int | None) -> bool:
     settings = {"upstream": "http://127.0.0.1:1", "review": archive.OPTIONS, "database_url": url}
     sentinel = Sentinel(folder, settings=settings)
     try:
@@ -57,25 +60,37 @@ def measure(folder: Path, url: str | None) -> bool:
             "A case": f"/cases/{page['rows'][0]['case']['id']}",
             "Overview of 30 days": "/overview?hours=720",
         }
-        print("| Page | First (ms) | Median | 95th percentile |\n|---|--:|--:|--:|")
-        slowest = max(_time(sentinel, name, path) for name, path in paths.items())
+        working = [psutil.Process(sentinel.process.pid)]
+        working += psutil.Process(server_pid).children() if server_pid else []
+        print("| Page | First (ms) | Median | 95th percentile | CPU |\n|---|--:|--:|--:|--:|")
+        slowest = max(_time(sentinel, working, name, path) for name, path in paths.items())
         for name, path in others.items():
-            _time(sentinel, name, path)
+            _time(sentinel, working, name, path)
     finally:
         sentinel.stop()
     print(f"\nLoad average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
     return slowest <= 100
 
 
-def _time(sentinel: Sentinel, name: str, path: str) -> float:
-    times = []
+def _cpu(working: list[psutil.Process]) -> float:
+    """Of Sentinel and the database together. Other load on the machine changes it little."""
+    total = 0.0
+    for process in working:
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:2])
+    return total * 1000
+
+
+def _time(sentinel: Sentinel, working: list[psutil.Process], name: str, path: str) -> float:
+    times, before = [], _cpu(working)
     for _ in range(REPEATS + 1):
         started = time.perf_counter()
         sentinel.admin.get(path).raise_for_status()
         times.append((time.perf_counter() - started) * 1000)
     first, *rest = times
     high = sorted(rest)[round(0.95 * REPEATS) - 1]
-    print(f"| {name} | {first:.0f} | {statistics.median(rest):.0f} | {high:.0f} |", flush=True)
+    figures = (first, statistics.median(rest), high, (_cpu(working) - before) / len(times))
+    print(f"| {name} |", *(f"{figure:.0f} |" for figure in figures), flush=True)
     return high
 
 
@@ -85,7 +100,7 @@ def main(database: str, cases: int) -> bool:
         with tempfile.TemporaryDirectory() as folder:
             url = cluster and cluster.create_database()
             asyncio.run(archive.fill(Path(folder, "data"), url, cases))
-            return measure(Path(folder), url)
+            return measure(Path(folder), url, cluster and cluster.pid)
     finally:
         if cluster:
             cluster.close()

@@ -107,10 +107,12 @@ def list_queue(
     # Correlated subqueries in this form are run for each row, never turned into a join of it all.
     kin = sa.select(other.c.seq).where(other.c.storm == facets.c.storm)
     kin = kin.where(*unindexed(conditions(context, other, where)))
-    first = kin.order_by(other.c.rank + 0, other.c.seq).limit(1).scalar_subquery()
+    # Compared inside: outside, PostgreSQL expects few rows to pass, and tests them all to sort.
+    leads = kin.with_only_columns(other.c.seq == facets.c.seq)
+    leads = leads.order_by(other.c.rank + 0, other.c.seq).limit(1)
     size = kin.with_only_columns(sa.func.sum(other.c.size)).scalar_subquery()
     query = sa.select(facets.c.rank, facets.c.seq, size.label("size"))
-    query = query.where(*conditions(context, facets, where), facets.c.seq == first)
+    query = query.where(*conditions(context, facets, where), leads.scalar_subquery())
     heads = _by_urgency(connection, query, facets, cursor, limit)
     found = connection.execute(sa.select(cases).where(cases.c.seq.in_([h["seq"] for h in heads])))
     by_seq = {row["seq"]: row for row in found.mappings()}

@@ -55,6 +55,10 @@ class Postgres:
         )
         self.start()
 
+    @property
+    def pid(self) -> int:
+        return int((self.folder / "data" / "postmaster.pid").read_text().split()[0])
+
     def url(self, name: str = "postgres") -> str:
         return f"postgresql://sentinel:{PASSWORD}@127.0.0.1:{self.port}/{name}"
 
@@ -84,8 +88,7 @@ class Postgres:
     @contextmanager
     def frozen(self) -> Iterator[None]:
         """Connections stay open and nothing answers, as when the server's machine hangs."""
-        pid = int((self.folder / "data" / "postmaster.pid").read_text().split()[0])
-        server = psutil.Process(pid)
+        server = psutil.Process(self.pid)
         server.suspend()
         children = server.children()
         try:

@@ -1,0 +1,121 @@
+"""Spot checks, profiles and rates in the store, on both databases."""
+
+import time
+
+import pytest
+
+from sentinel.calibration.profiles import identified
+from sentinel.domain.verdict import Action, Verdict
+from sentinel.review import Filter, Invalid, Label, NotFound, ReviewOptions, evidence, upkeep
+from sentinel.review.direct import Store
+from sentinel.review.shelf import Rates
+from tests.calibration.support import profile
+from tests.review.support import APPROVE, REJECT, add, eventually, make_case, make_record
+
+PASSED = {"verdict": Verdict.CONSISTENT, "reason": None, "action": Action.PASS, "score": 0.9137}
+SPOT = PASSED | {"spot_check": True, "base_score": 0.9137, "signals": {"overlap": 0.9137}}
+FIRST, SECOND = (identified(profile(route="triage", threshold=t)) for t in (0.6, 0.7))
+
+
+@pytest.fixture
+def store(tmp_path, database_url, review):
+    return Store(tmp_path, database_url)
+
+
+async def test_a_spot_check_comes_last_alone_and_without_a_hint(review):
+    spot = await add(review, explanation="3 of 3 agree", group="alert-1", **SPOT)
+    mild = await add(review, score=0.99, group="alert-1")
+    queue = (await review.desk.queue()).items
+    assert [(row.case.id, row.size) for row in queue] == [(mild, 1), (spot, 1)]
+    shown = await review.desk.case(spot)
+    assert len(shown.answers) == 1
+    assert not any(hint in repr([shown, queue]) for hint in ("0.9137", "agree'"))
+    assert not (await review.desk.cases(Filter(search="agree"))).items
+    await review.desk.resolve(spot, APPROVE, "analyst")
+    assert (await review.desk.case(spot)).record.score == 0.9137
+
+
+async def test_spot_checks_take_no_part_in_the_hourly_cap(review):
+    cases = [make_case(**SPOT), make_case(score=0.4), make_case(**SPOT), make_case(score=0.45)]
+    admitted = [(await review.open_case(case, hourly_cap=1)).stored for case in cases]
+    assert admitted == [True, True, True, False]
+    await review.open_case(make_case(score=0.1), hourly_cap=1)
+    assert [(await review.desk.case(c.record.id)).status for c in cases[:3]] == [
+        *("open", "expired", "open")
+    ]
+
+
+async def test_a_spot_check_notifies_nobody_and_does_not_age_the_backlog(open_review, sql):
+    review = await open_review(
+        notify=[
+            {
+                "type": "webhook",
+                "name": "hook",
+                "url": "http://127.0.0.1:1",
+                "secret": "whsec_" + "a" * 32,
+            }
+        ]
+    )
+    spot = await add(review, **SPOT)
+    assert (await review.desk.backlog())[0].oldest_at is None
+    await review.desk.resolve(spot, REJECT, "analyst")
+    assert sql("SELECT * FROM outbox") == []
+
+
+async def test_activations_stack_and_reach_the_other_replica(open_review):
+    here, there = await open_review(), await open_review()
+    await here.shelf.activate(FIRST, "owner")
+    await here.shelf.activate(SECOND, "owner")
+    assert here.shelf.active == {"triage": SECOND}
+    await eventually(lambda: there.shelf.active == {"triage": SECOND})
+    assert await there.shelf.roll_back("triage", "owner") == FIRST.id
+    await eventually(lambda: here.shelf.active == {"triage": FIRST})
+    assert (await open_review()).shelf.active == {"triage": FIRST}
+    assert await here.shelf.roll_back("triage", "owner") is None
+    with pytest.raises(Invalid, match="no active profile"):
+        await here.shelf.roll_back("triage", "owner")
+    with pytest.raises(NotFound):
+        await here.shelf.profile("\0")
+    assert [one.active for one in await here.shelf.profiles()] == [False, False]
+    assert [(entry.act, entry.profile) for entry in (await here.desk.log()).items] == [
+        *(("rollback", FIRST.id), ("rollback", SECOND.id)),
+        *(("activate", SECOND.id), ("activate", FIRST.id)),
+    ]
+
+
+async def test_a_profile_from_a_newer_release_leaves_the_old_one_in_force(review, sql):
+    await review.shelf.activate(FIRST, "owner")
+    newer = '{"format": "sentinel-profile", "version": 99}'
+    sql("INSERT INTO profiles VALUES ('new', 'triage', 0, 9, :data)", data=newer)
+    await review.shelf.poll()
+    assert review.shelf.active == {"triage": FIRST}
+
+
+async def test_rates_count_only_fair_labels_of_the_present_profile(review):
+    for resolution in (APPROVE, APPROVE, APPROVE, REJECT):
+        await review.desk.resolve(await add(review, **SPOT), resolution, "analyst")
+    await review.desk.resolve(await add(review, base_score=0.4), REJECT, "analyst")
+    await add(review, **SPOT)
+    review.keep(complaint := make_record(base_score=0.9, **PASSED))
+    await review.desk.label(complaint.id, Label(correct=False), "analyst")
+    await review.shelf.count()
+    rates = review.shelf.rates["triage"]
+    assert (rates.miss_rate.estimate, rates.miss_rate.count) == (0.25, 4)
+    assert (rates.precision.estimate, rates.precision.count) == (1, 1)
+    await review.shelf.activate(FIRST, "owner")
+    await review.shelf.count()
+    assert review.shelf.rates["triage"] == Rates()
+
+
+async def test_calibration_learns_of_cases_over_the_cap_even_after_retention(review, store):
+    long_ago = time.time() - 60 * 86_400
+    over = make_case(base_score=0.4, created_at=long_ago)
+    await review.open_case(over, hourly_cap=0)
+    review.keep(passed := make_record(base_score=0.9, created_at=long_ago, **PASSED))
+    await review.desk.record(passed.id)
+    store.change(
+        lambda change: upkeep.prune_rest(change.connection, ReviewOptions(retention_days=7))
+    )
+    [row] = store.read(lambda c: evidence.read_reviewable(c, "triage", 0, [passed.id]))
+    assert row["id"] == over.record.id
+    assert "correct" not in row
