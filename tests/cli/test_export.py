@@ -106,6 +106,7 @@ def test_a_cell_never_becomes_a_formula_or_two_cells(text):
 @pytest.mark.parametrize("database_url", [None])
 async def test_sentinel_score_reads_the_export(review, tmp_path, database_url):
     id = await add(review, answers=('{"verdict": "benign"}', *['{"verdict": "malicious"}'] * 2))
+    await review.close()
     exported = run("export", "--data-dir", tmp_path)
     assert exported.stderr == "Exported 1 case.\n"
     (row,) = lines(run("score", "-", input=exported.stdout).stdout)

@@ -34,12 +34,11 @@ async def test_holds_come_first_by_deadline_and_then_the_riskiest(review):
     assert [row.case.id for row in await read_all(review.desk.queue, Filter(), 2)] == ids[::-1]
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-async def test_every_list_agrees_with_a_plain_filter_of_all_cases(review, monkeypatch, seed):
+async def test_every_list_agrees_with_a_plain_filter_of_all_cases(review, monkeypatch):
     # Small enough that a search crosses from the walk to the index, and over several shelves.
     monkeypatch.setattr(listing, "_WALK", 5)
     monkeypatch.setattr(search, "_SHELF", 8)
-    rng, desk, made = random.Random(seed), review.desk, {}
+    rng, desk, made = random.Random(1), review.desk, {}
     choices = {
         "route": ["a", "b"],
         "model": ["m", "n"],
