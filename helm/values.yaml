@@ -68,7 +68,8 @@ networkPolicy:
   # Egress rules, to which DNS is added. None leaves egress open.
   egress: []
 
-# These two need the Prometheus Operator. `labels` are those that your Prometheus selects by.
+# These two need the Prometheus Operator, and the rules expect the job that this ServiceMonitor
+# makes. `labels` are those that your Prometheus selects by.
 serviceMonitor:
   enabled: false
   interval: 15s
