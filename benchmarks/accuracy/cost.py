@@ -41,14 +41,14 @@ def cpu_ms(requests: Sequence[Request], *contenders: Contender) -> list[float]:
 
 def workloads(data: Path) -> dict[str, list[Request]]:
     long = []
-    for row in read_set(data, "passages"):
-        words = [answer.text.split(" ") for answer in row.answers]
-        if len(full := [Answer(" ".join(w[:200])) for w in words if len(w) >= 200]) >= SAMPLES:
-            long.append((row.question, full[:SAMPLES]))
+    for row in read_set(data, "passages")[:30]:
+        # The passages are shorter than 200 words, so each answer is made of several.
+        joined = [" ".join(a.text for a in row.answers[n::SAMPLES]) for n in range(SAMPLES)]
+        long.append((row.question, [Answer(" ".join(text.split()[:200])) for text in joined]))
     return {
         f"`{name}`": [(row.question, row.answers[:SAMPLES]) for row in read_set(data, name)]
         for name in ("trivia", "arguments")
-    } | {"Five 200-word answers": long[:30]}
+    } | {"Five 200-word answers": long}
 
 
 def main() -> None:

@@ -9,8 +9,6 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
-import numpy as np
-
 from sentinel.domain.answer import Answer, Token
 
 _TOP = 5
@@ -31,15 +29,16 @@ def logit_features(answer: Answer, keys: Sequence[str]) -> dict[str, float] | No
     carrying = _carrying(tokens, keys)
     if answer.tool_calls and not carrying:
         return None  # Most servers leave the calls out, and a preamble says nothing of them.
-    table = np.array([_measure(token) for token in tokens])
+    table = [_measure(token) for token in tokens]
     features: dict[str, float] = {}
-    for prefix, rows in (("", table), ("key_", table[carrying] if carrying else table)):
-        for name, column in zip(("prob", "logprob", "entropy", "gap"), rows.T, strict=True):
-            total = float(column.sum())
+    for prefix, rows in (("", table), ("key_", [table[i] for i in carrying] or table)):
+        columns = zip(*rows, strict=True)
+        for name, column in zip(("prob", "logprob", "entropy", "gap"), columns, strict=True):
+            total = sum(column)
             features |= {
                 f"{prefix}{name}_mean": total / len(column),
-                f"{prefix}{name}_min": float(column.min()),
-                f"{prefix}{name}_max": float(column.max()),
+                f"{prefix}{name}_min": min(column),
+                f"{prefix}{name}_max": max(column),
                 # Damped, or every long answer would look hopeless.
                 f"{prefix}{name}_sum": math.copysign(math.log1p(abs(total)), total),
             }

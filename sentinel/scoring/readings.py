@@ -1,6 +1,7 @@
 """Everything that can be read off a set of answers without a model."""
 
 import json
+import re
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -18,6 +19,9 @@ _CARRIERS = 3
 """Prose is carried by its first few new names and numbers, or else by its first new words."""
 _MAX_EMBEDDED = 3_000
 """Characters of one answer. The encoder's time grows with length, and its cosine weighs little."""
+_MAX_PIECES = 700
+_PIECE = re.compile(r"[a-zA-Z]{1,8}|\S")
+"""About one token. Dense text has many more of them for its length."""
 
 
 class Readings(Struct, frozen=True):
@@ -45,7 +49,10 @@ class Readings(Struct, frozen=True):
             for column in self.columns[:30]
             if column.values.get(index) is not None
         )
-        return ends(text, _MAX_EMBEDDED).encode(errors="replace").decode() or "(empty)"
+        text = ends(text, _MAX_EMBEDDED)
+        if (pieces := len(_PIECE.findall(text))) > _MAX_PIECES:
+            text = ends(text, len(text) * _MAX_PIECES // pieces)
+        return text.encode(errors="replace").decode() or "(empty)"
 
     def keys(self, index: int) -> list[str]:
         """The strings that carry an answer, as the model wrote them."""

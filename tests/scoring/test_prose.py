@@ -221,6 +221,13 @@ def test_two_refusals_in_five_are_a_split(models, first):
     assert assessment.signals["refusal_stability"] <= 0.6
 
 
+def test_paraphrases_outvote_a_lone_primary(models):
+    question = "How do I fix the stale data?"
+    texts = ["Buy a larger disk.", *PARAPHRASES[question].split(" | ")[:4]]
+    _, assessment = check(models, question, texts)
+    assert sorted(assessment.clusters[0]) == [1, 2, 3, 4]
+
+
 def test_the_explanation_quotes_each_side_with_its_votes(models):
     judgement, _ = check(models, "What now?", [IP[0]] * 3 + [IP[1]] * 2)
     assert f'3 of 5 answers say "{IP[0]}"; others: "{IP[1]}" 2' in judgement.explanation

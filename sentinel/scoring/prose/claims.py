@@ -27,7 +27,8 @@ _DOUBT = regex.compile(
 )
 _TURN = regex.compile(r"\b(?:but|however)\b", regex.IGNORECASE)
 _STEP = regex.compile(
-    r"^(?:first|next)\b|\b(?:step|then|so|therefore|thus|hence|let['’]s|we\ (?:get|need|have|can))\b|=",
+    r"^(?:first|next)\b"
+    r"|\b(?:step|then|so|therefore|thus|hence|let['’]s|we\ (?:get|need|have|can))\b|=",
     regex.IGNORECASE,
 )
 _FINAL = regex.compile(

@@ -1,6 +1,7 @@
 """Put a pair of answers to the NLI model, within a budget of work."""
 
-from itertools import islice
+from itertools import islice, takewhile
+from operator import eq
 
 import regex
 
@@ -16,6 +17,8 @@ _CALL_COST = 60
 _WHOLE = 200
 """An answer up to this long is read whole."""
 _MAX_SENTENCE = 320
+_CONTEXT = 5
+"""The shared words kept on each side of a difference."""
 _LATIN = regex.compile(r"\p{Latin}")
 _OTHER_SCRIPT = regex.compile(r"[\p{L}--\p{Latin}]", regex.V1)
 
@@ -42,7 +45,7 @@ class Reader:
         readings = []
         for x, y, likeness in passages:
             # The longer is the premise: a longer form of an answer entails the shorter.
-            hypothesis, premise = sorted((x, y), key=lambda text: (len(text), text))
+            hypothesis, premise = sorted(_trimmed(x, y), key=lambda text: (len(text), text))
             if premise != hypothesis and (found := self._ask(premise, hypothesis)):
                 readings.append((*found, likeness))
         return _features(*max(readings)) if readings else {}
@@ -71,6 +74,15 @@ def _features(contradiction: float, entailment: float, likeness: float) -> dict[
         # Shared words count for agreement, unless they only frame a contradiction.
         "framed_contradiction": contradiction * likeness,
     }
+
+
+def _trimmed(a: str, b: str) -> tuple[str, str]:
+    """Without most of the words that both begin or end with, which cost time and decide nothing."""
+    ours, theirs = a.split(), b.split()
+    head = sum(1 for _ in takewhile(bool, map(eq, ours, theirs)))
+    tail = sum(1 for _ in takewhile(bool, map(eq, ours[head:][::-1], theirs[head:][::-1])))
+    head, tail = max(head - _CONTEXT, 0), max(tail - _CONTEXT, 0)
+    return " ".join(ours[head : len(ours) - tail]), " ".join(theirs[head : len(theirs) - tail])
 
 
 def _is_bare(claim: Claim) -> bool:

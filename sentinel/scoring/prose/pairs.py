@@ -1,22 +1,25 @@
 """Whether two prose answers agree: by rule if possible, else by the cheap checks, else by NLI."""
 
-import math
 import re
 from collections.abc import Mapping
+from itertools import islice
 
 from msgspec import Struct
 
+from sentinel.scoring.clusters import SAME
 from sentinel.scoring.models import Models
 from sentinel.scoring.prose import rules
 from sentinel.scoring.prose.claims import Claim, Prompt
 from sentinel.scoring.prose.inference import Reader, readable
 from sentinel.scoring.prose.overlap import measure
+from sentinel.scoring.prose.terms import Kind
 from sentinel.scoring.weights import Weights
 
 SILENT = 0.5
 """The compatibility of an answer with one that declines or does not know."""
-_WORTH_READING = 0.35
-"""Two samples matter only to the clusters, so NLI is spent on them only if they look alike."""
+_OTHER_NAMES = 0.2
+"""Under this estimate, two answers that share no name or number need no reading."""
+_SURE = 0.75
 _RULED = 0.1
 """How much of a settled pair's agreement is left to the cheap checks, to order such pairs."""
 _ACRONYM = re.compile(r"\b(?:[A-Z]\.?){2,}\b")
@@ -53,32 +56,46 @@ class Pairs:
         self._weights = weights
         self._reader = Reader(prompt, models)
         self._known: dict[frozenset[str], Match] = {}
+        self._backers: set[int] = set()
 
     def match(self, i: int, j: int, cosine: float) -> Match:
         a, b = self._claims[i], self._claims[j]
         if a.plain == b.plain:
             return Match(1.0, 1.0)
         if (key := frozenset((a.plain, b.plain))) not in self._known:
-            match = self.evidence(a, b, cosine, thorough=0 in (i, j)).weigh(self._weights)
+            thorough = 0 in (i, j) or not self._backers.isdisjoint((i, j))
+            match = self.evidence(a, b, cosine, thorough=thorough).weigh(self._weights)
             if a.hedged != b.hedged:
                 match = Match(match.agreement, max(match.compatibility, SILENT))
             self._known[key] = match
+        if 0 in (i, j) and self._known[key].agreement >= SAME:
+            self._backers.update((i, j))
         return self._known[key]
 
     def evidence(self, a: Claim, b: Claim, cosine: float, *, thorough: bool = True) -> Evidence:
         features = measure(a, b) | {"cosine": cosine}
         settled = rules.settle(a, b)
-        worth = thorough or self._weights.pair(features) >= _WORTH_READING
-        if settled is None and worth and _is_open(a, b, features):
-            if readable(a) and readable(b):
-                features |= self._reader.read(a, b)
-            if "contradiction" not in features and features["substitution"]:
-                settled = False  # Only NLI could have shown the two fillers to be synonyms.
-        return Evidence(settled, features)
+        if settled is not None or rules.extends(a, b):
+            return Evidence(settled, features)
+        estimate, misses = self._weights.pair(features), features["entity_miss"]
+        if misses > 0.99 and estimate < _OTHER_NAMES and _is_name(a) and _is_name(b):
+            return Evidence(None, features)
+        # Two dissenters cannot move the score, so less is spent on telling them apart.
+        unlike = estimate < (
+            _SURE if misses else SAME if features["substitution"] else _OTHER_NAMES
+        )
+        if unlike and not thorough:
+            return Evidence(False, features)
+        if readable(a) and readable(b):
+            features |= self._reader.read(a, b)
+        # Only NLI could have shown the two fillers of one sentence to be synonyms.
+        unread = "contradiction" not in features
+        return Evidence(False if unread and features["substitution"] else None, features)
 
 
-def _is_open(a: Claim, b: Claim, features: Mapping[str, float]) -> bool:
-    other_names = math.isclose(features["entity_miss"], 1) and features["overlap_max"] < 0.2
-    if other_names and not _ACRONYM.search(f"{a.text[:200]} {b.text[:200]}"):
-        return False
-    return not rules.extends(a, b)
+def _is_name(claim: Claim) -> bool:
+    """Whether a name or a number is the answer and no aside. An acronym may mean anything."""
+    leading = islice(claim.new.values(), 3)
+    return any(term.kind is not Kind.WORD for term in leading) and not _ACRONYM.search(
+        claim.text[:40]
+    )
