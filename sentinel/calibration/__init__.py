@@ -7,6 +7,7 @@ Pure. What the serving process uses needs neither SciPy nor scikit-learn:
     staleness    what a profile was fitted for, against what is being served
     drift        the sequential test on scores and refusals
     rates        the miss rate and the precision, with intervals
+    canary       what a new model's answers to settled cases mean
     findings, wording, report
                  what a calibration found, in numbers, in words and as a page
 

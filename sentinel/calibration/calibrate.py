@@ -66,7 +66,7 @@ def fit_profile(examples: Sequence[Example], brief: Brief) -> tuple[Profile, Tab
         weights = fit_weights(rows, rated[rows.index])
     else:
         rows = fitting[fitting.labelled]
-        weights = fit_weights(rows, 1.0 - rows.wrong)
+        weights = fit_weights(rows, (~rows.wrong).astype(np.float64))
 
     sample = [examples[index] for index in table.index[table.held]]
     profile = Profile(

@@ -46,7 +46,7 @@ def frontier(table: Table, weights: dict[str, float], min_agreement: float) -> F
     curve = fit_curve(scores[known], rows.wrong[known], rows.weight[known])
     risks = np.where(known, risks_on(curve, scores), 1.0)
     # Quantiles as well as a grid, since scores crowd together near 1.
-    quantiles = np.quantile(scores, np.linspace(0, 1, 101)) if len(rows) else []
+    quantiles = np.quantile(scores, np.linspace(0, 1, 101)) if len(rows) else scores
     grid = np.append(np.arange(100) / 100, np.floor(np.multiply(quantiles, 1e4)) / 1e4)
     thresholds = np.unique(grid)[::-1]
     passed = bound.sums_from(thresholds, scores, rows.weight)

@@ -20,11 +20,11 @@ BINS = 21
 MIN_BASELINE = 500
 """Requests needed for a baseline. No test runs before there is one."""
 
-_BLOCK = 250
+_BLOCK = MIN_BASELINE // 2
 _FULL_BASELINE = 20_000
 _NEW_NORMAL = 5_000
 """After this many requests in alarm, a baseline that was learnt here is learnt again."""
-_RUN, _LONG_RUN = 60_000, 2_000_000
+_RUN, _LONG_RUN = 200_000, 4_000_000
 """Scale the alarm levels. The chart for a large fall gets most of the false alarms to spend."""
 _DOUBT = 0.75
 """How many standard errors of the baseline are allowed for."""
@@ -106,19 +106,23 @@ class _Series:
             elif not level:
                 chart.alarm = False
         if self._learns:
-            self._recent.append(index)
-            if len(self._recent) >= max(MIN_BASELINE, 2 * _BLOCK):
-                self._learn()
+            self._learn(index)
 
-    def _learn(self) -> None:
-        """Takes in only the older block, lest a change be learnt before it is noticed."""
-        cut = _BLOCK if self.charts else len(self._recent)
+    def _learn(self, index: int) -> None:
+        """Requests wait a block before they count, lest a change be learnt before it is noticed."""
+        if any(chart.alarm for chart in self.charts):
+            self._recent.clear()
+            self._alarmed_for += 1
+            if self._alarmed_for >= _NEW_NORMAL:
+                self._counts, self.charts = self._counts * 0, []
+            return
+        self._alarmed_for = 0
+        self._recent.append(index)
+        if len(self._recent) < 2 * _BLOCK:
+            return
+        cut = _BLOCK if self.charts else MIN_BASELINE
         block, self._recent = self._recent[:cut], self._recent[cut:]
-        alarm = any(chart.alarm for chart in self.charts)
-        self._alarmed_for = self._alarmed_for + cut if alarm else 0
-        if self._alarmed_for >= _NEW_NORMAL:
-            self._counts, self.charts, self._alarmed_for = self._counts * 0, [], 0
-        elif not alarm and self._counts.sum() < _FULL_BASELINE:
+        if self._counts.sum() < _FULL_BASELINE:
             self._counts += np.bincount(block, minlength=len(self._counts))
             earlier, self.charts = self.charts, self._draw(self._counts)
             for old, new in zip(earlier, self.charts, strict=False):

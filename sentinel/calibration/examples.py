@@ -8,7 +8,7 @@ others, most escalations among them, are for fitting.
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
@@ -110,7 +110,7 @@ def tabulate(examples: Sequence[Example], labelled: Sequence[bool]) -> tuple[Tab
         weight=weight,
         held=np.array([_lot(e.id) for e in examples]) < chance,
     )
-    rest = Table(**vars(table) | {"weight": weight / (1 - chance)})
+    rest = replace(table, weight=weight / (1 - chance))
     return table[weight > 0], rest[(weight > 0) & ~table.held]
 
 

@@ -6,6 +6,7 @@ from scipy.special import expit, log_expit
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
+from sentinel.calibration.bound import sums_from
 from sentinel.calibration.examples import Floats, Mask, Table, effective_weights
 from sentinel.domain.profile import BASE_SCORE
 
@@ -47,38 +48,48 @@ def fit_weights(table: Table, goodness: Floats) -> dict[str, float]:
     bounds = [(None, None), (0.05, None), *[(0, None)] * (len(others) - 1)]
     start = np.concatenate([[0.0], 3 * (1 - others)])
     slopes = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x[1:]
-    shares = np.round(slopes / slopes.sum(), 3)
-    shares[0] = max(shares[0], 0.001)
+    shares = np.round(slopes / slopes.sum(), 2)
+    shares[0] = max(shares[0], 0.01)
     return {name: float(share) for name, share in zip(table.names, shares, strict=True) if share}
 
 
 def fit_curve(scores: Floats, wrong: Mask | Floats, weight: Floats) -> Curve:
     """It never rises, and never reaches 0 or 1."""
-    weight, wrong = effective_weights(weight), wrong.astype(float)
+    weight = effective_weights(weight)
     fit = _isotonic if weight.sum() >= _ISOTONIC_FROM else _logistic
-    knots, risks = fit(scores, wrong, weight)
+    knots, risks = fit(scores, wrong.astype(np.float64), weight)
     knots, first = np.unique(np.round(knots, 4), return_index=True)
-    risks = np.round(np.clip(risks[first], 0.0005, 0.9995), 4)
-    return tuple(zip(knots.tolist(), risks.tolist(), strict=True))
+    kept = np.round(np.clip(risks[first], 0.0005, 0.9995), 4)
+    return tuple(zip(knots.tolist(), kept.tolist(), strict=True))
 
 
 def risks_on(curve: Curve, scores: Floats) -> Floats:
-    return np.asarray(np.interp(scores, *zip(*curve, strict=True)))
+    knots, risks = np.array(curve).T
+    return np.asarray(np.interp(scores, knots, risks))
 
 
 def _logistic(scores: Floats, wrong: Floats, weight: Floats) -> tuple[Floats, Floats]:
-    # Each row counts as both outcomes, in proportion. Two made-up rows keep the fit finite.
+    """On the score and on its rank: scores crowd near 1, where small differences still tell."""
+    quantiles = np.quantile(scores, np.linspace(0, 1, 21)) if len(scores) else scores
+    knots = np.unique(np.append(np.linspace(0, 1, 21), np.round(quantiles, 4)))
+    # Two made-up rows keep the fit finite.
     scores, wrong = np.append(scores, [0, 1]), np.append(wrong, [0.8, 0.2])
     weight = np.append(weight, [0.5, 0.5])
-    model = LogisticRegression(C=100).fit(
-        np.tile(scores, 2)[:, None],
-        np.repeat([1, 0], len(scores)),
-        sample_weight=np.concatenate([weight * wrong, weight * (1 - wrong)]),
-    )
-    knots = np.linspace(0, 1, 41)
-    if model.coef_[0, 0] > 0:
-        return knots[[0, -1]], np.full(2, np.average(wrong, weights=weight))
-    return knots, model.predict_proba(knots[:, None])[:, 1]
+    above = sums_from(knots - 1e-4, scores, weight) + sums_from(knots + 1e-4, scores, weight)
+    at_knots = np.column_stack([knots, 1 - above / (2 * weight.sum())])
+    at_rows = np.column_stack([scores, np.interp(scores, knots, at_knots[:, 1])])
+    columns = np.array([0, 1])
+    while len(columns):
+        # Each row counts as both outcomes, in proportion, since a rating is between the two.
+        model = LogisticRegression(C=10).fit(
+            np.tile(at_rows[:, columns], (2, 1)),
+            np.repeat([1, 0], len(scores)),
+            sample_weight=np.concatenate([weight * wrong, weight * (1 - wrong)]),
+        )
+        if model.coef_.max() <= 0:
+            return knots, model.predict_proba(at_knots[:, columns])[:, 1]
+        columns = np.delete(columns, model.coef_.argmax())
+    return knots[[0, -1]], np.full(2, np.average(wrong, weights=weight))
 
 
 def _isotonic(scores: Floats, wrong: Floats, weight: Floats) -> tuple[Floats, Floats]:

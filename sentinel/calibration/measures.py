@@ -16,7 +16,7 @@ from sentinel.calibration.rates import Rate, Z, rate_of
 
 _FOLDS = 5
 _POINTS = 60
-_IDS = 8
+_IDS = 6
 
 
 def risk_coverage(held: Table, scores: Floats, admitted: Mask) -> tuple[Point, ...]:
@@ -69,7 +69,7 @@ def by_signal(
 def auroc(values: Floats, wrong: Mask, weight: Floats) -> Rate | None:
     """With DeLong's interval, weighted, and taken on the logit scale to stay within 0 and 1."""
     fewest = min(wrong.sum(), (~wrong).sum())
-    if fewest < 2:
+    if fewest < 2 or np.ptp(values) == 0:
         return None
     area = float(roc_auc_score(~wrong, values, sample_weight=weight))
     variance = 0.0

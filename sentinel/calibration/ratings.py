@@ -18,7 +18,7 @@ def mean_ratings(examples: Sequence[Example]) -> Floats:
     given = [rating for example in examples for rating in example.ratings.values()]
     low, high = min(given, default=0), max(given, default=0)
     means = [sum(e.ratings.values()) / len(e.ratings) if e.ratings else np.nan for e in examples]
-    return (np.array(means) - low) / (high - low or 1)
+    return np.asarray((np.array(means) - low) / (high - low or 1))
 
 
 def spearman(values: Floats, ratings: Floats) -> Rate | None:

@@ -61,7 +61,7 @@ class Freshness:
     def __init__(self, profile: Profile) -> None:
         self._fitted_for, self._created_at = profile.fitted_for, created_at(profile)
         self._latest: dict[str, deque[str | None]] = {
-            cause: deque(maxlen=_WINDOW) for cause in ("model", "prompt", "scorer")
+            cause: deque(maxlen=_WINDOW) for cause in ("model", "prompt")
         }
 
     def observe(self, record: Record) -> None:
@@ -71,17 +71,18 @@ class Freshness:
         for cause, value, usual in (
             ("model", model or record.model, known.models),
             ("prompt", record.prompt_id, known.prompts),
-            ("scorer", record.scorer, known.scorers),
         ):
             self._latest[cause].append(value if usual and value not in usual else None)
 
-    def stale(self, now: float, max_age_days: float) -> dict[str, str]:
+    def stale(self, now: float, max_age_days: float, scorer: str) -> dict[str, str]:
         """Each cause that holds, and what is new."""
         found = {}
         for cause, latest in self._latest.items():
             strangers = Counter(filter(None, latest))
             if strangers.total() > _STRANGERS * len(latest):
                 found[cause] = strangers.most_common(1)[0][0]
+        if self._fitted_for.scorers and scorer not in self._fitted_for.scorers:
+            found["scorer"] = scorer
         if (days := (now - self._created_at) / DAY) > max_age_days:
             found["age"] = f"{days:.0f} days"
         return found

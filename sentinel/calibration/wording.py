@@ -1,5 +1,8 @@
 """A profile in words, the same for the terminal, the report and the console."""
 
+from collections.abc import Mapping
+
+from sentinel.calibration.canary import Outcome, Replay
 from sentinel.calibration.findings import Findings, findings_of
 from sentinel.domain.profile import Profile, Promise
 
@@ -16,7 +19,7 @@ def headline(profile: Profile) -> str:
         return "Nothing can be promised of the answers that pass."
     return (
         f"At most {percent(promise.risk_bound)} of passed answers are wrong, with "
-        f"{percent(promise.confidence)} confidence. About {percent(promise.coverage)} of scored "
+        f"{percent(promise.confidence)} confidence. About {promise.coverage:.0%} of scored "
         "requests pass."
     )
 
@@ -63,7 +66,7 @@ def facts(profile: Profile) -> list[tuple[str, str]]:
         evidence = f"{promise.passed:,} held-out answers pass, and {promise.wrong:,} count as wrong"
         rows.append(("Evidence", evidence))
     if found.reviews_per_hour is not None and found.requests_per_hour:
-        load = f"{found.reviews_per_hour:,.1f} reviews an hour"
+        load = f"{round(found.reviews_per_hour, 1):,g} reviews an hour"
         rows.append(("Workload", f"{load}, at {found.requests_per_hour:,.0f} scored requests"))
     if found.brier is not None:
         rows.append(
@@ -81,3 +84,18 @@ def facts(profile: Profile) -> list[tuple[str, str]]:
 
 def rolled_back(route: str, active: str | None) -> str:
     return f"The route {route} is back on {f'the profile {active}' if active else 'its settings'}."
+
+
+def staleness(causes: Mapping[str, str]) -> str:
+    return "; ".join(
+        f"it is {new} old" if cause == "age" else f"the {cause} is now {new}"
+        for cause, new in causes.items()
+    )
+
+
+def replay_headline(replay: Replay) -> str:
+    right, failed = sum(case.was_right for case in replay.cases), replay.counts[Outcome.FAILED]
+    return (
+        f"{'Passed' if replay.passed else 'Failed'}: {replay.counts[Outcome.REGRESSED]} of {right} "
+        f"right answers regressed, where {percent(replay.max_regressed)} may."
+    ) + (f" {failed} of {len(replay.cases)} cases could not be replayed." if failed else "")

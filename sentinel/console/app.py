@@ -5,6 +5,7 @@ from collections.abc import Callable
 from aiohttp import web
 
 from sentinel.console import api
+from sentinel.console import calibration as calibrating
 from sentinel.console.auth import Analysts
 from sentinel.console.gate import gate
 from sentinel.console.keys import ANALYSTS, REVIEW
@@ -22,6 +23,7 @@ def create_app(
     admin_token: str,
     ready: Callable[[], bool],
     metrics: Callable[[str], tuple[bytes, str]],
+    calibration: calibrating.Calibration | None = None,
 ) -> web.Application:
     """`metrics` takes the Accept header, and gives the body and its content type.
 
@@ -50,7 +52,9 @@ def create_app(
     )
     guarded = web.Application(middlewares=[gate])
     guarded.add_routes(api.routes)
+    if calibration:
+        app[calibrating.CALIBRATION] = calibration
+        guarded.add_routes(calibrating.routes)
     app.add_subapp("/api", guarded)
-    add_pages(app)
     add_pages(app)
     return app

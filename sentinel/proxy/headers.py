@@ -14,6 +14,7 @@ ACTION = "x-sentinel-action"
 CASE = "x-sentinel-case"
 DECISION = "x-sentinel-decision"
 GROUP = "x-sentinel-group"
+PROMPT_VERSION = "x-sentinel-prompt-version"
 WAIT = "x-sentinel-wait"
 
 MAX_GROUP_CHARS = 256
@@ -70,6 +71,10 @@ def verdict_headers(request_id: str, result: Result, action: Action) -> dict[str
     }
     if judgement.score is not None:
         headers["x-sentinel-score"] = f"{judgement.score:.4f}"
+    if result.standing.risk is not None:
+        headers["x-sentinel-risk"] = f"{result.standing.risk:.4f}"
+    if result.standing.profile:
+        headers["x-sentinel-profile"] = result.standing.profile
     if judgement.reason:
         headers["x-sentinel-reason"] = judgement.reason.value
     return headers

@@ -7,6 +7,10 @@
     change           the lock under which cases change, and how one is settled
     admission, casework, holds, labels, listing, overview, upkeep
                      the SQL, as plain functions of a connection or a change
+    shelf.Shelf      the active profiles, the miss rate and the precision
+    profiles, evidence, spot_checks
+                     what calibration stores and reads
+    direct.Store     the database as a command uses it
     redaction        applied to all text on its way in
     notify           the outbox and its delivery
 

@@ -13,7 +13,7 @@ from sentinel.domain.case import Case, Status
 from sentinel.domain.hold import Hold
 from sentinel.domain.record import Record
 from sentinel.domain.verdict import Reason
-from sentinel.review import search, storms
+from sentinel.review import search, spot_checks, storms
 from sentinel.review.change import Change
 from sentinel.review.context import Context
 from sentinel.review.listing import unindexed
@@ -48,10 +48,15 @@ class Applicant(msgspec.Struct, frozen=True):
     hold: Hold | None
     hourly_cap: int | None
 
+    @property
+    def counts(self) -> bool:
+        """Towards the hourly cap."""
+        return self.hold is None and not self.record.spot_check
+
 
 def prepare(context: Context, case: Case, hold: Hold | None, hourly_cap: int | None) -> Applicant:
     original, record = case.record, storable(context, case.record)
-    case = context.redactor.case(case)
+    case = context.redactor.case(spot_checks.trimmed(case) if record.spot_check else case)
     storm = (
         context.group_key(original.group)
         if original.group
@@ -59,6 +64,9 @@ def prepare(context: Context, case: Case, hold: Hold | None, hourly_cap: int | N
     )
     doubt = 0.5 if record.score is None else 1 - record.score
     priority = doubt + (_GRAVITY.get(record.reason, 0) if record.reason else 0)
+    if record.spot_check:  # In no storm, so that it is never settled unread.
+        storm, priority = context.digest(f"spot check {record.id}"), spot_checks.PRIORITY
+        hourly_cap = None
     facts = {
         "storm": storm,
         "route": record.route,
@@ -74,7 +82,7 @@ def prepare(context: Context, case: Case, hold: Hold | None, hourly_cap: int | N
         "facet": context.digest(repr((facts, hold is not None))),
         "mode": record.mode.value,
         "action": record.action.value,
-        "score": record.score,
+        "score": None if record.spot_check else record.score,
         "priority": priority,
         "answers": len(case.answers),
         "group_name": record.group,
@@ -174,7 +182,7 @@ class _Gate:
             self.over_cap[route] += 1
             if not self._displace(route, applicant.row["priority"]):
                 return Admission(id, False)
-        elif route in self._counted:
+        elif route in self._counted and applicant.counts:
             self._counted[route] += 1
         self._ids.add(id)
         self._accepted.append(applicant)
@@ -187,7 +195,7 @@ class _Gate:
         self._weakest.clear()
         change, connection = self._change, self._change.connection
         rows = [
-            a.row | {"created_at": change.now, "counted_at": None if a.hold else change.now}
+            a.row | {"created_at": change.now, "counted_at": change.now if a.counts else None}
             for a in accepted
         ]
         inserted = connection.execute(cases.insert().returning(cases.c.id, cases.c.seq), rows)

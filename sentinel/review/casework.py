@@ -6,6 +6,7 @@ from msgspec.structs import asdict, replace
 
 from sentinel.domain.case import Decision, Resolution, Status
 from sentinel.review import labels as labelling
+from sentinel.review import spot_checks
 from sentinel.review.admission import Body
 from sentinel.review.change import BATCH, Change
 from sentinel.review.errors import AlreadySettled, Claimed, Invalid, NotFound
@@ -25,9 +26,12 @@ def read_case(connection: sa.Connection, id: str) -> CaseDetail:
     row = connection.execute(query.join(case_bodies).where(cases.c.id == id)).mappings().first()
     if row is None:
         raise NotFound("no case has this id")
+    body = decode_body(row["data"])
+    if body.record.spot_check and row["status"] == Status.OPEN:
+        body = replace(body, record=spot_checks.blinded(body.record))
     return CaseDetail(
         **asdict(summarise(row)),
-        **asdict(decode_body(row["data"])),
+        **asdict(body),
         labels=tuple(labelling.read_labels(connection, [id])[id]),
         storm_size=int(row["size"] or 0),
     )

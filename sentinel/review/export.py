@@ -11,14 +11,13 @@ import sqlalchemy as sa
 
 from sentinel.domain.answer import Answer
 from sentinel.domain.case import Status
-from sentinel.domain.errors import SentinelError
 from sentinel.domain.record import Record
 from sentinel.review import labels
 from sentinel.review.admission import question_of
 from sentinel.review.casework import decode_body
-from sentinel.review.engine import cause, connect, describe, locate, transaction
+from sentinel.review.direct import PATIENCE, Store
+from sentinel.review.engine import transaction
 from sentinel.review.records import decode_record
-from sentinel.review.schema import require_current
 from sentinel.review.tables import case_bodies, cases, records
 from sentinel.review.views import StoredLabel
 from sentinel.wire.chat import write_choice
@@ -27,10 +26,14 @@ Row = dict[str, Any]
 
 _SHARED = ("id", "created_at", "route", "model", "group", "mode", "verdict", "reason", "score")
 _LABELS = ("correct", "consistency", "note", "signals")
-RECORD_COLUMNS = (*_SHARED, "action", *_LABELS)
+_CALIBRATION = (
+    *("base_score", "agreement", "risk", "profile", "spot_check", "spot_check_rate"),
+    *("served_model", "prompt_id", "scorer"),
+)
+RECORD_COLUMNS = (*_SHARED, "action", *_LABELS, *_CALIBRATION)
 CASE_COLUMNS = (
     *(*_SHARED, "action", "status", "decision", "analyst", *_LABELS),
-    *("question", "primary", "samples", "explanation"),
+    *("question", "primary", "samples", "explanation", *_CALIBRATION),
 )
 MAX_CELL = 32_000
 """Excel's limit is 32,767 UTF-16 units, and it spills the rest into the next rows."""
@@ -49,29 +52,15 @@ class Selection(msgspec.Struct, frozen=True, kw_only=True):
 
 def read_rows(data_dir: Path, database_url: str | None, which: Selection) -> Iterator[Row]:
     """Each batch has its own short transaction, so a slow reader holds up no replica."""
-    url = locate(data_dir, database_url)
-    if url.drivername == "sqlite" and not Path(str(url.database)).is_file():
-        raise SentinelError(
-            f"there is no database at {url.database}; give the --data-dir or --database-url "
-            "that `sentinel serve` has"
-        )
-    engine = connect(url)
     read = _read_records if which.records else _read_cases
-    try:
-        with engine.connect() as connection:
-            with connection.begin():
-                require_current(connection)
-            last = None
-            while True:
-                with transaction(connection, write=False, timeout=600):
-                    rows, last = read(connection, which, last)
-                if not rows:
-                    return
-                yield from (row for row in rows if "correct" in row or not which.labelled)
-    except sa.exc.SQLAlchemyError as error:
-        raise SentinelError(f"cannot read the database {describe(url)}: {cause(error)}") from None
-    finally:
-        engine.dispose()
+    with Store(data_dir, database_url).connection() as connection:
+        last = None
+        while True:
+            with transaction(connection, write=False, timeout=PATIENCE):
+                rows, last = read(connection, which, last)
+            if not rows:
+                return
+            yield from (row for row in rows if "correct" in row or not which.labelled)
 
 
 def _read_cases(connection: sa.Connection, which: Selection, last: Any) -> tuple[list[Row], Any]:
@@ -85,7 +74,7 @@ def _read_cases(connection: sa.Connection, which: Selection, last: Any) -> tuple
     for case in found:
         body = decode_body(case.data)
         rows.append(
-            _row(body.record, given[case.id])
+            record_row(body.record, given[case.id])
             | {"status": case.status, "decision": case.decision, "analyst": case.settled_by}
             | {"answer": case.answer, "content": case.content, "explanation": body.explanation}
             | {"request": body.request, "choices": body.answers}
@@ -100,7 +89,7 @@ def _read_records(connection: sa.Connection, which: Selection, last: Any) -> tup
     query = query.where(records.c.id > (last or "")).order_by(records.c.id).limit(1000)
     found = connection.execute(query).all()
     given = labels.read_labels(connection, [record.id for record in found])
-    rows = [_row(decode_record(record.data), given[record.id]) for record in found]
+    rows = [record_row(decode_record(record.data), given[record.id]) for record in found]
     return rows, found[-1].id if found else None
 
 
@@ -111,7 +100,7 @@ def _where(table: sa.Table, which: Selection) -> Iterator[sa.ColumnElement[bool]
         yield table.c.created_at >= which.since
 
 
-def _row(record: Record, given: Sequence[StoredLabel]) -> Row:
+def record_row(record: Record, given: Sequence[StoredLabel]) -> Row:
     correct = labels.correct(given)
     known = {} if correct is None else {"correct": correct}
     return msgspec.structs.asdict(record) | known | {"labels": given}
@@ -149,7 +138,7 @@ def _start_csv(out: TextIO, columns: Sequence[str]) -> None:
     out.write("\ufeff" + ",".join(columns) + "\r\n")  # Without the mark Excel does not read UTF-8.
 
 
-def _said(answer: Answer) -> str:
+def said(answer: Answer) -> str:
     calls = [f"{call.name}({call.arguments})" for call in answer.tool_calls]
     return "\n".join(filter(None, [answer.text, *calls]))
 
@@ -165,8 +154,8 @@ _DERIVED: dict[str, Callable[[Row], Any]] = {
     "note": lambda row: "\n".join(label.note for label in row["labels"] if label.note),
     "signals": lambda row: msgspec.json.encode(row["signals"]).decode(),
     "question": lambda row: question_of(row["request"]),
-    "primary": lambda row: "".join(map(_said, row["choices"][:1])),
-    "samples": lambda row: msgspec.json.encode([*map(_said, row["choices"][1:])]).decode(),
+    "primary": lambda row: "".join(map(said, row["choices"][:1])),
+    "samples": lambda row: msgspec.json.encode([*map(said, row["choices"][1:])]).decode(),
 }
 
 

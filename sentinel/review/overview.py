@@ -8,7 +8,15 @@ import sqlalchemy as sa
 from msgspec import Struct
 
 from sentinel.review.errors import Invalid
-from sentinel.review.tables import IS_OPEN, TALLIES, backlog, cases, decisions, tallies
+from sentinel.review.tables import (
+    IS_ESCALATED,
+    IS_OPEN,
+    TALLIES,
+    backlog,
+    cases,
+    decisions,
+    tallies,
+)
 from sentinel.review.tally import HOUR
 from sentinel.review.views import Backlog
 
@@ -77,6 +85,7 @@ class Overview(Struct, frozen=True, kw_only=True):
 
 def read_backlog(connection: sa.Connection) -> tuple[Backlog, ...]:
     mine = sa.select(cases.c.created_at).where(IS_OPEN, cases.c.route == backlog.c.route)
+    mine = mine.where(IS_ESCALATED)  # A spot check may wait.
     oldest = mine.order_by(cases.c.created_at).limit(1).scalar_subquery()
     rows = connection.execute(sa.select(backlog, oldest).order_by(backlog.c.route))
     return tuple(Backlog(*row) for row in rows)

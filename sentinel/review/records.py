@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from msgspec.structs import replace
 
 from sentinel.domain.record import Record
+from sentinel.domain.verdict import Verdict
 from sentinel.review.context import Context
 from sentinel.review.database import Database
 from sentinel.review.engine import is_sqlite, upsert
@@ -23,6 +24,8 @@ BATCH = 500
 MAX_NAME = 256
 """A model's or group's name is the client's choice, and is cut to this length."""
 
+ESCALATION, SPOT_CHECK = "escalation", "spot_check"
+
 decode_record = msgspec.json.Decoder(Record).decode
 
 
@@ -30,10 +33,18 @@ def storable(context: Context, record: Record) -> Record:
     return replace(
         record,
         model=encodable(record.model[:MAX_NAME]),
+        served_model=record.served_model and encodable(record.served_model),
         group=record.group and context.redactor.text(record.group)[:MAX_NAME],
         score=record.score if record.score is None or math.isfinite(record.score) else None,
         signals={name: value for name, value in record.signals.items() if math.isfinite(value)},
     )
+
+
+def _review(record: Record) -> str | None:
+    if record.spot_check:
+        return SPOT_CHECK
+    scored = record.base_score is not None
+    return ESCALATION if scored and record.verdict is Verdict.INCONSISTENT else None
 
 
 def insert_records(
@@ -48,6 +59,8 @@ def insert_records(
             "id": id,
             "created_at": record.created_at,
             "route": record.route,
+            "review": _review(record),
+            "profile": record.profile,
             "group_key": context.group_key(record.group) if record.group else None,
             "data": msgspec.json.encode(storable(context, record)).decode(),
         }

@@ -30,6 +30,7 @@ from sentinel.review.options import ReviewOptions
 from sentinel.review.overview import read_backlog
 from sentinel.review.records import RecordQueue
 from sentinel.review.schema import migrate
+from sentinel.review.shelf import Shelf
 from sentinel.review.views import Admission, Backlog, ReviewStats
 from sentinel.review.watcher import POLL_SECONDS, Watcher
 
@@ -51,6 +52,7 @@ class Review:
         self._watcher = Watcher(database, context)
         self._records = RecordQueue(database, context)
         self.desk = Desk(database, context, self._watcher, self._records)
+        self.shelf = Shelf(database, self._watcher)
         self._preparers = ThreadPoolExecutor(2, "store-prepare")
         self._admissions: Batcher[Applicant, Admission] = Batcher(self._admit)
         self._by_key: Batcher[str, HoldState | None] = Batcher(
@@ -81,6 +83,7 @@ class Review:
         try:
             await review._watcher.poll()
             await review._count()
+            await review.shelf.poll()
         except BaseException:
             await review.close()
             raise
@@ -88,6 +91,8 @@ class Review:
         review._every(0.25, review._records.flush)
         review._every(0.5, review._recover)
         review._every(1, review._count)
+        review._every(0.5, review.shelf.poll)
+        review._every(5, review.shelf.count)
         review._every(1, review._expire)
         review._every(60, review._prune)
         for courier in review._couriers:

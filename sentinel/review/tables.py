@@ -40,6 +40,7 @@ def _partial(name: str, *columns: str, where: str) -> sa.Index:
 
 # Not `status = 'open'`, for which SQLite would take the index on the status and then sort.
 _OPEN = "settled_at IS NULL"
+_ESCALATED = "verdict <> 'consistent'"
 # These ride along in the queue's indexes, so that a filter which matches little reads no rows.
 _FILTERS = ("model", "verdict", "reason")
 
@@ -64,8 +65,11 @@ records = sa.Table(
     _required("route", Plain),
     sa.Column("group_key", Plain),
     sa.Column("labelled_at", sa.Double),
+    sa.Column("review", sa.Text),  # Why it was due a review, whether or not it got one.
+    sa.Column("profile", sa.Text),
     _required("data", sa.Text),
-    _partial("records_to_prune", "created_at", where="labelled_at IS NULL"),
+    _partial("records_to_prune", "review", "created_at", where="labelled_at IS NULL"),
+    _partial("records_labelled", "route", "review", "created_at", where="labelled_at IS NOT NULL"),
     _partial("records_by_group", "group_key", "created_at", where="group_key IS NOT NULL"),
 )
 
@@ -107,7 +111,7 @@ cases = sa.Table(
     _partial("cases_in_queue", "rank", "seq", "route", *_FILTERS, where=_OPEN),
     _partial("cases_in_route", "route", "rank", "seq", *_FILTERS, where=_OPEN),
     _partial("cases_in_storm", "storm", "rank", "seq", "facet", where=_OPEN),
-    _partial("cases_by_age", "route", "created_at", where=_OPEN),
+    _partial("cases_by_age", "route", "created_at", where=f"{_OPEN} AND {_ESCALATED}"),
     _partial("cases_counted", "route", "counted_at", where="counted_at IS NOT NULL"),
     sqlite_autoincrement=True,
 )
@@ -185,10 +189,21 @@ decisions = sa.Table(
     sa.Column("answer", sa.Integer),
     sa.Column("scope", sa.Text),
     sa.Column("waited", sa.Double),
+    sa.Column("profile", sa.Text),
     sa.Index("decisions_by_case", "case_id"),
     _partial("decisions_timed", "at", "waited", where="scope = 'case'"),
     _partial("decisions_in_route", "route", "at", "waited", where="scope = 'case'"),
     sqlite_autoincrement=True,
+)
+
+profiles = sa.Table(
+    "profiles",
+    metadata,
+    _required("id", Plain, primary_key=True),
+    _required("route", Plain),
+    _required("stored_at", sa.Double),
+    sa.Column("place", sa.BigInteger),  # In the stack of activations; a route's highest is active.
+    _required("data", sa.Text),
 )
 
 TALLIES = (
@@ -245,6 +260,8 @@ lulls = sa.Table(
 )
 
 IS_OPEN = cases.c.settled_at.is_(None)
+IS_ESCALATED = sa.text(f"cases.{_ESCALATED}")
+"""Not a spot check."""
 
 HOLD_RANK = -1e11
 """A hold's rank is its deadline plus this, which puts it before every unheld case."""

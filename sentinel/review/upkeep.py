@@ -11,6 +11,7 @@ from sentinel.review import holds as holding
 from sentinel.review.change import BATCH, Change
 from sentinel.review.listing import by_age
 from sentinel.review.options import ReviewOptions
+from sentinel.review.records import ESCALATION, SPOT_CHECK
 from sentinel.review.tables import (
     HOLD_RANK,
     IS_OPEN,
@@ -61,8 +62,13 @@ def prune_rest(connection: sa.Connection, options: ReviewOptions) -> bool:
     now = time.time()
     cutoff = now - options.retention_days * DAY
     # Labelled records stay: they hold no text, and calibration needs them.
-    stale = records.c.labelled_at.is_(None) & (records.c.created_at < cutoff)
+    unlabelled, due = records.c.labelled_at.is_(None), records.c.review
+    stale = unlabelled & due.is_(None) & (records.c.created_at < cutoff)
     more = _delete(connection, records.c.id, stale, 2000)
+    # It must also know of the reviews that never happened, or the labels would seem complete.
+    old = records.c.created_at < min(cutoff, now - TALLY_DAYS * DAY)
+    missed = unlabelled & due.in_([ESCALATION, SPOT_CHECK]) & old
+    more |= _delete(connection, records.c.id, missed, 2000)
     more |= _delete(connection, holds.c.seq, holds.c.erase_at <= now, BATCH)
     more |= _delete(
         connection,

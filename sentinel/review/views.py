@@ -67,7 +67,10 @@ class CaseSummary(Struct, frozen=True, kw_only=True):
     action: Action
     score: float | None
     priority: float
-    """1 - score (0.5 without one), plus 1 for a split or 2 for a veto. Higher is riskier."""
+    """1 - score (0.5 without one), plus 1 for a split or 2 for a veto. Higher is riskier.
+
+    A spot check, whose verdict is `consistent` and whose score is hidden, has -1.
+    """
     group: str | None
     storm: str
     """Equal for the cases of one group and, without a group, for repeats of one request."""
@@ -116,13 +119,15 @@ class LogEntry(Struct, frozen=True, kw_only=True):
     at: float
     analyst: str
     act: str
-    """`approve`, `reject`, `replace`, `label`, `delete`, `relay_on` or `relay_off`."""
+    """`approve`, `reject`, `replace`, `label`, `delete`, `relay_on` or `relay_off`; for a profile,
+    `activate` or `rollback`."""
     case_id: str | None
     route: str | None
     answer: int | None
     scope: Scope | None
     waited: float | None
     """Seconds from the opening of the case to the decision."""
+    profile: str | None = None
 
 
 class CaseDetail(CaseSummary, frozen=True, kw_only=True):

@@ -1,7 +1,7 @@
 """The review console: server-rendered pages that work without script, and better with it.
 
     guard, session      who is asking, CSRF, and errors as pages
-    sign_in, queue, case, operations
+    sign_in, queue, case, operations, calibration
                         the handlers: read the request, call the `Desk`, name a template
     forms               queries and forms -> the Desk's arguments
     views/              pure functions from the store's types to what a template shows
@@ -13,8 +13,9 @@ routes below. Only a POST changes anything. No stranger's text is ever marked as
 
 from aiohttp import web
 
+from sentinel.console.calibration import CALIBRATION
 from sentinel.console.keys import ANALYSTS, REVIEW
-from sentinel.console.pages import assets, case, operations, queue, render, sign_in
+from sentinel.console.pages import assets, calibration, case, operations, queue, render, sign_in
 from sentinel.console.pages.session import SESSIONS, Sessions
 
 __all__ = ["add_pages"]
@@ -26,3 +27,5 @@ def add_pages(app: web.Application) -> None:
     render.compile_queue()
     for module in (assets, sign_in, queue, case, operations):
         app.add_routes(module.routes)
+    if CALIBRATION in app:
+        app.add_routes(calibration.routes)

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
+from sentinel.domain.verdict import Verdict
 from sentinel.review.context import Context
 from sentinel.review.listing import check_limit, read_seq
 from sentinel.review.options import SlackTarget, Target, WebhookTarget
@@ -28,6 +29,7 @@ def add(
     connection: sa.Connection, context: Context, event: str, rows: Sequence[CaseRow], now: float
 ) -> None:
     entries = []
+    rows = [row for row in rows if row["verdict"] != Verdict.CONSISTENT]  # Spot checks are quiet.
     for target in context.options.notify:
         if event == SETTLED and isinstance(target, SlackTarget):
             continue

@@ -34,6 +34,8 @@ _ACTS = {
     "reject": "Rejected",
     "label": "Labelled",
     "delete": "Deleted",
+    "activate": "Activated a profile",
+    "rollback": "Rolled back a profile",
     "relay_on": "Switched Sentinel off",
     "relay_off": "Switched Sentinel on",
 }
@@ -46,6 +48,8 @@ _SERVED = {
 
 
 def reason(case: CaseSummary) -> str:
+    if case.verdict == "consistent":
+        return "Spot check"
     code = case.reason or case.verdict
     return REASONS.get(code, code.replace("_", " ").capitalize())
 

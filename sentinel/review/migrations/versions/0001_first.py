@@ -77,10 +77,23 @@ def _create_tables() -> None:
         sa.Column("route", sa.Text, nullable=False),
         sa.Column("group_key", sa.Text),
         sa.Column("labelled_at", sa.Double),
+        sa.Column("review", sa.Text),
+        sa.Column("profile", sa.Text),
         sa.Column("data", sa.Text, nullable=False),
     )
     _index("records_by_group", "records", "group_key created_at", where="group_key IS NOT NULL")
-    _index("records_to_prune", "records", "created_at", where="labelled_at IS NULL")
+    _index("records_to_prune", "records", "review created_at", where="labelled_at IS NULL")
+    _index(
+        "records_labelled", "records", "route review created_at", where="labelled_at IS NOT NULL"
+    )
+    op.create_table(
+        "profiles",
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("route", sa.Text, nullable=False),
+        sa.Column("stored_at", sa.Double, nullable=False),
+        sa.Column("place", sa.BigInteger),
+        sa.Column("data", sa.Text, nullable=False),
+    )
     op.create_table(
         "cases",
         sa.Column("seq", SEQ, primary_key=True),
@@ -115,7 +128,8 @@ def _create_tables() -> None:
         sa.Column("expiry", sa.Text),
         sqlite_autoincrement=True,
     )
-    _index("cases_by_age", "cases", "route created_at", where="settled_at IS NULL")
+    escalated = "settled_at IS NULL AND verdict <> 'consistent'"
+    _index("cases_by_age", "cases", "route created_at", where=escalated)
     _index("cases_by_id", "cases", "id", unique=True)
     _index("cases_by_status", "cases", "status seq")
     _index("cases_counted", "cases", "route counted_at", where="counted_at IS NOT NULL")
@@ -192,6 +206,7 @@ def _create_tables() -> None:
         sa.Column("answer", sa.Integer),
         sa.Column("scope", sa.Text),
         sa.Column("waited", sa.Double),
+        sa.Column("profile", sa.Text),
         sqlite_autoincrement=True,
     )
     _index("decisions_by_case", "decisions", "case_id")

@@ -1,0 +1,73 @@
+"""The calibration page, and each profile's report."""
+
+import asyncio
+
+import msgspec
+from aiohttp import web
+
+from sentinel.calibration import report, wording
+from sentinel.console.calibration import Goal, activate_stored, fit_and_store, read_status, shelf_of
+from sentinel.console.pages.guard import FORM, guarded
+from sentinel.console.pages.render import HEADERS, redirect, render
+from sentinel.console.pages.session import VISITOR, Notice
+from sentinel.review import Invalid
+from sentinel.review.evidence import RATE_DAYS
+
+routes = web.RouteTableDef()
+
+_PAGE = "/calibration"
+_REPORT_HEADERS = HEADERS | {"Content-Security-Policy": f"{report.POLICY}; frame-ancestors 'none'"}
+
+
+@routes.get(_PAGE)
+@guarded
+async def show(request: web.Request) -> web.Response:
+    return await render(
+        request,
+        "calibration.html",
+        statuses=await read_status(request),
+        stored=await shelf_of(request).profiles(),
+        wording=wording,
+        days=RATE_DAYS,
+    )
+
+
+@routes.post(f"{_PAGE}/fit")
+@guarded
+async def fit(request: web.Request) -> web.Response:
+    form = request[FORM]
+    try:
+        amount = float(form.get("amount", ""))
+        given = {"target_risk": amount / 100}
+        if form.get("goal") == "budget":
+            given = {"reviews_per_hour": amount}
+        goal = msgspec.convert(given | {"route": form.get("route", "")}, Goal)
+    except (ValueError, msgspec.ValidationError):
+        raise Invalid("give a number above 0, and for a risk under 100") from None
+    profile = await fit_and_store(request, goal)
+    notice = f"The profile {profile.id} is ready. Read its report; it is not active yet."
+    return redirect(request, _PAGE, Notice(wording.shortfall(profile) or notice))
+
+
+@routes.post(f"{_PAGE}/rollback")
+@guarded
+async def roll_back(request: web.Request) -> web.Response:
+    route = request[FORM].get("route", "")
+    active = await shelf_of(request).roll_back(route, request[VISITOR].name)
+    return redirect(request, _PAGE, Notice(wording.rolled_back(route, active)))
+
+
+@routes.post("/profiles/{id}/activate")
+@guarded
+async def activate(request: web.Request) -> web.Response:
+    profile = await activate_stored(request, request[VISITOR].name)
+    return redirect(request, _PAGE, Notice(f"The profile {profile.id} is active."))
+
+
+@routes.get("/profiles/{id}")
+@guarded
+async def show_report(request: web.Request) -> web.Response:
+    """Drawn from the profile's numbers, so an uploaded profile brings no markup with it."""
+    profile = await shelf_of(request).profile(request.match_info["id"])
+    page = await asyncio.to_thread(report.profile_report, profile, _PAGE)
+    return web.Response(body=page, content_type="text/html", headers=_REPORT_HEADERS)

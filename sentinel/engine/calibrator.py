@@ -1,0 +1,115 @@
+"""Calibration in the serving process: profiles, spot checks, staleness and drift, by route."""
+
+import asyncio
+import random
+import time
+from collections.abc import Callable, Coroutine, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from cachetools import LRUCache
+from msgspec import Struct
+
+from sentinel.calibration.drift import DriftTest
+from sentinel.calibration.rates import Rate
+from sentinel.calibration.staleness import Freshness
+from sentinel.domain.assessment import Stance
+from sentinel.domain.profile import Baseline, Profile
+from sentinel.domain.record import Record
+from sentinel.engine.provenance import scorer_version
+from sentinel.models import ModelOptions
+from sentinel.policy.route import Route
+from sentinel.review import Review
+from sentinel.review.evidence import Rates
+
+_MOST_WAITING = 100
+"""Spot checks on their way to the database. Each holds a request's text."""
+
+
+class RouteStatus(Struct, frozen=True, kw_only=True):
+    route: str
+    spot_check_rate: float
+    miss_rate: Rate | None
+    precision: Rate | None
+    profile: Profile | None
+    stale: dict[str, str]
+    """Each cause, and what is new. Like `drift`, it is as this replica has seen it."""
+    drift: list[str] | None
+    """The tests in alarm; None until there is a baseline."""
+    drift_alarms: dict[str, int]
+
+
+@dataclass
+class _Watch:
+    profile: Profile | None
+    drift: DriftTest
+    freshness: Freshness | None
+
+
+class Calibrator:
+    def __init__(self, review: Review, models: ModelOptions) -> None:
+        self.routes: Callable[[], Sequence[Route]] = tuple
+        """Gives the routes in force, which a reload replaces."""
+        self._shelf, self._models = review.shelf, models
+        self._watches: dict[str, _Watch] = {}
+        self._versions: LRUCache[int, tuple[Route, str]] = LRUCache(1024)
+        self._waiting: set[asyncio.Task[Any]] = set()
+
+    def profile(self, route: Route) -> Profile | None:
+        return self._shelf.active.get(route.name)
+
+    def scorer(self, route: Route) -> str:
+        # The route is kept beside its version, so that its id cannot pass to another.
+        if id(route) not in self._versions:
+            self._versions[id(route)] = route, scorer_version(self._models, route.criteria)
+        return self._versions[id(route)][1]
+
+    def draws(self, route: Route) -> bool:
+        """Whether a request, if it is consistent, is to be a spot check."""
+        return random.random() < route.spot_check_rate
+
+    def spot_check(self, open_case: Callable[[], Coroutine[Any, Any, Any]]) -> None:
+        """No client waits for it. One that is dropped counts as a spot check left unreviewed."""
+        if len(self._waiting) < _MOST_WAITING:
+            task = asyncio.create_task(open_case())
+            self._waiting.add(task)
+            task.add_done_callback(self._waiting.discard)
+
+    async def close(self) -> None:
+        await asyncio.gather(*self._waiting, return_exceptions=True)
+
+    def observe(self, record: Record) -> None:
+        if record.base_score is not None:
+            watch = self._watch(record.route)
+            refused = record.refusals[:1] not in ((), (Stance.COMPLIANCE,))
+            watch.drift.observe(record.base_score, refused)
+            if watch.freshness:
+                watch.freshness.observe(record)
+
+    def status(self) -> list[RouteStatus]:
+        return [self._status(route) for route in self.routes()]
+
+    def _status(self, route: Route) -> RouteStatus:
+        watch, rates = self._watch(route.name), self._shelf.rates.get(route.name, Rates())
+        fresh, days = watch.freshness, route.profile_max_age_days
+        return RouteStatus(
+            route=route.name,
+            spot_check_rate=route.spot_check_rate,
+            miss_rate=rates.miss_rate,
+            precision=rates.precision,
+            profile=watch.profile,
+            stale=fresh.stale(time.time(), days, self.scorer(route)) if fresh else {},
+            drift=sorted(watch.drift.alarms) if watch.drift.running else None,
+            drift_alarms=dict(watch.drift.raised),
+        )
+
+    def _watch(self, route: str) -> _Watch:
+        """A new profile brings a new baseline, so its route's tests start again."""
+        profile, old = self._shelf.active.get(route), self._watches.get(route)
+        if old and (old.profile and old.profile.id) == (profile and profile.id):
+            return old
+        drift = DriftTest(profile.baseline if profile else Baseline())
+        if old:
+            drift.raised = old.drift.raised
+        self._watches[route] = _Watch(profile, drift, Freshness(profile) if profile else None)
+        return self._watches[route]
