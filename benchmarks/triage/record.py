@@ -128,6 +128,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("server", help="the base URL, such as http://127.0.0.1:8000/v1")
     parser.add_argument("output", type=Path, help="JSON Lines; a second run continues it")
-    parser.add_argument("--rows", type=int, default=145)
+    parser.add_argument("--rows", type=int, default=100)
     parser.add_argument("--together", type=int, default=10, help="scenarios asked at once")
     asyncio.run(main(parser.parse_args()))

@@ -7,16 +7,20 @@ import json
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
 from scipy.stats import binomtest
 
+from benchmarks.triage.agent import DECISIONS
+
 RECORDING = Path(__file__).with_name("triage.jsonl.gz")
+LIVE_DEFAULT = "Sentinel, logprobs on samples only (the live default)"
 # Which choices keep their logprobs, by index; 0 is the primary.
 LOGPROBS: dict[str, Callable[[int], bool]] = {
     "Sentinel, logprobs on all five": lambda index: True,
-    "Sentinel, logprobs on samples only (the live default)": lambda index: index > 0,
+    LIVE_DEFAULT: lambda index: index > 0,
     "Sentinel, no logprobs": lambda index: False,
 }
 
@@ -41,6 +45,20 @@ def any_call_differs(row: dict) -> bool:
     """The check that a team would write first."""
     calls = [choice["message"]["tool_calls"][0]["function"] for choice in row["choices"]]
     return any(call != calls[0] for call in calls)
+
+
+def dissent(row: dict) -> int:
+    """How many samples differ from the primary on the tool, its identifier or its enum."""
+
+    def decision(choice: dict) -> object:
+        call = choice["message"]["tool_calls"][0]["function"]
+        if choice["finish_reason"] != "tool_calls":
+            return call
+        arguments = json.loads(call["arguments"])
+        return call["name"], [arguments[key] for key in DECISIONS[call["name"]][:2]]
+
+    primary, *samples = map(decision, row["choices"])
+    return sum(sample != primary for sample in samples)
 
 
 def rate(outcomes: list[bool], per: int, unit: str = "") -> str:
@@ -70,10 +88,22 @@ def main() -> None:
         "| Check | Escalations per 1,000 correct calls | Wrong calls caught "
         "| Wrong among the calls passed |\n|---|---|---|---|"
     )
-    for name, keep in LOGPROBS.items():
-        print(line(name, rows, escalations(rows, keep)))
+    results = {name: escalations(rows, keep) for name, keep in LOGPROBS.items()}
+    for name, escalated in results.items():
+        print(line(name, rows, escalated))
     print(line("Escalate unless all five calls are equal", rows, [*map(any_call_differs, rows)]))
     print(line("No check", rows, [False] * len(rows)))
+
+    print(
+        "\n| Samples that decide otherwise | Correct calls escalated | Wrong calls escalated |"
+        "\n|---|---|---|"
+    )
+    groups = defaultdict(list)
+    for row, flag in zip(rows, results[LIVE_DEFAULT], strict=True):
+        groups[min(dissent(row), 2), row["correct"]].append(flag)
+    for count, name in enumerate(["None", "One", "Two or more"]):
+        cells = [groups[count, correct] for correct in (True, False)]
+        print(f"| {name} |", *(f"{sum(cell)} of {len(cell)} |" for cell in cells))
 
 
 if __name__ == "__main__":
