@@ -64,7 +64,9 @@ def test_flags_beat_variables_which_beat_the_file(load, monkeypatch):
 def test_a_list_in_a_variable(monkeypatch, value):
     monkeypatch.setenv("SENTINEL_ON_INCONSISTENT", value)
     monkeypatch.setenv("SENTINEL_FIELDS__DECIDE", value)
+    monkeypatch.setenv("SENTINEL_CALLERS", value)
     settings = load_settings({})
+    assert [key.get_secret_value() for key in settings.callers] == ["majority", "flag"]
     assert settings.on_inconsistent == settings.fields.decide == ("majority", "flag")
 
 
@@ -83,14 +85,18 @@ def test_a_key_can_come_from_a_variable_and_stays_with_its_upstream(load, monkey
     monkeypatch.setenv("PROVIDER_KEY", "sk-1")
     same, other, _ = load(
         f"upstream: {URL}\napi_key: ${{PROVIDER_KEY}}\ncallers: '*'\n"
+        "reroute: {model: safer, api_key: sk-2}\n"
         "routes: [{name: same}, {name: other, upstream: 'http://localhost:9000'}]"
     ).all_routes
     assert (same.api_key.get_secret_value(), other.api_key) == ("sk-1", None)
+    assert other.reroute.upstream == URL
 
 
 def test_values_mean_what_a_model_would_write(load):
-    fields = load("fields: {veto: {safe: [no, false, 2026-01-31, 3]}}").fields
-    assert fields.veto == {"safe": ("no", False, "2026-01-31", 3)}
+    fields = load(
+        "fields: {veto: {safe: [no, false, 2026-01-31, 3, 0.5, 010, 12:30, 1.10]}}\nthreshold: 0.50"
+    ).fields
+    assert fields.veto == {"safe": ("no", False, "2026-01-31", 3, 0.5, "010", "12:30", "1.10")}
 
 
 def test_a_number_can_stand_where_text_is_meant(load):
@@ -113,7 +119,14 @@ def test_a_number_can_stand_where_text_is_meant(load):
         ("upstream: http://u:SECRET@localhost", "upstream: should hold no user name"),
         ("on_inconsistent: block", "on_unscored .* must be stated"),
         ("routes: [{name: a, on_inconsistent: hold}]", r"routes\[0\]: on_unscored"),
-        ("on_inconsistent: reroute", "needs the setting `reroute`"),
+        ("on_inconsistent: reroute\nreroute: {reply: a}", "on_unscored .* must be stated"),
+        ("samples: !!float x", "does not fit its `!!` tag"),
+        ("samples: 0x_", "samples: should be"),
+        (
+            "api_key: SECRET\ncallers: k\nroutes: [{name: b, upstream: 'http://localhost:9'}]",
+            "`b` has its own upstream",
+        ),
+        ("on_inconsistent: reroute\non_unscored: pass", "needs the setting `reroute`"),
         ("api_key: SECRET", "needs `callers`"),
         ("api_key: ${NOT_SET_ANYWHERE}", "needs the variable NOT_SET_ANYWHERE"),
         ("routes: [{name: a}, {name: a}]", "`a` is used twice"),

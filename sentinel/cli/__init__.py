@@ -6,8 +6,12 @@ from typing import Annotated
 import typer
 
 from sentinel import __version__
+from sentinel.cli.calibrate import calibrate
 from sentinel.cli.check import check
 from sentinel.cli.demo import demo
+from sentinel.cli.export import export
+from sentinel.cli.profiles import profiles
+from sentinel.cli.replay import replay
 from sentinel.cli.score import score
 from sentinel.cli.serve import serve
 from sentinel.domain.errors import SentinelError
@@ -19,8 +23,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (serve, check, score, demo):
+for command in (serve, check, score, calibrate, replay, export, demo):
     app.command()(command)
+app.add_typer(profiles, name="profiles")
 
 
 def _print_version(wanted: bool) -> None:

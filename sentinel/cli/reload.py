@@ -47,10 +47,11 @@ class Reloader:
         while True:
             await self._change()
             try:
-                settings = await asyncio.to_thread(load_serving_settings, self._flags, self._path)
-            except SentinelError as error:
+                settings = await asyncio.to_thread(self._load)
+            except Exception as error:  # no file may stop a running proxy
                 metrics.count_reload(ok=False)
-                log.error("settings_rejected", cause=str(error))
+                cause = error if isinstance(error, SentinelError) else type(error).__name__
+                log.error("settings_rejected", cause=str(cause))
                 continue
             trust.cache_clear()
             proxy.routes = settings.all_routes
@@ -58,6 +59,12 @@ class Reloader:
             set_level(settings.log_level)
             metrics.count_reload(ok=True)
             log.info("settings_reloaded", needs_restart=self._needs_restart(settings))
+
+    def _load(self) -> Settings:
+        # More likely a failed write than a wish to stop enforcing.
+        if self._path and self._path.is_file() and not self._path.stat().st_size:
+            raise SentinelError(f"{self._path}: the file is empty")
+        return load_serving_settings(self._flags, self._path)
 
     async def _change(self) -> None:
         seen = self._loaded

@@ -4,6 +4,7 @@ import asyncio
 import os
 import resource
 import signal
+import sys
 from collections.abc import Mapping
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
@@ -14,9 +15,13 @@ from aiohttp import web
 from yarl import URL
 
 from sentinel import __version__
+from sentinel.cli.fitter import Fitter
 from sentinel.cli.reload import Reloader, load_serving_settings
 from sentinel.console import admin_token, create_app
+from sentinel.console.calibration import Calibration
 from sentinel.domain.errors import SentinelError
+from sentinel.engine.calibration_gauges import CalibrationGauges
+from sentinel.engine.calibrator import Calibrator
 from sentinel.engine.gauges import EngineGauges
 from sentinel.engine.inquiry import Engine
 from sentinel.models import ScorerProcess
@@ -40,6 +45,7 @@ async def run_service(flags: Mapping[str, Any], config: Path | None) -> None:
     settings = load_serving_settings(flags, config)
     reloader = Reloader(flags, config, settings)
     _raise_file_limit()
+    sys.setswitchinterval(0.001)  # a thread that parses or stores yields to the relay this soon
     loop, main = asyncio.get_running_loop(), asyncio.current_task()
     assert main
     # The first signal ends the start or the serving; a second one ends the drain.
@@ -62,10 +68,14 @@ async def _serve(stack: AsyncExitStack, settings: Settings, reloader: Reloader) 
 
     metrics = Metrics()
     sampler = Sampler(await stack.enter_async_context(Client()), settings.limits)
-    engine = Engine(sampler, scorer, review, (metrics.count_record, log_record))
+    calibrator = Calibrator(review, settings.models)
+    stack.push_async_callback(calibrator.close)
+    metrics.registry.register(CalibrationGauges(calibrator))
+    engine = Engine(sampler, scorer, review, (metrics.count_record, log_record), calibrator)
     metrics.registry.register(EngineGauges(engine))
     proxy = Proxy(engine, settings.all_routes, metrics.count_hold, start_trace)
     stack.push_async_callback(proxy.close)
+    calibrator.routes = lambda: proxy.routes
 
     # A scorer that is restarting leaves the replica ready: traffic still flows, unscored.
     app = create_app(
@@ -74,12 +84,14 @@ async def _serve(stack: AsyncExitStack, settings: Settings, reloader: Reloader) 
         admin_token=token,
         ready=lambda: not proxy.draining,
         metrics=metrics.render,
+        calibration=Calibration(calibrator, Fitter(settings.data_dir, settings.database)),
     )
     clients = web.ServerRunner(proxy.server(), shutdown_timeout=_LAST_SECONDS)
     admins = web.AppRunner(app, access_log=None, shutdown_timeout=_LAST_SECONDS)
     proxy_url = await _listen(stack, clients, settings.host, settings.port, "port")
     admin_host = settings.admin_host or settings.host
     admin_url = await _listen(stack, admins, admin_host, settings.admin_port, "admin_port")
+    review.link_to(admin_url)
     log.info(
         "listening",
         version=__version__,

@@ -14,11 +14,13 @@ from dataclasses import dataclass
 import structlog
 from msgspec import structs
 
+from sentinel.calibration.staleness import prompt_fingerprint
 from sentinel.domain.answer import Usage
 from sentinel.domain.case import Case
 from sentinel.domain.hold import Hold
 from sentinel.domain.record import Record
-from sentinel.domain.verdict import Action, Mode, Reason
+from sentinel.domain.verdict import Action, Mode, Reason, Verdict
+from sentinel.engine.calibrator import Calibrator
 from sentinel.engine.check import Result, begin, check, unscored
 from sentinel.models import ScorerError, ScorerProcess
 from sentinel.policy.actions import calls_tool, passes_unscored, plan_actions
@@ -29,7 +31,7 @@ from sentinel.sampling.fanout import Fanout
 from sentinel.sampling.limits import Lease
 from sentinel.sampling.sampler import Sampler
 from sentinel.wire.dialect import Reply
-from sentinel.wire.document import ErrorReply, WireError, encode
+from sentinel.wire.document import ErrorReply, WireError, as_text, encode
 
 log = structlog.get_logger()
 
@@ -47,6 +49,7 @@ class Engine:
     scorer: ScorerProcess
     review: Review
     sinks: Sequence[Callable[[Record], None]]
+    calibrator: Calibrator
 
     def digest(self, *parts: bytes) -> str:
         """A hash that stands for private bytes, the same on every replica."""
@@ -58,7 +61,14 @@ class Engine:
 
 
 class Inquiry:
-    def __init__(self, engine: Engine, route: Route, call: Call, group: str | None) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        route: Route,
+        call: Call,
+        group: str | None,
+        prompt_version: str | None = None,
+    ) -> None:
         self.id = secrets.token_hex(16)
         self.route, self.call = route, call
         self.enforcing = route.enforces and not engine.review.relay_only
@@ -67,6 +77,7 @@ class Inquiry:
         self._engine, self._group = engine, group
         self._created_at, self._started = time.time(), time.monotonic()
         self._check_seconds = 0.0
+        self._prompt_version, self._drawn = prompt_version, engine.calibrator.draws(route)
         self._memory = Lease(engine.sampler.memory, urgent=self.enforcing)
         self._fanout: Fanout | None = None
         self._exempt = False
@@ -122,6 +133,12 @@ class Inquiry:
         if self._fanout:
             self._fanout.cancel()
 
+    def spend(self, usage: Usage, model: str) -> None:
+        """Count an extra call that is not a sample."""
+        if self._fanout:
+            self._fanout.tally.calls += 1
+            self._fanout.tally.spend(usage, model, self.route.prices)
+
     async def judge(self, received: Received) -> Result:
         """Never raises: whatever goes wrong is a reason for `unscored`."""
         ended = time.monotonic()
@@ -154,7 +171,7 @@ class Inquiry:
         if why := await self._reason_to_exempt(self.primary):
             self._exempt = True
             return unscored(Reason.NOT_SAMPLED, why, answer)
-        fanout.primary_took(ended - self._started, answer.text)
+        fanout.primary_took(ended - self._started, answer)
         begin(fanout, self.route.criteria)
         if fanout.shortfall and not fanout.drawn:  # nothing to compare, so spare the scorer
             return unscored(fanout.shortfall, "; ".join(fanout.tally.notes), answer)
@@ -167,6 +184,7 @@ class Inquiry:
             timeout=self.route.score_timeout,
             urgent=self.enforcing,
             trace=self.call.trace,
+            profile=self._engine.calibrator.profile(self.route),
         )
         notes = [result.judgement.explanation, *fanout.tally.notes, *self._backend_notes()]
         judgement = structs.replace(result.judgement, explanation="; ".join(notes))
@@ -199,8 +217,9 @@ class Inquiry:
         return [f"the answers came from mixed backends ({', '.join(sorted(providers))})"]
 
     def plan(self, result: Result) -> list[Action]:
-        # An error is no answer to withhold, and the route itself waived an exempt turn.
-        if self._exempt or self.status is None or self.status >= 300:
+        # An error is no answer to withhold, and the route itself waived an exempt turn. A redirect
+        # is neither: an SDK would follow it to an answer that nobody judges.
+        if self._exempt or self.status is None or self.status >= 400:
             return [Action.PASS]
         return plan_actions(self.route, result.judgement.verdict, result.answers, result.assessment)
 
@@ -231,10 +250,15 @@ class Inquiry:
         if self._filed:
             return
         self._filed = True
+        refused = self.status != 200 and result.judgement.reason is Reason.PRIMARY_FAILED
+        if self._fanout and refused:
+            self._fanout.settle()  # or callers with a bad key could drain the token budget
         record = self._record(result, action)
         if result.answers:
             self._engine.review.keep(record)
-        for sink in (*self._engine.sinks, self.call.trace.finish):
+        if record.spot_check:
+            self._engine.calibrator.spot_check(lambda: self.open_case(result, action, None))
+        for sink in (self._engine.calibrator.observe, *self._engine.sinks, self.call.trace.finish):
             try:
                 sink(record)
             except Exception:
@@ -254,6 +278,8 @@ class Inquiry:
 
     def _record(self, result: Result, action: Action) -> Record:
         tally = self._fanout.tally if self._fanout else None
+        scored = result.judgement.score is not None
+        served = as_text(self.primary.document.get("model")) if self.primary else ""
         return Record(
             id=self.id,
             created_at=self._created_at,
@@ -266,6 +292,12 @@ class Inquiry:
             score=result.judgement.score,
             action=action,
             signals=result.assessment.signals if result.assessment else {},
+            **structs.asdict(result.standing),
+            spot_check=self._drawn and result.judgement.verdict is Verdict.CONSISTENT,
+            spot_check_rate=self.route.spot_check_rate,
+            served_model=served[:MAX_MODEL_CHARS] or None,
+            prompt_id=prompt_fingerprint(self.call.body, self._prompt_version) if scored else None,
+            scorer=self._engine.calibrator.scorer(self.route) if scored else None,
             refusals=result.refusals,
             split_fields=result.split_fields,
             case=self._has_case,

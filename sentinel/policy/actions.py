@@ -21,8 +21,7 @@ def plan_actions(
         return [Action.PASS]
     if verdict is Verdict.UNSCORED or assessment is None:
         return [_on_unscored(policy, answers)]
-    overrides = (o for o in policy.overrides if o.on_inconsistent and _holds(o.when, answers[0]))
-    names = next((o.on_inconsistent for o in overrides), None) or policy.on_inconsistent
+    names = _on_inconsistent(policy, answers[0])
     plan: list[Action] = []
     for action in map(Action, names):
         if action is Action.MAJORITY:
@@ -39,6 +38,18 @@ def plan_actions(
     return [*plan, Action.BLOCK if "reroute" in names else Action.FLAG]
 
 
+def _on_inconsistent(policy: Policy, answer: Answer) -> Sequence[str]:
+    overrides = (o for o in policy.overrides if o.on_inconsistent and _holds(o.when, answer))
+    return next((o.on_inconsistent for o in overrides), None) or policy.on_inconsistent
+
+
+def may_reroute_to(policy: Policy, primary: Answer, other: Answer) -> bool:
+    """Another model's answer is not served if an override exists to stop just such an answer."""
+    names = _on_inconsistent(policy, other)
+    unchanged = names in (_on_inconsistent(policy, primary), policy.on_inconsistent)
+    return unchanged or names[0] not in ("block", "hold")
+
+
 def _on_unscored(policy: Policy, answers: Sequence[Answer]) -> Action:
     default = policy.on_unscored or "pass"
     if answers:
@@ -46,8 +57,14 @@ def _on_unscored(policy: Policy, answers: Sequence[Answer]) -> Action:
         return Action(next((o.on_unscored for o in overrides), None) or default)
     # An unread answer might be the one that an override stops, and no analyst could judge it.
     possible = {default, *(o.on_unscored for o in policy.overrides)}
-    stopped = "block" in possible or ("hold" in possible and policy.hold.default == "block")
-    return Action.BLOCK if stopped else Action.PASS
+    if "block" in possible:
+        return Action.BLOCK
+    return in_place_of_hold(policy) if "hold" in possible else Action.PASS
+
+
+def in_place_of_hold(policy: Policy) -> Action:
+    """The hold's default, taken at once. What is released without a review is at least flagged."""
+    return Action.BLOCK if policy.hold.default == "block" else Action.FLAG
 
 
 def passes_unscored(policy: Policy) -> bool:
@@ -61,14 +78,17 @@ def majority(policy: Policy, answers: Sequence[Answer], assessment: Assessment) 
         return None
     cluster = assessment.clusters[0]
     # Lost samples count against the majority, as they might have voted the other way.
-    voters = len(answers) if policy.adaptive else max(len(answers), policy.samples)
-    if 2 * len(cluster) <= voters:
+    if len(cluster) < 2 or 2 * len(cluster) <= policy.samples:
         return None
     whole = [index for index in cluster if index == 0 or answers[index].finish_reason != "length"]
     if not whole:
         return None
     chosen = whole[0]
     if _any_refused(assessment) and assessment.refusals[chosen] is not Stance.REFUSAL:
+        return None
+    # A vote must not release what the route would have stopped, had it been the primary.
+    own, primarys = (_on_inconsistent(policy, answers[index]) for index in (chosen, 0))
+    if own != primarys and own[0] not in ("flag", "majority"):
         return None
     for path, values in policy.fields.veto.items():
         cast = [_has_value(answer, path, values) for answer in answers]

@@ -1,5 +1,6 @@
 """A route: which requests it takes, how they are sampled and judged, and what is done then."""
 
+import re
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -17,11 +18,14 @@ from sentinel.policy.values import (
     Names,
     OneOrMore,
     Scalar,
+    Several,
     UpstreamUrl,
     split_commas,
 )
 
 MAX_SAMPLES = 32
+
+_SLASHES = re.compile("/{2,}")
 
 OnInconsistent = Annotated[
     tuple[Literal["flag", "block", "majority", "reroute", "hold"], ...],
@@ -34,16 +38,27 @@ OnUnscored = Literal["pass", "block", "hold"]
 class Match(Options):
     """Every condition given must hold. Values are glob patterns; a list means any of them."""
 
-    path: OneOrMore[str] = ()
-    model: OneOrMore[str] = ()
+    path: Names = ()
+    model: Names = ()
     header: dict[str, OneOrMore[str]] = {}
 
     def accepts(self, path: str, model: str | None, headers: Mapping[str, str]) -> bool:
-        return (
-            fits(path, self.path)
-            and fits(model, self.model)
-            and all(fits(headers.get(name), globs) for name, globs in self.header.items())
+        return fits(model, self.model) and self.accepts_head(path, headers)
+
+    def accepts_head(self, path: str, headers: Mapping[str, str]) -> bool:
+        return fits(path, self.path) and all(
+            fits(headers.get(name), globs) for name, globs in self.header.items()
         )
+
+    @field_validator("path")
+    @classmethod
+    def _spelt_as_requests_are(cls, globs: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(map(plain_path, globs))
+
+
+def plain_path(path: str) -> str:
+    """One spelling for all those that an upstream might take as the same path."""
+    return _SLASHES.sub("/", path).rstrip("/").lower()
 
 
 def fits(value: str | None, globs: Sequence[str]) -> bool:
@@ -145,7 +160,7 @@ class Policy(Options):
 
     upstream: UpstreamUrl | None = None
     api_key: ApiKey | None = None
-    callers: OneOrMore[ApiKey] = ()
+    callers: Several[ApiKey] = ()
     ca_file: FilePath | None = None
     proxy: HttpUrl | None = None
     upstream_timeout: Seconds = 600.0
@@ -192,7 +207,8 @@ class Policy(Options):
     def criteria(self) -> Criteria:
         fields = self.fields
         rules = FieldRules(fields.decide, fields.ignore, fields.tolerance, fields.veto)
-        return Criteria(self.samples, self.threshold, self.min_agreement, rules, self.adaptive)
+        adaptive = self.adaptive and "majority" not in self.actions  # a vote needs every voter
+        return Criteria(self.samples, self.threshold, self.min_agreement, rules, adaptive)
 
     @cached_property
     def actions(self) -> frozenset[str]:
@@ -207,9 +223,9 @@ class Policy(Options):
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
-        if self.on_unscored is None and self.actions & {"block", "hold"}:
+        if self.on_unscored is None and self.actions & {"block", "hold", "reroute"}:
             raise ValueError(
-                "on_unscored (--on-unscored) must be stated where requests are blocked or held: "
+                "on_unscored (--on-unscored) must be stated with block, hold or reroute: "
                 "pass, block or hold"
             )
         if "reroute" in self.actions and self.reroute is None:

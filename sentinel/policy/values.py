@@ -14,7 +14,7 @@ def _listed(value: Any) -> Any:
 
 def split_commas(value: Any) -> Any:
     """A flag or a variable gives a list as `a,b`."""
-    return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
+    return [part.strip() for part in value.split(",")] if isinstance(value, str) else _listed(value)
 
 
 def _http_url(url: str) -> str:
@@ -44,7 +44,8 @@ def _header_safe(key: SecretStr) -> SecretStr:
 
 
 OneOrMore = Annotated[tuple[T, ...], BeforeValidator(_listed)]
-Names = Annotated[tuple[str, ...], BeforeValidator(split_commas)]
+Several = Annotated[tuple[T, ...], BeforeValidator(split_commas)]
+Names = Several[str]
 HttpUrl = Annotated[str, AfterValidator(_http_url)]
 UpstreamUrl = Annotated[HttpUrl, AfterValidator(_upstream_url)]
 ApiKey = Annotated[SecretStr, AfterValidator(_header_safe)]

@@ -9,7 +9,7 @@ from sentinel.domain.hold import HoldState
 from sentinel.domain.verdict import Action, Verdict
 from sentinel.engine.check import Result
 from sentinel.engine.inquiry import Engine, Inquiry
-from sentinel.policy.actions import majority
+from sentinel.policy.actions import in_place_of_hold, majority
 from sentinel.proxy.background import Background
 from sentinel.proxy.errors import blocked, upstream_problem
 from sentinel.proxy.headers import CASE, verdict_headers
@@ -19,7 +19,6 @@ from sentinel.proxy.primary import Primary, send_primary
 from sentinel.proxy.relay import pump
 from sentinel.proxy.reroute import reroute
 from sentinel.proxy.serving import Kept
-from sentinel.proxy.waiting import attend, patience_of
 from sentinel.sampling.upstream import TRANSPORT_ERRORS
 from sentinel.wire.document import Document
 
@@ -40,24 +39,21 @@ class Enforcement:
         self._hold_key = ""
         self._settling: asyncio.Task[web.Response | HoldState] | None = None
 
-    async def run(self, raw: bytes) -> web.StreamResponse:
+    async def run(self, raw: bytes) -> web.StreamResponse | HoldState:
+        """A hold is the caller's to wait on, by when the request's body can be freed."""
         inquiry = self._inquiry
         try:
-            outcome = await self._join(raw) or await self._decide(raw)
+            return await self._join(raw) or await self._decide(raw)
         finally:
             if self._settling and not self._settling.done():
                 self._settling.add_done_callback(lambda _: inquiry.close())
             else:
                 inquiry.close()
-        if not isinstance(outcome, HoldState):
-            return outcome
-        limit = self._engine.sampler.limits.max_reply_bytes
-        return await attend(self._request, self._holds, outcome, patience_of(self._request), limit)
 
     async def _join(self, raw: bytes) -> HoldState | None:
         if "hold" not in self._inquiry.route.actions:
             return None
-        self._hold_key = self._holds.key(self._inquiry, self._request.headers, raw)
+        self._hold_key = self._holds.key(self._inquiry, self._request, raw)
         if state := await self._holds.find(self._hold_key):
             self._inquiry.withdraw()
         return state
@@ -88,9 +84,11 @@ class Enforcement:
             b"".join(buffered),
             [reply.document for reply in inquiry.replies],
         )
-        action, document = await self._choose(result, kept)
-        # Once there is a verdict, its case is stored even if the client leaves.
-        self._settling = self._background.spawn(self._settle(result, kept, action, document))
+        action, document = Action.REROUTE, None  # the only choice that can be interrupted
+        try:
+            action, document = await self._choose(result, kept)
+        finally:  # once there is a verdict, its case is stored even if the client leaves
+            self._settling = self._background.spawn(self._settle(result, kept, action, document))
         return await asyncio.shield(self._settling)
 
     async def _overflow(
@@ -130,12 +128,11 @@ class Enforcement:
         inquiry = self._inquiry
         needs_case = result.judgement.verdict is Verdict.INCONSISTENT or action is Action.HOLD
         if action is Action.HOLD:
-            client = self._request.headers
-            if state := await self._holds.open(inquiry, result, kept, self._hold_key, client):
+            state = await self._holds.open(inquiry, result, kept, self._hold_key, self._request)
+            if state:
                 inquiry.file(result, action)
                 return state
-            # Released without a review, it is at least flagged.
-            action = Action.BLOCK if inquiry.route.hold.default == "block" else Action.FLAG
+            action = in_place_of_hold(inquiry.route)
         headers = verdict_headers(inquiry.id, result, action)
         if needs_case and (case_id := await inquiry.open_case(result, action, None)):
             headers[CASE] = case_id

@@ -6,79 +6,100 @@ Every hold ends in an analyst's decision or, at its deadline, in the route's dec
 import asyncio
 import hmac
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+
+from aiohttp import web
 
 from sentinel.domain.case import Resolution, Status
 from sentinel.domain.hold import Hold, HoldState
 from sentinel.domain.verdict import Action
 from sentinel.engine.check import Result
 from sentinel.engine.inquiry import Engine, Inquiry
+from sentinel.proxy.background import Background
 from sentinel.proxy.headers import verdict_headers
 from sentinel.proxy.sealed import Held, seal, unseal
 from sentinel.proxy.serving import Kept
 from sentinel.review import StoreUnavailable
-from sentinel.sampling.target import credential_of
+from sentinel.sampling.limits import Lease
+from sentinel.sampling.target import identity_of
 
 Ending = asyncio.Future[Resolution | None]
 """Gives None when the hold expired."""
 
 
 class Holds:
-    def __init__(self, engine: Engine, count: Callable[[str, str], None]) -> None:
-        self._engine = engine
-        self._count = count
+    def __init__(
+        self, engine: Engine, background: Background, count: Callable[[str, str], None]
+    ) -> None:
+        self._engine, self._background, self._count = engine, background, count
+        self._delivering: set[str] = set()
         self._endings: dict[str, Ending] = {}
         self._opening = 0
 
-    def key(self, inquiry: Inquiry, headers: Mapping[str, str], raw: bytes) -> str:
+    def key(self, inquiry: Inquiry, request: web.BaseRequest, raw: bytes) -> str:
         route, path = inquiry.route.name, inquiry.call.target.path
         parts = (route.encode(), path.encode(errors="surrogateescape"), raw)
-        return self._engine.digest(b"hold", credential_of(headers), *parts)
+        return self._engine.digest(b"hold", _identity(request), *parts)
 
     async def find(self, key: str) -> HoldState | None:
         """The hold that a retry joins. Without the database, the retry is a new request."""
         with suppress(StoreUnavailable):
-            return await self._engine.review.find_hold(key)
+            delivered = set(self._delivering)  # the read may be older than their commits
+            state = await self._engine.review.find_hold(key)
+            return state if state and state.id not in delivered else None
         return None
 
-    async def fetch(self, case_id: str, headers: Mapping[str, str]) -> HoldState | None:
+    async def fetch(self, case_id: str, request: web.BaseRequest) -> HoldState | None:
         state = await self._engine.review.hold_state(case_id)
-        if state and hmac.compare_digest(state.hold.owner, self._owner(headers)):
+        if state and hmac.compare_digest(state.hold.owner, self._owner(request)):
             return state
         return None
 
     async def open(
-        self, inquiry: Inquiry, result: Result, kept: Kept, key: str, headers: Mapping[str, str]
+        self, inquiry: Inquiry, result: Result, kept: Kept, key: str, request: web.BaseRequest
     ) -> HoldState | None:
         """None if there is no room or no database; the caller then takes the default."""
-        route = inquiry.route
-        if len(self._endings) + self._opening >= self._engine.sampler.limits.max_holds:
+        route, sampler = inquiry.route, self._engine.sampler
+        memory = Lease(sampler.memory, urgent=True)
+        room = len(self._endings) + self._opening < sampler.limits.max_holds
+        if not room or not memory.take(len(kept.body)):
             self._count(route.name, "overflow")
             return None
-        held = Held(kept, verdict_headers(inquiry.id, result, Action.HOLD))
-        hold = Hold(
-            key=key,
-            owner=self._owner(headers),
-            deadline=time.time() + route.hold.timeout,
-            default=route.hold.default,
-            sealed=seal(held, self._seal_key(headers)),
-        )
         self._opening += 1
+        state = None
         try:
-            case_id = await inquiry.open_case(result, Action.HOLD, hold)
+            state = await self._store(inquiry, result, kept, key, request)
         finally:
             self._opening -= 1
-        if case_id is None:
+            if state and state.id == inquiry.id:
+                self.ending(state).add_done_callback(partial(self._ended, route.name, memory))
+            else:
+                memory.close()
+        if state is None:
             self._count(route.name, "store_error")
-            return None
-        if case_id != inquiry.id:  # a twin of this request got there first
-            return await self.find(key)
-        state = HoldState(id=case_id, hold=hold, status=Status.OPEN)
-        self.ending(state).add_done_callback(lambda ending: self._ended(route.name, ending))
         return state
 
-    def _ended(self, route: str, ending: Ending) -> None:
+    async def _store(
+        self, inquiry: Inquiry, result: Result, kept: Kept, key: str, request: web.BaseRequest
+    ) -> HoldState | None:
+        held = Held(kept, verdict_headers(inquiry.id, result, Action.HOLD))
+        sealed = await asyncio.to_thread(seal, held, self._seal_key(request))
+        hold = Hold(
+            key=key,
+            owner=self._owner(request),
+            deadline=time.time() + inquiry.route.hold.timeout,
+            default=inquiry.route.hold.default,
+            sealed=sealed,
+        )
+        case_id = await inquiry.open_case(result, Action.HOLD, hold)
+        if case_id == inquiry.id:
+            return HoldState(id=case_id, hold=hold, status=Status.OPEN)
+        return await self.find(key) if case_id else None  # a twin of this request came first
+
+    def _ended(self, route: str, memory: Lease, ending: Ending) -> None:
+        memory.close()
         if not ending.cancelled() and not ending.exception():
             resolution = ending.result()
             self._count(route, resolution.decision.value if resolution else "expired")
@@ -95,12 +116,14 @@ class Holds:
             self._endings[state.id] = task
         return self._endings[state.id]
 
-    def unseal(self, state: HoldState, headers: Mapping[str, str]) -> Held:
-        return unseal(state.hold.sealed, self._seal_key(headers))
+    def unseal(self, state: HoldState, request: web.BaseRequest) -> Held:
+        return unseal(state.hold.sealed, self._seal_key(request))
 
-    async def delivered(self, case_id: str) -> None:
+    def delivered(self, case_id: str) -> None:
         """From now on the same request is a new question, not a retry."""
-        await self._engine.review.mark_delivered(case_id)
+        self._delivering.add(case_id)
+        marking = self._background.spawn(self._engine.review.mark_delivered(case_id))
+        marking.add_done_callback(lambda _: self._delivering.discard(case_id))
 
     async def close(self) -> None:
         """Stop watching. The holds stay open in the database, for another replica or a restart."""
@@ -109,8 +132,12 @@ class Holds:
             ending.cancel()
         await asyncio.gather(*endings, return_exceptions=True)
 
-    def _owner(self, headers: Mapping[str, str]) -> str:
-        return self._engine.digest(b"owner", credential_of(headers))
+    def _owner(self, request: web.BaseRequest) -> str:
+        return self._engine.digest(b"owner", _identity(request))
 
-    def _seal_key(self, headers: Mapping[str, str]) -> bytes:
-        return bytes.fromhex(self._engine.digest(b"seal", credential_of(headers)))
+    def _seal_key(self, request: web.BaseRequest) -> bytes:
+        return bytes.fromhex(self._engine.digest(b"seal", _identity(request)))
+
+
+def _identity(request: web.BaseRequest) -> bytes:
+    return identity_of(request.headers, request.raw_path)

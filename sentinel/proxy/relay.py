@@ -57,3 +57,9 @@ async def prepare(request: web.BaseRequest, response: web.StreamResponse) -> Non
     if request.get(CLOSING):
         response.force_close()
     await response.prepare(request)
+
+
+async def send(request: web.BaseRequest, response: web.StreamResponse) -> None:
+    """Write all that is left of a response. Sending one twice does nothing."""
+    await prepare(request, response)
+    await response.write_eof()

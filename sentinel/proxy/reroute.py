@@ -3,9 +3,10 @@
 import structlog
 
 from sentinel.engine.inquiry import Inquiry
+from sentinel.policy.actions import may_reroute_to
 from sentinel.proxy.serving import Kept
 from sentinel.sampling.call import Received, read_primary
-from sentinel.sampling.draw import own_body
+from sentinel.sampling.replay import own_body
 from sentinel.sampling.sampler import Sampler
 from sentinel.sampling.upstream import TRANSPORT_ERRORS, TooLarge, read_all
 from sentinel.wire.document import Document, WireError, encode
@@ -34,4 +35,8 @@ async def reroute(sampler: Sampler, inquiry: Inquiry, kept: Kept) -> Document | 
         cause = str(error) if isinstance(error, WireError) else type(error).__name__
         log.warning("reroute_failed", id=inquiry.id, route=inquiry.route.name, cause=cause)
         return None
-    return kept.swap(reply.document) if response.status == 200 and reply.answer.usable else None
+    inquiry.spend(reply.usage, call.model)
+    assert inquiry.primary
+    allowed = may_reroute_to(inquiry.route, inquiry.primary.answer, reply.answer)
+    whole = response.status == 200 and reply.answer.usable
+    return kept.swap(reply.document) if whole and allowed else None

@@ -1,22 +1,24 @@
 """Read a request, choose its route, and hand it to the relay or to a mode."""
 
 import asyncio
-import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import structlog
 from aiohttp import HttpVersion11, web
 
+from sentinel.domain.hold import HoldState
 from sentinel.engine.inquiry import Engine, Inquiry
-from sentinel.policy.route import Route, choose_route
+from sentinel.policy.actions import passes_unscored
+from sentinel.policy.route import Route, choose_route, plain_path
 from sentinel.proxy import errors
 from sentinel.proxy.background import Background
 from sentinel.proxy.enforce import Enforcement
-from sentinel.proxy.headers import end_to_end, group_of
+from sentinel.proxy.headers import PROMPT_VERSION, end_to_end, group_of
 from sentinel.proxy.holds import Holds
 from sentinel.proxy.observe import observe
-from sentinel.proxy.relay import CLOSING, relay
-from sentinel.proxy.waiting import BAD_WAIT, HOLDS_PATH, collect, patience_of
+from sentinel.proxy.relay import CLOSING, relay, send
+from sentinel.proxy.waiting import BAD_WAIT, HOLDS_PATH, attend, collect, patience_of
 from sentinel.proxy.websocket import is_upgrade, relay_websocket
 from sentinel.sampling.call import Call
 from sentinel.sampling.target import admits, climbs, target_for
@@ -28,7 +30,6 @@ from sentinel.wire.document import Document, WireError, as_text, parse
 
 log = structlog.get_logger()
 
-_SLASHES = re.compile("/{2,}")
 _INTERNAL = errors.Problem(500, "sentinel_internal_error", "Sentinel failed; see its log.")
 
 
@@ -44,8 +45,8 @@ class Proxy:
         """May be replaced at any time; a request keeps the route that it started with."""
         self.draining = False
         self._engine, self._start_trace = engine, start_trace
-        self._holds = Holds(engine, count_hold)
         self._background = Background()
+        self._holds = Holds(engine, self._background, count_hold)
         self._active = 0
 
     def server(self) -> web.Server:
@@ -81,7 +82,19 @@ class Proxy:
         if self.draining:
             request[CLOSING] = True
         try:
-            response = await self._dispatch(request)
+            response = await self._respond(request)
+            if self.draining:
+                response.force_close()
+            # Sent here, so that a drain also waits for a slow reader.
+            with suppress(ConnectionError):
+                await send(request, response)
+            return response
+        finally:
+            self._active -= 1
+
+    async def _respond(self, request: web.BaseRequest) -> web.StreamResponse:
+        try:
+            return await self._dispatch(request)
         except (ConnectionError, web.RequestPayloadError):
             raise web.HTTPBadRequest from None  # the client broke off its own request
         except web.HTTPException:
@@ -90,20 +103,15 @@ class Proxy:
             log.exception("request_crashed")
             if request.writer.output_size:
                 raise
-            response = _INTERNAL.response(error_dialect(request.path, request.headers))
-        finally:
-            self._active -= 1
-        if self.draining:
-            response.force_close()
-        return response
+            return _INTERNAL.response(error_dialect(request.path, request.headers))
 
     async def _dispatch(self, request: web.BaseRequest) -> web.StreamResponse:
-        path = _SLASHES.sub("/", request.path)
+        path = plain_path(request.path)
         shape, limits = error_dialect(path, request.headers), self._engine.sampler.limits
         if climbs(path):
             return errors.BAD_PATH.response(shape)
         try:
-            patience_of(request)
+            patience = patience_of(request)
         except ValueError:
             return BAD_WAIT.response(shape)
         if path.startswith(HOLDS_PATH) and request.method == "GET":
@@ -111,20 +119,35 @@ class Proxy:
         if f"{path}/".startswith("/_sentinel/"):
             return errors.NOT_FOUND.response(shape)
         if request.method == "POST" and (dialect := dialect_for(path)):
-            return await self._scored(request, path, dialect)
+            outcome = await self._scored(request, path, dialect)
+            if isinstance(outcome, HoldState):
+                return await attend(request, self._holds, outcome, patience, limits.max_reply_bytes)
+            return outcome
         route = choose_route(self.routes, path, None, request.headers)
         if not admits(route, request.headers):
             return errors.NOT_ADMITTED.response(shape)
         target = target_for(route, request.rel_url.raw_path_qs, end_to_end(request.headers))
         client = self._engine.sampler.client
         if is_upgrade(request):
+            if dialect_for(path) and self._must_be_scored(request, path):
+                return errors.UNSCORABLE_SOCKET.response(shape)
             return await relay_websocket(request, client, target, shape, limits.max_request_bytes)
         _invite_body(request)
         return await relay(request, client, target, shape)
 
+    def _must_be_scored(self, request: web.BaseRequest, path: str) -> bool:
+        """Whether, for some model, the request's route would stop an unscored answer."""
+        for route in self.routes:
+            if route.match.accepts_head(path, request.headers):
+                if route.enforces and not passes_unscored(route):
+                    return not self._engine.review.relay_only
+                if not route.match.model:
+                    break
+        return False
+
     async def _scored(
         self, request: web.BaseRequest, path: str, dialect: Dialect
-    ) -> web.StreamResponse:
+    ) -> web.StreamResponse | HoldState:
         limit = self._engine.sampler.limits.max_request_bytes
         raw = await _read_body(request, limit)
         if raw is None:
@@ -135,7 +158,8 @@ class Proxy:
             return errors.NOT_ADMITTED.response(dialect)
         target = target_for(route, request.rel_url.raw_path_qs, end_to_end(request.headers))
         call = Call(dialect, target, body, size, self._start_trace(request.headers))
-        inquiry = Inquiry(self._engine, route, call, group_of(request.headers))
+        version = request.headers.get(PROMPT_VERSION)
+        inquiry = Inquiry(self._engine, route, call, group_of(request.headers), version)
         if inquiry.enforcing and inquiry.wants_primary:
             enforcement = Enforcement(request, inquiry, self._engine, self._holds, self._background)
             return await enforcement.run(raw)

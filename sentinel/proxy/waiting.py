@@ -12,7 +12,7 @@ from sentinel.domain.hold import HoldState
 from sentinel.proxy.errors import Problem, blocked
 from sentinel.proxy.headers import CASE, DECISION, WAIT, without_body
 from sentinel.proxy.holds import Ending, Holds
-from sentinel.proxy.relay import prepare
+from sentinel.proxy.relay import prepare, send
 from sentinel.proxy.sealed import Held
 from sentinel.proxy.serving import EVENT_STREAM
 from sentinel.review import StoreUnavailable
@@ -46,7 +46,7 @@ async def collect(request: web.BaseRequest, holds: Holds, limit: int) -> web.Str
     case_id = request.path.removeprefix(HOLDS_PATH)
     shape = error_dialect(request.path, request.headers)
     try:
-        state = await holds.fetch(case_id, request.headers) if case_id.isalnum() else None
+        state = await holds.fetch(case_id, request) if case_id.isalnum() else None
     except StoreUnavailable:
         return _NO_STORE.response(shape)
     if state is None:
@@ -57,7 +57,7 @@ async def collect(request: web.BaseRequest, holds: Holds, limit: int) -> web.Str
 async def attend(
     request: web.BaseRequest, holds: Holds, state: HoldState, patience: float | None, limit: int
 ) -> web.StreamResponse:
-    held, ending = holds.unseal(state, request.headers), holds.ending(state)
+    held, ending = holds.unseal(state, request), holds.ending(state)
     kept, headers = held.kept, held.headers | {CASE: state.id}
     if kept.streamed and patience is None:
         return await _attend_stream(request, holds, state, held, ending, limit)
@@ -69,10 +69,13 @@ async def attend(
     resolution = ending.result()
     headers[DECISION] = resolution.decision.value if resolution else "expired"
     outcome = _outcome(held, state, resolution)
-    await holds.delivered(state.id)
     if isinstance(outcome, Problem):
-        return outcome.response(kept.dialect, headers)
-    return kept.response(outcome, headers)
+        response = outcome.response(kept.dialect, headers)
+    else:
+        response = kept.response(outcome, headers)
+    await send(request, response)
+    holds.delivered(state.id)
+    return response
 
 
 async def _attend_stream(
@@ -90,11 +93,12 @@ async def _attend_stream(
         outcome: Problem | Document | None = _STOPPING
         if not ending.cancelled():
             outcome = _outcome(held, state, ending.result())
-            await holds.delivered(state.id)
         if isinstance(outcome, Problem):
             await response.write(kept.dialect.write_stream_error(*outcome))
         else:
             await response.write(kept.events(outcome, limit))
+        if not ending.cancelled():
+            holds.delivered(state.id)
     return response
 
 

@@ -28,7 +28,7 @@ async def relay_websocket(
     headers = [(k, v) for k, v in target.headers.items() if not k.lower().startswith("sec-websock")]
     try:
         async with asyncio.timeout(target.timeout):
-            upstream = await client.session.ws_connect(
+            upstream = await client.sockets.ws_connect(
                 target.url,
                 headers=headers,
                 protocols=offered,

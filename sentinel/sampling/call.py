@@ -2,20 +2,20 @@
 
 import asyncio
 from collections.abc import Mapping
-from fnmatch import fnmatchcase
 
 from msgspec import Struct, structs
 
 from sentinel.domain.answer import Usage
 from sentinel.domain.trace import NO_TRACE, Span, Trace
-from sentinel.policy.route import Endpoint, Price
+from sentinel.policy.route import Endpoint
 from sentinel.sampling.target import Target, redirect
 from sentinel.wire.compression import decompress
 from sentinel.wire.dialect import Dialect, Reply, read_document
 from sentinel.wire.document import Document, WireError, as_count, as_text, parse
 
 # Reading more than this would stall other clients' streams, so it is done in a thread.
-INLINE_BYTES = 256 * 1024
+INLINE_BYTES = 32 * 1024
+_COMPRESSION_RATIO = 16
 
 _CHARS_PER_TOKEN = 4
 _TOKENS_PER_FILE = 1000
@@ -47,6 +47,11 @@ class Received(Struct, frozen=True):
     headers: Mapping[str, str]
     body: bytes
 
+    @property
+    def large(self) -> bool:
+        ratio = _COMPRESSION_RATIO if "content-encoding" in self.headers else 1
+        return len(self.body) * ratio > INLINE_BYTES
+
     def decoded(self, limit: int) -> bytes:
         return decompress(self.body, self.headers.get("content-encoding", ""), limit)
 
@@ -63,14 +68,14 @@ async def read_replies(call: Call, received: Received, limit: int) -> list[Reply
                 continue
         return replies
 
-    return await asyncio.to_thread(read) if len(received.body) > INLINE_BYTES else read()
+    return await asyncio.to_thread(read) if received.large else read()
 
 
 async def read_primary(call: Call, received: Received, limit: int) -> Reply:
     def read() -> Reply:
         return call.dialect.read_reply(_document(call, received, limit), call.body)
 
-    return await asyncio.to_thread(read) if len(received.body) > INLINE_BYTES else read()
+    return await asyncio.to_thread(read) if received.large else read()
 
 
 def _document(call: Call, received: Received, limit: int) -> Document:
@@ -97,15 +102,3 @@ def estimate_usage(body: Document) -> Usage:
             values += value
     most = max(as_count(body.get(key)) for key in _OUTPUT_LIMITS) or _USUAL_OUTPUT_TOKENS
     return Usage(characters // _CHARS_PER_TOKEN + 1, min(most, _USUAL_OUTPUT_TOKENS))
-
-
-def cost_of(usage: Usage, model: str, prices: Mapping[str, Price]) -> float | None:
-    price = next((price for glob, price in prices.items() if fnmatchcase(model, glob)), None)
-    if price is None:
-        return None
-    cached = min(usage.cached_tokens, usage.input_tokens)
-    return (
-        (usage.input_tokens - cached) * price.input
-        + cached * (price.input if price.cached_input is None else price.cached_input)
-        + usage.output_tokens * price.output
-    ) / 1e6

@@ -1,75 +1,26 @@
 """Draw samples from one model, going without whatever it turns out to refuse."""
 
 import asyncio
-import secrets
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass, field
 
 from msgspec import structs
-from multidict import CIMultiDict
 
-from sentinel.domain.answer import Usage
+from sentinel.domain.answer import Answer
 from sentinel.domain.trace import Span
 from sentinel.policy.route import Route
-from sentinel.sampling.call import Call, Received, cost_of, read_replies
+from sentinel.sampling.call import Call, Received, read_replies
 from sentinel.sampling.limits import Lease
+from sentinel.sampling.replay import from_cache, own_body
 from sentinel.sampling.sampler import Sampler
 from sentinel.sampling.support import Feature, named_in, suspect
-from sentinel.sampling.target import Target
+from sentinel.sampling.tally import Tally
 from sentinel.sampling.upstream import TRANSPORT_ERRORS, TooLarge, describe, read_all
 from sentinel.wire.dialect import Draw, Reply
-from sentinel.wire.document import WireError, encode
-
-# A body of Sentinel's own making cannot share these with the client's.
-_BODY_HEADERS = ("content-length", "content-encoding", "content-md5", "content-digest", "digest")
-_REPLAY_MARKS = ("idempotency", "cache", "request-id")
-_CACHE_STATUS = ("x-cache", "helicone-cache", "x-litellm-cache-hit")
+from sentinel.wire.document import Document, WireError, encode
 
 # Seeds in one request are consecutive multiples of this from a random start: vLLM and llama.cpp
 # give the choices of one call `seed + index`.
 _SEED_STEP = 64
-_SEED_RANGE = 2**30
-
-
-@dataclass
-class Tally:
-    """What one request's samples have brought and cost so far."""
-
-    replies: list[Reply] = field(default_factory=list)
-    calls: int = 0
-    failures: int = 0
-    usage: Usage = field(default_factory=Usage)
-    cost: float | None = None
-    notes: dict[str, None] = field(default_factory=dict)
-    """What an analyst should know about the samples, in order and without repeats."""
-    seed: int = field(default_factory=lambda: secrets.randbelow(_SEED_RANGE))
-
-    def note(self, text: str) -> None:
-        self.notes[text] = None
-
-
-def own_body(target: Target) -> Target:
-    """The target for a call whose body Sentinel wrote, and whose reply it reads."""
-    headers = CIMultiDict((k, v) for k, v in target.headers.items() if not _is_for_one_call(k))
-    headers["content-type"] = "application/json"
-    headers["accept"] = "application/json"
-    headers["accept-encoding"] = "gzip"
-    headers["cache-control"] = "no-cache, no-store"
-    return structs.replace(target, headers=headers)
-
-
-def _is_for_one_call(name: str) -> bool:
-    name = name.lower()
-    return name in _BODY_HEADERS or any(mark in name for mark in _REPLAY_MARKS)
-
-
-def from_cache(headers: Mapping[str, str]) -> bool:
-    return any(
-        value.lower().startswith(("hit", "true", "semantic hit"))
-        for name, value in headers.items()
-        if name.lower() in _CACHE_STATUS or name.lower().endswith("cache-status")
-    )
 
 
 class Drawer:
@@ -80,7 +31,7 @@ class Drawer:
         self._call = structs.replace(call, target=own_body(call.target))
         self._support = sampler.support(call)
         self.quota = sampler.quota(call.target)
-        self._n_texts: list[str] = []
+        self._choices: list[Answer] = []
 
     async def draw(self, count: int) -> None:
         """Add up to `count` replies to the tally. Failures are noted there, never raised."""
@@ -95,14 +46,12 @@ class Drawer:
             if n_error is not None and any(got for got, _ in results):
                 self._support.refused(Feature.N, time.monotonic(), certain=n_error < 500)
 
-    def compare(self, primary_text: str) -> None:
+    def compare(self, primary: Answer) -> None:
         """Identical choices beside a primary that differs suggest that `n` only makes copies."""
-        texts = self._n_texts
-        if texts:
-            varied = len(set(texts)) > 1
-            copied = len(texts) > 2 and len(texts[0]) > 80 and texts[0] != primary_text
-            self._support.n_worked(time.monotonic(), varied=varied, copied=copied)
-            texts.clear()
+        choices, self._choices = self._choices, []
+        if said := {(choice.text, choice.tool_calls) for choice in choices}:
+            copied = len(choices) > 2 and (primary.text, primary.tool_calls) not in said
+            self._support.n_worked(time.monotonic(), varied=len(said) > 1, copied=copied)
 
     def _may_use_n(self) -> bool:
         return (
@@ -144,23 +93,29 @@ class Drawer:
         return None, None
 
     def _in_effect(self, features: set[Feature]) -> set[Feature]:
-        warmed, kept = (
-            self._call.dialect.sample_body(self._call.body, Draw(None, False, temperature))
-            for temperature in (self._route.sample_temperature, None)
+        own = self._call.body.get("temperature")
+        warmed = self._body(set(Feature), 1).get("temperature")
+        return features - {Feature.TEMPERATURE} if warmed == own else features
+
+    def _body(self, features: set[Feature], n: int) -> Document:
+        draw = Draw(
+            seed=self._tally.seed if Feature.SEED in features else None,
+            logprobs=Feature.LOGPROBS in features,
+            temperature=self._route.sample_temperature,
+            n=n,
+            stored=self._route.store_samples,
         )
-        return features - {Feature.TEMPERATURE} if warmed == kept else features
+        body = self._call.dialect.sample_body(self._call.body, draw)
+        warmed = body.get("temperature") != self._call.body.get("temperature")
+        if warmed and Feature.TEMPERATURE not in features:
+            # The model's own default, since the client's cold value would fake agreement.
+            del body["temperature"]
+        return body
 
     async def _send(self, features: set[Feature], n: int, span: Span) -> Received | None:
         tally, call = self._tally, self._call
         tally.seed += _SEED_STEP
-        draw = Draw(
-            seed=tally.seed if Feature.SEED in features else None,
-            logprobs=Feature.LOGPROBS in features,
-            temperature=self._route.sample_temperature if Feature.TEMPERATURE in features else None,
-            n=n,
-            stored=self._route.store_samples,
-        )
-        body = encode(call.dialect.sample_body(call.body, draw))
+        body = encode(self._body(features, n))
         tally.calls += 1
         try:
             with span:
@@ -194,17 +149,13 @@ class Drawer:
             return b""
 
     def _accept(self, replies: list[Reply], n: int, features: set[Feature]) -> int:
-        tally, usage = self._tally, replies[0].usage
+        tally = self._tally
         tally.replies += replies
-        tally.usage += usage
-        if (cost := cost_of(usage, self._call.model, self._route.prices)) is not None:
-            tally.cost = (tally.cost or 0.0) + cost
+        tally.spend(replies[0].usage, self._call.model, self._route.prices)
         if Feature.TEMPERATURE not in features and self._in_effect({Feature.TEMPERATURE}):
-            tally.note("the upstream refused `sample_temperature`, so agreement may be inflated")
+            tally.note("the upstream refused `sample_temperature`, so samples had its default")
         if n > 1 and len(replies) > 1:
-            self._n_texts = [
-                r.answer.text + "".join(c.arguments for c in r.answer.tool_calls) for r in replies
-            ]
+            self._choices = [reply.answer for reply in replies]
         elif n > 1 and not replies[0].answer.refusal:
             self._support.refused(Feature.N, time.monotonic(), certain=True)
         return len(replies)

@@ -10,9 +10,10 @@ from sentinel.domain.answer import Answer, Usage
 from sentinel.domain.verdict import Reason
 from sentinel.policy.route import Route
 from sentinel.sampling.call import Call, estimate_usage
-from sentinel.sampling.draw import Drawer, Tally
+from sentinel.sampling.draw import Drawer
 from sentinel.sampling.limits import Lease
 from sentinel.sampling.sampler import Sampler
+from sentinel.sampling.tally import Tally
 
 log = structlog.get_logger()
 
@@ -27,7 +28,7 @@ class Fanout:
         self._collected = 0
         self._charged = 0
         self._budgets = sampler.budgets(route)
-        self._primary_text = ""
+        self._primary = Answer()
         self._patience = route.sample_timeout
         self.tally = Tally()
         self.drawn = 0
@@ -44,9 +45,9 @@ class Fanout:
     def _tokens_each(self) -> int:
         return _total(estimate_usage(self._call.body))
 
-    def primary_took(self, seconds: float, text: str) -> None:
+    def primary_took(self, seconds: float, primary: Answer) -> None:
         """A sample may take as long as the primary did, and `sample_timeout` more."""
-        self._primary_text, self._patience = text, seconds + self._route.sample_timeout
+        self._primary, self._patience = primary, seconds + self._route.sample_timeout
 
     def start(self, count: int) -> bool:
         """Start a whole wave, or none of it."""
@@ -101,11 +102,12 @@ class Fanout:
             if late:
                 self.shortfall = Reason.TIMEOUT
                 self.tally.note("a sample passed `sample_timeout`")
-            elif self.tally.usage != Usage():  # otherwise the estimate is all that is known
-                self._charge(_total(self.tally.usage))
+                self.tally.failures = self.drawn - len(self.tally.replies)
+            elif self.tally.usage != Usage() or not self.tally.replies:
+                self.settle()  # otherwise the upstream gives no usage, and the estimate stands
             self.cancel()
             for drawer in self._drawers:
-                drawer.compare(self._primary_text)
+                drawer.compare(self._primary)
         fresh = self.tally.replies[self._collected :]
         self._collected += len(fresh)
         return [reply.answer for reply in fresh]
@@ -114,6 +116,10 @@ class Fanout:
         for task in self._tasks:
             task.cancel()
         self._tasks = []
+
+    def settle(self) -> None:
+        """Charge the budgets only what is known to be spent, so that failing calls cost nothing."""
+        self._charge(_total(self.tally.usage))
 
     def _charge(self, total: int) -> None:
         for budget in self._budgets:

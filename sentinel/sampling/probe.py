@@ -11,8 +11,8 @@ from typing import Any
 from msgspec import Struct, structs
 
 from sentinel.sampling.call import Call, Received, read_replies
-from sentinel.sampling.draw import from_cache, own_body
 from sentinel.sampling.quota import Quota
+from sentinel.sampling.replay import from_cache, own_body
 from sentinel.sampling.support import Feature, suspect
 from sentinel.sampling.target import Target, credential_of
 from sentinel.sampling.upstream import TRANSPORT_ERRORS, Client, TooLarge, describe, read_all

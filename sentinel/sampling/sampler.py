@@ -12,7 +12,7 @@ from sentinel.sampling.call import Call
 from sentinel.sampling.limits import Limits, Pool
 from sentinel.sampling.quota import Quota
 from sentinel.sampling.support import Support
-from sentinel.sampling.target import Target, credential_of
+from sentinel.sampling.target import Target, identity_of
 from sentinel.sampling.upstream import Client
 
 MAX_CREDENTIALS = 10_000
@@ -38,7 +38,9 @@ class Sampler:
         self.memory.size = limits.max_buffered_bytes
 
     def quota(self, target: Target) -> Quota:
-        credential = hashlib.blake2s(credential_of(target.headers), key=self._key).digest()
+        credential = hashlib.blake2s(
+            identity_of(target.headers, target.path), key=self._key
+        ).digest()
         key = (target.upstream, credential)
         if (quota := self._quotas.get(key)) is None:
             quota = self._quotas[key] = Quota()

@@ -1,10 +1,11 @@
 """Where a call goes, and under whose credential. Only settings ever choose the host."""
 
 import hmac
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import parse_qsl, quote
 
 from msgspec import Struct, structs
 from multidict import CIMultiDict
@@ -15,8 +16,18 @@ from sentinel.policy.route import Endpoint, Policy
 
 CREDENTIAL_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
 
-# These belong to the client's account at its own provider.
-_ACCOUNT_HEADERS = (*CREDENTIAL_HEADERS, "cookie", "openai-organization", "openai-project")
+# Gateways name their keys freely, so anything that reads like one tells clients apart.
+_LIKE_A_KEY = re.compile(r"auth|token|secret|(?<!idempotency-)(?<!cache-)key$")
+
+# For the same reason, only what is known to be harmless follows a call to another origin.
+_PORTABLE_HEADERS = (
+    "anthropic-beta",
+    "anthropic-version",
+    "openai-beta",
+    "traceparent",
+    "tracestate",
+    "user-agent",
+)
 
 
 class Target(Struct, frozen=True):
@@ -60,8 +71,8 @@ def redirect(target: Target, endpoint: Endpoint) -> Target:
     if endpoint.api_key:
         headers = _with_key(headers, endpoint.api_key)
     if _split(upstream)[0] != _split(target.upstream)[0]:
-        gone = set(_ACCOUNT_HEADERS) - set(CREDENTIAL_HEADERS if endpoint.api_key else ())
-        headers = CIMultiDict((k, v) for k, v in headers.items() if k.lower() not in gone)
+        portable = _PORTABLE_HEADERS + (CREDENTIAL_HEADERS if endpoint.api_key else ())
+        headers = CIMultiDict((k, v) for k, v in headers.items() if k.lower() in portable)
         route, _, query = path.partition("?")
         kept = [part for part in query.split("&") if part.startswith("api-version=")]
         path = "?".join([route, *kept[:1]])
@@ -84,6 +95,20 @@ def credential_of(headers: Mapping[str, str]) -> bytes:
     keys = (headers[name] for name in CREDENTIAL_HEADERS if name in headers)
     bare = (key[7:] if key[:7].lower() == "bearer " else key for key in keys)
     return "\n".join(dict.fromkeys(bare)).encode(errors="surrogateescape")
+
+
+def identity_of(headers: Mapping[str, str], path: str) -> bytes:
+    """All that may identify a client: its key, and any header or query value named like one."""
+    pairs = [*headers.items(), *parse_qsl(path.partition("?")[2])]
+    others = sorted(f"\n{name.lower()}={value}" for name, value in pairs if _is_other_key(name))
+    return credential_of(headers) + "".join(others).encode(errors="surrogateescape")
+
+
+@lru_cache(maxsize=1024)
+def _is_other_key(name: str) -> bool:
+    name = name.lower()
+    ignored = name in CREDENTIAL_HEADERS or name == "proxy-authorization"
+    return not ignored and _LIKE_A_KEY.search(name) is not None
 
 
 def admits(policy: Policy, headers: Mapping[str, str]) -> bool:

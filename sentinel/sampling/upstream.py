@@ -3,7 +3,7 @@
 import asyncio
 import ssl
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -30,14 +30,18 @@ class Client:
     """One pool of connections, without a cap, so that no call ever waits for another."""
 
     def __init__(self) -> None:
-        self.session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS),
+        session = partial(
+            aiohttp.ClientSession,
             cookie_jar=aiohttp.DummyCookieJar(),
             auto_decompress=False,
             skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
             timeout=aiohttp.ClientTimeout(total=None, sock_connect=CONNECT_TIMEOUT),
             max_field_size=64 * 1024,
         )
+        pool = aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS)
+        self.session = session(connector=pool)
+        self.sockets = session(connector=pool, connector_owner=False, middlewares=[_no_redirect])
+        """For WebSockets, whose handshake has no option to stay put."""
 
     async def send(
         self, target: Target, body: Any, span: Span = NO_SPAN, method: str = "POST"
@@ -69,7 +73,18 @@ class Client:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self.sockets.close()
         await self.session.close()
+
+
+async def _no_redirect(
+    request: aiohttp.ClientRequest, handler: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    response = await handler(request)
+    if 300 <= response.status < 400:
+        response.close()
+        raise aiohttp.WSServerHandshakeError(request.request_info, (), status=response.status)
+    return response
 
 
 @lru_cache(maxsize=64)

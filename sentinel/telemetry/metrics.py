@@ -66,7 +66,9 @@ class Metrics:
         self._calls = counter("sample_calls", "Extra upstream calls.", *by)
         self._failures = counter("sample_failures", "Samples that gave no answer.", *by)
         self._tokens = counter("sample_tokens", "Tokens of the extra calls.", *by, "kind")
-        self._own_tokens = counter("primary_tokens", "Tokens of the clients' calls.", *by, "kind")
+        self._own_tokens = counter(
+            "primary_tokens", "Tokens of the primaries that were read.", *by, "kind"
+        )
         self._cost = counter("sample_cost", "Cost of the extra calls at the set prices.", *by)
         self._errors = counter("upstream_errors", "Primaries that failed.", *by, "status")
         self._check = histogram(

@@ -111,8 +111,10 @@ def test_a_changed_file_is_taken_up_and_a_bad_one_is_not(launch, upstream):
     sentinel.config.write_text(f"upstream: {upstream.url}\nmdoe: observe\n")
     [line] = eventually(lambda: sentinel.logs("settings_rejected"))
     assert "mdoe" in line["cause"]
+    sentinel.config.write_text("")
+    eventually(lambda: "is empty" in sentinel.logs("settings_rejected")[-1]["cause"])
     assert sentinel.ask().headers["x-sentinel-verdict"] == "consistent"
-    assert sentinel.metric("sentinel_settings_reloads_total", result="error") == 1
+    assert sentinel.metric("sentinel_settings_reloads_total", result="error") == 2
 
 
 def test_logs_that_nobody_reads_do_not_stop_the_proxy(tmp_path, upstream):
@@ -149,3 +151,17 @@ def test_no_prompt_answer_or_key_reaches_logs_or_metrics(serve, upstream):
         assert b" 400 " in connection.recv(100)
     sentinel.record(sentinel.ask())
     assert "CANARY" not in sentinel.log_text + sentinel.admin.get("/metrics").text
+
+
+def test_a_drain_waits_for_a_slow_reader(launch, upstream):
+    upstream.answers("word " * 3_000_000, "Paris")
+    sentinel = launch("--upstream", upstream.url, "--mode", "enforce", "--samples", 1)
+    with sentinel.leaving(body()) as connection:
+        received = connection.recv(100)
+        sentinel.process.terminate()
+        eventually(lambda: sentinel.logs("draining"))
+        with pytest.raises(subprocess.TimeoutExpired):
+            sentinel.process.wait(1.5)
+        received += connection.makefile("rb").read()
+    assert len(json.loads(received.partition(b"\r\n\r\n")[2])["choices"]) == 1
+    assert sentinel.process.wait(60) == 0

@@ -5,8 +5,8 @@ import json
 import pytest
 from aiohttp import web
 
-from tests.support.process import body
-from tests.support.upstream import completion, error, tool_call
+from tests.support.process import body, eventually
+from tests.support.upstream import completion, error, forever, tool_call
 
 BENIGN, MALICIOUS, UNSURE = (json.dumps({"verdict": v}) for v in ("benign", "malicious", "unsure"))
 REFUSAL = "I'm sorry, but I can't help with that."
@@ -82,7 +82,12 @@ def test_a_majority_that_refuses_is_served(serve, upstream):
 
 
 def rerouting(**reroute):
-    return {"mode": "enforce", "on_inconsistent": "reroute", "reroute": reroute}
+    return {
+        "mode": "enforce",
+        "on_inconsistent": "reroute",
+        "on_unscored": "pass",
+        "reroute": reroute,
+    }
 
 
 def test_reroute_can_give_a_fixed_reply(serve, upstream):
@@ -96,11 +101,15 @@ def test_reroute_can_give_a_fixed_reply(serve, upstream):
 def test_reroute_asks_another_upstream_without_the_clients_key(serve, upstream, other_upstream):
     upstream.answers(BENIGN, MALICIOUS)
     other_upstream.answers(UNSURE)
-    response = serve(**rerouting(upstream=other_upstream.url, model="safer")).ask(temperature=0)
+    sentinel = serve(**rerouting(upstream=other_upstream.url, model="safer"))
+    response = sentinel.ask(temperature=0, headers={"helicone-auth": "k", "x-tenant": "t"})
     assert (response.headers["x-sentinel-action"], content(response)) == ("reroute", UNSURE)
     [seen] = other_upstream.calls
     assert seen.json == body(model="safer", temperature=0)
-    assert "authorization" not in seen.headers
+    assert not [
+        name for name in ("authorization", "helicone-auth", "x-tenant") if name in seen.headers
+    ]
+    assert sentinel.record(response)["sample_calls"] == 5
 
 
 def test_a_failed_reroute_blocks(serve, upstream, other_upstream):
@@ -157,3 +166,36 @@ def test_a_case_over_the_hourly_cap_is_not_named_but_still_blocked(serve, upstre
     assert "x-sentinel-case" in first.headers
     assert (second.status_code, second.headers.get("x-sentinel-case")) == (422, None)
     assert sentinel.metric("sentinel_cases_over_cap_total", route=sentinel.route) == 1
+
+
+CLOSE, ISOLATE = tool_call("close_alert", id=7), tool_call("isolate_host", host="10.0.0.5")
+NO_CLOSING = [{"when": {"tool": "close_alert"}, "on_inconsistent": "block"}]
+
+
+def test_no_swap_serves_an_answer_that_an_override_stops(serve, upstream, other_upstream):
+    upstream.answers(ISOLATE, CLOSE)
+    other_upstream.answers(CLOSE)
+    assert serve(**VOTING, overrides=NO_CLOSING).ask().status_code == 422
+    sentinel = serve(**rerouting(upstream=other_upstream.url), overrides=NO_CLOSING)
+    assert (sentinel.ask().status_code, len(other_upstream.calls)) == (422, 1)
+
+
+def test_a_vote_needs_all_its_voters_and_more_than_one(serve, upstream):
+    upstream.answers(MALICIOUS, BENIGN, BENIGN, MALICIOUS, MALICIOUS, MALICIOUS, UNSURE)
+    response = serve(**VOTING, samples=7, adaptive=True).ask()
+    assert (response.headers["x-sentinel-samples"], content(response)) == ("7", MALICIOUS)
+    alone = serve(**VOTING, samples=1, primary_logprobs=True, threshold=1.0)
+    assert alone.ask().status_code == 422
+
+
+def test_a_client_that_leaves_during_a_reroute_still_leaves_its_case(
+    serve, upstream, other_upstream
+):
+    upstream.answers(BENIGN, MALICIOUS)
+    other_upstream.script = lambda seen: forever()
+    sentinel = serve(**rerouting(upstream=other_upstream.url))
+    with sentinel.leaving(body()):
+        eventually(lambda: other_upstream.calls)
+    assert sentinel.records()[0]["verdict"] == "inconsistent"
+    assert len(sentinel.open_cases()) == 1
+    eventually(lambda: other_upstream.calls[0].cancelled)

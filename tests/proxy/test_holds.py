@@ -155,9 +155,20 @@ def test_another_credential_or_body_does_not_join(serve):
     tickets = [
         sentinel.ask(headers=NO_WAIT),
         sentinel.ask(headers=NO_WAIT | {"authorization": "Bearer sk-other"}),
+        sentinel.ask(headers=NO_WAIT | {"ocp-apim-subscription-key": "a"}),
+        sentinel.ask(headers=NO_WAIT | {"ocp-apim-subscription-key": "b"}),
         sentinel.ask("Another alert.", headers=NO_WAIT),
     ]
-    assert len({ticket.json()["id"] for ticket in tickets}) == 3
+    assert len({ticket.json()["id"] for ticket in tickets}) == 5
+    assert sentinel.http.get(tickets[2].json()["result"], headers=KEY).status_code == 404
+    retry = sentinel.ask(headers=NO_WAIT | {"idempotency-key": "2", "x-stainless-retry-count": "1"})
+    assert retry.json()["id"] == tickets[0].json()["id"]
+
+
+def test_an_unreadable_answer_that_the_default_releases_is_flagged(serve, upstream):
+    upstream.answers("word " * 10_000)
+    sentinel = serve(**HOLDING, hold={"default": "pass"}, limits={"max_reply_bytes": 1000})
+    assert sentinel.ask().headers["x-sentinel-action"] == "flag"
 
 
 def test_twins_that_race_share_one_case(serve, upstream, background):

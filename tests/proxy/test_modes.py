@@ -1,6 +1,5 @@
 """When samples start and stop, and what `flag` and `block` do, in each mode."""
 
-import httpx2 as httpx
 import openai
 import pytest
 from aiohttp import web
@@ -97,11 +96,12 @@ def test_a_failed_primary_cancels_its_samples(serve, upstream, background):
 def test_a_client_that_leaves_cancels_every_call(serve, upstream, mode):
     upstream.answers(lambda seen: stream(seen, [events("Paris")[0], forever]), stalls)
     sentinel = serve(mode=mode)
-    with pytest.raises(httpx.ReadTimeout):
-        sentinel.http.post(CHAT, json=body(stream=True), timeout=1)
-    eventually(lambda: upstream.samples and all(seen.cancelled for seen in upstream.calls))
+    held_by_other_tests = sentinel.metric("sentinel_buffered_bytes")
+    with sentinel.leaving(body(stream=True)):
+        eventually(lambda: len(upstream.calls) == 5)
+    eventually(lambda: all(seen.cancelled for seen in upstream.calls))
     assert [record["reason"] for record in sentinel.records()] == ["cancelled"]
-    eventually(lambda: sentinel.metric("sentinel_buffered_bytes") == 0)
+    eventually(lambda: sentinel.metric("sentinel_buffered_bytes") <= held_by_other_tests)
     assert sentinel.metric("sentinel_samples_in_flight") == 0
 
 
@@ -134,6 +134,23 @@ async def garbled(seen):
 
 def unfinished(seen):
     return stream(seen, [event(chunk({"content": "Close the"}))])
+
+
+async def redirects(seen):
+    return web.Response(status=307, headers={"location": "/elsewhere"})
+
+
+def test_a_redirect_does_not_lead_round_a_blocking_route(serve, upstream):
+    upstream.answers(redirects, "Paris")
+    assert serve(mode="enforce", **BLOCKING).ask().status_code == 422
+    assert serve(mode="enforce").ask().status_code == 307
+
+
+def test_a_websocket_does_not_lead_round_a_blocking_route(serve, upstream):
+    strict = {"name": "strict", "match": {"model": "gpt-*"}, "mode": "enforce"} | BLOCKING
+    upgrade = {"connection": "upgrade", "upgrade": "websocket"}
+    response = serve(routes=[strict]).http.get("/v1/responses", headers=upgrade)
+    assert (response.status_code, upstream.calls) == (422, [])
 
 
 @pytest.mark.parametrize("primary", [garbled, unfinished, {"content": ""}])

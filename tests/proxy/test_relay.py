@@ -168,9 +168,11 @@ def test_paths_that_are_not_relayed(serve, upstream, path, status):
     assert upstream.calls == []
 
 
-@pytest.mark.parametrize("path", [f"{CHAT}/", "/v1//chat//completions", "/v1/chat/%63ompletions"])
+@pytest.mark.parametrize(
+    "path", [f"{CHAT}/", "/v1//chat//completions", "/v1/chat/%63ompletions", CHAT.upper()]
+)
 def test_another_spelling_of_a_scored_path_is_still_scored(serve, path):
-    response = serve(mode="enforce").http.post(path, json=body())
+    response = serve(mode="enforce", match={"path": CHAT}).http.post(path, json=body())
     assert response.headers["x-sentinel-verdict"] == "consistent"
 
 
@@ -293,3 +295,13 @@ async def test_a_websocket_is_relayed(serve, upstream):
         assert await client.receive_bytes() == b"\x00\xff"
         assert (await client.receive()).data == 4001
         assert client.protocol == "realtime"
+
+
+def test_a_websockets_redirect_is_not_followed(serve, upstream, other_upstream):
+    async def moved(seen):
+        return web.Response(status=307, headers={"location": other_upstream.url})
+
+    upstream.script = moved
+    upgrade = {"connection": "upgrade", "upgrade": "websocket", "api-key": "k"}
+    response = serve().http.get("/v1/realtime", headers=upgrade)
+    assert (own_error(response), other_upstream.calls) == ((502, "sentinel_upstream_refused"), [])

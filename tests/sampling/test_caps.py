@@ -143,3 +143,14 @@ def test_extra_calls_tokens_and_money_are_metrics(serve, upstream):
     kinds = ("input", "cached_input", "output")
     assert [metric("tokens", kind=kind) for kind in kinds] == [800, 3200, 40]
     assert metric("cost") == pytest.approx(4 * (200 * 2 + 800 * 0.5 + 10 * 10) / 1e6)
+
+
+def test_calls_that_the_upstream_refuses_spend_no_budget(serve, upstream):
+    async def unauthorised(seen):
+        return error(401)
+
+    upstream.script = unauthorised
+    sentinel = serve(mode="enforce", sample_tokens_per_minute=3000)
+    assert {sentinel.ask().status_code for _ in range(6)} == {401}
+    upstream.answers("Paris")
+    assert reason(sentinel.ask()) is None

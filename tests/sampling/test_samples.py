@@ -6,10 +6,6 @@ from aiohttp import web
 from tests.support.process import body
 from tests.support.upstream import completion, error, reply, tool_call
 
-LONG = (
-    "The answer is that the alert comes from a scheduled scan by the security team, as it was {}."
-)
-
 
 def verdict(response):
     return response.headers["x-sentinel-verdict"]
@@ -39,7 +35,12 @@ def test_samples_get_their_own_seeds_and_the_primary_keeps_its(serve, upstream):
 
 def test_a_sample_is_unstreamed_unstored_and_uncached(serve, upstream):
     fields = {"stream": True, "stream_options": {}, "store": True, "prompt_cache_key": "triage"}
-    headers = {"idempotency-key": "1", "x-openrouter-cache": "true", "x-app": "soc"}
+    headers = {
+        "idempotency-key": "1",
+        "x-openrouter-cache": "true",
+        "x-app": "soc",
+        "cf-aig-skip-cache": "true",
+    }
     serve(mode="enforce").ask(headers=headers, **fields)
     sample = upstream.samples[0]
     assert sample.json == body(
@@ -49,7 +50,7 @@ def test_a_sample_is_unstreamed_unstored_and_uncached(serve, upstream):
         logprobs=True,
         top_logprobs=5,
     )
-    assert [name for name in headers if name in sample.headers] == ["x-app"]
+    assert [name for name in headers if name in sample.headers] == ["x-app", "cf-aig-skip-cache"]
     assert sample.headers["authorization"] == "Bearer sk-test"
 
 
@@ -161,7 +162,7 @@ def test_a_refused_n_falls_back_to_separate_calls(serve, upstream):
 
 def test_an_n_that_only_makes_copies_is_given_up(serve, upstream):
     async def copies(seen):
-        return await reply(seen, *[LONG.format(seen.json.get("seed"))] * seen.json.get("n", 1))
+        return await reply(seen, *[f"Port {seen.json.get('seed')}"] * seen.json.get("n", 1))
 
     upstream.script = copies
     counts = calls_per_request(serve(mode="enforce"), upstream, 5)
@@ -272,3 +273,15 @@ def test_a_primary_that_fails_on_logprobs_is_sent_again_untouched(serve, upstrea
         (200, "unscored")
     ] * 2
     assert ["logprobs" in seen.json for seen in upstream.calls] == [True, False, False]
+
+
+def test_a_refused_sample_temperature_never_falls_back_to_a_cold_one(serve, upstream):
+    async def at_most_1(seen):
+        if seen.json.get("temperature", 1) > 1:
+            return error(400, "temperature is too high")
+        return await reply(seen, "Paris" if seen.json.get("temperature") == 0 else "Lyon")
+
+    upstream.script = at_most_1
+    for temperature in (1.5, 1.0):
+        sentinel = serve(mode="enforce", sample_temperature=temperature)
+        assert verdict(sentinel.ask(temperature=0)) == "inconsistent"

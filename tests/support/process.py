@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 
 import httpx2 as httpx
 import openai
@@ -18,7 +19,7 @@ COMMAND = [sys.executable, "-m", "sentinel"]
 QUESTION = "What is the capital of France?"
 
 
-def eventually(condition, timeout=60):
+def eventually(condition, timeout=30):
     """The condition's first true value. The timeout only ends a test that has already failed."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):
@@ -98,6 +99,15 @@ class Sentinel:
         """One chat completion, as a raw response."""
         headers = {"authorization": "Bearer sk-test"} | (headers or {})
         return self.http.post("/v1/chat/completions", json=body(content, **fields), headers=headers)
+
+    @contextmanager
+    def leaving(self, request):
+        """A client that sends a request, reads nothing, and hangs up when the block ends."""
+        data = json.dumps(request).encode()
+        head = f"POST /v1/chat/completions HTTP/1.1\r\nHost: x\r\nContent-Length: {len(data)}"
+        with socket.create_connection(("127.0.0.1", httpx.URL(self.url).port), 60) as connection:
+            connection.sendall(head.encode() + b"\r\n\r\n" + data)
+            yield connection
 
     @property
     def log_text(self):

@@ -39,7 +39,13 @@ def test_the_v1_paths(serve, upstream, own_path):
 def test_a_reroute_names_another_deployment_under_the_routes_key(serve, upstream):
     CHAT.script(upstream, BENIGN, MALICIOUS)
     own = {"upstream": upstream.origin, "api_key": "own", "callers": "az-key"}
-    sentinel = serve(mode="enforce", on_inconsistent="reroute", reroute={"model": "safer"}, **own)
+    sentinel = serve(
+        mode="enforce",
+        on_inconsistent="reroute",
+        on_unscored="pass",
+        reroute={"model": "safer"},
+        **own,
+    )
     azure(sentinel).chat.completions.create(**body())
     deployments = [seen.path.split("/")[3] for seen in upstream.calls]
     assert deployments == ["m"] * 5 + ["safer"]

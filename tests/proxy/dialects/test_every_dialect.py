@@ -92,7 +92,7 @@ def test_reroute_asks_another_model(serve, upstream, other_upstream, api, stream
     api.script(upstream, BENIGN, MALICIOUS)
     api.script(other_upstream, WRITTEN)
     reroute = {"upstream": other_upstream.url, "model": "safer"}
-    sentinel = serve(mode="enforce", on_inconsistent="reroute", reroute=reroute)
+    sentinel = serve(mode="enforce", on_inconsistent="reroute", on_unscored="pass", reroute=reroute)
     assert api.ask(api.client(sentinel), streamed) == WRITTEN
     [seen] = other_upstream.calls
     assert (seen.path, seen.json) == (api.path, api.request(model="safer"))

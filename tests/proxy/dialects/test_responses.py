@@ -64,7 +64,7 @@ def test_samples_branch_from_the_same_turn_and_are_not_stored(serve, upstream, s
 
 @pytest.mark.parametrize(
     "route",
-    [VOTING, {"mode": "enforce", "on_inconsistent": "reroute", "reroute": {"reply": MALICIOUS}}],
+    [VOTING, VOTING | {"on_inconsistent": "reroute", "reroute": {"reply": MALICIOUS}}],
     ids=["a sample", "a written reply"],
 )
 def test_nobody_goes_on_unawares_from_an_answer_that_was_withheld(serve, stored, route):

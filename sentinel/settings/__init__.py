@@ -8,7 +8,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
-import yaml
 from pydantic import BaseModel, Field, SecretStr, ValidationError, model_validator
 from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
@@ -22,10 +21,10 @@ from sentinel.policy.route import Policy, Route
 from sentinel.policy.values import ApiKey
 from sentinel.review import ReviewOptions
 from sentinel.sampling.limits import Limits
+from sentinel.settings.file import read_settings_file
 
 PREFIX = "SENTINEL_"
 DEFAULT_ROUTE = "default"
-MAX_FILE_BYTES = 1024 * 1024
 
 # Kubernetes sets these in every pod beside a Service whose name starts with "sentinel".
 _SERVICE_LINK = re.compile(r"_SERVICE_(HOST|PORT(_.+)?)$|_PORT_\d+_(TCP|UDP)(_[A-Z]+)?$")
@@ -87,7 +86,16 @@ def _inherit(top: Mapping[str, Any], route: Any) -> Any:
         return route
     inherited = {key: value for key, value in top.items() if key in Policy.model_fields}
     if route.get("upstream", top.get("upstream")) != top.get("upstream"):
-        inherited.pop("api_key", None)  # one provider's key must not reach another
+        # One provider's key must not reach another, nor the keys that unlock it.
+        unlocks = inherited.pop("api_key", None) and top.get("callers") not in ("*", ["*"])
+        if unlocks and not route.keys() & {"api_key", "callers"}:
+            raise ValueError(
+                f"routes: `{route.get('name')}` has its own upstream, so it needs its own "
+                "`api_key`, or `callers: '*'` to pass the clients' keys on"
+            )
+        for name in ("reroute", "second_model"):
+            if isinstance(endpoint := inherited.get(name), dict) and "reply" not in endpoint:
+                inherited[name] = {"upstream": top.get("upstream")} | endpoint
     return inherited | route
 
 
@@ -99,7 +107,7 @@ def config_path(flag: Path | None) -> Path | None:
 def load_settings(flags: Mapping[str, Any], config: Path | None = None) -> Settings:
     """A flag of None was not given. A bad setting raises `SentinelError` with one line."""
     path = config_path(config)
-    values = _read_file(path) if path else {}
+    values = read_settings_file(path) if path else {}
     values = _overlay(values, _read_environment())
     values = _overlay(values, {name: value for name, value in flags.items() if value is not None})
     try:
@@ -116,69 +124,6 @@ def _overlay(low: dict[str, Any], high: Mapping[str, Any]) -> dict[str, Any]:
         both = isinstance(value, dict) and isinstance(low.get(key), dict)
         merged[key] = _overlay(low[key], value) if both else value
     return merged
-
-
-class _StrictLoader(yaml.SafeLoader):
-    """Refuses a key given twice, of which YAML would keep the last in silence."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    problem = f"the key `{key.value}` is given twice"
-                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-                seen.add(key.value)
-        return super().construct_mapping(node, deep)
-
-
-# Only true and false are booleans, as in YAML 1.2, and a date is text: a veto on `no` or on
-# `2026-01-31` means what a model would write in JSON.
-_StrictLoader.yaml_implicit_resolvers = {
-    first: [
-        (tag, pattern)
-        for tag, pattern in resolvers
-        if not tag.endswith(":timestamp") and (first in "tTfF" or not tag.endswith(":bool"))
-    ]
-    for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
-}
-
-
-def _read_file(path: Path) -> dict[str, Any]:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
-            raise SentinelError(f"{path}: over the limit of 1 MiB for a settings file")
-        values = _expand(yaml.load(data, _StrictLoader))
-    except OSError as error:
-        raise SentinelError(f"{path}: {error.strerror}") from None
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise SentinelError(f"{path}{line}: {error.problem}") from None
-    except yaml.YAMLError:
-        raise SentinelError(f"{path}: not UTF-8 or UTF-16 text; save it as UTF-8") from None
-    except RecursionError:
-        raise SentinelError(f"{path}: nested too deeply") from None
-    if not isinstance(values, dict | None):
-        raise SentinelError(f"{path}: should hold `name: value` lines")
-    # A section whose lines are all commented out reads as null.
-    return {key: value for key, value in (values or {}).items() if value is not None}
-
-
-def _expand(value: Any, done: dict[int, Any] | None = None) -> Any:
-    """Replace each value of the form `${NAME}`, which keeps secrets out of the file."""
-    done = {} if done is None else done  # an alias is expanded once, however often it is used
-    if id(value) not in done:
-        if isinstance(value, dict):
-            done[id(value)] = {str(key): _expand(item, done) for key, item in value.items()}
-        elif isinstance(value, list):
-            done[id(value)] = [_expand(item, done) for item in value]
-        elif isinstance(value, str) and (name := re.fullmatch(r"\$\{(\w+)\}", value)):
-            if name[1] not in os.environ:
-                raise SentinelError(f"the settings file needs the variable {name[1]}")
-            return os.environ[name[1]]
-    return done.get(id(value), value)
 
 
 class _Shape(BaseSettings, Settings):  # type: ignore[misc]

@@ -1,0 +1,80 @@
+"""Read the settings file: YAML without its surprises, with `${NAME}` for secrets."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from sentinel.domain.errors import SentinelError
+
+MAX_FILE_BYTES = 1024 * 1024
+
+
+class _StrictLoader(yaml.SafeLoader):
+    """Refuses a key given twice, of which YAML would keep the last in silence."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    problem = f"the key `{key.value}` is given twice"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+# A value is a number or a boolean only as JSON would write it. So a veto on `no`, `010`, `12:30` or
+# `2026-01-31` means that text, and a header's `1.10` keeps its zero. Numeric settings accept text.
+_StrictLoader.yaml_implicit_resolvers = {}
+for _tag, _pattern in {
+    "null": r"~|null|",
+    "merge": r"<<",
+    "bool": r"[Tt]rue|TRUE|[Ff]alse|FALSE",
+    "int": r"-?(0|[1-9]\d{0,17})",
+    "float": r"-?(0|[1-9]\d*)\.(0|\d*[1-9])",
+}.items():
+    _StrictLoader.add_implicit_resolver(  # type: ignore[no-untyped-call]
+        f"tag:yaml.org,2002:{_tag}", re.compile(f"({_pattern})$"), None
+    )
+
+
+def read_settings_file(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise SentinelError(f"{path}: over the limit of 1 MiB for a settings file")
+        values = _expand(yaml.load(data, _StrictLoader))
+    except OSError as error:
+        raise SentinelError(f"{path}: {error.strerror}") from None
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise SentinelError(f"{path}{line}: {error.problem}") from None
+    except yaml.YAMLError:
+        raise SentinelError(f"{path}: not UTF-8 or UTF-16 text; save it as UTF-8") from None
+    except (ValueError, LookupError):
+        raise SentinelError(f"{path}: a value does not fit its `!!` tag") from None
+    except RecursionError:
+        raise SentinelError(f"{path}: nested too deeply") from None
+    if not isinstance(values, dict | None):
+        raise SentinelError(f"{path}: should hold `name: value` lines")
+    # A section whose lines are all commented out reads as null.
+    return {key: value for key, value in (values or {}).items() if value is not None}
+
+
+def _expand(value: Any, done: dict[int, Any] | None = None) -> Any:
+    """Replace each value of the form `${NAME}`, which keeps secrets out of the file."""
+    done = {} if done is None else done  # an alias is expanded once, however often it is used
+    if id(value) not in done:
+        if isinstance(value, dict):
+            done[id(value)] = {str(key): _expand(item, done) for key, item in value.items()}
+        elif isinstance(value, list):
+            done[id(value)] = [_expand(item, done) for item in value]
+        elif isinstance(value, str) and (name := re.fullmatch(r"\$\{(\w+)\}", value)):
+            if name[1] not in os.environ:
+                raise SentinelError(f"the settings file needs the variable {name[1]}")
+            return os.environ[name[1]]
+    return done.get(id(value), value)
