@@ -2,3 +2,8 @@
 
 Run `python -m grafana.generate` after a change; a test fails while a generated file is stale.
 """
+
+import warnings
+
+# The classic dashboard format is the one that older Grafanas read too.
+warnings.filterwarnings("ignore", "Prefer using dashboardv2", DeprecationWarning)

@@ -20,7 +20,6 @@ from sentinel.domain.case import Decision
 from sentinel.domain.verdict import Action, Mode, Reason, Verdict
 from tests.support.monitoring import ROOT, call
 
-# The classic format is the one that every supported Grafana provisions from files.
 pytestmark = pytest.mark.filterwarnings("ignore:Prefer using dashboardv2")
 
 DASHBOARDS = sorted(ROOT.glob("grafana/dashboards/*.json"))
