@@ -1,6 +1,7 @@
 """The running proxy: start its parts in order, and on a signal stop them in reverse."""
 
 import asyncio
+import gc
 import os
 import resource
 import signal
@@ -92,6 +93,9 @@ async def _serve(stack: AsyncExitStack, settings: Settings, reloader: Reloader) 
     admin_host = settings.admin_host or settings.host
     admin_url = await _listen(stack, admins, admin_host, settings.admin_port, "admin_port")
     review.link_to(admin_url)
+    # What exists now lives as long as the process; scanning it would only pause requests.
+    gc.freeze()
+    gc.set_threshold(10_000)
     log.info(
         "listening",
         version=__version__,

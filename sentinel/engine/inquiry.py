@@ -123,7 +123,8 @@ class Inquiry:
 
     def hear(self, status: int, headers: Mapping[str, str]) -> None:
         self.status = status
-        self._engine.sampler.quota(self.call.target).hear(status, headers, time.time())
+        if self._fanout or status == 429:  # a wave goes by its own primary's rate-limit headers
+            self._engine.sampler.quota(self.call.target).hear(status, headers, time.time())
 
     def reserve(self, size: int) -> bool:
         """Count bytes of the primary against the shared cap."""

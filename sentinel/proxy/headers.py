@@ -1,6 +1,7 @@
 """Which headers cross the proxy, and the ones that Sentinel adds."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 from multidict import CIMultiDict, MultiMapping
 
@@ -38,13 +39,20 @@ _ABOUT_THE_BODY = ("content-", "digest", "etag", "repr-digest")
 
 
 def end_to_end(headers: MultiMapping[str]) -> CIMultiDict[str]:
-    named = ",".join(headers.getall("connection", ())).lower().replace(" ", "").split(",")
-    kept: CIMultiDict[str] = CIMultiDict()
-    for name, value in headers.items():
-        lower = name.lower()
-        if lower not in _HOP_BY_HOP and lower not in named and not lower.startswith(PREFIX):
-            kept.add(name, value)
+    kept = CIMultiDict(headers)
+    for name in headers:
+        if _stops_here(name):
+            kept.popall(name, None)
+    for names in headers.getall("connection", ()):
+        for name in names.split(","):
+            kept.popall(name.strip(), None)
     return kept
+
+
+@lru_cache(maxsize=512)
+def _stops_here(name: str) -> bool:
+    name = name.lower()
+    return name in _HOP_BY_HOP or name.startswith(PREFIX)
 
 
 def without_body(headers: Mapping[str, str]) -> CIMultiDict[str]:

@@ -27,7 +27,8 @@ async def observe(
         primary = await send_primary(engine.sampler, inquiry, raw)
         async with primary.response:
             primary.headers.update(_own_headers(inquiry, _known_result(inquiry)))
-            return await pump(request, primary.response, primary.headers, _chunks(inquiry, primary))
+            chunks = _chunks(inquiry, primary)
+            return await pump(request, primary.response, primary.headers, chunks)
     except TRANSPORT_ERRORS as error:
         inquiry.file(NO_REPLY, Action.PASS)
         headers = _own_headers(inquiry, NO_REPLY)

@@ -1,6 +1,7 @@
 """Pass an upstream's reply to the client as it arrives."""
 
 from collections.abc import AsyncIterator, Mapping
+from contextlib import suppress
 
 import aiohttp
 from aiohttp import web
@@ -40,7 +41,10 @@ async def pump(
     if upstream.content.is_eof() and not upstream.content.exception():
         # It is all here, so headers and body can go out in one write.
         body = b"".join([chunk async for chunk in chunks])
-        return web.Response(status=status, reason=reason, headers=headers, body=body)
+        whole = web.Response(status=status, reason=reason, headers=headers, body=body)
+        with suppress(ConnectionError):
+            await send(request, whole)  # now, so that the record is not in the client's way
+        return whole
     response = web.StreamResponse(status=status, reason=reason, headers=headers)
     try:
         await prepare(request, response)

@@ -41,12 +41,17 @@ class Target(Struct, frozen=True):
 
     @property
     def url(self) -> URL:
-        origin, base, base_query = _split(self.upstream)
-        path, _, query = self.path.partition("?")
-        if base and (path == "/v1" or path.startswith("/v1/")):
-            path = base + path.removeprefix("/v1")
-        query = "&".join(filter(None, (base_query, query)))
-        return URL(f"{origin}/{path.removeprefix('/')}{'?' * bool(query)}{query}", encoded=True)
+        return _join(self.upstream, self.path)
+
+
+@lru_cache(maxsize=128)
+def _join(upstream: str, asked: str) -> URL:
+    origin, base, base_query = _split(upstream)
+    path, _, query = asked.partition("?")
+    if base and (path == "/v1" or path.startswith("/v1/")):
+        path = base + path.removeprefix("/v1")
+    query = "&".join(filter(None, (base_query, query)))
+    return URL(f"{origin}/{path.removeprefix('/')}{'?' * bool(query)}{query}", encoded=True)
 
 
 @lru_cache(maxsize=256)
@@ -99,7 +104,8 @@ def credential_of(headers: Mapping[str, str]) -> bytes:
 
 def identity_of(headers: Mapping[str, str], path: str) -> bytes:
     """All that may identify a client: its key, and any header or query value named like one."""
-    pairs = [*headers.items(), *parse_qsl(path.partition("?")[2])]
+    query = path.partition("?")[2]
+    pairs = [*headers.items(), *parse_qsl(query)] if query else headers.items()
     others = sorted(f"\n{name.lower()}={value}" for name, value in pairs if _is_other_key(name))
     return credential_of(headers) + "".join(others).encode(errors="surrogateescape")
 

@@ -1,5 +1,8 @@
 """Prometheus metrics. Their names and labels are public; `docs/metrics.md` lists them."""
 
+from collections.abc import Callable
+from functools import cache
+
 import prometheus_client
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, ProcessCollector
 from prometheus_client.exposition import choose_encoder
@@ -44,12 +47,16 @@ class Metrics:
         self._seen: set[tuple[str, str]] = set()
         by = ("route", "model")
 
-        def counter(name: str, text: str, *labels: str) -> Counter:
-            return Counter(f"sentinel_{name}", text, labels, registry=self.registry)
+        # Each gives a function from label values to the series, cached since `labels` is slow.
+        def counter(name: str, text: str, *labels: str) -> Callable[..., Counter]:
+            return cache(Counter(f"sentinel_{name}", text, labels, registry=self.registry).labels)
 
-        def histogram(name: str, text: str, buckets: tuple[float, ...], *labels: str) -> Histogram:
-            return Histogram(
-                f"sentinel_{name}", text, labels, buckets=buckets, registry=self.registry
+        def histogram(
+            name: str, text: str, buckets: tuple[float, ...], *labels: str
+        ) -> Callable[..., Histogram]:
+            name = f"sentinel_{name}"
+            return cache(
+                Histogram(name, text, labels, buckets=buckets, registry=self.registry).labels
             )
 
         self._verdicts = counter("verdicts", "Requests on scored paths.", *by, "verdict")
@@ -92,48 +99,49 @@ class Metrics:
             self._seen.add(by)
             self._start_at_zero(by)
         exemplar = _exemplar(record)
-        self._verdicts.labels(*by, record.verdict).inc(exemplar=exemplar)
-        self._actions.labels(*by, record.mode, record.action).inc()
+        self._verdicts(*by, record.verdict).inc(exemplar=exemplar)
+        self._actions(*by, record.mode, record.action).inc()
         if record.reason:
-            self._reasons.labels(*by, record.verdict, record.reason).inc(exemplar=exemplar)
+            self._reasons(*by, record.verdict, record.reason).inc(exemplar=exemplar)
         if record.score is not None:
-            self._score.labels(*by).observe(record.score, exemplar)
+            self._score(*by).observe(record.score, exemplar)
         for field in record.split_fields:
-            self._splits.labels(*by, self._fields.admit(field[:128], MAX_FIELDS)).inc(1, exemplar)
+            self._splits(*by, self._fields.admit(field[:128], MAX_FIELDS)).inc(1, exemplar)
         if record.verdict is not Verdict.UNSCORED:
             for signal, value in record.signals.items():
-                self._signals.labels(*by, signal).observe(value)
+                self._signals(*by, signal).observe(value)
         if record.samples:
-            self._check.labels(*by, record.mode).observe(record.check_seconds)
+            self._check(*by, record.mode).observe(record.check_seconds)
         for stance in set(record.refusals):
-            self._answers.labels(*by, stance).inc(record.refusals.count(stance))
+            self._answers(*by, stance).inc(record.refusals.count(stance))
         if error := _upstream_error(record):
-            self._errors.labels(*by, error).inc()
-        _count_tokens(self._own_tokens, by, record.primary_usage)
+            self._errors(*by, error).inc()
+        if record.samples:
+            _count_tokens(self._own_tokens, by, record.primary_usage)
         if record.sample_calls:
             self._count_samples(record, by)
 
     def _start_at_zero(self, by: tuple[str, str]) -> None:
         """rate() misses a series' first count unless it has been seen at zero."""
         for verdict in Verdict:
-            self._verdicts.labels(*by, verdict)
-        self._reasons.labels(*by, Verdict.INCONSISTENT, Reason.REFUSAL_SPLIT)
-        self._reasons.labels(*by, Verdict.UNSCORED, Reason.BUDGET)
+            self._verdicts(*by, verdict)
+        self._reasons(*by, Verdict.INCONSISTENT, Reason.REFUSAL_SPLIT)
+        self._reasons(*by, Verdict.UNSCORED, Reason.BUDGET)
         for outcome in ("expired", "overflow", "store_error"):
-            self._holds.labels(by[0], outcome)
+            self._holds(by[0], outcome)
 
     def _count_samples(self, record: Record, by: tuple[str, str]) -> None:
-        self._calls.labels(*by).inc(record.sample_calls)
-        self._failures.labels(*by).inc(record.sample_failures)
+        self._calls(*by).inc(record.sample_calls)
+        self._failures(*by).inc(record.sample_failures)
         _count_tokens(self._tokens, by, record.sample_usage)
         if record.sample_cost is not None:
-            self._cost.labels(*by).inc(record.sample_cost)
+            self._cost(*by).inc(record.sample_cost)
 
     def count_hold(self, route: str, outcome: str) -> None:
-        self._holds.labels(route, outcome).inc()
+        self._holds(route, outcome).inc()
 
     def count_reload(self, *, ok: bool) -> None:
-        self._reloads.labels("ok" if ok else "error").inc()
+        self._reloads("ok" if ok else "error").inc()
         self._valid.set(ok)
 
     def render(self, accept: str) -> tuple[bytes, str]:
@@ -141,10 +149,10 @@ class Metrics:
         return encode(self.registry), content_type
 
 
-def _count_tokens(tokens: Counter, by: tuple[str, str], usage: Usage) -> None:
-    tokens.labels(*by, "input").inc(max(0, usage.input_tokens - usage.cached_tokens))
-    tokens.labels(*by, "cached_input").inc(usage.cached_tokens)
-    tokens.labels(*by, "output").inc(usage.output_tokens)
+def _count_tokens(tokens: Callable[..., Counter], by: tuple[str, str], usage: Usage) -> None:
+    tokens(*by, "input").inc(max(0, usage.input_tokens - usage.cached_tokens))
+    tokens(*by, "cached_input").inc(usage.cached_tokens)
+    tokens(*by, "output").inc(usage.output_tokens)
 
 
 def _exemplar(record: Record) -> dict[str, str] | None:
