@@ -3,6 +3,7 @@
 import json
 import shlex
 from pathlib import Path
+from urllib.parse import quote
 
 from rich import box
 from rich.console import Console
@@ -45,7 +46,7 @@ def print_next_steps(console: Console, client: Client, model: str, logs: Path) -
     body = json.dumps({"model": model, "max_tokens": 32, "messages": [question]})
     url = f"{client.proxy}/v1/chat/completions"
     lines = [
-        f"  Console   {client.admin}/",
+        f"  Console   {client.admin}/#token={quote(client.token, safe='')}",
         f"  Token     {client.token}",
         f"  Metrics   {client.admin}/metrics",
         f"  Base URL  {client.proxy}/v1",

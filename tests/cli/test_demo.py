@@ -81,6 +81,8 @@ def test_it_scores_real_answers_and_stays_up_until_told_to_stop(demo):
     console, token, logs = (
         re.search(rf"{k} +(\S+)", text)[1] for k in ("Console", "Token", "Logs")
     )
+    console, _, in_link = console.partition("#token=")
+    assert in_link == token
     listing = urllib.request.Request(
         f"{console}api/v1/cases?status=open", headers={"authorization": f"Bearer {token}"}
     )
