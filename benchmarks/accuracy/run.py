@@ -26,6 +26,7 @@ from sentinel.scoring.models import Models
 RANKED = ("trivia", "arguments", "questions", "reasoning", "answer_pairs", "contradictions")
 UNWEIGHTED = ("embedding", "cluster_share", "cluster_order", "refusal_stability")
 CAP = 10
+FEWEST_ROWS = 50
 
 Assessor = Callable[[Row, int], Assessment]
 """Assesses a row's first so many answers."""
@@ -74,6 +75,8 @@ def against_uqlm(sets: Sets, assessor: Assessor, folder: Path) -> str:
         with (folder / f"{name}.jsonl").open() as lines:
             peer = {record["id"]: record["score"] for record in map(json.loads, lines)}
         rows = [row for row in sets[name] if row.id in peer]
+        if len(rows) < FEWEST_ROWS:
+            return [f"`{name}`", f"{len(rows)} of {len(sets[name])}", "too few rows", "", ""]
         found = [assessor(row, SAMPLES) for row in rows]
         good, theirs = np.array([row.good for row in rows]), np.array([peer[r.id] for r in rows])
 
