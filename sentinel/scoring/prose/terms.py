@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import regex
 from msgspec import Struct
-from Stemmer import Stemmer  # type: ignore[import-not-found, unused-ignore]
+from Stemmer import Stemmer
 
 from sentinel.scoring.prose import lexicon
 
