@@ -58,7 +58,7 @@ def frontier(table: Table, weights: dict[str, float], min_agreement: float) -> F
 def for_risk(
     table: Table, fitting: Table, weights: dict[str, float], current: float, target: float
 ) -> Choice:
-    """The most lenient policy that is proven to meet the target; failing that, the safest."""
+    """The most lenient policy that is proven to meet the target; failing that, the likeliest."""
     held = int(table.held.sum())
 
     def merit(one: Frontier) -> float:

@@ -63,8 +63,8 @@ def calibrate(
 ) -> None:
     """Turn labels into a profile: a threshold with a stated risk, and a report.
 
-    The exit status is 1 if the goal was not met. The profile then states the best that can be
-    promised, and is not activated.
+    The exit status is 1 if the goal was not met. The profile then states what can be
+    promised instead, and is not activated.
     """
     # Slow to import, and `--help` does not need them.
     from sentinel.calibration import calibrate as fitting
@@ -175,7 +175,7 @@ def _print_summary(profile: "Profile") -> None:
 
     found = findings_of(profile)
     if why := wording.shortfall(profile):
-        print(f"{why}\nThe best that these labels prove:")
+        print(f"{why}\nWhat these labels do prove:")
     print(wording.headline(profile), end="\n\n")
     for name, text in wording.facts(profile):
         print(f"  {name:<14}{text}")

@@ -25,7 +25,7 @@ class Promise(Struct, frozen=True, kw_only=True):
     coverage: Share
     """The estimated share of scored requests that pass."""
     met: bool
-    """Whether the goal was reached. If not, the bound still holds: it is the best to be had."""
+    """Whether the goal was reached. If not, the bound above still holds."""
     target_risk: Share | None = None
     reviews_per_hour: Amount | None = None
     passed: int = 0
