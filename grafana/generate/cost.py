@@ -44,8 +44,9 @@ def _cost() -> list[list[Panel]]:
         ),
         number("Sample tokens", "Tokens of the extra calls in this range.", "short", total(tokens)),
         number(
-            "Token overhead",
-            "Sample tokens over the clients' own. It reads too high where streams report no usage.",
+            "Token overhead when sampled",
+            "Sample tokens over those of the calls that they checked. Unsampled calls are not "
+            "counted. It reads too high where streams report no usage.",
             "percentunit",
             share(tokens, MODEL("sentinel_primary_tokens_total")),
         ),
