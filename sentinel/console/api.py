@@ -148,6 +148,8 @@ async def claim_next(request: web.Request) -> web.Response:
 @routes.post("/v1/storms/{storm}/resolve")
 async def resolve_storm(request: web.Request) -> web.Response:
     body = await read_body(request, _ResolveStorm)
+    if request.query.keys() & {"group", "storm"}:
+        raise Invalid("the path names the storm; give no group or storm")
     settled = await _desk(request).resolve_storm(
         request.match_info["storm"],
         body.decision,

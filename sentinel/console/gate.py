@@ -18,7 +18,7 @@ _ERRORS = {
     Invalid: (400, "invalid"),
     NotFound: (404, "not_found"),
     AlreadySettled: (409, "already_settled"),
-    Claimed: (409, "claimed"),
+    Claimed: (423, "claimed"),
     StoreUnavailable: (503, "store_unavailable"),
 }
 _HTTP_CODES = {404: "not_found", 405: "method_not_allowed", 413: "too_large"}
@@ -52,6 +52,9 @@ async def gate(request: web.Request, handler: Handler) -> web.StreamResponse:
         return _error(401, "unauthorized", message, **{"WWW-Authenticate": "Bearer"})
     request[ANALYST] = analyst
     try:
+        # A filter that is passed over in silence would widen what the call changes.
+        if request.method != "GET" and request.query and "storm" not in request.match_info:
+            raise Invalid("this call takes no parameters in its query; put them in the body")
         return await handler(request)
     except tuple(_ERRORS) as error:
         return _error(*_ERRORS[type(error)], str(error))
@@ -70,7 +73,7 @@ def read_query(request: web.Request, shape: type[S]) -> S:
 async def read_body(request: web.Request, shape: type[S]) -> S:
     try:
         given = msgspec.json.decode(await request.read() or b"{}")
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+    except (msgspec.DecodeError, UnicodeError, RecursionError, web.RequestPayloadError) as error:
         raise Invalid(f"the body is not JSON: {error}") from None
     if not isinstance(given, dict):
         raise Invalid("the body must be a JSON object")

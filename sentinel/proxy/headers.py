@@ -35,6 +35,7 @@ _HOP_BY_HOP = frozenset(
         "upgrade",
     )
 )
+_OWN_COOKIES = "sentinel_"
 _ABOUT_THE_BODY = ("content-", "digest", "etag", "repr-digest")
 
 
@@ -46,6 +47,12 @@ def end_to_end(headers: MultiMapping[str]) -> CIMultiDict[str]:
     for names in headers.getall("connection", ()):
         for name in names.split(","):
             kept.popall(name.strip(), None)
+    if "cookie" in kept:  # browsers send the console's cookies to every port of its host
+        cookies = ";".join(kept.getall("cookie")).split(";")
+        others = [one.strip() for one in cookies if not one.strip().startswith(_OWN_COOKIES)]
+        if len(others) < len(cookies):
+            del kept["cookie"]
+            kept.extend([("cookie", "; ".join(others))] if others else [])
     return kept
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 import sqlalchemy as sa
+from msgspec.structs import replace
 
 from sentinel.domain.answer import Answer
 from sentinel.domain.assessment import Assessment
@@ -23,6 +24,7 @@ from sentinel.review.storms import CaseRow
 from sentinel.review.tables import HOLD_RANK, IS_OPEN, case_bodies, case_terms, cases, holds
 from sentinel.review.tally import HOUR
 from sentinel.review.views import Admission
+from sentinel.wire import as_chat_request, chat
 
 PREVIEW = 200
 _GRAVITY = {Reason.VETO: 2, Reason.FIELD_SPLIT: 1, Reason.REFUSAL_SPLIT: 1}
@@ -98,13 +100,8 @@ def prepare(context: Context, case: Case, hold: Hold | None, hourly_cap: int | N
 
 
 def question_of(request: dict[str, Any]) -> str:
-    """The last user message, in any dialect that has `messages`, `input` or `prompt`."""
-    turns = request.get("messages") or request.get("input") or request.get("prompt")
-    if isinstance(turns, list):
-        for turn in reversed(turns):
-            if isinstance(turn, dict) and turn.get("role") == "user":
-                return " ".join(_strings(turn.get("content")))
-    return " ".join(_strings(turns))
+    """The last user message, in any dialect."""
+    return chat.read_question(as_chat_request(request)).text
 
 
 def _strings(value: Any) -> Iterator[str]:
@@ -145,7 +142,11 @@ def admit(change: Change, batch: Sequence[Applicant]) -> tuple[list[Admission], 
     gate = _Gate(change, batch)
     admissions = [gate.consider(applicant) for applicant in batch]
     gate.insert()
-    own = [a.record for a, got in zip(batch, admissions, strict=True) if got.id == a.record.id]
+    own = [
+        replace(a.record, case=got.stored)
+        for a, got in zip(batch, admissions, strict=True)
+        if got.id == a.record.id
+    ]
     insert_records(change.connection, change.context, own, change.tally)
     for route, count in gate.over_cap.items():
         change.tally.add(change.now, route, "over_cap", count)

@@ -11,8 +11,9 @@ from sentinel.review.admission import Body
 from sentinel.review.change import BATCH, Change
 from sentinel.review.errors import AlreadySettled, Claimed, Invalid, NotFound
 from sentinel.review.listing import after, conditions, newest_first, read_seq, summarise
+from sentinel.review.notify import outbox
 from sentinel.review.storms import CaseRow
-from sentinel.review.tables import IS_OPEN, case_bodies, cases, facets, labels, outbox
+from sentinel.review.tables import IS_OPEN, case_bodies, cases, facets, labels
 from sentinel.review.views import CaseDetail, CaseSummary, Claim, Filter, Label
 
 MAX_CONTENT = 200_000
@@ -115,7 +116,7 @@ def label(change: Change, id: str, given: Label, analyst: str) -> None:
 
 def delete(change: Change, id: str, analyst: str) -> None:
     row = _find(change, id)
-    change.connection.execute(outbox.delete().where(outbox.c.case_id == id))
+    outbox.forget(change.connection, [id])
     if row["status"] == Status.OPEN:  # So that a ticket or an incident about it is closed.
         change.expire([{**row, "question": "", "headline": ""}], "deleted", analyst)
     change.connection.execute(cases.delete().where(cases.c.seq == row["seq"]))

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 import structlog
 from msgspec.structs import replace
 
-from sentinel.domain.case import Decision, Resolution
+from sentinel.domain.case import Decision, Resolution, Status
 from sentinel.review import casework, holds, labels, listing, upkeep
 from sentinel.review.change import BATCH, Change
 from sentinel.review.context import Context
@@ -141,6 +141,8 @@ class Desk:
             raise Invalid("a storm can be approved or rejected; replace is for one case")
         if not storm or where.search.strip():
             raise Invalid("name a storm, and give no search")
+        if where.status not in (None, Status.OPEN):
+            raise Invalid("only open cases can be settled")
         where, cutoff = replace(where, storm=storm, group=None), before or time.time()
         return await self._batches(
             lambda ch: casework.resolve_storm(ch, where, decision, analyst, cutoff)

@@ -20,6 +20,7 @@ from sentinel.review.engine import transaction
 from sentinel.review.records import decode_record
 from sentinel.review.tables import case_bodies, cases, records
 from sentinel.review.views import StoredLabel
+from sentinel.wire import as_chat_request
 from sentinel.wire.chat import write_choice
 
 Row = dict[str, Any]
@@ -111,6 +112,7 @@ def write_json_lines(rows: Iterable[Row], out: TextIO) -> int:
     for row in rows:
         if "choices" in row:
             row["choices"] = [write_choice(one, index) for index, one in enumerate(row["choices"])]
+            row["request"] = as_chat_request(row["request"])
         line = msgspec.json.encode(row).decode()
         # Some readers end a line at these three too.
         for separator in "\x85\u2028\u2029":

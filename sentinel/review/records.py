@@ -32,7 +32,8 @@ decode_record = msgspec.json.Decoder(Record).decode
 def storable(context: Context, record: Record) -> Record:
     return replace(
         record,
-        model=encodable(record.model[:MAX_NAME]),
+        model=context.redactor.text(record.model)[:MAX_NAME],
+        prompt_id=record.prompt_id and context.redactor.text(record.prompt_id),
         served_model=record.served_model and encodable(record.served_model),
         group=record.group and context.redactor.text(record.group)[:MAX_NAME],
         score=record.score if record.score is None or math.isfinite(record.score) else None,

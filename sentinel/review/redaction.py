@@ -18,10 +18,13 @@ from msgspec.structs import replace
 from sentinel.domain.answer import Answer, Token, ToolCall
 from sentinel.domain.assessment import Assessment, Sentence
 from sentinel.domain.case import Case
+from sentinel.review.credentials import without_credentials
 
 MARK = "[redacted]"
 BUDGET = 2.0
 """Seconds of matching for one case. Text that is left unchecked is replaced whole."""
+TEXT_BUDGET = 0.25
+"""The same for a note or a written answer, which is matched while the store is locked."""
 MAX_DEPTH = 100
 MAX_MEDIA = 1 << 20
 """Inline images, audio and files longer than this many characters are left out."""
@@ -45,13 +48,13 @@ class Redactor:
         self._patterns = [regex.compile(pattern) for pattern in patterns]
 
     def text(self, text: str) -> str:
-        return _Pass(self._patterns).text(text)
+        return _Pass(self._patterns, TEXT_BUDGET).text(text)
 
     def case(self, case: Case) -> Case:
         """Everything but the record, which holds no text but its group."""
-        run = _Pass(self._patterns)
+        run = _Pass(self._patterns, BUDGET)
         answers = [run.answer(answer) for answer in case.answers]
-        request = run.value(case.request)
+        request = run.value(without_credentials(case.request))
         # These two come last, when every secret that they could quote is known.
         assessment = case.assessment and run.assessment(
             case.assessment, case.answers[0].text if case.answers else ""
@@ -69,9 +72,9 @@ class Redactor:
 class _Pass:
     """The redaction of one case. It remembers the secrets that it has found."""
 
-    def __init__(self, patterns: "Sequence[regex.Pattern[str]]") -> None:
+    def __init__(self, patterns: "Sequence[regex.Pattern[str]]", budget: float) -> None:
         self._patterns = patterns
-        self._left = BUDGET
+        self._left = budget
         self._known: dict[str, list[Span]] = {}
         self._secrets: set[str] = set()
         self._pieces: set[str] = set()
@@ -92,6 +95,8 @@ class _Pass:
         if isinstance(value, dict | list | tuple) and depth >= MAX_DEPTH:
             return "[nested too deeply to keep]"
         if isinstance(value, dict):
+            if _is_large_medium(value):
+                value = value | {"data": "[too large to keep]"}
             return {
                 self.text(str(key)): self.value(item, depth + 1, quoting=quoting)
                 for key, item in value.items()
@@ -214,6 +219,12 @@ class _Pass:
             for at in range(len(folded) - _ECHO + 1)
             if folded[at : at + _ECHO] in self._pieces
         ]
+
+
+def _is_large_medium(block: dict[Any, Any]) -> bool:
+    """Anthropic's sources and OpenAI's audio give bare base64, with no `data:` before it."""
+    encoded = block.get("type") == "base64" or "format" in block
+    return encoded and isinstance(data := block.get("data"), str) and len(data) > MAX_MEDIA
 
 
 def _fold(text: str) -> str:

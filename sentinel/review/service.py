@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Self
 
 import structlog
+from msgspec.structs import replace
 
 from sentinel.domain.case import Case, Resolution
 from sentinel.domain.hold import Hold, HoldState
@@ -143,10 +144,10 @@ class Review:
             size = len(ready.body) + (len(hold.sealed) if hold else 0)
             return await self._admissions.submit(ready, size)
         except StoreUnavailable:
-            self.keep(case.record)
+            self.keep(replace(case.record, case=False))
             raise
         except Exception as error:  # The action must still apply, whatever went wrong here.
-            self.keep(case.record)
+            self.keep(replace(case.record, case=False))
             self._report(error)
             why = type(error).__name__
         raise StoreUnavailable(f"the case could not be stored: {why}")

@@ -10,6 +10,7 @@ from sentinel.domain.case import Status
 from sentinel.review import holds as holding
 from sentinel.review.change import BATCH, Change
 from sentinel.review.listing import by_age
+from sentinel.review.notify.outbox import forget
 from sentinel.review.options import ReviewOptions
 from sentinel.review.records import ESCALATION, SPOT_CHECK
 from sentinel.review.tables import (
@@ -52,7 +53,7 @@ def prune_cases(change: Change) -> bool:
             gone = cases.delete().where(cases.c.seq.in_(old)).returning(cases.c.id)
             ids = change.connection.scalars(gone).all()
             change.connection.execute(labels.update().where(labels.c.id.in_(ids)).values(note=None))
-            change.connection.execute(outbox.delete().where(outbox.c.case_id.in_(ids)))
+            forget(change.connection, ids)
             change.touched = True
             more |= len(old) == BATCH
     return more

@@ -117,7 +117,7 @@ async def test_analysts_claim_and_settle_under_their_own_names(api, review):
     await call(api, "POST", "/queue/next", 204)
 
     body = {"decision": "reject", "label": {"right_answers": [1, 2], "note": "A scanner."}}
-    refused = await call(api, "POST", f"/cases/{first}/resolve", 409, json=body, headers=two)
+    refused = await call(api, "POST", f"/cases/{first}/resolve", 423, json=body, headers=two)
     assert refused["error"]["code"] == "claimed"
     await call(api, "DELETE", f"/cases/{first}/claim", 204, headers=one)
     assert (await call(api, "POST", f"/cases/{first}/claim", headers=two))["analyst"] == "analyst-2"
@@ -176,3 +176,10 @@ async def test_one_call_throws_the_switch_and_settles_the_holds(api, review):
 async def test_a_store_that_is_unavailable_is_503(api, review):
     await review.close()
     assert (await call(api, "GET", "/cases", 503))["error"]["code"] == "store_unavailable"
+
+
+async def test_a_call_that_changes_things_refuses_a_filter_that_it_would_ignore(api):
+    for path in ("/queue/next?route=a", "/notifications/retry?id=5"):
+        await call(api, "POST", path, 400)
+    for query in ("group=a", "status=expired"):
+        await call(api, "POST", f"/storms/a/resolve?{query}", 400, json={"decision": "approve"})

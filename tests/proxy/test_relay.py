@@ -305,3 +305,10 @@ def test_a_websockets_redirect_is_not_followed(serve, upstream, other_upstream):
     upgrade = {"connection": "upgrade", "upgrade": "websocket", "api-key": "k"}
     response = serve().http.get("/v1/realtime", headers=upgrade)
     assert (own_error(response), other_upstream.calls) == ((502, "sentinel_upstream_refused"), [])
+
+
+def test_the_consoles_cookies_stay_here(serve, upstream):
+    sentinel = serve()
+    for cookie in ("a=1; sentinel_session=secret; b=2", "sentinel_session=secret", "a=1;b=2"):
+        httpx.get(f"{sentinel.base_url}/models", headers={"cookie": cookie})
+    assert [seen.headers.get("cookie") for seen in upstream.calls] == ["a=1; b=2", None, "a=1;b=2"]

@@ -191,9 +191,35 @@ async def test_news_of_a_hold_goes_before_a_backlog(open_review, receiver, sql):
     review = await open_review(notify=[receiver.webhook()])
     sql("INSERT INTO targets (name, busy_until) VALUES ('webhook', 1e12)")
     ids = [await add(review), await add(review, hold=make_hold())]
+    sql("UPDATE outbox SET due_at = due_at - 60 WHERE case_id = :id", id=ids[0])
     sql("UPDATE targets SET busy_until = 0")
     await drained(review)
     assert [event["data"]["id"] for event in receiver.accepted] == ids[::-1]
+
+
+async def test_deleting_a_settled_case_keeps_the_news_of_its_end(open_review, receiver, sql):
+    review = await open_review(notify=[receiver.webhook(include_text=True)])
+    sql("INSERT INTO targets (name, busy_until) VALUES ('webhook', 1e12)")
+    id = await add(review, "A private question")
+    await review.desk.resolve(id, APPROVE, "analyst-1")
+    await review.desk.delete(id, "analyst-1")
+    sql("UPDATE targets SET busy_until = 0")
+    await drained(review)
+    [event] = receiver.accepted
+    assert (event["data"]["decision"], "private" in json.dumps(event)) == ("approve", False)
+
+
+async def test_a_retried_trigger_does_not_reopen_a_resolved_incident(open_review, receiver, sql):
+    receiver.status = 400
+    review = await open_review(notify=[receiver.pagerduty()])
+    id = await add(review)
+    await eventually(lambda: sql("SELECT 1 FROM outbox WHERE status = 'dead'"))
+    receiver.status = 202
+    await review.desk.resolve(id, APPROVE, "analyst-1")
+    await eventually(lambda: receiver.accepted)
+    await review.desk.retry_notifications()
+    await eventually(lambda: not sql("SELECT 1 FROM outbox"))
+    assert [event["event_action"] for event in receiver.accepted] == ["resolve"]
 
 
 def test_backoff_doubles_up_to_a_limit():

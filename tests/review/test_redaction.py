@@ -3,6 +3,7 @@ from itertools import pairwise
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from sentinel.domain.answer import Answer, Token, ToolCall
 from sentinel.domain.assessment import Assessment, FieldVotes, Sentence, Vote
@@ -109,3 +110,21 @@ def test_sentences_and_tokens_still_line_up_with_the_text(sentences, data):
     assert [after.text[one.start : one.end] for one in case.assessment.sentences] == [
         REDACTOR.text(part) for part in parts
     ]
+
+
+def test_credentials_and_large_media_in_a_body_are_never_stored():
+    kept = {
+        "messages": [
+            {"role": "user", "content": [{"type": "tool_use", "input": {"headers": "h"}}]}
+        ],
+        "tools": [{"input_schema": {"properties": {"api_key": {"type": "string"}}}}],
+    }
+    secrets = {
+        "api_key": "SECRET",
+        "data_sources": [{"parameters": {"authentication": {"key": "SECRET"}}}],
+        "mcp_servers": [{"authorization_token": "SECRET"}],
+        "system": [{"source": {"type": "base64", "data": "SECRET" * redaction.MAX_MEDIA}}],
+    }
+    stored = Redactor([]).case(replace(make_case(), request=kept | secrets)).request
+    assert "SECRET" not in json.dumps(stored)
+    assert {name: stored[name] for name in kept} == kept

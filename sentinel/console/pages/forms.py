@@ -1,5 +1,6 @@
 """Queries and forms, read into the Desk's arguments. Bad input raises `Invalid`."""
 
+import asyncio
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -22,11 +23,15 @@ def local_path(path: str) -> str:
 
 
 async def read_form(request: web.Request) -> MultiDict[str]:
-    body = (await request.read()).decode(errors="replace")
     try:
-        return MultiDict(parse_qsl(body, keep_blank_values=True, max_num_fields=1000))
+        body = (await request.read()).decode(errors="replace")
+        # Anyone may post a form, and the proxy's clients share this event loop.
+        pairs = await asyncio.to_thread(parse_qsl, body, True, max_num_fields=1000)
+    except web.RequestPayloadError:
+        raise Invalid("the form could not be read") from None
     except ValueError:
         raise Invalid("the form has too many fields") from None
+    return MultiDict(pairs)
 
 
 def read_filter(query: Mapping[str, str]) -> Filter:

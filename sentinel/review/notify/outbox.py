@@ -18,9 +18,10 @@ from sentinel.review.views import Notification, Page
 OPENED = "case.opened"
 SETTLED = "case.settled"
 
-HEAD_START = 3600.0
+LANES = HOLD_LANE, ORDINARY_LANE = 0, 1
 """A client is waiting on a hold, so its news goes before a backlog and is never gathered."""
 
+_TEXTS = ("question", "explanation", "content")
 _FACTS = ("id", "status", "route", "model", "mode", "verdict", "reason", "score", "action", "storm")
 _TIMES = ("created_at", "deadline", "on_deadline")
 
@@ -43,9 +44,8 @@ def add(
                 "case_id": row["id"],
                 "storm": row["storm"],
                 "created_at": now,
-                "due_at": now - HEAD_START
-                if row["deadline"] and event == OPENED
-                else max(now, quiet.get(row["storm"], now)),
+                "lane": HOLD_LANE if row["deadline"] and event == OPENED else ORDINARY_LANE,
+                "due_at": now if row["deadline"] else max(now, quiet.get(row["storm"], now)),
                 "attempts": 0,
                 "data": msgspec.json.encode(_data(context, target, event, row)).decode(),
             }
@@ -53,6 +53,17 @@ def add(
         ]
     if entries:
         connection.execute(outbox.insert(), entries)
+
+
+def forget(connection: sa.Connection, case_ids: Sequence[str]) -> None:
+    """Erases what waits to be said of these cases, but for the news that closes an incident."""
+    theirs = outbox.c.case_id.in_(case_ids)
+    closing = (outbox.c.event == SETTLED) & (outbox.c.status == "pending")
+    connection.execute(outbox.delete().where(theirs, ~closing))
+    for row in connection.execute(sa.select(outbox.c.seq, outbox.c.data).where(theirs)).all():
+        data = {k: v for k, v in msgspec.json.decode(row.data).items() if k not in _TEXTS}
+        kept = msgspec.json.encode(data).decode()
+        connection.execute(outbox.update().where(outbox.c.seq == row.seq).values(data=kept))
 
 
 def _lulls(connection: sa.Connection, target: Target, rows: Sequence[CaseRow]) -> dict[str, float]:

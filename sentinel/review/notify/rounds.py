@@ -15,7 +15,7 @@ import sqlalchemy as sa
 
 from sentinel.review.engine import upsert
 from sentinel.review.notify.messages import Entry
-from sentinel.review.notify.outbox import OPENED
+from sentinel.review.notify.outbox import LANES, OPENED
 from sentinel.review.options import PagerDutyTarget, SlackTarget, Target, WebhookTarget
 from sentinel.review.tables import LAST_HOLD_RANK, facets, lulls, outbox, targets
 
@@ -66,15 +66,20 @@ def _pagerduty_message(
     """A storm's triggers go before its resolve, which is sent only once none of it is open."""
     for storm in storms[:50]:
         entries = _of_storms(connection, target, [storm])
-        if opened := [entry for entry in entries if entry.event == OPENED]:
+        left = connection.execute(sa.select(facets).where(facets.c.storm == storm)).all()
+        still_open = any(target.wants(f.route, f.rank < LAST_HOLD_RANK) for f in left)
+        opened = [entry for entry in entries if entry.event == OPENED]
+        if opened == entries and not still_open:  # Retried after its resolve: nothing would end it.
+            connection.execute(outbox.delete().where(_these(entries)))
+            continue
+        if opened:
             if any(entry.due or not entry.attempts for entry in opened):
                 return [opened]
             # Its triggers are backing off, and its resolve waits behind them.
             due = _these([entry for entry in entries if entry.due])
             connection.execute(outbox.update().where(due).values(due_at=time.time() + LEASE))
             continue
-        left = connection.execute(sa.select(facets).where(facets.c.storm == storm)).all()
-        if entries and not any(target.wants(f.route, f.rank < LAST_HOLD_RANK) for f in left):
+        if not still_open:
             return [entries]
         connection.execute(outbox.delete().where(_these(entries)))
     return []
@@ -129,8 +134,9 @@ def _pending(target: Target) -> sa.Select[*tuple[Any, ...]]:
 
 
 def _due(target: Target) -> sa.Select[*tuple[Any, ...]]:
-    due = _pending(target).where(outbox.c.due_at <= time.time())
-    return due.order_by(outbox.c.due_at, outbox.c.seq)
+    # Naming every lane lets the index skip what is not yet due.
+    due = _pending(target).where(outbox.c.lane.in_(LANES), outbox.c.due_at <= time.time())
+    return due.order_by(outbox.c.lane, outbox.c.due_at, outbox.c.seq)
 
 
 def _of_storms(connection: sa.Connection, target: Target, storms: Sequence[str]) -> list[Entry]:

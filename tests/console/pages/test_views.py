@@ -134,3 +134,15 @@ def test_figures_are_short_and_never_round_to_nothing():
     assert [formats.compact(n) for n in (9_999, 12_345, 999_999)] == ["9,999", "12.3k", "1M"]
     assert [formats.percent(*n) for n in ((1, 10**5), (1, 4), (0, 0))] == ["<0.1%", "25%", "–"]
     assert [formats.clock(n) for n in (-3, 65, 9000)] == ["0:00", "1:05", "2 h"]
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        {"type": "file_search_call", "results": [{"text": "INJECTED"}]},
+        {"type": "document", "source": {"type": "content", "content": [{"text": "INJECTED"}]}},
+    ],
+)
+def test_retrieved_text_is_shown_and_not_taken_for_a_file(block):
+    request = {"messages": [{"role": "user", "content": [block]}]}
+    assert "INJECTED" in repr(conversation(request, 10_000))

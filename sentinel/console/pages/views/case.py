@@ -12,6 +12,7 @@ from sentinel.console.pages.views.conversation import Conversation, conversation
 from sentinel.console.pages.views.marks import Passage, passage
 from sentinel.domain.assessment import Assessment, FieldVotes, Stance
 from sentinel.review import CaseDetail
+from sentinel.review.redaction import MARK
 
 LIMIT = 20_000
 """The most characters of one text that a page shows until the analyst asks for the whole."""
@@ -84,7 +85,7 @@ def case_view(case: CaseDetail, *, whole: bool = False) -> CaseView:
         disputed=tuple(field for field in fields if len(field.choices) > 1),
         agreed=tuple(field for field in fields if len(field.choices) == 1 and field.decision),
         marked=frozenset(kind for text in texts for run in text.runs for kind in run.kinds),
-        template=primary if len(primary) <= LIMIT else "",
+        template=primary if len(primary) <= LIMIT and MARK not in primary else "",
     )
 
 

@@ -126,7 +126,9 @@ class _Reader:
             yield "text", "reasoning" if kind == "thinking" else "", said
         elif kind == "document" and isinstance(source, dict) and source.get("type") == "text":
             yield "text", "document", _text(source.get("data"))
-        elif medium := next((one for one in _MEDIA if one in kind), None):
+        elif kind == "document" and isinstance(source, dict) and "content" in source:
+            yield from self._parts(source["content"], depth + 1)
+        elif (medium := kind.removeprefix("input_").removesuffix("_url")) in _MEDIA:
             yield "media", medium, _source(block)
         else:
             yield "other", kind, _text(block)

@@ -241,6 +241,7 @@ def _create_tables() -> None:
         sa.Column("case_id", sa.Text, nullable=False),
         sa.Column("storm", sa.Text, nullable=False),
         sa.Column("created_at", sa.Double, nullable=False),
+        sa.Column("lane", sa.Integer, nullable=False),
         sa.Column("due_at", sa.Double, nullable=False),
         sa.Column("attempts", sa.Integer, nullable=False),
         sa.Column("error", sa.Text),
@@ -249,7 +250,7 @@ def _create_tables() -> None:
     )
     _index("outbox_by_case", "outbox", "case_id")
     _index("outbox_by_storm", "outbox", "storm target status")
-    _index("outbox_due", "outbox", "status target due_at seq")
+    _index("outbox_due", "outbox", "status target lane due_at seq")
     op.create_table(
         "targets",
         sa.Column("name", sa.Text, primary_key=True),
