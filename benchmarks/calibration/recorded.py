@@ -1,7 +1,9 @@
 """Calibration on real answers: the labelled sets of the data folder."""
 
-import asyncio
+import json
 import math
+import subprocess
+import sys
 
 import numpy as np
 from msgspec.structs import replace
@@ -9,11 +11,9 @@ from msgspec.structs import replace
 from sentinel.calibration.apply import risk_at
 from sentinel.calibration.calibrate import Brief, calibrate, fit_profile
 from sentinel.calibration.findings import findings_of
-from sentinel.calibration.rows import read_examples
-from sentinel.cli.labels import read_file, scored
+from sentinel.calibration.rows import Line, read_examples
+from sentinel.cli.labels import read_file
 from sentinel.domain.profile import BASE_SCORE
-from sentinel.domain.verdict import Criteria
-from sentinel.models import ModelOptions
 from sentinel.scoring import combine
 
 TARGET = 0.25
@@ -21,8 +21,11 @@ DRAWS = 100
 
 
 def load(folder, name, rating="consistency"):
-    rows = read_file(folder / f"{name}.jsonl.gz", rating)
-    lines = asyncio.run(scored(rows, 5, Criteria(), ModelOptions()))
+    file = folder / f"{name}.jsonl.gz"
+    command = [sys.executable, "-m", "sentinel", "score", file, "--samples", "5"]
+    scored = map(json.loads, subprocess.check_output(command).splitlines())
+    pairs = zip(read_file(file, rating), scored, strict=True)
+    lines = [Line(line.where, line.row | output) for line, output in pairs]
     return read_examples(lines, 0.5, 0.75, rating)[0]
 
 
