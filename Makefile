@@ -3,6 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 TORCH := $(shell grep '^torch==' constraints.txt)
+export ORT_DISABLE_TELEMETRY := 1
 
 .PHONY: install demo test lint lock
 

@@ -8,6 +8,8 @@
 Importing this package loads neither torch nor ONNX Runtime: the proxy's process needs neither.
 """
 
+import os
+
 from sentinel.models.backlog import ScorerError
 from sentinel.models.hub import fetch
 from sentinel.models.load import load_models
@@ -15,3 +17,6 @@ from sentinel.models.options import ModelOptions
 from sentinel.models.process import ScorerProcess
 
 __all__ = ["ModelOptions", "ScorerError", "ScorerProcess", "fetch", "load_models"]
+
+# ONNX Runtime reports its use to its maker unless this is set before it loads.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

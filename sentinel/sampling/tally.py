@@ -33,9 +33,11 @@ class Tally:
 
 
 def _cost_of(usage: Usage, model: str, prices: Mapping[str, Price]) -> float | None:
-    price = next((price for glob, price in prices.items() if fnmatchcase(model, glob)), None)
-    if price is None:
+    # The longest pattern and not the first, since Helm and other tools reorder a mapping.
+    globs = [glob for glob in prices if fnmatchcase(model, glob)]
+    if not globs:
         return None
+    price = prices[max(globs, key=len)]
     cached = min(usage.cached_tokens, usage.input_tokens)
     return (
         (usage.input_tokens - cached) * price.input

@@ -60,7 +60,8 @@ class OtelTrace(Trace):
         root = tracer.start_span("sentinel request", parent, otel.SpanKind.SERVER)
         self._root = OtelSpan(root, parent)
         self._children: list[tuple[str, OtelSpan]] = []
-        self.id = otel.format_trace_id(root.get_span_context().trace_id)
+        if root.is_recording():  # logs and exemplars must not point at a trace that is not kept
+            self.id = otel.format_trace_id(root.get_span_context().trace_id)
 
     def call(self, role: str, dialect: str, upstream: str, model: str) -> Span:
         name, attributes = genai.call(dialect, upstream, model[:_MAX_MODEL_CHARS])

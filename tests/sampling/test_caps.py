@@ -132,7 +132,7 @@ def test_extra_calls_tokens_and_money_are_metrics(serve, upstream):
         return web.json_response(completion("Paris", usage=usage))
 
     upstream.script = billed
-    prices = {"m*": {"input": 2, "cached_input": 0.5, "output": 10}}
+    prices = {"*": {"input": 9, "output": 9}, "m*": {"input": 2, "cached_input": 0.5, "output": 10}}
     sentinel = serve(mode="enforce", prices=prices)
     sentinel.ask()
 
