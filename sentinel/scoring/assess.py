@@ -66,7 +66,7 @@ def assess(
     sentences: tuple[Sentence, ...] = ()
     if readings.documents[0] is None:
         claims = list(readings.claims.values())
-        sentences = support(readings.prompt, claims, signals["agreement"], weights.sentence)
+        sentences = support(readings.prompt, claims, backing, weights.sentence)
     score = combine(signals, weights.signals)
     return Assessment(
         score=None if score is None else round(score, _DIGITS),

@@ -50,8 +50,8 @@ _YES_OR_NO = regex.compile(
 )
 _SIDES = {
     stem(word): (axis, side)
-    for axis, sides in enumerate(lexicon.OPPOSITES)
-    for side, words in enumerate(sides)
+    for axis, pair in enumerate(lexicon.OPPOSITES)
+    for side, words in enumerate(pair)
     for word in words.split()
 }
 _NOISE = regex.compile(r"\*\*|[`\"“”]")
@@ -136,7 +136,7 @@ def read_claims(texts: Sequence[str], prompt: Prompt) -> list[Claim]:
         counted = sentences
         if worked and len(sentences) > 2:
             counted = endings[text] or sentences[-1:]
-            if _verdicts(sentences[:1]).keys() - _verdicts(counted).keys():
+            if sides(sentences[:1]).keys() - sides(counted).keys():
                 counted = [sentences[0], *counted]  # The verdict came before the working.
         claims[text] = _claim(text, sentences, counted, prompt, worked)
     return [claims[text] for text in texts]
@@ -193,7 +193,7 @@ def _claim(
         sentences=tuple(sentences),
         polarity=_polarity(gist, counted, prompt),
         choice=next((t.key for t in terms if t.key in prompt.options and not t.negated), None),
-        verdicts=_verdicts(counted),
+        verdicts=sides(counted),
         hedged=hedged,
         evasive=hedged and (not rest or all(term.kind is Kind.WORD for term in new.values())),
         worked=worked,
@@ -209,7 +209,7 @@ def _polarity(gist: str, statements: Sequence[Statement], prompt: Prompt) -> boo
     return not clause[0].negated if prompt.predicate in keys and keys <= prompt.given else None
 
 
-def _verdicts(statements: Sequence[Statement]) -> dict[int, int]:
+def sides(statements: Sequence[Statement]) -> dict[int, int]:
     """A verdict stands first or last. A negated one is left to NLI: its scope is unknown."""
     terms = [term for statement in (*statements[:1], *statements[-1:]) for term in statement.terms]
     taken = {_SIDES[term.key] for term in terms if term.key in _SIDES and not term.negated}

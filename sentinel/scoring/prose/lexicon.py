@@ -56,6 +56,20 @@ OPPOSITES = (
 GRADES = ("critical high medium low informational", "malicious suspicious benign")
 """Scales on which NLI takes neighbours for synonyms."""
 
+ADVERBS = _words("again already always even first later never next now once soon twice")
+"""Those that stand between a subject and its verb, and do not end in -ly."""
+
+ALL = _words("all every each always")
+SOME = _words("some most few several sometimes")
+
+NAMED = _words(
+    """
+    user username account login host hostname server machine workstation endpoint device process
+    service group role mailbox database table bucket namespace cluster container pod branch package
+    """
+)
+"""Nouns that the name of one such thing may follow."""
+
 _UNITS = """
     mcg µg μg microgram, mg milligram, g gram, kg kilogram, lb pound, ml milliliter, l liter,
     kb kilobyte, mb megabyte, gb gigabyte, tb terabyte, ms millisecond, sec second, min minute,

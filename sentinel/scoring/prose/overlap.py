@@ -1,6 +1,6 @@
 """The cheap measurements of two claims: which terms they share, and which they swap."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from itertools import takewhile
 from operator import eq
 from statistics import fmean
@@ -52,16 +52,20 @@ def overlaps(a: Claim, b: Claim) -> tuple[float, float]:
     return low, high
 
 
+def gaps(a: Sequence[str], b: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
+    """What is left of each without the start and the end that they share."""
+    head = sum(1 for _ in takewhile(bool, map(eq, a, b)))
+    tail = sum(1 for _ in takewhile(bool, map(eq, reversed(a[head:]), reversed(b[head:]))))
+    return a[head : len(a) - tail], b[head : len(b) - tail]
+
+
 def substitutes(a: Claim, b: Claim) -> bool:
     """Whether the two are one sentence with a different filler in one place."""
-    ours, theirs = [term.key for term in a.terms], [term.key for term in b.terms]
-    head = sum(1 for _ in takewhile(bool, map(eq, ours, theirs)))
-    tail = sum(1 for _ in takewhile(bool, map(eq, reversed(ours[head:]), reversed(theirs[head:]))))
-    gaps = ours[head : len(ours) - tail], theirs[head : len(theirs) - tail]
+    ours, theirs = gaps([term.key for term in a.terms], [term.key for term in b.terms])
     return (
-        head + tail > 0
-        and all(0 < sum(map(len, gap)) <= _MAX_FILLER for gap in gaps)
-        and not set(gaps[0]) & set(gaps[1])
+        len(ours) < len(a.terms)
+        and all(0 < sum(map(len, gap)) <= _MAX_FILLER for gap in (ours, theirs))
+        and not set(ours) & set(theirs)
     )
 
 

@@ -11,6 +11,7 @@ from sentinel.scoring.models import Models
 from sentinel.scoring.prose import rules
 from sentinel.scoring.prose.claims import Claim, Prompt
 from sentinel.scoring.prose.inference import Reader, readable
+from sentinel.scoring.prose.names import label_swapped, name_swapped
 from sentinel.scoring.prose.overlap import measure
 from sentinel.scoring.prose.terms import Kind
 from sentinel.scoring.weights import Weights
@@ -20,6 +21,7 @@ SILENT = 0.5
 _OTHER_NAMES = 0.2
 """Under this estimate, two answers that share no name or number need no reading."""
 _SURE = 0.75
+_ENTAILED = 0.5
 _RULED = 0.1
 """How much of a settled pair's agreement is left to the cheap checks, to order such pairs."""
 _ACRONYM = re.compile(r"\b(?:[A-Z]\.?){2,}\b")
@@ -75,6 +77,8 @@ class Pairs:
     def evidence(self, a: Claim, b: Claim, cosine: float, *, thorough: bool = True) -> Evidence:
         features = measure(a, b) | {"cosine": cosine}
         settled = rules.settle(a, b)
+        if settled is None and name_swapped(a, b):
+            settled = False
         if settled is not None or rules.extends(a, b):
             return Evidence(settled, features)
         estimate, misses = self._weights.pair(features), features["entity_miss"]
@@ -89,8 +93,11 @@ class Pairs:
         if readable(a) and readable(b):
             features |= self._reader.read(a, b)
         # Only NLI could have shown the two fillers of one sentence to be synonyms.
-        unread = "contradiction" not in features
-        return Evidence(False if unread and features["substitution"] else None, features)
+        if "contradiction" not in features:
+            return Evidence(False if features["substitution"] else None, features)
+        # Two names do not contradict each other, so here it takes entailment to agree.
+        renamed = features["entailment"] < _ENTAILED and label_swapped(a, b)
+        return Evidence(False if renamed else None, features)
 
 
 def _is_name(claim: Claim) -> bool:

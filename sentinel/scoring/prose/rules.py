@@ -23,6 +23,7 @@ _UNIT = "|".join(map(regex.escape, sorted(lexicon.UNITS, key=len, reverse=True))
 _AMOUNT = regex.compile(rf"(?<![\w.])(\d[\d.,]{{0,20}}) ?({_UNIT})s?\b")
 _LISTING = regex.compile(r",? (?:and |or )?")
 _GRADES = [set(map(stem, scale.split())) for scale in lexicon.GRADES]
+_EXTENTS = set(map(stem, lexicon.ALL | lexicon.SOME))
 
 
 def settle(a: Claim, b: Claim) -> bool | None:
@@ -40,7 +41,7 @@ def settle(a: Claim, b: Claim) -> bool | None:
     if a.polarity is not None and b.polarity is not None and a.polarity != b.polarity:
         return False
     swaps = _identifier_swapped, _roles_swapped, _number_swapped, _notation_swapped, _grade_swapped
-    if any(differs(a, b) for differs in (*swaps, _negation_flipped)):
+    if any(differs(a, b) for differs in (*swaps, _extent_swapped, _negation_flipped)):
         return False
     if a.evasive and b.evasive:
         return True
@@ -111,6 +112,15 @@ def _roles_swapped(a: Claim, b: Claim) -> bool:
 def _grade_swapped(a: Claim, b: Claim) -> bool:
     ours, theirs = a.keys - b.keys, b.keys - a.keys
     return bool(ours and theirs) and any(ours | theirs <= scale for scale in _GRADES)
+
+
+def _extent_swapped(a: Claim, b: Claim) -> bool:
+    """The same statement of all, and of only some."""
+    ours, theirs = set(a.plain.split()), set(b.plain.split())
+    one, other = ours - theirs, theirs - ours
+    return (a.keys ^ b.keys) <= _EXTENTS and any(
+        x & lexicon.ALL and y & lexicon.SOME for x, y in ((one, other), (other, one))
+    )
 
 
 def _number_swapped(a: Claim, b: Claim) -> bool:

@@ -1,24 +1,36 @@
 """How well the samples support each sentence of the primary."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Sequence
 from statistics import fmean
 
 from sentinel.domain.assessment import Sentence
+from sentinel.scoring.clusters import SAME
 from sentinel.scoring.prose.claims import Claim, Prompt
+from sentinel.scoring.prose.disputes import disputed
 from sentinel.scoring.prose.overlap import coverage
 from sentinel.scoring.prose.terms import Kind, Term
 from sentinel.scoring.weights import Logistic
 
 
 def support(
-    prompt: Prompt, claims: Sequence[Claim], agreement: float, model: Logistic
+    prompt: Prompt, claims: Sequence[Claim], backing: Sequence[float], model: Logistic
 ) -> tuple[Sentence, ...]:
-    """`claims` has the primary's first, and `agreement` is that signal of the whole answers."""
-    rows = sentence_features(prompt, claims, agreement)
+    """`claims` has the primary's first, and `backing` each sample's agreement with it.
+
+    A sample that disputes a sentence gives it nothing, however many of its words it repeats.
+    """
+    primary, *samples = claims
+    rows = sentence_features(prompt, claims, fmean(backing))
+    against = Counter(
+        index
+        for sample, backs in zip(samples, backing, strict=True)
+        for index in disputed(primary, sample, backs >= SAME)
+    )
     return tuple(
-        Sentence(sentence.start, sentence.end, round(model(row), 4))
-        for sentence, row in zip(claims[0].sentences, rows, strict=True)
+        Sentence(s.start, s.end, round(model(row) * (1 - against[index] / len(samples)), 4))
+        for index, (s, row) in enumerate(zip(primary.sentences, rows, strict=True))
     )
 
 

@@ -77,6 +77,7 @@ _UNSPACED_NEGATION = regex.compile(
 )
 _AFTER_NAME = regex.compile(r"$|[^\w\s]| \p{Lu}| (?:is|was|has|had|\w{2,5}ed)\b")
 _KOREAN_ENDING = regex.compile("(?<=.)(?:[입습합]니[다까]|이에요|예요|이다|[은는이가을를의에])$")
+_THAI_POLITENESS = regex.compile("(?<=.)(?:นะ)?(?:ครับ|ค่ะ|คะ)$")
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{Mn}+")
 _STEMMERS = {
     script: Stemmer(language, 0)
@@ -163,7 +164,7 @@ def _unspaced(token: str) -> Iterator[str]:
         elif "\u30a0" <= run[0] <= "\u30ff":
             yield run.strip()
         elif run not in lexicon.STOP:
-            for part in _KOREAN_ENDING.sub("", run).split():
+            for part in _THAI_POLITENESS.sub("", _KOREAN_ENDING.sub("", run)).split():
                 yield from (part[i : i + 2] for i in range(max(len(part) - 1, 1)))
 
 
