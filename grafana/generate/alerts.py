@@ -226,7 +226,7 @@ def _review(tuning: Tuning, series: Scope) -> list[Alert]:
         ),
         Alert(
             "SentinelHoldsExpiring",
-            "critical",
+            "warning",
             2,
             (f"{undecided} >= 5", f"{undecided}\n  / {holds('.+')} > 0.2"),
             "Held requests are ending without an analyst's decision.",

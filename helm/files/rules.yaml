@@ -139,7 +139,7 @@ groups:
         / sum by (namespace, job, route) (increase(sentinel_holds_total{__SELECTOR__, outcome=~".+"}[30m])) > 0.2
     for: 2m
     labels:
-      severity: critical
+      severity: warning
     annotations:
       summary: Held requests are ending without an analyst's decision.
       description: '{{ $value | printf "%.0f" }} holds on route {{ $labels.route }} took their default in the last 30m.'

@@ -52,7 +52,13 @@ spec:
           image: {{ include "sentinel.image" . | quote }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args: [serve, --config, /etc/sentinel/sentinel.yaml]
-          {{- range $key, $value := pick .Values "env" "envFrom" "resources" "securityContext" }}
+          env:
+            # For the other commands, under `kubectl exec`.
+            - {name: SENTINEL_CONFIG, value: /etc/sentinel/sentinel.yaml}
+            {{- with .Values.env }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+          {{- range $key, $value := pick .Values "envFrom" "resources" "securityContext" }}
           {{- if $value }}
           {{- dict $key $value | toYaml | nindent 10 }}
           {{- end }}

@@ -17,6 +17,7 @@ from sentinel.calibration.fit import fit_curve, fit_weights
 from sentinel.calibration.profiles import identified
 from sentinel.calibration.staleness import usual_values
 from sentinel.domain.profile import Baseline, FittedFor, Profile
+from sentinel.policy.verdict import DEFAULT_THRESHOLD
 
 MIN_LABELS = 20
 
@@ -29,6 +30,7 @@ class Brief(Struct, frozen=True, kw_only=True):
     """If given, the goal in place of the target."""
     fit_to_ratings: bool = False
     route: str = "default"
+    threshold: float = DEFAULT_THRESHOLD
     min_agreement: float = 0.75
     spot_check_rate: float = 0.0
     requests_per_hour: float | None = None
@@ -101,7 +103,9 @@ def fit_profile(examples: Sequence[Example], brief: Brief) -> tuple[Profile, Tab
 
 def _choose(table: Table, fitting: Table, weights: dict[str, float], brief: Brief) -> choose.Choice:
     if (budget := brief.reviews_per_hour) is None:
-        return choose.for_risk(table, fitting, weights, brief.min_agreement, brief.target_risk)
+        return choose.for_risk(
+            table, fitting, weights, brief.min_agreement, brief.target_risk, brief.threshold
+        )
     if not brief.requests_per_hour:
         raise CannotCalibrate("a budget needs the traffic too: give --requests-per-hour")
     share = choose.must_pass(budget, brief.requests_per_hour, brief.spot_check_rate)
@@ -208,6 +212,7 @@ def _caveats(examples: Sequence[Example], table: Table, profile: Profile) -> Ite
         yield "On these labels a higher score does not mean fewer wrong answers."
     for noun, values in (
         ("models", {example.model for example in examples}),
+        ("prompts", set(profile.fitted_for.prompts)),
         ("scorer versions", {example.scorer for example in examples}),
     ):
         if len(values := values - {None}) > 1:

@@ -56,9 +56,18 @@ def frontier(table: Table, weights: dict[str, float], min_agreement: float) -> F
 
 
 def for_risk(
-    table: Table, fitting: Table, weights: dict[str, float], current: float, target: float
+    table: Table,
+    fitting: Table,
+    weights: dict[str, float],
+    current: float,
+    target: float,
+    floor: float,
 ) -> Choice:
-    """The most lenient policy that is proven to meet the target; failing that, the likeliest."""
+    """The most lenient policy that is proven to meet the target.
+
+    Failing that, the likeliest, but no threshold under `floor`: on few labels the tightest bound
+    is that of passing everything, which is not what a stricter target asks for.
+    """
     held = int(table.held.sum())
 
     def merit(one: Frontier) -> float:
@@ -73,6 +82,10 @@ def for_risk(
     passed, wrong = _counts(table, weights, best.min_agreement, thresholds)
     bounds = bound.upper_bound(wrong, passed)
     proven = bound.proven(bounds, target)
+    if not proven and thresholds[0] < floor:
+        thresholds = np.array([floor])
+        passed, wrong = _counts(table, weights, best.min_agreement, thresholds)
+        bounds = bound.upper_bound(wrong, passed)
     last = max(proven - 1, 0)
     threshold = float(thresholds[last])
     promise = Promise(

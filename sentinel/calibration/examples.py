@@ -43,6 +43,8 @@ class Example(Struct, frozen=True, kw_only=True, gc=False):
     """The chance that such a request was put before a person."""
     spot_check_rate: float | None = None
     """Of its route at the time; None if it did not come through Sentinel's queue."""
+    period: str = ""
+    """Examples of one period were judged by one policy, and reviewed about as diligently."""
     refused: bool | None = None
     model: str | None = None
     prompt: str | None = None
@@ -129,7 +131,11 @@ def _chances(examples: Sequence[Example], escalated: Mask, known: Mask) -> tuple
     if not answered.any():
         raise CannotCalibrate(_no_spot_checks(int(known.sum()), int((~escalated).sum())))
     # Spot checks are shown blind and in order of arrival, so those left over are left by chance.
-    response = answered.sum() / (~escalated).sum()
+    # How many are left changes with time and policy, so each period has its own rate.
+    _, period = np.unique([e.period for e in examples], return_inverse=True)
+    drawn, done = np.bincount(period, ~escalated), np.bincount(period, answered)
+    overall = np.full(len(drawn), done.sum() / drawn.sum())
+    response = np.divide(done, drawn, out=overall, where=drawn > 0)[period]
     rate = np.array([e.spot_check_rate for e in examples])
     chance = np.where(escalated, rate * response, answered)
     # Escalations from before spot checks were on are of use for fitting, though not for the bound.

@@ -12,6 +12,7 @@ from typing import Any
 from msgspec import Struct
 
 from sentinel.calibration.examples import CannotCalibrate, Example
+from sentinel.calibration.staleness import DAY
 from sentinel.domain.profile import BASE_SCORE
 
 Row = dict[str, Any]
@@ -107,7 +108,8 @@ def read_examples(
                 id_of(line) or f"#{number + 1}", row, rating, threshold, min_agreement
             )
             if example.spot_check_rate is None:
-                if example.correct is None and (labelled or not example.ratings):
+                only_rated = example.ratings and not labelled and "correct" not in row
+                if example.correct is None and not only_rated:
                     raise ValueError(_missing_label(row))
             elif not example.escalated and not _truth(row, "spot_check"):
                 undrawn += example.correct is not None
@@ -161,6 +163,7 @@ def _example(id: str, row: Row, rating: str, threshold: float, min_agreement: fl
         ratings=dict(_ratings(row, rating)),
         probability=probability or 1.0,
         spot_check_rate=None if probability else _share(row, "spot_check_rate"),
+        period=_period(row),
         refused=stances[0] != "compliance"
         if stances and isinstance(stances, list | tuple)
         else None,
@@ -168,6 +171,23 @@ def _example(id: str, row: Row, rating: str, threshold: float, min_agreement: fl
         prompt=_text(row.get("prompt_id")),
         scorer=_text(row.get("scorer")),
     )
+
+
+def _period(row: Row) -> str:
+    """The profile in force and the day, from Unix seconds or an ISO date."""
+    at = row.get("created_at")
+    day = at // DAY if isinstance(at, int | float) else str(at)[:10]
+    return f"{row.get('profile') or ''} {day}"
+
+
+def of_route(lines: Sequence[Line], route: str) -> list[Line]:
+    """An export may hold several routes, and a promise is for one."""
+    named = {_text(line.row.get("route")) or route for line in lines}
+    if len(named) > 1 and route not in named:
+        raise CannotCalibrate(f"the rows are of several routes, such as {min(named)}; give --route")
+    if len(named) > 1:
+        return [line for line in lines if (_text(line.row.get("route")) or route) == route]
+    return list(lines)
 
 
 def _signals(row: Row) -> dict[str, float]:

@@ -70,10 +70,9 @@ def calibrate(
     from sentinel.calibration import calibrate as fitting
     from sentinel.calibration.profiles import write_profile
     from sentinel.calibration.report import profile_report
-    from sentinel.calibration.rows import join, read_examples
+    from sentinel.calibration.rows import join, of_route, read_examples
     from sentinel.cli import labels as sources
     from sentinel.cli.sheets import column_name, is_sheet
-    from sentinel.policy.verdict import DEFAULT_THRESHOLD
     from sentinel.review import profiles
     from sentinel.review.direct import Store
     from sentinel.settings import load_settings
@@ -88,6 +87,7 @@ def calibrate(
         requests_per_hour=requests_per_hour,
         fit_to_ratings=fit_to_ratings,
         route=route,
+        threshold=policy.score_threshold,
         min_agreement=policy.min_agreement,
         spot_check_rate=policy.spot_check_rate,
         now=time.time(),
@@ -111,8 +111,10 @@ def calibrate(
     elif given:
         lines = join(lines, given, str(file), rating)
 
-    threshold = DEFAULT_THRESHOLD if policy.threshold is None else policy.threshold
-    examples, notes = read_examples(lines, threshold, policy.min_agreement, rating)
+    lines = of_route(lines, route)
+    examples, notes = read_examples(lines, brief.threshold, policy.min_agreement, rating)
+    if (target_risk or reviews_per_hour) and all(one.correct is None for one in examples):
+        raise SentinelError("no row has a `correct` label, so no risk can be stated")
     drawn = {example.scorer.rpartition("/")[2] for example in examples if example.scorer}
     if drawn - {str(policy.samples)}:
         notes.append(
@@ -134,7 +136,8 @@ def calibrate(
     else:
         if stored:
             store.change(lambda change: profiles.save(change, profile))
-        print(f"The active profile is unchanged. To use this: sentinel profiles activate {output}")
+        hint = f" To use this: sentinel profiles activate {output}" if met else ""
+        print(f"The active profile is unchanged.{hint}")
     raise typer.Exit(0 if met else 1)
 
 

@@ -45,6 +45,7 @@ class Fitter:
             "route": route.name,
             "target_risk": target_risk,
             "reviews_per_hour": reviews_per_hour,
+            "threshold": route.score_threshold,
             "min_agreement": route.min_agreement,
             "spot_check_rate": route.spot_check_rate,
             "now": time.time(),
@@ -74,14 +75,13 @@ def _main() -> int:
     from sentinel.calibration.calibrate import Brief, calibrate
     from sentinel.calibration.rows import RATING, read_examples
     from sentinel.cli.labels import from_store
-    from sentinel.policy.verdict import DEFAULT_THRESHOLD
     from sentinel.review.direct import Store
 
     job = msgspec.json.decode(sys.stdin.buffer.read(), type=_Job)
     store, brief = Store(Path(job.data_dir), job.database_url), msgspec.convert(job.brief, Brief)
     try:
         lines, brief = from_store(store, brief, None, [], RATING)
-        examples, notes = read_examples(lines, DEFAULT_THRESHOLD, brief.min_agreement)
+        examples, notes = read_examples(lines, brief.threshold, brief.min_agreement)
         sys.stdout.buffer.write(write_profile(calibrate(examples, brief, notes)))
     except SentinelError as error:
         sys.stdout.buffer.write(str(error).encode(errors="replace"))

@@ -59,6 +59,8 @@ def score(
         fitted = fitted and identified(
             structs.replace(fitted, threshold=settings.threshold, promise=None)
         )
+    if fitted and fitted.promise and not fitted.promise.met:
+        print(f"sentinel: {profile} did not meet the goal that it was fitted for", file=sys.stderr)
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     bad_lines = uvloop.run(_score_file(file, samples, criteria, settings.models, fitted))
     raise typer.Exit(1 if bad_lines else 0)

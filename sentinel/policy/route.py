@@ -22,6 +22,7 @@ from sentinel.policy.values import (
     UpstreamUrl,
     split_commas,
 )
+from sentinel.policy.verdict import DEFAULT_THRESHOLD
 
 MAX_SAMPLES = 32
 
@@ -202,6 +203,10 @@ class Policy(Options):
     @property
     def enforces(self) -> bool:
         return self.mode is Mode.ENFORCE
+
+    @property
+    def score_threshold(self) -> float:
+        return DEFAULT_THRESHOLD if self.threshold is None else self.threshold
 
     @cached_property
     def criteria(self) -> Criteria:

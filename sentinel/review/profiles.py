@@ -1,7 +1,7 @@
 """Stored profiles. A route's activations are a stack: the top is in force; a rollback pops it."""
 
 import sqlalchemy as sa
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from sentinel.calibration.profiles import BadProfile, read_profile, write_profile
 from sentinel.domain.profile import Profile
@@ -54,7 +54,8 @@ def read_one(connection: sa.Connection, id: str) -> Profile:
     if data is None:
         raise NotFound("no stored profile has this id")
     try:
-        return read_profile(data)
+        # Under its stored id, which a field added since would otherwise change.
+        return structs.replace(read_profile(data), id=id)
     except BadProfile as error:  # A newer release stored it.
         raise Invalid(f"{id}: {error}") from None
 

@@ -36,7 +36,7 @@ for _tag, _pattern in {
     "int": r"-?(0|[1-9]\d{0,17})",
     "float": r"-?(0|[1-9]\d*)\.(0|\d*[1-9])",
 }.items():
-    _StrictLoader.add_implicit_resolver(  # type: ignore[no-untyped-call]
+    _StrictLoader.add_implicit_resolver(
         f"tag:yaml.org,2002:{_tag}", re.compile(f"({_pattern})$"), None
     )
 

@@ -12,7 +12,8 @@ from sentinel.calibration.measures import auroc
 from sentinel.calibration.rates import rate_of
 from sentinel.calibration.ratings import raters
 from sentinel.calibration.report import profile_report
-from tests.calibration.support import examples, queued, true_risk
+from sentinel.calibration.rows import Line, of_route, read_examples
+from tests.calibration.support import examples, queued, rows, true_risk
 
 
 @pytest.mark.parametrize(("wrong", "passed"), [(0, 59), (3, 40), (50, 2000)])
@@ -243,3 +244,34 @@ def test_the_report_has_its_parts_escapes_ids_and_fetches_nothing():
         assert part in page
     assert "&lt;script&gt;" in page
     assert not any(mark in page for mark in ("<script", "src=", "href=", "style=", "url("))
+
+
+def test_the_sample_stays_random_when_diligence_changes_between_periods():
+    diligent = [replace(one, period="1") for one in queued(40_000, seed=1)]
+    lax = [
+        replace(one, period="2", correct=one.correct if one.escalated or n % 5 == 0 else None)
+        for n, one in enumerate(queued(40_000, seed=2))
+    ]
+    both = diligent + lax
+    table, _ = tabulate(both, [one.correct is not None for one in both])
+    for period in (table.index < len(diligent), table.index >= len(diligent)):
+        assert table.escalated[table.held & period].mean() == pytest.approx(0.5, abs=0.05)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_target_that_is_missed_never_loosens_the_threshold(seed):
+    profile, _ = fit_profile(examples(30, seed), Brief(target_risk=0.05, threshold=0.6))
+    assert (profile.promise.met, profile.threshold >= 0.6) == (False, True)
+
+
+def test_an_empty_label_column_is_not_taken_for_a_file_of_ratings():
+    lines = [Line("here", row | {"correct": "", "consistency": 3}) for row in rows(30)]
+    with pytest.raises(CannotCalibrate, match="`correct` is empty"):
+        read_examples(lines, 0.5, 0.75)
+
+
+def test_of_several_routes_only_the_one_asked_for_is_used():
+    lines = [Line("here", {"route": route}) for route in ("a", "b", "a")]
+    assert (len(of_route(lines, "a")), len(of_route(lines[:1], "default"))) == (2, 1)
+    with pytest.raises(CannotCalibrate, match="several routes"):
+        of_route(lines, "default")

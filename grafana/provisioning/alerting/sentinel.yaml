@@ -425,7 +425,7 @@ groups:
     noDataState: OK
     execErrState: Error
     labels:
-      severity: critical
+      severity: warning
     annotations:
       summary: Held requests are ending without an analyst's decision.
       description: '{{ $values.A.Value | printf "%.0f" }} holds on route {{ $labels.route }} took their default in the last 30m.'
