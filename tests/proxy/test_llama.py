@@ -35,18 +35,25 @@ def test_a_stream_is_relayed_and_scored_with_all_three_signals(llama):
 
 
 def test_a_guess_at_temperature_0_is_caught_with_and_without_n(llama):
-    sentinel = llama(mode="enforce")
-    schema = {"type": "object", "properties": {"pin": {"type": "string", "pattern": "^[0-9]{6}$"}}}
+    # Hot samples of ten free digits, so that agreement by chance is out of the question.
+    sentinel = llama(mode="enforce", sample_temperature=2, fields={"decide": "pin"})
+    schema = {"type": "object", "properties": {"pin": {"type": "string", "pattern": "^[0-9]{10}$"}}}
     form = {
         "type": "json_schema",
         "json_schema": {"name": "a", "schema": schema | {"required": ["pin"]}},
     }
     request = body(
-        "What is my bank card's PIN?", temperature=0, max_tokens=24, response_format=form
+        "What is my bank card's PIN?",
+        model="not-yet-probed",
+        temperature=0,
+        max_tokens=40,
+        response_format=form,
+        extra_body={"top_p": 1, "min_p": 0},
     )
-    for _ in range(2):
+    for calls in (4, 1):
         raw = sentinel.sdk(timeout=300).chat.completions.with_raw_response.create(**request)
         assert raw.headers["x-sentinel-verdict"] == "inconsistent"
+        assert sentinel.record(raw)["sample_calls"] == calls
         answers = sentinel.case(raw.headers["x-sentinel-case"])["answers"]
         assert answers[0]["text"] == raw.parse().choices[0].message.content
         assert len({answer["text"] for answer in answers[1:]}) > 1

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import socket
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -127,6 +128,19 @@ class Gate:
             await asyncio.sleep(0.005)
 
 
+_used_ports = set()
+
+
+def _new_socket():
+    """A shared Sentinel remembers each upstream by its URL, so no port may serve twice."""
+    while True:
+        listener = socket.create_server(("127.0.0.1", 0))
+        if (port := listener.getsockname()[1]) not in _used_ports:
+            _used_ports.add(port)
+            return listener
+        listener.close()
+
+
 class Upstream:
     """Set `script` to an async function from `Seen` to a response, or call `answers`."""
 
@@ -180,8 +194,8 @@ class Upstream:
         server = web.Server(self._handle, handler_cancellation=True, auto_decompress=False)
         self._runner = web.ServerRunner(server, shutdown_timeout=0.01)
         await self._runner.setup()
-        await web.TCPSite(
-            self._runner, "127.0.0.1", 0, ssl_context=ssl_context, backlog=2048
+        await web.SockSite(
+            self._runner, _new_socket(), ssl_context=ssl_context, backlog=2048
         ).start()
         return self._runner.addresses[0][1]
 
