@@ -27,7 +27,8 @@ def fetch(name_or_folder: str) -> Path:
     except Exception as error:  # the hub's client raises its own types and its HTTP library's
         raise SentinelError(
             f"The model {name_or_folder} is not on disk and could not be downloaded "
-            f"({_cause(error)}). Check the name, or give the path of a folder in its place; "
+            f"({_cause(error)}). Check the name, or give the path of a folder in its place "
+            "(the settings models.encoder and models.nli, or the demo's --model); "
             f"`hf download {name_or_folder} --local-dir FOLDER` makes one on a machine that "
             "reaches huggingface.co."
         ) from error

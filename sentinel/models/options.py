@@ -15,7 +15,7 @@ class RemoteEncoder(Options):
     url: HttpUrl
     """The base URL, such as `http://localhost:8000/v1`, or the whole `.../embeddings` URL."""
     model: Name
-    key: SecretStr | None = None
+    api_key: SecretStr | None = None
 
 
 class ModelOptions(Options):

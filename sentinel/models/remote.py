@@ -37,9 +37,9 @@ class Endpoint:
         path = url.path.rstrip("/").removesuffix("/embeddings") if url.path != "/" else "/v1"
         self._url = url.copy_with(path=f"{path}/embeddings")
         self._model = options.model
-        key = options.key.get_secret_value().strip() if options.key else ""
+        key = options.api_key.get_secret_value().strip() if options.api_key else ""
         if not (key.isascii() and key.isprintable()):
-            raise SentinelError("models.remote.key has characters that a header cannot carry.")
+            raise SentinelError("models.remote.api_key has characters that a header cannot carry.")
         headers = {"authorization": f"Bearer {key}"} if key else {}
         self._client = httpx2.Client(headers=headers, timeout=_SECONDS)
         self._width = 0

@@ -17,7 +17,8 @@ def split_commas(value: Any) -> Any:
     return [part.strip() for part in value.split(",")] if isinstance(value, str) else _listed(value)
 
 
-def _http_url(url: str) -> str:
+def http_url(url: str) -> str:
+    """The error does not quote the URL, which may be a credential, as Slack's is."""
     url = url.strip()
     try:
         parts = urlsplit(url)
@@ -25,7 +26,7 @@ def _http_url(url: str) -> str:
     except ValueError:
         valid = False
     if not valid or any(character.isspace() for character in url):
-        raise ValueError("should be an http:// or https:// URL, such as http://localhost:8000/v1")
+        raise ValueError("should be an http:// or https:// URL")
     return url
 
 
@@ -46,7 +47,7 @@ def _header_safe(key: SecretStr) -> SecretStr:
 OneOrMore = Annotated[tuple[T, ...], BeforeValidator(_listed)]
 Several = Annotated[tuple[T, ...], BeforeValidator(split_commas)]
 Names = Several[str]
-HttpUrl = Annotated[str, AfterValidator(_http_url)]
+HttpUrl = Annotated[str, AfterValidator(http_url)]
 UpstreamUrl = Annotated[HttpUrl, AfterValidator(_upstream_url)]
 ApiKey = Annotated[SecretStr, AfterValidator(_header_safe)]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]

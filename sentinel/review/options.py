@@ -2,38 +2,25 @@
 
 import base64
 from typing import Annotated, Literal, Self
-from urllib.parse import urlsplit
 
 import regex
 from pydantic import AfterValidator, Field, SecretStr, field_validator, model_validator
 
 from sentinel.domain.options import Options, Seconds
+from sentinel.policy.values import http_url
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
 
 
-def _check_url(url: str) -> None:
-    # The messages do not quote the URL, because Slack's is a credential.
-    try:
-        parts = urlsplit(url)
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        valid = False
-    if not valid or any(character.isspace() for character in url):
-        raise ValueError("must be an http:// or https:// URL")
-
-
 def _secret_url(url: SecretStr) -> SecretStr:
-    _check_url(url.get_secret_value())
-    return url
+    return SecretStr(http_url(url.get_secret_value()))
 
 
 def _base_url(url: str) -> str:
-    _check_url(url)
     if "?" in url or "#" in url:
         raise ValueError("must have no query or fragment")
-    return url.rstrip("/")
+    return http_url(url).rstrip("/")
 
 
 def _pattern(pattern: str) -> str:

@@ -9,7 +9,7 @@ from sentinel.models.remote import Endpoint
 
 
 def test_the_endpoint_replaces_the_local_encoder(endpoint):
-    models = load_models(endpoint.options(key="sk-1"))
+    models = load_models(endpoint.options(api_key="sk-1"))
     vectors = models.embed(["one", "two", "one"])
     models.embed(["two"])
     expected = np.array([endpoint.vector(text) for text in ("one", "two", "one")])
@@ -53,7 +53,7 @@ def test_inputs_fit_what_servers_accept(endpoint):
     ],
 )
 def test_a_bad_reply_is_an_error_that_quotes_nothing(endpoint, reply, problem):
-    remote = Endpoint(endpoint.options(key="sk-1").remote)
+    remote = Endpoint(endpoint.options(api_key="sk-1").remote)
     remote.embed(["first"])
     endpoint.override = lambda inputs: reply
     with pytest.raises(SentinelError, match=problem) as caught:
