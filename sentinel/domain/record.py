@@ -58,3 +58,8 @@ class Record(Struct, frozen=True, kw_only=True):
     """The upstream's status for the primary; None when it gave none."""
     check_seconds: float = 0.0
     """From the end of the primary to the verdict: what `enforce` adds to the latency."""
+
+    @property
+    def refused(self) -> bool:
+        """Whether the primary refused, in whole or in part."""
+        return self.refusals[:1] not in ((), (Stance.COMPLIANCE,))

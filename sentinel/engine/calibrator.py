@@ -13,7 +13,6 @@ from msgspec import Struct
 from sentinel.calibration.drift import DriftTest
 from sentinel.calibration.rates import Rate
 from sentinel.calibration.staleness import Freshness
-from sentinel.domain.assessment import Stance
 from sentinel.domain.profile import Baseline, Profile
 from sentinel.domain.record import Record
 from sentinel.engine.provenance import scorer_version
@@ -81,8 +80,7 @@ class Calibrator:
     def observe(self, record: Record) -> None:
         if record.base_score is not None:
             watch = self._watch(record.route)
-            refused = record.refusals[:1] not in ((), (Stance.COMPLIANCE,))
-            watch.drift.observe(record.base_score, refused)
+            watch.drift.observe(record.base_score, record.refused)
             if watch.freshness:
                 watch.freshness.observe(record)
 

@@ -10,7 +10,6 @@ import sqlalchemy as sa
 
 from sentinel.calibration.rates import Rate, rate_of
 from sentinel.calibration.staleness import DAY
-from sentinel.domain.assessment import Stance
 from sentinel.review import labels
 from sentinel.review.export import record_row
 from sentinel.review.overview import read_overview
@@ -75,7 +74,7 @@ def read_traffic(
     scored = week.total.consistent + week.total.inconsistent
     query = _latest(route, since, records.c.data).limit(_MOST_BASELINE)
     latest = [
-        (record.base_score, record.refusals[:1] not in ((), (Stance.COMPLIANCE,)))
+        (record.base_score, record.refused)
         for record in map(decode_record, connection.scalars(query))
         if record.base_score is not None
     ]

@@ -15,9 +15,9 @@ from sentinel.domain.verdict import Verdict
 from sentinel.review.context import Context
 from sentinel.review.database import Database
 from sentinel.review.engine import is_sqlite, upsert
-from sentinel.review.redaction import encodable
 from sentinel.review.tables import records
 from sentinel.review.tally import Tally
+from sentinel.wire.document import encodable
 
 MAX_WAITING = 20_000
 BATCH = 500

@@ -19,6 +19,7 @@ from sentinel.domain.answer import Answer, Token, ToolCall
 from sentinel.domain.assessment import Assessment, Sentence
 from sentinel.domain.case import Case
 from sentinel.review.credentials import without_credentials
+from sentinel.wire.document import encodable
 
 MARK = "[redacted]"
 BUDGET = 2.0
@@ -31,15 +32,10 @@ MAX_MEDIA = 1 << 20
 _ECHO = 6
 """In text that quotes the answers, this many characters of a secret are enough to be taken out."""
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _MEDIA = re.compile(r"data:[\w.+-]+/[\w.+-]+;base64,[A-Za-z0-9+/=]*")
 _ESCAPE = re.compile(r'\\ud[89ab]\w\w\\ud[c-f]\w\w|\\u[0-9a-f]{4}|\\["\\/bfnrt]', re.IGNORECASE)
 
 Span = tuple[int, int]
-
-
-def encodable(text: str) -> str:
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 class Redactor:

@@ -41,7 +41,12 @@ def _parse_leniently(data: bytes | str) -> Any:
         raise WireError(f"not valid JSON ({error.msg}: character {error.pos + 1})") from None
     except ValueError:
         raise WireError("a number in the JSON is too long") from None
-    return json.loads(_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
+    return json.loads(encodable(json.dumps(value, ensure_ascii=False)))
+
+
+def encodable(text: str) -> str:
+    """With each lone surrogate replaced by U+FFFD."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def encode(value: Any) -> bytes:
