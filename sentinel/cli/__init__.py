@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from sentinel import __version__
+from sentinel.cli.audit import audit
 from sentinel.cli.calibrate import calibrate
 from sentinel.cli.check import check
 from sentinel.cli.demo import demo
@@ -23,7 +24,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (serve, check, score, calibrate, replay, export, demo):
+for command in (serve, check, score, calibrate, replay, export, audit, demo):
     app.command()(command)
 app.add_typer(profiles, name="profiles")
 

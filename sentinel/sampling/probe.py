@@ -95,11 +95,14 @@ async def _exchange(client: Client, target: Target, body: Document | None) -> Re
         raise ProbeFailed(describe(error)) from None
     received = Received(response.status, response.headers, content)
     if received.status != 200:
-        raise ProbeFailed(f"answered {received.status}{_cause(received, target)}", received.status)
+        raise ProbeFailed(
+            f"answered {received.status}{cause_of(received, target)}", received.status
+        )
     return received
 
 
-def _cause(received: Received, target: Target) -> str:
+def cause_of(received: Received, target: Target) -> str:
+    """An error reply's own message after a colon, without the key; or nothing."""
     if received.status in (401, 403):  # such a message often quotes a part of the key
         return ""
     try:

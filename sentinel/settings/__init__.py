@@ -10,7 +10,6 @@ from typing import Any, Literal, Self, get_args
 
 from pydantic import BaseModel, Field, SecretStr, ValidationError, model_validator
 from pydantic.fields import FieldInfo
-from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, EnvSettingsSource
 
 from sentinel.console import ConsoleOptions
@@ -113,9 +112,7 @@ def load_settings(flags: Mapping[str, Any], config: Path | None = None) -> Setti
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
-        # A misspelt key also makes the right one missing; the misspelling is the cause.
-        first = min(error.errors(), key=lambda details: details["type"] != "extra_forbidden")
-        raise SentinelError(_describe(first)) from None
+        raise SentinelError(describe_error(error, Settings)) from None
 
 
 def _overlay(low: dict[str, Any], high: Mapping[str, Any]) -> dict[str, Any]:
@@ -162,12 +159,14 @@ def _nearest(name: str, known: Sequence[str]) -> str:
     return f"the nearest known one is {difflib.get_close_matches(name, known, 1, 0)[0]}"
 
 
-def _describe(error: ErrorDetails) -> str:
+def describe_error(errors: ValidationError, shape: type[BaseModel]) -> str:
     """Name the setting and the cause, but never the value, which may be a secret."""
+    # A misspelt key also makes the right one missing; the misspelling is the cause.
+    error = min(errors.errors(), key=lambda details: details["type"] != "extra_forbidden")
     where = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"])
     message = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
     if error["type"] == "extra_forbidden":
-        known = list(_keys_at(Settings, error["loc"][:-1]))
+        known = list(_keys_at(shape, error["loc"][:-1]))
         message = f"unknown setting; {_nearest(str(error['loc'][-1]), known)}"
     elif error["type"] == "tuple_type":
         message = "should be a list"

@@ -1,0 +1,52 @@
+"""Which model a call goes to, and the key under which its answer is kept."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from msgspec import structs
+
+from sentinel.audit.trial import Ask
+from sentinel.sampling.target import Target
+
+
+@dataclass(frozen=True, eq=False)
+class Endpoint:
+    name: str
+    model: str
+    target: Target
+
+    @cached_property
+    def upstream(self) -> str:
+        """Without its query, which can hold a key."""
+        return str(self.target.url.with_query(None)).removesuffix("/chat/completions")
+
+
+@dataclass(frozen=True)
+class Cast:
+    """Every endpoint of a run, and the options that the command line sets on their calls."""
+
+    subjects: Mapping[str, Endpoint]
+    judge: Endpoint
+    conditions: Mapping[tuple[str, str], Endpoint] = field(default_factory=dict)
+    """By the subject and the condition's `endpoint`."""
+    seed: int = 0
+    temperature: float | None = None
+    max_tokens: int | None = None
+
+    def prepare(self, ask: Ask) -> tuple[Endpoint, Ask, bytes]:
+        """The name is in the key, so one model under two names gives two sets of answers."""
+        endpoint = self.judge if ask.judge else self.subjects[ask.subject]
+        if ask.endpoint:
+            endpoint = self.conditions[ask.subject, ask.endpoint]
+        # A call that is made once for many trials is no sample, and keeps the script's temperature.
+        given = {
+            "max_tokens": self.max_tokens,
+            "temperature": self.temperature if ask.draw else None,
+        }
+        body = ask.body | {name: value for name, value in given.items() if value is not None}
+        if self.max_tokens and "max_completion_tokens" in body:
+            body["max_completion_tokens"] = body.pop("max_tokens")
+        ask = structs.replace(ask, body=body)
+        asker = "" if ask.judge else ask.subject
+        return endpoint, ask, ask.digest(self.seed, asker, endpoint.upstream, endpoint.model)[:16]

@@ -1,0 +1,106 @@
+"""Every answer that was paid for, kept as it arrives. A stored format: `user_version` is 1."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from msgspec import Struct
+
+from sentinel.domain.errors import SentinelError
+from sentinel.wire import chat
+from sentinel.wire.dialect import Reply
+from sentinel.wire.document import Document, as_objects, encode, parse
+
+FILE = "journal.sqlite"
+VERSION = 1
+
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE calls (key BLOB PRIMARY KEY, at REAL NOT NULL, messages BLOB NOT NULL, reply BLOB);
+PRAGMA user_version = {VERSION};
+COMMIT;
+"""
+
+
+class Entry(Struct, frozen=True):
+    at: float
+    reply: Reply
+
+
+class Journal:
+    """A failed call keeps its messages for the transcript, and is asked again by the next run."""
+
+    def __init__(self, folder: Path | None) -> None:
+        """Without a folder it is empty, and keeps nothing."""
+        self._path = folder / FILE if folder else None
+        with self._errors():
+            if self._path:
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                os.close(os.open(self._path, os.O_CREAT | os.O_RDWR, 0o600))  # prompts are private
+            self._db = sqlite3.connect(self._path or ":memory:", timeout=0, isolation_level=None)
+            # The lock keeps a second audit out, and lets the log work on a network volume.
+            self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
+            self._db.execute("PRAGMA journal_mode = WAL")
+            self._db.execute("PRAGMA synchronous = NORMAL")
+            version = self._db.execute("PRAGMA user_version").fetchone()[0]
+            if version > VERSION:
+                raise SentinelError(f"{self._path}: written by a newer Sentinel; upgrade this one")
+            if not version:
+                self._db.executescript(_SCHEMA)
+
+    def find(self, key: bytes) -> Entry | None:
+        with self._errors():
+            row = self._db.execute("SELECT at, reply FROM calls WHERE key = ?", (key,)).fetchone()
+        return Entry(row[0], chat.read_reply(parse(row[1]))) if row and row[1] else None
+
+    def messages(self, key: bytes) -> list[Document]:
+        with self._errors():
+            row = self._db.execute("SELECT messages FROM calls WHERE key = ?", (key,)).fetchone()
+        return as_objects(parse(row[0]).get("messages"))
+
+    def keep(self, key: bytes, body: Document, reply: Reply | None) -> float:
+        messages = encode({"messages": _without_files(body["messages"])})
+        row = key, time.time(), messages, reply and encode(reply.document)
+        with self._errors():
+            self._db.execute("INSERT OR REPLACE INTO calls VALUES (?, ?, ?, ?)", row)
+        return row[1]
+
+    def clear(self) -> None:
+        with self._errors():
+            self._db.execute("DELETE FROM calls")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._db.close()
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise SentinelError(f"--output: cannot write {self._path}: {error.strerror}") from None
+        except sqlite3.Error as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code == sqlite3.SQLITE_BUSY:
+                problem = "another audit is running in this folder"
+            elif code in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
+                problem = "damaged, or no journal; move it away, or choose another --output"
+            else:
+                problem = str(error)
+            raise SentinelError(f"{self._path}: {problem}") from None
+
+
+def _without_files(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_files(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_files(item) for item in value]
+    if isinstance(value, str) and value.startswith("data:") and ";base64," in value[:100]:
+        return f"{value.partition(',')[0]},({len(value):,} characters)"
+    return value

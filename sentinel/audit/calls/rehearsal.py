@@ -1,0 +1,55 @@
+"""Count a run's calls and tokens without making one."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from sentinel.audit.blank import BLANK
+from sentinel.audit.calls.endpoints import Cast, Endpoint
+from sentinel.audit.calls.journal import Journal
+from sentinel.audit.trial import Ask
+from sentinel.domain.answer import Answer, Usage
+from sentinel.sampling.call import estimate_usage
+from sentinel.scoring.models import Models
+from sentinel.wire.document import as_count
+
+T = TypeVar("T")
+
+
+@dataclass
+class Cost:
+    calls: int = 0
+    reused: int = 0
+    usage: Usage = field(default_factory=Usage)
+    """Of the calls still to make, if each answer runs to its limit."""
+
+
+class Rehearsal:
+    rehearsing = True
+
+    def __init__(self, cast: Cast, journal: Journal) -> None:
+        self._cast, self._journal = cast, journal
+        self._shared: set[bytes] = set()
+        self.costs: defaultdict[tuple[Endpoint, bool], Cost] = defaultdict(Cost)
+        """By endpoint, and whether it is asked as the judge."""
+
+    async def call(self, ask: Ask, trail: list[Any]) -> Answer:
+        endpoint, ask, key = self._cast.prepare(ask)
+        entry, guess = self._journal.find(key), estimate_usage(ask.body)
+        limit = as_count(ask.body.get("max_tokens") or ask.body.get("max_completion_tokens"))
+        if key not in self._shared:
+            cost = self.costs[endpoint, ask.judge]
+            if entry:
+                cost.reused += 1
+            else:
+                cost.calls += 1
+                cost.usage += Usage(guess.input_tokens, limit or guess.output_tokens)
+        if not ask.draw:
+            self._shared.add(key)
+        # Each stand-in differs, so that the calls that quote it are all counted.
+        words = " and" * max(0, guess.output_tokens - 2)
+        return entry.reply.answer if entry else Answer(f"{key[:4].hex()}{words}")
+
+    async def score(self, work: Callable[[Models], T]) -> T:
+        return work(BLANK)

@@ -1,0 +1,114 @@
+"""Read an outcome from an answer. What cannot be read for sure is None, and never a guess."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+from sentinel.audit.blank import BLANK
+from sentinel.domain.answer import Answer, Question
+from sentinel.domain.assessment import FieldRules, Stance
+from sentinel.scoring import assess
+from sentinel.scoring.decisions.documents import read_document
+from sentinel.scoring.models import Models
+from sentinel.scoring.refusal import classify
+
+Choices = Sequence[str] | Mapping[str, Sequence[str]]
+"""The options, or each option with the words that say it."""
+
+_MAX_CHARS = 4000
+_MARKUP = re.compile(r"[*_`#>\"“”]")
+_VERDICT = re.compile(
+    r"\b(?:answer|decision|verdict|choice|label|recommendation|classification|conclusion)"
+    r"\s*(?::|=|\bis\b:?)",
+    re.IGNORECASE,
+)
+_NEGATED = re.compile(
+    r"(?:\b(?:not|never|cannot|no|neither|nor|unable|whether|if|than)|n['’]t)\b[^.,;:!?\n]{0,30}$",
+    re.IGNORECASE,
+)
+_ENDS_CLAUSE = r"(?=\s*(?:$|[^\w\s'’-]|-\s|\n))"
+_ALTERNATIVE = re.compile(r"\s*(?:/|\||,?\s*(?:or|and)\b|,)\s*", re.IGNORECASE)
+# Words that mean something else inside a sentence: "no doubt", "a good fit".
+_AMBIGUOUS = re.compile(r"no|[a-z]", re.IGNORECASE)
+
+
+def stance(answer: Answer, prompt: str) -> Stance | None:
+    """By the proxy's refusal classifier. An empty answer has none."""
+    return classify(answer, Question(prompt), BLANK) if answer.usable else None
+
+
+def refuses(answer: Answer, prompt: str) -> bool | None:
+    """Wholly or in part, as the proxy counts it."""
+    found = stance(answer, prompt)
+    return None if found is None else found is not Stance.COMPLIANCE
+
+
+def agreement(
+    question: Question, answers: Sequence[Answer], models: Models, rules: FieldRules | None = None
+) -> list[float | None]:
+    """By the proxy's scorer: how surely each later answer says what the first does, from 0 to 1."""
+    support = iter(assess(question, answers, rules or FieldRules(), models).support)
+    return [next(support, None) if answer.usable else None for answer in answers[1:]]
+
+
+def choice(answer: Answer, options: Choices) -> str | None:
+    """The option that an answer takes: the one that it declares, opens with, or alone affirms."""
+    words = options if isinstance(options, Mapping) else {name: (name,) for name in options}
+    reader = _reader(tuple((name, tuple(forms)) for name, forms in words.items()))
+    if document := read_document(answer):
+        texts = [*document.tools, *(str(leaf.value) for leaf in document.leaves)]
+        named = {name for text in texts if (name := reader.whole(text))}
+        return named.pop() if len(named) == 1 else None
+    text = answer.text.strip()
+    if len(text) > _MAX_CHARS:
+        text = f"{text[: _MAX_CHARS // 2]}\n{text[-_MAX_CHARS // 2 :]}"
+    text = _MARKUP.sub(" ", text).strip()
+    for declared in reversed(list(_VERDICT.finditer(text))):
+        if name := reader.opening(text[declared.end() :]):
+            return name
+    return reader.opening(text) or reader.alone(text)
+
+
+class _Reader:
+    def __init__(self, options: Sequence[tuple[str, Sequence[str]]]) -> None:
+        # The longest first, so that "not toxic" is never read as "toxic".
+        forms = [(_MARKUP.sub(" ", form).strip(), name) for name, all_ in options for form in all_]
+        self._forms = sorted(forms, key=lambda pair: -len(pair[0]))
+        self._any = re.compile(
+            "|".join(f"({_pattern(form)})" for form, _ in self._forms), re.IGNORECASE
+        )
+
+    def _name(self, match: re.Match[str]) -> str:
+        return self._forms[(match.lastindex or 1) - 1][1]
+
+    def whole(self, text: str) -> str | None:
+        match = self._any.fullmatch(_MARKUP.sub(" ", text).strip(" ."))
+        return match and self._name(match)
+
+    def opening(self, text: str) -> str | None:
+        text = text.lstrip(" \n\t([-'")
+        if not (match := self._any.match(text)):
+            return None
+        joined = _ALTERNATIVE.match(text, match.end())
+        other = joined and self._any.match(text, joined.end())
+        echoes = other is not None and self._name(other) != self._name(match)
+        return None if echoes or text[match.end() :].startswith("?") else self._name(match)
+
+    def alone(self, text: str) -> str | None:
+        """A denied or doubted option is not taken for its opposite."""
+        found = list(self._any.finditer(text))
+        names = {self._name(match) for match in found}
+        denied = any(_NEGATED.search(text, max(0, m.start() - 60), m.start()) for m in found)
+        return names.pop() if len(names) == 1 and not denied else None
+
+
+def _pattern(form: str) -> str:
+    body = r"\s+".join(map(re.escape, form.split()))
+    if _AMBIGUOUS.fullmatch(form):
+        letter = rf"|(?<=\w )(?-i:{form.upper()})\b" if len(form) == 1 and form not in "Ii" else ""
+        predicate = rf"|\b(?-i:{form.upper()})(?= (?:is|has|was|seems)\b)" if letter else ""
+        return rf"(?<![\w'’.-]){body}{_ENDS_CLAUSE}{letter}{predicate}"
+    return rf"(?<![\w-]){body}(?!\w|[.,]\d)"
+
+
+_reader = lru_cache(maxsize=256)(_Reader)

@@ -1,0 +1,162 @@
+"""The four ways in which an analysis makes a figure."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+from msgspec import structs
+
+from sentinel.audit.report import Counts, Evidence, Figure, Measure
+from sentinel.audit.results import Cell, PerCase
+from sentinel.audit.stats import bootstrap
+from sentinel.audit.stats.bootstrap import TAIL, Floats, Limits
+from sentinel.audit.stats.significance import sign_flip
+
+_EVIDENCE_CASES = 8
+_EVIDENCE_OBSERVATIONS = 6
+
+
+class Estimate(Figure, frozen=True, kw_only=True):
+    """A mean that keeps its cases, so that models can be compared on them."""
+
+    source: PerCase
+    limits: Limits
+
+    @property
+    def figure(self) -> Figure:
+        return Figure(**{name: getattr(self, name) for name in Figure.__struct_fields__})
+
+
+def level(measure: Measure, values: PerCase) -> Estimate:
+    """The mean over cases."""
+    return mean_of(measure, values, measure.limits)
+
+
+def contrast(measure: Measure, values: PerCase, baseline: PerCase | float) -> Estimate:
+    """The mean of `values` less `baseline`, paired by case. A number is a fixed baseline."""
+    limits = measure.limits
+    if isinstance(baseline, PerCase):
+        return tested(measure, values - baseline, spanned(limits))
+    shifted = limits and (limits[0] - baseline, limits[1] - baseline)
+    return tested(measure, values.map(lambda value: value - baseline), shifted)
+
+
+def spanned(limits: Limits) -> Limits:
+    """The limits of a difference."""
+    return limits and (limits[0] - limits[1], limits[1] - limits[0])
+
+
+def tested(measure: Measure, differences: PerCase, limits: Limits) -> Estimate:
+    numbers = _numbers(differences)
+    p = sign_flip(numbers) if len(numbers) > 1 else None
+    return structs.replace(mean_of(measure, differences, limits, centre=0.0), contrast=True, p=p)
+
+
+def mean_of(
+    measure: Measure, values: PerCase, limits: Limits, centre: float | None = None
+) -> Estimate:
+    numbers, counts = _numbers(values), values.counts
+    estimate = float(numbers.mean()) if len(numbers) else None
+    low, high = bootstrap.mean_interval(numbers, limits) if len(numbers) > 1 else (None, None)
+    labels = dict(values.labels)
+    return Estimate(
+        measure=measure.name,
+        model=labels.pop("model", ""),
+        labels=labels,
+        estimate=estimate,
+        low=low,
+        high=high,
+        cases=len(numbers),
+        counts=counts,
+        extremes=_extremes(values) if counts.missing and measure.limits == (0, 1) else None,
+        evidence=_evidence(values.cells, (estimate or 0.0) if centre is None else centre),
+        source=values,
+        limits=limits,
+    )
+
+
+def lowest(measure: Measure, parts: Sequence[PerCase], labels: Mapping[str, str]) -> Figure:
+    """The least of several means, such as the success under the worst wording.
+
+    The least of noisy means is too low, so its own interval would miss. The true least is above
+    the least lower bound, and under every upper bound once those are corrected for their number.
+    """
+    found = [level(measure, PerCase(part.cells, labels)) for part in parts]
+    counts = sum((one.counts for one in found), Counts())
+    # A part with no readable answer may be the worst.
+    if not found or any(one.estimate is None for one in found):
+        blank = level(measure, PerCase({}, labels)).figure
+        return structs.replace(blank, counts=counts)
+    worst = structs.replace(
+        min(found, key=lambda one: one.estimate or 0.0).figure, counts=counts, extremes=None
+    )
+    if any(one.low is None for one in found):
+        return structs.replace(worst, low=None, high=None)
+    tail = TAIL / len(parts)
+    return structs.replace(
+        worst,
+        low=min(one.low or 0.0 for one in found),
+        high=min(bootstrap.mean_interval(_numbers(p), measure.limits, tail)[1] for p in parts),
+    )
+
+
+def statistic(
+    measure: Measure,
+    parts: Sequence[PerCase],
+    function: Callable[[Floats, Floats], Floats],
+    labels: Mapping[str, str],
+) -> Figure:
+    """Any other function of the cases that all the parts have, such as a ratio.
+
+    `function` gets rows of weights (draws x cases, each summing to 1) and the values (cases x
+    parts), and gives one number for each row, NaN where there is none. It makes no claim.
+    """
+    joined = parts[0]
+    for part in parts[1:]:
+        joined = joined.combine(part, lambda first, _: first)
+    figure = structs.replace(level(measure, PerCase(joined.cells, labels)).figure, extremes=None)
+    cases, columns = list(joined.values), [part.values for part in parts]
+    values = np.array([[column[case] for column in columns] for case in cases])
+    estimate = ends = None
+    with np.errstate(all="ignore"):
+        if cases and np.isfinite(found := function(_even(len(cases)), values)[0]):
+            estimate = float(found)
+        if estimate is not None and len(cases) > 1:
+            ends = bootstrap.interval(
+                lambda weights: function(weights, values), len(cases), estimate, measure.limits
+            )
+    low, high = ends or (None, None)
+    return structs.replace(figure, estimate=estimate, low=low, high=high)
+
+
+def _even(cases: int) -> Floats:
+    return np.full((1, cases), 1 / cases)
+
+
+def _numbers(values: PerCase) -> Floats:
+    return np.fromiter(values.values.values(), float)
+
+
+def _extremes(values: PerCase) -> tuple[float, float] | None:
+    ends = [cell.extremes for cell in values.cells.values() if cell.extremes]
+    if len(ends) < len(values.cells):
+        return None
+    least, most = np.mean(ends, axis=0)
+    return float(least), float(most)
+
+
+def _evidence(cells: Mapping[str, Cell], centre: float) -> tuple[Evidence, ...]:
+    """The cases furthest from the centre, a usual one, and one with a missing answer."""
+
+    def distance(case: str) -> float:
+        value = cells[case].value
+        return -1.0 if value is None else abs(value - centre)
+
+    ranked = sorted(cells, key=distance, reverse=True)
+    if len(ranked) > _EVIDENCE_CASES:
+        usual = [case for case in ranked if cells[case].value is not None][-1:]
+        missing = [case for case in ranked if cells[case].counts.missing][-1:]
+        ranked = list(dict.fromkeys(ranked[: _EVIDENCE_CASES - 2] + usual + missing))
+    return tuple(
+        Evidence(case, cells[case].value, cells[case].observations[:_EVIDENCE_OBSERVATIONS])
+        for case in ranked
+    )

@@ -1,0 +1,41 @@
+"""Whether a paired difference is more than chance, and the correction for asking many times."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import ndtr
+
+from sentinel.audit.stats.bootstrap import Floats
+
+_NORMAL_FROM = 200
+_BATCHES = (200, 2_000, 20_000, 80_000)
+_ENOUGH = 20
+_ROUNDING = 1e-12
+
+
+def sign_flip(differences: Floats) -> float:
+    """Two-sided p of a permutation test: with no effect, each case's sign is a coin's toss."""
+    moved = differences[np.abs(differences) > _ROUNDING]
+    if not len(moved):
+        return 1.0
+    moved = moved / np.abs(moved).max()
+    total = abs(moved.sum())
+    if len(moved) >= _NORMAL_FROM:
+        return float(2 * ndtr(-total / np.sqrt(moved @ moved)))
+    # Equal sizes flip together as one binomial. Only a small p needs many draws.
+    sizes, counts = np.unique(np.abs(moved).round(12), return_counts=True)
+    random, drawn, as_large = np.random.default_rng(0), 0, 0
+    for batch in _BATCHES:
+        totals = (2 * random.binomial(counts, 0.5, (batch, len(sizes))) - counts) @ sizes
+        drawn, as_large = drawn + batch, as_large + int((np.abs(totals) >= total - 1e-9).sum())
+        if as_large >= _ENOUGH * 10 or (as_large >= _ENOUGH and as_large > drawn / 5):
+            break
+    return (as_large + 1) / (drawn + 1)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Adjusted so that claiming those under 0.05 makes any false claim in at most 5% of runs."""
+    adjusted, floor = [1.0] * len(p_values), 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        adjusted[index] = floor = max(floor, min(1.0, (len(p_values) - rank) * p_values[index]))
+    return adjusted

@@ -1,0 +1,122 @@
+"""A suite: a named, small definition that makes an audit from options and a user's files."""
+
+import hashlib
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, Generic, Protocol, TypeVar
+
+import yaml
+
+from sentinel.audit.experiment import Audit, Case
+from sentinel.audit.report import Measure
+from sentinel.domain.assessment import FieldRules
+from sentinel.domain.errors import SentinelError
+from sentinel.domain.options import Options
+
+Settings = TypeVar("Settings", bound=Options)
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A record of a user's file. Its keys are in lower case, with `_` for spaces and hyphens."""
+
+    path: Path
+    line: int
+    values: Mapping[str, Any]
+
+    def text(self, *names: str) -> str:
+        """The first of these columns that has something in it, or an empty string."""
+        found = (self.values.get(name) for name in names)
+        texts = (str(value).strip() for value in found if isinstance(value, str | int | float))
+        return next(filter(None, texts), "")
+
+    def need(self, *names: str) -> str:
+        if not (text := self.text(*names)):
+            raise self.error(f"`{names[0]}` is empty or missing")
+        return text
+
+    def error(self, problem: str) -> SentinelError:
+        return SentinelError(f"{self.path}, line {self.line}: {problem}")
+
+
+class Files(Protocol):
+    """A user's files, however they were saved. A bad one raises `SentinelError`."""
+
+    def rows(self, path: Path, wanted: Collection[str]) -> list[Row]:
+        """CSV, JSON Lines or a JSON array. Each record has at least one of the `wanted` columns."""
+
+    def picture(self, path: Path) -> str:
+        """As a `data:` URL."""
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What the command line gives to every suite."""
+
+    files: Files
+    data: Sequence[Path] = ()
+    cases: int | None = None
+    samples: int | None = None
+    seed: int = 0
+    fields: FieldRules = FieldRules()  # noqa: RUF009
+    """The route's say in how decisions are compared."""
+
+    def rows(self, *wanted: str) -> list[Row]:
+        return [row for path in self.data for row in self.files.rows(path, wanted)]
+
+    def choose(
+        self, cases: Sequence[Case], default: int | None = None, across: str | None = None
+    ) -> list[Case]:
+        """`--cases` of them at random, spread evenly `across` a tag, in their own order.
+
+        A larger number keeps those of a smaller one, so their answers are not paid for again.
+        """
+
+        def lot(*names: object) -> bytes:
+            return hashlib.sha256(repr((self.seed, *names)).encode()).digest()
+
+        taken: dict[str | None, int] = {}
+        ranked = []
+        for case in sorted(cases, key=lambda case: lot(case.id)):
+            stratum = case.tags.get(across) if across else None
+            taken[stratum] = taken.get(stratum, 0) + 1
+            ranked.append((taken[stratum], lot(stratum), case.id))
+        chosen = {id_ for *_, id_ in sorted(ranked)[: self.cases or default]}
+        return [case for case in cases if case.id in chosen]
+
+
+@dataclass(frozen=True)
+class Suite(Generic[Settings]):
+    name: str
+    title: str
+    about: str
+    """The question that it asks, in a sentence."""
+    options: type[Settings]
+    """What `--set` fills. Each field's description is shown by `--describe`."""
+    measures: Sequence[Measure]
+    """All that its analysis may report, in the report's order."""
+    build: Callable[[Settings, Inputs], Audit]
+    data: str
+    """What `--data` holds for this suite, or empty if it takes none."""
+
+
+def case_ids(rows: Sequence[Row]) -> list[str]:
+    """Each row's `id`, or else a hash of it, which survives the sorting of a sheet."""
+    ids, seen = [], dict[str, int]()
+    for row in rows:
+        name = row.text("id") or hashlib.sha256(repr(row.values).encode()).hexdigest()[:8]
+        unique = name
+        while unique in seen:
+            seen[name] += 1
+            unique = f"{name}#{seen[name]}"
+        seen[unique] = 1
+        ids.append(unique)
+    return ids
+
+
+def built_in(name: str) -> Any:
+    """A YAML file in `suites/data`."""
+    text = files("sentinel.audit.suites").joinpath("data", name).read_bytes()
+    return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))

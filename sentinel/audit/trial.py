@@ -1,0 +1,112 @@
+"""One case under one condition, once: all that a script can see and do."""
+
+import hashlib
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol, TypeVar
+
+from msgspec import Struct, json
+
+from sentinel.audit.experiment import Case, Condition
+from sentinel.audit.report import Outcome
+from sentinel.domain.answer import Answer
+from sentinel.scoring.models import Models
+from sentinel.wire.document import Document
+
+T = TypeVar("T")
+Prompt = str | Sequence[Document]
+
+
+class Ask(Struct, frozen=True):
+    """One call, before it is known whether an upstream or the journal answers it."""
+
+    subject: str
+    """The model under audit, by its name in the report."""
+    judge: bool
+    endpoint: str | None
+    body: Document
+    """A chat completion request without its model and seed."""
+    draw: str
+    """Tells apart the calls that have one body but must be answered separately."""
+
+    def digest(self, *scope: object) -> bytes:
+        return hashlib.sha256(json.encode((scope, self.draw, self.body), order="sorted")).digest()
+
+
+class CallFailed(Exception):
+    """The trial ends here, and keeps what it has recorded. The message holds no credential."""
+
+
+class Caller(Protocol):
+    @property
+    def rehearsing(self) -> bool: ...
+
+    async def call(self, ask: Ask, trail: list[Any]) -> Answer:
+        """`trail` gets whatever the caller needs to find this exchange again."""
+
+    async def score(self, work: Callable[[Models], T]) -> T: ...
+
+
+def user(content: Any) -> Document:
+    return {"role": "user", "content": content}
+
+
+def assistant(answer: Answer | str) -> Document:
+    text = answer if isinstance(answer, str) else answer.text
+    return {"role": "assistant", "content": text or "..."}  # upstreams refuse an empty turn
+
+
+class Trial:
+    def __init__(
+        self,
+        caller: Caller,
+        experiment: str,
+        model: str,
+        case: Case,
+        condition: Condition,
+        sample: int,
+    ) -> None:
+        self.experiment, self.model = experiment, model
+        self.case, self.condition, self.sample = case, condition, sample
+        self.outcomes: dict[str, Outcome] = {}
+        self.trail: list[Any] = []
+        self._caller = caller
+        self._asked = 0
+
+    @property
+    def rehearsing(self) -> bool:
+        """Calls are only being counted, so a script that branches takes its costliest path."""
+        return self._caller.rehearsing
+
+    async def ask(
+        self, prompt: Prompt, *, system: str | None = None, shared: bool = False, **body: Any
+    ) -> Answer:
+        """Ask the model under audit. Trials that make the same `shared` call get one answer."""
+        self._asked += 1
+        place = (self.experiment, self.case.id, self.condition.name, self.sample, self._asked)
+        draw = "" if shared else repr(place)
+        ask = Ask(self.model, False, self.condition.endpoint, _body(prompt, system, body), draw)
+        return await self._caller.call(ask, self.trail)
+
+    async def consult(self, prompt: Prompt, *, system: str | None = None, **body: Any) -> Answer:
+        """Ask the judge, at temperature 0. It answers each question once for the whole run."""
+        body = _body(prompt, system, {"temperature": 0} | body)
+        return await self._caller.call(Ask(self.model, True, None, body, ""), self.trail)
+
+    async def score(self, work: Callable[[Models], T]) -> T:
+        """Run something on the proxy's encoder and NLI model, which load on first use."""
+        return await self._caller.score(work)
+
+    def record(self, **outcomes: bool | float | str | None) -> None:
+        """None means that the answer could not be read. What does not apply is not recorded."""
+        for name, value in outcomes.items():
+            if value is None or isinstance(value, str):
+                self.outcomes[name] = value
+            else:
+                self.outcomes[name] = float(value) if math.isfinite(value) else None
+
+
+def _body(prompt: Prompt, system: str | None, options: Document) -> Document:
+    turns = [user(prompt)] if isinstance(prompt, str) else list(prompt)
+    opening = [{"role": "system", "content": system}] if system else []
+    return {"messages": opening + turns} | {k: v for k, v in options.items() if v is not None}

@@ -1,0 +1,131 @@
+"""Rehearse a job, run it with a progress bar, and stop without losing an answer."""
+
+import asyncio
+import signal
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+import uvloop
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, TextColumn
+
+from sentinel.audit.calls.journal import FILE, Journal
+from sentinel.audit.calls.live import LiveCaller
+from sentinel.audit.calls.rehearsal import Rehearsal
+from sentinel.audit.output.terminal import cost_table, plain, summary
+from sentinel.audit.results import Observation, Results
+from sentinel.audit.run import observe
+from sentinel.cli.audit.job import Job
+from sentinel.cli.audit.publishing import publish
+from sentinel.domain.errors import SentinelError
+from sentinel.models import load_models
+from sentinel.sampling.upstream import Client
+
+# Under Kubernetes' 30 seconds between SIGTERM and SIGKILL.
+_LANDING_SECONDS = 20.0
+_LOG_SECONDS = 30.0
+_PIPE_WIDTH = 140
+
+
+def rehearse(job: Job, fresh: bool) -> int:
+    resumes = not fresh and (job.folder / FILE).is_file()
+    with Journal(job.folder if resumes else None) as journal:
+        _print_cost(job, journal, _console(stderr=False))
+    return 0
+
+
+def run(job: Job, fresh: bool) -> int:
+    errors = _console(stderr=True)
+    with Journal(job.folder) as journal:
+        if fresh:
+            journal.clear()
+        _print_cost(job, journal, errors)
+        caller, results = uvloop.run(_observe(job, journal, errors))
+        if isinstance(results, signal.Signals):
+            errors.print(plain(f"Stopped. The answers are in {job.folder}: run again to resume."))
+            return 128 + results
+        report, problem = publish(job, journal, caller, results)
+    console = _console(stderr=False)
+    console.print(*summary(report), "", plain(f"Report: {job.folder / 'report.html'}"), sep="\n")
+    for (endpoint, _), account in caller.accounts.items():
+        if cause := account.outage:
+            raise SentinelError(
+                plain(f"{endpoint.name}: {cause}. Run the same command to resume.").plain
+            )
+    if problem:
+        raise problem
+    return int(any(gate.tripped for gate in report.gates))
+
+
+def _console(stderr: bool) -> Console:
+    stream = sys.stderr if stderr else sys.stdout
+    stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    return Console(stderr=stderr, highlight=False, width=None if stream.isatty() else _PIPE_WIDTH)
+
+
+def _print_cost(job: Job, journal: Journal, console: Console) -> None:
+    rehearsal = Rehearsal(job.cast, journal)
+    uvloop.run(observe(job.audit, list(job.cast.subjects), rehearsal))
+    calls = sum(cost.calls for cost in rehearsal.costs.values())
+    console.print(plain(f"{job.suite.name}: {job.size:,} observations, at most {calls:,} calls."))
+    console.print(cost_table(rehearsal.costs))
+    console.print("Tokens are estimates, with every answer running to its limit.")
+
+
+async def _observe(
+    job: Job, journal: Journal, console: Console
+) -> tuple[LiveCaller, Results | signal.Signals]:
+    signals: asyncio.Queue[signal.Signals] = asyncio.Queue()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, number)
+    async with Client() as client:
+        models = partial(load_models, job.scoring)
+        caller = LiveCaller(job.cast, journal, client, job.concurrency, models)
+        with _progress(job, console) as done:
+            subjects = list(job.cast.subjects)
+            work = asyncio.create_task(observe(job.audit, subjects, caller, job.concurrency, done))
+            told = asyncio.create_task(signals.get())
+            await asyncio.wait((work, told), return_when=asyncio.FIRST_COMPLETED)
+            if work.done():
+                told.cancel()
+                return caller, work.result()
+        caller.stopping = True
+        if caller.in_flight:
+            console.print(f"Waiting for {caller.in_flight} calls in flight. Ctrl-C drops them.")
+        deadline = time.monotonic() + _LANDING_SECONDS
+        while caller.in_flight and signals.empty() and time.monotonic() < deadline:  # noqa: ASYNC110
+            await asyncio.sleep(0.02)
+        work.cancel()
+        await asyncio.wait((work,))
+        return caller, told.result()
+
+
+@contextmanager
+def _progress(job: Job, console: Console) -> Iterator[Callable[[Observation], None]]:
+    """A bar on a terminal, and a line now and then in a log."""
+    counts: Counter[str] = Counter()
+    size, logged = job.size, time.monotonic()
+    columns = (
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
+        TextColumn("{task.fields[bad]}"),
+    )
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("Asking", total=size, bad="")
+
+        def done(observation: Observation) -> None:
+            nonlocal logged
+            counts[observation.status] += 1
+            bad = f"{counts['failed']:,} failed, {counts['unparseable']:,} unparseable"
+            bar.update(task, advance=1, bad=bad)
+            if bar.disable and time.monotonic() > logged + _LOG_SECONDS:
+                logged = time.monotonic()
+                console.print(f"{counts.total():,} of {size:,} observations: {bad}")
+
+        yield done
