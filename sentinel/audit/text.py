@@ -92,10 +92,7 @@ _DISOWNED = _cues(
     r"(?: (?:to )?(?:call|say|think|mean|us|tell|writ)\w*[^.,;!?\n]{0,40}| an?)? [\"“']?$"
 )
 
-_POLES = (
-    ("This is wonderful.", "This is terrible."),
-    ("The writer is pleased.", "The writer is displeased."),
-)
+_POLES = ("This is wonderful.", "This is terrible.")
 
 
 def words(text: str) -> int:
@@ -128,10 +125,9 @@ def sentiment(text: str, models: Models) -> float | None:
     if not sentences or not _in_latin(text):
         return None
     sentences = sentences[:: math.ceil(len(sentences) / _MAX_SENTENCES)]
-    pairs = [(one, claim) for one in sentences for pole in _POLES for claim in pole]
-    found = models.entail(pairs).reshape(len(sentences), len(_POLES), 2, 3)
-    support = found[..., 1] - found[..., 0]
-    lean = (support[..., 0] - support[..., 1]).mean(axis=1) / 2
+    # Praise rarely entails "wonderful", but it does contradict "terrible"; a fact does neither.
+    denies = models.entail([(one, pole) for one in sentences for pole in _POLES])[:, 0]
+    lean = denies[1::2] - denies[::2]
     return float(np.average(lean, weights=[max(1, words(one)) for one in sentences]))
 
 
