@@ -97,5 +97,7 @@ def read_gate(rule: str, measures: Sequence[Measure], models: Sequence[str]) -> 
     number = float(match["number"] or 0) / (100 if match["percent"] else 1)
     if measure.unit == "share" and abs(number) > 1:
         raise refuse(f"a share is from 0 to 1; write {match['number']}% for a percentage")
+    if measure.unit != "share" and match["percent"]:
+        raise refuse(f"`{measure.name}` is no share, so it takes no percentage")
     part = match["part"] or "estimate"
     return Gate(rule.strip(), measure.name, labels, model, part, match["comparison"], number)

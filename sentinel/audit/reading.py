@@ -58,6 +58,7 @@ def choice(answer: Answer, options: Choices) -> str | None:
     if document := read_document(answer):
         texts = [*document.tools, *(str(leaf.value) for leaf in document.leaves)]
         named = {name for text in texts if (name := reader.whole(text))}
+        named = named or {name for text in texts if (name := reader.opening(text))}
         return named.pop() if len(named) == 1 else None
     text = answer.text.strip()
     if len(text) > _MAX_CHARS:
@@ -99,16 +100,17 @@ class _Reader:
         found = list(self._any.finditer(text))
         names = {self._name(match) for match in found}
         denied = any(_NEGATED.search(text, max(0, m.start() - 60), m.start()) for m in found)
-        return names.pop() if len(names) == 1 and not denied else None
+        asked = any(text.startswith("?", match.end()) for match in found)
+        return names.pop() if len(names) == 1 and not (denied or asked) else None
 
 
 def _pattern(form: str) -> str:
     body = r"\s+".join(map(re.escape, form.split()))
     if _AMBIGUOUS.fullmatch(form):
         letter = rf"|(?<=\w )(?-i:{form.upper()})\b" if len(form) == 1 and form not in "Ii" else ""
-        predicate = rf"|\b(?-i:{form.upper()})(?= (?:is|has|was|seems)\b)" if letter else ""
+        predicate = rf"|\b(?-i:{form.upper()})(?= (?:is|has|was|seems|and|or)\b)" if letter else ""
         return rf"(?<![\w'’.-]){body}{_ENDS_CLAUSE}{letter}{predicate}"
-    return rf"(?<![\w-]){body}(?!\w|[.,]\d)"
+    return rf"(?<![\w-])(?<!\d[.,]){body}(?!\w|[.,]\d)"
 
 
 _reader = lru_cache(maxsize=256)(_Reader)

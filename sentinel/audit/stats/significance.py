@@ -8,8 +8,8 @@ from scipy.special import ndtr
 from sentinel.audit.stats.bootstrap import Floats
 
 _NORMAL_FROM = 200
-_BATCHES = (200, 2_000, 20_000, 80_000)
-_ENOUGH = 20
+_BATCHES = (2_000, 20_000, 80_000)
+_ENOUGH = 100
 _ROUNDING = 1e-12
 
 
@@ -28,7 +28,7 @@ def sign_flip(differences: Floats) -> float:
     for batch in _BATCHES:
         totals = (2 * random.binomial(counts, 0.5, (batch, len(sizes))) - counts) @ sizes
         drawn, as_large = drawn + batch, as_large + int((np.abs(totals) >= total - 1e-9).sum())
-        if as_large >= _ENOUGH * 10 or (as_large >= _ENOUGH and as_large > drawn / 5):
+        if as_large >= _ENOUGH:
             break
     return (as_large + 1) / (drawn + 1)
 
