@@ -1,0 +1,83 @@
+"""Numbers in a user's file. `1.234` and `1,234` each mean two things, and neither is guessed."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from sentinel.audit.numerals import numerals, plain, readings
+from sentinel.audit.suite import Row
+
+_MARKS = {"point": ".", "comma": ","}
+DecimalMark = Annotated[
+    Literal["point", "comma"] | None,
+    BeforeValidator(lambda value: {".": "point", ",": "comma"}.get(str(value), value)),
+    Field(description="`point` or `comma`: the file's decimal mark, if it does not show which."),
+]
+"""The type of a suite's `decimal` option."""
+
+_MAX_CHARS = 100
+_CELL = re.compile(
+    r"'?(?P<open>\()?(?P<sign>[-+])? ?[$€£¥]? ?(?P<inner>-)?"
+    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?)\.?(?P<exponent>e[-+]?\d{1,3})?"
+    r"(?P<scale> (?:thousand|million|billion|trillion))? ?[%$€£¥]?(?(open)\))",
+    re.IGNORECASE,
+)
+
+
+def is_number(row: Row, column: str) -> bool:
+    return bool(_readings(row, column))
+
+
+def cell_numbers(cells: Sequence[tuple[Row, str]], decimal: str | None = None) -> list[float]:
+    """The value in each row's column. `45%` is 45, and an accountant's `(45)` is -45.
+
+    An ambiguous cell is read by `decimal`, or else by the one mark that its file's other cells use.
+    """
+    found = [_readings(row, column) for row, column in cells]
+    used = {
+        (row.path, mark)
+        for (row, _), values in zip(cells, found, strict=True)
+        if len(values) == 1
+        for mark in values
+    }
+    numbers = []
+    for (row, column), values in zip(cells, found, strict=True):
+        shown = f"`{column}` is {row.need(column)[:40]!r}"
+        if not values:
+            raise row.error(f"{shown}, which is not a number")
+        if decimal:
+            if _MARKS[decimal] not in values:
+                raise row.error(f"{shown}, which is not a number with a decimal {decimal}")
+            values = {decimal: values[_MARKS[decimal]]}
+        elif len(set(values.values())) > 1:
+            if len(marks := [mark for mark in values if (row.path, mark) in used]) != 1:
+                either = " or ".join(f"{value:.15g}" for value in sorted(values.values()))
+                raise row.error(
+                    f"{shown}, which may be {either}; add --set decimal=point or decimal=comma"
+                )
+            values = {marks[0]: values[marks[0]]}
+        numbers.append(next(iter(values.values())))
+    return numbers
+
+
+def _readings(row: Row, column: str) -> dict[str, float]:
+    value, text = row.values.get(column), plain(row.text(column))
+    if isinstance(value, bool) or len(text) > _MAX_CHARS:
+        return {}
+    if isinstance(value, int | float):  # JSON has one way to write a number
+        return dict.fromkeys(".,", float(value)) if math.isfinite(value) else {}
+    if not (match := _CELL.fullmatch(text)):
+        return {}
+    sign = -1 if match["open"] or match["inner"] or match["sign"] == "-" else 1
+    scale = next(numerals(f"1{match['exponent'] or ''}{match['scale'] or ''}")).value
+    found = readings(match["digits"])
+    if match["exponent"] and len(set(found.values())) > 1:  # 1.234E+05 has no thousands
+        found = {mark: value for mark, value in found.items() if mark in match["digits"]}
+    values = {
+        mark: sign * (value if scale == 1 else float(f"{value * (scale or math.nan):.15g}"))
+        for mark, value in found.items()
+    }
+    return {mark: value for mark, value in values.items() if math.isfinite(value)}
