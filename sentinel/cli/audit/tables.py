@@ -1,0 +1,89 @@
+"""The records of a file that is not JSON: a table with headings, or a plain list of prompts."""
+
+import ast
+import json
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from sentinel.cli.audit.records import Record, lacking
+from sentinel.cli.sheets import Header, MisplacedQuote, headers, rows_under
+from sentinel.domain.errors import SentinelError
+
+_LISTS = ("turns", "messages")
+"""The columns that hold a list in JSON, and so its spelling once they are saved as a table."""
+_INDEX = re.compile(r"unnamed:_\d+")
+_NO_DELIMITER = "\x1f"
+
+
+def table_records(path: Path, text: str, wanted: Collection[str]) -> Iterator[Record]:
+    readings = [header for header in headers(text) if header.width]
+    named = [header for header in readings if any(name in wanted for name in header.names)]
+    suffixes = [suffix.lower() for suffix in path.suffixes if suffix.lower() != ".gz"]
+    plain = suffixes[-1:] == [".txt"]
+    if plain:  # a sentence may have a column's name between two commas
+        named = [h for h in named if h.line == readings[0].line or not _is_prose(h, text)]
+    header = _header(named, text)
+    if plain and (header is None or len(header.names) == 1):
+        skipped = header.line if header and header.line == readings[0].line else 0
+        name = header.names[0] if header and skipped else None
+        for number, match in enumerate(re.finditer(r".*\n|.+", text), 1):
+            if number > skipped and (prompt := match[0].strip()):
+                yield number, {name: prompt} if name else prompt
+    elif header:
+        yield from _rows(header, path, text)
+    else:
+        tidy = [one for one in readings if not _is_prose(one, text)] or readings
+        likeliest = max(tidy, key=lambda one: one.width, default=Header(1, ",", []))
+        raise SentinelError(
+            f"{path}, line {likeliest.line}: {lacking(likeliest.names, wanted)}. Rename a "
+            "heading, or save a list without headings as .txt"
+        )
+
+
+def _header(named: list[Header], text: str) -> Header | None:
+    """The first row to name a wanted column, unless it is a one-word title above the real one."""
+    if not named or named[0].width > 1:
+        return next(iter(named), None)
+    return next((one for one in named if one.width > 1 and not _is_prose(one, text)), named[0])
+
+
+def _is_prose(header: Header, text: str) -> bool:
+    return f"{header.delimiter} " in text.split("\n", header.line)[header.line - 1]
+
+
+def _rows(header: Header, path: Path, text: str) -> Iterator[Record]:
+    names = ["" if _INDEX.fullmatch(name) else name for name in header.names]
+    # A single column needs no quotes round its commas.
+    header = Header(header.line, header.delimiter if len(names) > 1 else _NO_DELIMITER, names)
+    done = 0
+    try:
+        for done, cells in rows_under(header, path, text, padded=True):
+            yield from _record(done, cells)
+    except MisplacedQuote:
+        # Scripts join cells with tabs and quote nothing, so there a quote is only a character.
+        if header.delimiter != "\t" or '""' in text or '\t"' in text.split("\n")[header.line - 1]:
+            raise
+        for line, cells in rows_under(header, path, text, quotes=False):
+            if line > done:
+                yield from _record(line, cells)
+
+
+def _record(line: int, cells: dict[str, Any]) -> Iterator[Record]:
+    """Files that were joined repeat their headings."""
+    if all(cell.strip().casefold().replace(" ", "_") == name for name, cell in cells.items()):
+        return
+    yield line, cells | {name: _list(cells[name]) for name in _LISTS if name in cells}
+
+
+def _list(cell: str) -> Any:
+    if cell.lstrip().startswith("["):
+        with suppress(ValueError, RecursionError):
+            return json.loads(cell)
+        # NumPy writes no commas, and Python would join the texts that it leaves side by side.
+        spelt = re.sub(r"""(?<=['"}])\n (?=['"{])""", ", ", cell.strip())
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            return json.loads(json.dumps(ast.literal_eval(spelt)))
+    return cell
