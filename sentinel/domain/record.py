@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from sentinel.domain.answer import Usage
 from sentinel.domain.assessment import Stance
+from sentinel.domain.rule import RuleResult
 from sentinel.domain.verdict import Action, Mode, Reason, Verdict
 
 
@@ -42,6 +43,9 @@ class Record(Struct, frozen=True, kw_only=True):
     refusals: tuple[Stance, ...] = ()
     split_fields: tuple[str, ...] = ()
     """Declared paths only; any other is `other`."""
+    rule_result: RuleResult | None = None
+    """None on a route without rules, and where there was no answer to check."""
+    rule_category: str | None = None
     case: bool = False
     """Whether a case was stored under this id."""
     trace_id: str | None = None

@@ -18,6 +18,7 @@ class Reason(StrEnum):
     FIELD_SPLIT = "field_split"
     REFUSAL_SPLIT = "refusal_split"
     VETO = "veto"
+    RULE_BROKEN = "rule_broken"
 
     NOT_SAMPLED = "not_sampled"
     TOO_FEW_SAMPLES = "too_few_samples"

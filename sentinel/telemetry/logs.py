@@ -26,6 +26,7 @@ _encode = msgspec.json.Encoder(enc_hook=str).encode
 
 
 def log_record(record: Record) -> None:
+    rule = {"rule_result": record.rule_result, "rule_category": record.rule_category}
     log.info(
         "request",
         id=record.id,
@@ -44,6 +45,7 @@ def log_record(record: Record) -> None:
         samples=record.samples,
         sample_calls=record.sample_calls,
         check_seconds=round(record.check_seconds, 4),
+        **(rule if record.rule_result else {}),
     )
 
 

@@ -1,6 +1,6 @@
 """Prometheus metrics. Their names and labels are public; `docs/metrics.md` lists them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 
 import prometheus_client
@@ -10,12 +10,14 @@ from prometheus_client.exposition import choose_encoder
 from sentinel import __version__
 from sentinel.domain.answer import Usage
 from sentinel.domain.record import Record
+from sentinel.domain.rule import RuleResult
 from sentinel.domain.verdict import Reason, Verdict
 
 MAX_MODELS = 100
 # Names that no upstream has accepted get a small share, so that typos cannot use up the rest.
 MAX_UNPROVEN_MODELS = 20
 MAX_FIELDS = 100
+MAX_CATEGORIES = 500
 OTHER = "other"
 
 _SHARES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
@@ -44,7 +46,11 @@ class Metrics:
         build = Info("sentinel_build", "The running version.", registry=self.registry)
         build.info({"version": __version__})
         self._models, self._fields = CappedLabel(), CappedLabel()
+        self._categories = CappedLabel()
         self._seen: set[tuple[str, str]] = set()
+        self._ruled: set[tuple[str, str]] = set()
+        self.rule_categories: Callable[[str, str], Iterable[str]] = lambda route, model: ()
+        """Gives the categories in which a route's model has a rule to break."""
         by = ("route", "model")
 
         # Each gives a function from label values to the series, cached since `labels` is slow.
@@ -70,6 +76,9 @@ class Metrics:
         self._signals = histogram("signal_score", "Each signal's value.", _SHARES, *by, "signal")
         self._answers = counter("answers", "Answers by whether they refuse.", *by, "stance")
         self._splits = counter("field_splits", "Decision fields that split.", *by, "field")
+        self._rule_checks = counter(
+            "rule_checks", "Answers set against their model's rules.", *by, "category", "result"
+        )
         self._calls = counter("sample_calls", "Extra upstream calls.", *by)
         self._failures = counter("sample_failures", "Samples that gave no answer.", *by)
         self._tokens = counter("sample_tokens", "Tokens of the extra calls.", *by, "kind")
@@ -120,6 +129,18 @@ class Metrics:
             _count_tokens(self._own_tokens, by, record.primary_usage)
         if record.sample_calls:
             self._count_samples(record, by)
+        if record.rule_result:
+            self._count_rule_check(record, by)
+
+    def _count_rule_check(self, record: Record, by: tuple[str, str]) -> None:
+        def series(category: str, result: RuleResult | None) -> Counter:
+            return self._rule_checks(*by, self._categories.admit(category, MAX_CATEGORIES), result)
+
+        if by not in self._ruled:  # breaches are rare, so rate() must not miss the first
+            self._ruled.add(by)
+            for category in self.rule_categories(record.route, record.model):
+                series(category, RuleResult.BROKEN)
+        series(record.rule_category or "none", record.rule_result).inc(1, _exemplar(record))
 
     def _start_at_zero(self, by: tuple[str, str]) -> None:
         """rate() misses a series' first count unless it has been seen at zero."""
@@ -143,6 +164,7 @@ class Metrics:
     def count_reload(self, *, ok: bool) -> None:
         self._reloads("ok" if ok else "error").inc()
         self._valid.set(ok)
+        self._ruled.clear()  # the rules may have new categories
 
     def render(self, accept: str) -> tuple[bytes, str]:
         encode, content_type = choose_encoder(accept)
