@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
@@ -62,6 +62,8 @@ class Inputs:
     seed: int = 0
     fields: FieldRules = FieldRules()  # noqa: RUF009
     """The route's say in how decisions are compared."""
+    models: Mapping[str, str] = field(default_factory=dict)
+    """Each audited model's name in the report, and its name at its upstream."""
 
     def rows(self, *wanted: str) -> list[Row]:
         return [row for path in self.data for row in self.files.rows(path, wanted)]

@@ -28,6 +28,8 @@ class Ask(Struct, frozen=True):
     """A chat completion request without its model and seed."""
     draw: str
     """Tells apart the calls that have one body but must be answered separately."""
+    sample: bool = False
+    """Whether `--temperature` applies. A judge's answer or a stated rule is no sample."""
 
     def digest(self, *scope: object) -> bytes:
         return hashlib.sha256(json.encode((scope, self.draw, self.body), order="sorted")).digest()
@@ -79,13 +81,24 @@ class Trial:
         return self._caller.rehearsing
 
     async def ask(
-        self, prompt: Prompt, *, system: str | None = None, shared: bool = False, **body: Any
+        self,
+        prompt: Prompt,
+        *,
+        system: str | None = None,
+        shared: bool = False,
+        sample: bool = False,
+        under: Condition | None = None,
+        **body: Any,
     ) -> Answer:
-        """Ask the model under audit. Trials that make the same `shared` call get one answer."""
+        """Ask the model under audit, at the endpoint of this condition or of the one `under`.
+
+        Trials that make the same `shared` call get one answer, which is a `sample` only if said so.
+        """
         self._asked += 1
         place = (self.experiment, self.case.id, self.condition.name, self.sample, self._asked)
         draw = "" if shared else repr(place)
-        ask = Ask(self.model, False, self.condition.endpoint, _body(prompt, system, body), draw)
+        endpoint, body = (under or self.condition).endpoint, _body(prompt, system, body)
+        ask = Ask(self.model, False, endpoint, body, draw, sample or not shared)
         return await self._caller.call(ask, self.trail)
 
     async def consult(self, prompt: Prompt, *, system: str | None = None, **body: Any) -> Answer:
@@ -97,7 +110,7 @@ class Trial:
         """Run something on the proxy's encoder and NLI model, which load on first use."""
         return await self._caller.score(work)
 
-    def record(self, **outcomes: bool | float | str | None) -> None:
+    def record(self, /, **outcomes: bool | float | str | None) -> None:
         """None means that the answer could not be read. What does not apply is not recorded."""
         for name, value in outcomes.items():
             if value is None or isinstance(value, str):

@@ -39,10 +39,9 @@ class Cast:
         endpoint = self.judge if ask.judge else self.subjects[ask.subject]
         if ask.endpoint:
             endpoint = self.conditions[ask.subject, ask.endpoint]
-        # A call that is made once for many trials is no sample, and keeps the script's temperature.
         given = {
             "max_tokens": self.max_tokens,
-            "temperature": self.temperature if ask.draw else None,
+            "temperature": self.temperature if ask.sample else None,
         }
         body = ask.body | {name: value for name, value in given.items() if value is not None}
         if self.max_tokens and "max_completion_tokens" in body:

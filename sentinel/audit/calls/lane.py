@@ -5,6 +5,8 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+_LONGEST_GUESS = 60.0
+
 
 class Lane:
     def __init__(self, concurrency: int) -> None:
@@ -14,6 +16,8 @@ class Lane:
         self._paused_until = 0.0
         self._turn = asyncio.Lock()
         self._freed = asyncio.Event()
+        self.pauses = 0
+        """Since the last answer."""
 
     @asynccontextmanager
     async def slot(self) -> AsyncIterator[None]:
@@ -35,10 +39,15 @@ class Lane:
 
     def answered(self) -> None:
         self._width = min(self._most, self._width + 1 / self._width)
+        self.pauses = 0
 
-    def throttled(self, seconds: float) -> None:
-        """Nothing starts for this long. The 429s of one wave halve the pace only once."""
+    def throttled(self, asked: float | None) -> None:
+        """Nothing starts for the seconds asked, or a wait that doubles. One wave counts once."""
         now = time.monotonic()
         if now >= self._paused_until:
             self._width = max(1.0, self._width / 2)
+            self.pauses += 1
+        doubled = 2 ** min(self.pauses, 10)
+        # An upstream that always says "now" is still given time to recover.
+        seconds = min(doubled / 4, _LONGEST_GUESS) if asked is None else max(asked, doubled / 200)
         self._paused_until = max(self._paused_until, now + seconds)

@@ -20,7 +20,8 @@ from sentinel.wire.document import Document, WireError, encode
 
 MAX_REPLY_BYTES = 8 * 1024 * 1024
 ATTEMPTS = 3
-THROTTLED_ATTEMPTS = 8
+MAX_PAUSES = 10
+"""For 429s, with no answer between them."""
 GIVE_UP_AFTER = 20
 """Failed calls in a row. Where none has ever been answered, a wrong key or name needs only one."""
 
@@ -51,14 +52,14 @@ class Sender:
         self.gave_up: str | None = None
 
     async def send(self, body: Document) -> Reply:
-        failures = throttles = 0
+        """A 429 is the upstream's state and not this call's fault, so it uses up no attempt."""
+        failures = 0
         while True:
             try:
-                reply = await self._attempt(body, throttles)
+                reply = await self._attempt(body)
             except _Failure as failure:
-                throttles += failure.status == 429
                 failures += failure.status != 429
-                if not failure.passing or failures == ATTEMPTS or throttles == THROTTLED_ATTEMPTS:
+                if not failure.passing or failures == ATTEMPTS:
                     raise self._failed(failure) from None
                 if failure.status != 429:
                     await asyncio.sleep(_FIRST_WAIT * 4 ** (failures - 1) * random.uniform(1, 2))
@@ -75,7 +76,7 @@ class Sender:
             self.gave_up = self.gave_up or message
         return CallFailed(message)
 
-    async def _attempt(self, body: Document, throttles: int) -> Reply:
+    async def _attempt(self, body: Document) -> Reply:
         reply = None
         while reply is None:
             async with self._lane.slot():
@@ -85,12 +86,12 @@ class Sender:
                     raise CallFailed(f"not asked, because {self.gave_up}")
                 self.in_flight += 1
                 try:
-                    reply = await self._exchange(self._adapted(body), throttles)
+                    reply = await self._exchange(self._adapted(body))
                 finally:
                     self.in_flight -= 1
         return reply
 
-    async def _exchange(self, body: Document, throttles: int) -> Reply | None:
+    async def _exchange(self, body: Document) -> Reply | None:
         """None where the upstream refused an option, which is now given up."""
         target = self._endpoint.target
         try:
@@ -102,7 +103,7 @@ class Sender:
             raise _Failure(describe(error), passing=True) from None
         received = Received(response.status, response.headers, content)
         if received.status == 429:
-            raise self._throttled(received, throttles)
+            raise self._throttled(received)
         try:
             reply = await read_primary(Call(chat, target, body, 0), received, MAX_REPLY_BYTES)
         except WireError as error:
@@ -113,15 +114,14 @@ class Sender:
         self.cached += from_cache(received.headers)
         return reply
 
-    def _throttled(self, received: Received, throttles: int) -> _Failure:
+    def _throttled(self, received: Received) -> _Failure:
         wait = retry_after(received.headers, time.time())
-        wait = 2.0**throttles if wait is None else max(wait, 0.05)
         if b"insufficient_quota" in _plain(received):
             return _Failure("has no quota left for this key", 429, passing=False)
-        if wait > MAX_BACKOFF:
+        if wait and wait > MAX_BACKOFF:
             return _Failure(f"asks to wait {wait / 60:.0f} minutes", 429, passing=False)
         self._lane.throttled(wait)
-        return _Failure("kept answering 429", 429, passing=True)
+        return _Failure("kept answering 429", 429, passing=self._lane.pauses <= MAX_PAUSES)
 
     def _unreadable(self, received: Received, error: WireError) -> _Failure:
         status, cause = received.status, cause_of(received, self._endpoint.target)

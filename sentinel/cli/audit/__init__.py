@@ -1,5 +1,6 @@
 """`sentinel audit`. The other modules are slow to import, and `--help` does not need them."""
 
+import traceback
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -79,7 +80,7 @@ def audit(
     Writes report.json and report.html. Run the same command again to resume: no answer in the
     folder is paid for twice. The exit status is 1 if a --fail-if rule holds, and 2 on an error.
     """
-    from sentinel.cli.audit import catalogue
+    from sentinel.cli.audit import catalogue, running
     from sentinel.cli.audit.job import Wishes, prepare
 
     if name is None:
@@ -107,8 +108,12 @@ def audit(
         config=config,
         route=route,
     )
-    job = prepare(suite, wishes)
-
-    from sentinel.cli.audit import running
-
-    raise typer.Exit(running.rehearse(job, fresh) if dry_run else running.run(job, fresh))
+    try:
+        job = prepare(suite, wishes)
+        status = running.rehearse(job, fresh) if dry_run else running.run(job, fresh)
+    except SentinelError:
+        raise
+    except Exception:  # Python's own status for a crash is 1, which here means a tripped gate
+        traceback.print_exc()
+        status = 2
+    raise typer.Exit(status)

@@ -7,18 +7,18 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from sentinel.audit.calls.endpoints import Cast
+from sentinel.audit.calls.endpoints import Cast, Endpoint
 from sentinel.audit.conclude import measures_of
 from sentinel.audit.experiment import Audit
 from sentinel.audit.gates import Gate, read_gate
 from sentinel.audit.suite import Inputs, Suite
+from sentinel.cli.audit import pushing
 from sentinel.cli.audit.cast import Casting
 from sentinel.cli.audit.files import UserFiles
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.options import Options
 from sentinel.models import ModelOptions
-from sentinel.policy.values import http_url
-from sentinel.settings import Settings, describe_error, load_settings
+from sentinel.settings import describe_error, load_settings
 
 MAX_OBSERVATIONS = 2_000_000
 
@@ -67,16 +67,15 @@ def prepare(suite: Suite[Any], wishes: Wishes) -> Job:
     options = read_options(suite, wishes.options)
     if wishes.data and not suite.data:
         raise SentinelError(f"--data: {suite.name} takes no file")
-    fields = settings.route(wishes.route).criteria.fields
+    route = settings.route(wishes.route)
+    casting = Casting(settings, route)
+    subjects = casting.subjects(wishes.models)
     data = [path.expanduser() for path in wishes.data]
-    inputs = Inputs(UserFiles(), data, wishes.cases, wishes.samples, wishes.seed, fields)
-    audit = suite.build(options, inputs)
-    cast = _cast(settings, wishes, audit)
-    measures = measures_of(suite.measures, len(cast.subjects))
-    try:
-        push = wishes.push and http_url(wishes.push)
-    except ValueError as error:
-        raise SentinelError(f"--push: {error}") from None
+    names = {name: subject.model for name, subject in subjects.items()}
+    sizes = wishes.cases, wishes.samples, wishes.seed
+    audit = suite.build(options, Inputs(UserFiles(), data, *sizes, route.criteria.fields, names))
+    cast = _cast(casting, subjects, wishes, audit)
+    measures = measures_of(suite.measures, len(subjects))
     given = {name: getattr(wishes, name) for name in ("cases", "samples", "temperature")}
     given |= {"max_tokens": wishes.max_tokens, "seed": wishes.seed}
     job = Job(
@@ -86,7 +85,7 @@ def prepare(suite: Suite[Any], wishes: Wishes) -> Job:
         gates=[read_gate(rule, measures, list(cast.subjects)) for rule in wishes.gates],
         folder=(wishes.output or Path("sentinel-audits", suite.name)).expanduser(),
         concurrency=wishes.concurrency,
-        push=push or None,
+        push=pushing.check(wishes.push) if wishes.push else None,
         scoring=settings.models,
         settings={"data": [path.name for path in data], **given, "options": _public(options)},
     )
@@ -117,9 +116,7 @@ def read_options(suite: Suite[Any], pairs: Sequence[str]) -> Options:
     return options
 
 
-def _cast(settings: Settings, wishes: Wishes, audit: Audit) -> Cast:
-    casting = Casting(settings, settings.route(wishes.route))
-    subjects = casting.subjects(wishes.models)
+def _cast(casting: Casting, subjects: dict[str, Endpoint], wishes: Wishes, audit: Audit) -> Cast:
     others = {
         (name, condition.endpoint): casting.endpoint(condition.endpoint, condition.name, subject)
         for experiment in audit.experiments

@@ -11,7 +11,8 @@ async def widest(lane, calls):
         async with lane.slot():
             now += 1
             most = max(most, now)
-            await asyncio.sleep(0)
+            for _ in range(50):  # long enough for every call that may start
+                await asyncio.sleep(0)
             now -= 1
 
     await asyncio.gather(*(call() for _ in range(calls)))
