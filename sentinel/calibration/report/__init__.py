@@ -13,19 +13,33 @@ from sentinel.calibration.findings import findings_of
 from sentinel.calibration.report import charts
 from sentinel.domain.profile import Profile
 
-_STYLE = files(__name__).joinpath("report.css").read_text()
-_DIGEST = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
-POLICY = f"default-src 'none'; style-src 'sha256-{_DIGEST}'; base-uri 'none'; form-action 'none'"
-"""The Content-Security-Policy under which a report shows in full."""
+STYLE = files(__name__).joinpath("report.css").read_text()
 
-_templates = jinja2.Environment(
-    loader=jinja2.PackageLoader(__name__, ""),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_templates.globals.update(style=Markup(_STYLE), policy=POLICY, wording=wording, charts=charts)
+
+def policy(style: str) -> str:
+    """The Content-Security-Policy that allows this style element and nothing else."""
+    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
+    return f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
+
+
+def templates(package: str, **options: Any) -> jinja2.Environment:
+    """A package's own templates, which may extend `page.html`. That needs `style` and `policy`."""
+    loaders = [jinja2.PackageLoader(name, "") for name in (package, __name__)]
+    return jinja2.Environment(
+        loader=jinja2.ChoiceLoader(loaders),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        **options,
+    )
+
+
+POLICY = policy(STYLE)
+"""Under which a calibration report shows in full."""
+
+_templates = templates(__name__)
+_templates.globals.update(style=Markup(STYLE), policy=POLICY, wording=wording, charts=charts)
 _templates.filters.update(percent=wording.percent)
 
 

@@ -1,9 +1,59 @@
-"""A report as one HTML file."""
+"""A report as one HTML file, with no script and nothing to fetch. It knows no suite.
+
+    overview            the first screen
+    entry, layout       a measure's figures -> panels: rows of intervals, a matrix, or lines
+    scale, lines        where things go in a plot, in percent, so that it fits any screen
+    evidence            which transcripts fit the budget, shared among the figures and table rows
+    views               how one stored transcript shows behind many figures
+    conversation        a transcript -> turns, with `differences` marked and `clipping` applied
+    text                untrusted words -> what the templates print
+
+Every id and class in the page is made of numbers, never of a report's words.
+"""
 
 from collections.abc import Callable
+from functools import partial
+from importlib.resources import files
 
+from markupsafe import Markup
+
+from sentinel.audit.output import wording
+from sentinel.audit.output.html import entry, evidence, layout, overview, text, views
+from sentinel.audit.output.html.conversation import Conversation
 from sentinel.audit.report import Report, Transcript
+from sentinel.calibration.report import STYLE, policy, templates
+
+_STYLE = STYLE + "".join(
+    files(__name__).joinpath("styles", f"{name}.css").read_text("utf-8")
+    for name in ("page", "figures", "evidence", "print")
+)
+
+_templates = templates(__name__)
+_templates.globals.update(wording=wording, most_rows=evidence.MOST_ROWS, budget=evidence.BUDGET)
+_templates.filters.update(text.FILTERS)
 
 
 def html_report(report: Report, transcript: Callable[[int], Transcript]) -> bytes:
-    return b""
+    """`transcript` is asked only for those that the page may hold."""
+    entries = entry.entries(report)
+    sections = layout.sections(report, entries)
+    card = partial(_card, len(report.models) > 1)
+    chosen = evidence.choose(evidence.leads(entries, report.tables), transcript, card)
+    bundles = views.bundles(chosen, transcript, card)
+    style = _STYLE + views.rules(bundles)
+    page = _templates.get_template("templates/report.html").render(
+        report=report,
+        overview=overview.overview(report, sections),
+        sections=sections,
+        links={lead.anchor for lead in chosen.leads},
+        stored=len(chosen.ids),
+        bundles=bundles,
+        style=Markup(style),
+        policy=policy(style),
+    )
+    return text.visible(page).encode()
+
+
+def _card(several_models: bool, conversation: Conversation, slot: int) -> Markup:
+    template = _templates.get_template("templates/transcript.html")
+    return Markup(template.render(talk=conversation, slot=slot, several_models=several_models))

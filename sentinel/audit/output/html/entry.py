@@ -1,0 +1,63 @@
+"""A figure as the page shows it."""
+
+from dataclasses import dataclass
+
+from sentinel.audit.output import wording
+from sentinel.audit.report import Figure, Measure, Report
+
+LOOKS = 6
+"""Pairs of a colour and a shape. Further models take them again, and are told apart by name."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    anchor: str
+    figure: Figure
+    measure: Measure
+    look: int | None
+    """None for a figure about all the models."""
+
+    @property
+    def model(self) -> str:
+        return self.figure.model or "All models"
+
+    @property
+    def estimate(self) -> str:
+        return wording.estimate(self.figure, self.measure)
+
+    @property
+    def interval(self) -> str:
+        return wording.interval(self.figure, self.measure)
+
+    @property
+    def extremes(self) -> str:
+        return wording.span(self.figure.extremes or (None, None), self.figure, self.measure)
+
+    @property
+    def leading(self) -> bool:
+        return self.measure.headline and not self.figure.labels
+
+    @property
+    def thin(self) -> bool:
+        """It rests on under half of its answers."""
+        return 2 * self.figure.counts.missing > self.figure.counts.observations
+
+    def value(self, number: float | None) -> str:
+        """One case's part in the figure."""
+        if number is None:
+            return ""
+        contrast = self.figure.contrast
+        return wording.number(number, self.measure, contrast) + wording.unit(self.measure, contrast)
+
+
+def looks(report: Report) -> dict[str, int]:
+    names = dict.fromkeys((*report.models, *(one.model for one in report.figures if one.model)))
+    return {name: index % LOOKS for index, name in enumerate(names)}
+
+
+def entries(report: Report) -> list[Entry]:
+    measures, models = {measure.name: measure for measure in report.measures}, looks(report)
+    return [
+        Entry(f"f{index}", figure, measures[figure.measure], models.get(figure.model))
+        for index, figure in enumerate(report.figures)
+    ]

@@ -1,0 +1,111 @@
+"""A measure's figures as panels. Figures share a panel if they have the same label names."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from sentinel.audit.output.html.entry import Entry
+from sentinel.audit.output.html.lines import Chart, chart
+from sentinel.audit.output.html.scale import Scale, scale_of
+from sentinel.audit.report import Measure, Report
+
+T = TypeVar("T")
+Key = TypeVar("Key", bound=Hashable)
+
+_MOST_ROWS = 24
+"""More figures than this, of several models, are drawn with a column for each model."""
+_MOST_COLUMNS = 8
+_OPEN_ROWS = 6
+"""Under a chart, the numbers of more figures than this are folded away."""
+
+
+@dataclass(frozen=True)
+class Band:
+    """The figures that share every label but the last."""
+
+    title: str
+    rows: dict[str, list[Entry]]
+    """By the last label's value: one figure for each model."""
+
+
+@dataclass(frozen=True)
+class Panel:
+    names: tuple[str, ...]
+    entries: Sequence[Entry]
+    scale: Scale
+    bands: Sequence[Band]
+    models: dict[str, int | None]
+    """With their looks."""
+    charts: Sequence[Chart]
+
+    @property
+    def matrix(self) -> bool:
+        large = len(self.entries) > _MOST_ROWS and 1 < len(self.models) <= _MOST_COLUMNS
+        return large and not self.charts
+
+    @property
+    def folded(self) -> bool:
+        return self.matrix or (bool(self.charts) and len(self.entries) > _OPEN_ROWS)
+
+
+@dataclass(frozen=True)
+class Section:
+    anchor: str
+    measure: Measure
+    entries: Sequence[Entry]
+    panels: Sequence[Panel]
+
+    @property
+    def columns(self) -> set[str]:
+        """Those that only some measures need. All of one measure's panels line up."""
+        figures = [entry.figure for entry in self.entries]
+        wanted = {
+            "labels": any(one.labels for one in figures),
+            "tests": any(one.contrast for one in figures),
+        }
+        return {name for name, needed in wanted.items() if needed}
+
+
+def grouped(items: Iterable[T], key: Callable[[T], Key]) -> dict[Key, list[T]]:
+    groups: dict[Key, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+def sections(report: Report, entries: Sequence[Entry]) -> list[Section]:
+    own = grouped(entries, lambda entry: entry.measure.name)
+    return [
+        Section(f"m{index}", measure, own[measure.name], _panels(measure, own[measure.name]))
+        for index, measure in enumerate(report.measures)
+        if measure.name in own
+    ]
+
+
+def _panels(measure: Measure, entries: Sequence[Entry]) -> list[Panel]:
+    scales = {
+        contrast: scale_of(measure, [entry.figure for entry in kind], contrast)
+        for contrast, kind in grouped(entries, lambda entry: entry.figure.contrast).items()
+    }
+    shapes = grouped(entries, lambda entry: (frozenset(entry.figure.labels), entry.figure.contrast))
+    return [
+        _panel(measure, group, scales[contrast])
+        for (_, contrast), group in sorted(shapes.items(), key=lambda shape: len(shape[0][0]))
+    ]
+
+
+def _panel(measure: Measure, entries: Sequence[Entry], scale: Scale) -> Panel:
+    names = tuple(sorted(entries[0].figure.labels, key=lambda name: name == measure.along))
+
+    def last(entry: Entry) -> str:
+        return entry.figure.labels[names[-1]] if names else ""
+
+    parts = grouped(entries, lambda entry: tuple(entry.figure.labels[n] for n in names[:-1]))
+    bands = [
+        Band(", ".join(map("{}: {}".format, names, values)), grouped(part, last))
+        for values, part in parts.items()
+    ]
+    ordered = measure.along in names and any(len(band.rows) > 1 for band in bands)
+    charts = [chart(band.title, band.rows, scale) for band in bands] if ordered else []
+    models = {entry.model: entry.look for entry in entries}
+    return Panel(names, entries, scale, bands, models, charts)

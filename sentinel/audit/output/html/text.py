@@ -1,0 +1,69 @@
+"""Filters for the templates. Escaping is Jinja's job; these keep odd text readable."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+from markupsafe import Markup, escape
+
+from sentinel.audit.report import Outcome
+
+# Controls, halves of a surrogate pair, and the marks that make text read in another order.
+_UNSEEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CODE = re.compile(r"`([^`\n]+)`")
+
+
+def visible(text: str) -> str:
+    return _UNSEEN.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def short(text: str, most: int = 80) -> str:
+    """The end is kept, since long names often differ only there."""
+    tail = most // 3
+    return text if len(text) <= most else f"{text[: most - tail - 1]}…{text[-tail:]}"
+
+
+def prose(text: str) -> Markup:
+    """Names in backticks are set as code."""
+    return Markup(_CODE.sub(r"<code>\1</code>", str(escape(text))))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def portion(part: int, whole: int) -> str:
+    """Some is never rounded to none, nor most to all."""
+    text = f"{part / whole:.1%}" if whole else ""
+    if 0 < part < whole:
+        return {"0.0%": "under 0.1%", "100.0%": "over 99.9%"}.get(text, text)
+    return text
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def outcome(value: Outcome) -> str:
+    if value is None:
+        return "unreadable"
+    return short(value, 160) if isinstance(value, str) else f"{value:.6g}"
+
+
+def setting(value: Any) -> str:
+    if value is None or value in ("", [], {}):
+        return "not set"
+    if isinstance(value, list):
+        return ", ".join(map(setting, value))
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def moment(time: str) -> str:
+    return time.replace("T", " ").replace("Z", " UTC")
+
+
+FILTERS: dict[str, Callable[..., str]] = {
+    "thousands": "{:,}".format,
+    **{f.__name__: f for f in (short, prose, counted, portion, p_value, outcome, setting, moment)},
+}
