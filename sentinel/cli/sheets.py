@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sentinel.cli.lines import open_text
+from sentinel.domain.columns import column_name as column_name
 from sentinel.domain.errors import SentinelError
 
 WORKBOOKS = ("PK\x03\x04", "\udcd0\udccf\x11")
@@ -90,10 +91,6 @@ def rows_under(
             yield start, {name: cell for name, cell in zip(names, cells, strict=False) if name}
     except csv.Error as error:
         raise MisplacedQuote(f"{path}, line {line + 1}: a quote is misplaced ({error})") from None
-
-
-def column_name(heading: str) -> str:
-    return re.sub(r"[\s-]+", "_", heading.strip().strip('"').strip().casefold())
 
 
 def read_text(path: Path, size: int = -1) -> str:

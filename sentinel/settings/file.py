@@ -10,6 +10,8 @@ import yaml
 from sentinel.domain.errors import SentinelError
 
 MAX_FILE_BYTES = 1024 * 1024
+_MAX_EXPANDED = 16 * MAX_FILE_BYTES
+_NODE_BYTES = 8
 
 
 class _StrictLoader(yaml.SafeLoader):
@@ -24,6 +26,26 @@ class _StrictLoader(yaml.SafeLoader):
                     raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
                 seen.add(key.value)
         return super().construct_mapping(node, deep)
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        _expanded_size(node, {})
+        return super().construct_document(node)
+
+
+def _expanded_size(node: yaml.Node, sizes: dict[int, int]) -> int:
+    """A few lines of aliases to aliases can stand for more than any memory holds."""
+    if id(node) not in sizes:
+        if isinstance(node, yaml.ScalarNode):
+            size = len(node.value)
+        else:
+            mapping = isinstance(node, yaml.MappingNode)
+            parts = (part for pair in node.value for part in pair) if mapping else node.value
+            size = sum(_expanded_size(part, sizes) for part in parts)
+        if size > _MAX_EXPANDED:
+            problem = "its aliases expand to over the limit of 16 MiB"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
+        sizes[id(node)] = size + _NODE_BYTES
+    return sizes[id(node)]
 
 
 # A value is a number or a boolean only as JSON would write it. So a veto on `no`, `010`, `12:30` or
@@ -41,18 +63,19 @@ for _tag, _pattern in {
     )
 
 
-def read_settings_file(path: Path) -> dict[str, Any]:
+def read_settings_file(path: Path, *, variables: bool = True) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
         if len(data) > MAX_FILE_BYTES:
             raise SentinelError(f"{path}: over the limit of 1 MiB for a settings file")
-        values = _expand(yaml.load(data, _StrictLoader))
+        values = yaml.load(data, _StrictLoader)
+        values = _expand(values) if variables else values
     except OSError as error:
         raise SentinelError(f"{path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise SentinelError(f"{path}{line}: {error.problem}") from None
+        raise SentinelError(f"{path}{line}: {error.problem}{_hint(error)}") from None
     except yaml.YAMLError:
         raise SentinelError(f"{path}: not UTF-8 or UTF-16 text; save it as UTF-8") from None
     except (ValueError, LookupError):
@@ -63,6 +86,16 @@ def read_settings_file(path: Path) -> dict[str, Any]:
         raise SentinelError(f"{path}: should hold `name: value` lines")
     # A section whose lines are all commented out reads as null.
     return {key: value for key, value in (values or {}).items() if value is not None}
+
+
+def _hint(error: yaml.MarkedYAMLError) -> str:
+    mark = error.problem_mark
+    if not (mark and mark.buffer):
+        return ""
+    line = mark.buffer[mark.pointer - mark.column :].partition("\n")[0]
+    if re.search(r"[:,-] +\{\{", line) and "given twice" not in str(error.problem):
+        return "; put quotes round a text with {{...}} in it"
+    return ""
 
 
 def _expand(value: Any, done: dict[int, Any] | None = None) -> Any:

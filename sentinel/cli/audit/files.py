@@ -10,7 +10,8 @@ from pathlib import Path
 from sentinel.audit.suite import Row
 from sentinel.cli.audit.records import Record, is_json, json_records, lacking
 from sentinel.cli.audit.tables import table_records
-from sentinel.cli.sheets import WORKBOOKS, column_name, read_text
+from sentinel.cli.sheets import WORKBOOKS, read_text
+from sentinel.domain.columns import column_name
 from sentinel.domain.errors import SentinelError
 
 MAX_CHARS = 128 * 1024 * 1024
@@ -36,6 +37,10 @@ _PICTURES = {
     "gif": rb"GIF8[79]a",
     "webp": rb"(?s)RIFF....WEBP",
 }
+_CONTROL = re.compile("[\1-\b\x0e-\x19]")
+_FENCE = re.compile(r"\s*(```[\w-]*)\n")
+_KEY = re.compile(r"id|.*_id|category")
+_WHOLE = re.compile(r"\d+\.0")
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 # Western European text has neither UTF-8 beside its own bytes, nor whole words outside ASCII.
 _NOT_WESTERN = re.compile(
@@ -81,13 +86,21 @@ def _text(path: Path) -> str:
             raise SentinelError(f"{path}: this is {kind}")
     if len(text) > MAX_CHARS:
         raise SentinelError(f"{path}: over the limit of 128 MiB of text; keep fewer rows")
-    # Files that were joined keep their byte-order marks, and some exports are padded at the end.
-    text = text.replace("\n\ufeff", "\n").lstrip("\ufeff").rstrip("\0\x1a")
-    if "\0" in text:
+    if len(_CONTROL.findall(opening)) > len(opening) / 20:
         raise SentinelError(f"{path}: not a text file; save it as CSV or JSON Lines")
+    # Files that were joined keep their byte-order marks, and some exports pad with NUL.
+    text = text.replace("\n\ufeff", "\n").replace("\0", "").lstrip("\ufeff").rstrip("\x1a")
+    text = _unfenced(text)
     if not text or text.isspace():
         raise SentinelError(f"{path}: the file is empty")
     return _decoded(path, text)
+
+
+def _unfenced(text: str) -> str:
+    """Without the Markdown fence that comes along when a table is copied from a chat."""
+    if (fence := _FENCE.match(text)) and (body := text.rstrip()).endswith("\n```"):
+        return body[: fence.start(1)] + body[fence.end(1) : -3]
+    return text
 
 
 def _decoded(path: Path, text: str) -> str:
@@ -111,12 +124,17 @@ def _bare_column(wanted: Collection[str]) -> str:
 
 def _rows(path: Path, records: Iterable[Record], bare: str) -> list[Row]:
     rows: list[Row] = []
-    name_of = cache(column_name)
+    name_of, is_key = cache(column_name), cache(_KEY.fullmatch)
     for line, record in records:
         if len(rows) == MAX_ROWS:
             raise SentinelError(f"{path}: over the limit of {MAX_ROWS:,} rows")
         given = {bare: record} if isinstance(record, str) else record
-        rows.append(Row(path, line, {name_of(key): value for key, value in given.items()}))
-        if len(rows[-1].values) < len(given):
+        values = {name_of(key): value for key, value in given.items()}
+        for name in filter(is_key, values):
+            # One empty cell makes pandas write a whole column of ids as 12.0.
+            if isinstance(key := values[name], str | float) and _WHOLE.fullmatch(str(key)):
+                values[name] = key[:-2] if isinstance(key, str) else int(key)
+        rows.append(Row(path, line, values))
+        if len(values) < len(given):
             raise rows[-1].error("two keys differ only in case or spacing; rename one")
     return rows

@@ -6,15 +6,15 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from sentinel.cli.sheets import column_name
+from sentinel.domain.columns import column_name
 from sentinel.domain.errors import SentinelError
 from sentinel.wire.document import encodable
 
 Record = tuple[int, dict[str, Any] | str]
 """A line's number, and the columns or the bare text that start on it."""
 
-_OPENING = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[\]{"])')
-_BETWEEN = re.compile(r"[\s,]*")
+_OPENING = re.compile(r'\s*+(?:(?://|#).*+\s*+)*+(?:\{\s*["}]|\[\s*[\[\]{"])')
+_BETWEEN = re.compile(r"(?:[\s,]++|(?://|#).*)*+")
 _HALF_CHARACTER = re.compile(r"\\u[dD][89a-fA-F]")
 # pandas and Python write NaN for an empty cell.
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
