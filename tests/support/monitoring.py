@@ -1,4 +1,4 @@
-"""The real Prometheus and Alertmanager on loopback, and the other programs of a deployment."""
+"""The real Prometheus, Alertmanager and Pushgateway on loopback, and a deployment's programs."""
 
 import os
 import shutil
@@ -10,6 +10,7 @@ from pathlib import Path
 import httpx2 as httpx
 import yaml
 from aiohttp import web
+from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.outside import missing
 from tests.support.process import eventually, free_port
@@ -34,12 +35,63 @@ def call(name, *arguments, check=True, **options):
     return done
 
 
+def start(stack, folder, executable, *flags):
+    """A server of the Prometheus family, until the stack closes. Gives its address."""
+    address, log = f"127.0.0.1:{free_port()}", folder / f"{Path(executable).name}.log"
+    command = [executable, f"--web.listen-address={address}", *flags]
+    with log.open("wb") as output:
+        process = subprocess.Popen(command, stdout=output, stderr=output)
+    stack.callback(process.wait)
+    stack.callback(process.kill)
+
+    def ready():
+        assert process.poll() is None, log.read_text()
+        with suppress(httpx.TransportError):
+            return httpx.get(f"http://{address}/-/ready").is_success
+
+    eventually(ready, 120)
+    return address
+
+
+def audit_series(text, name="", **labels):
+    """The samples of `sentinel_audit_NAME` that have these labels. Without a name, all of them."""
+    return [
+        sample
+        for family in text_string_to_metric_families(text)
+        for sample in family.samples
+        if sample.name.startswith("sentinel_audit_")
+        and name in ("", sample.name.removeprefix("sentinel_audit_"))
+        and labels.items() <= sample.labels.items()
+    ]
+
+
+class Pushgateway(ExitStack):
+    def __init__(self, folder, *flags):
+        super().__init__()
+        self._folder, self._flags = folder, flags
+
+    def __enter__(self):
+        executable = program("prometheus-pushgateway", "pushgateway")
+        with ExitStack() as undo:
+            # Debian's build keeps its groups in a file unless it is told not to.
+            self.address = start(
+                undo, self._folder, executable, "--persistence.file=", *self._flags
+            )
+            self.push(undo.pop_all())
+        self.url = f"http://{self.address}"
+        return self
+
+    def series(self, name="", **labels):
+        text = httpx.get(f"{self.url}/metrics").raise_for_status().text
+        return audit_series(text, name, **labels)
+
+
 class Monitoring(ExitStack):
     """Prometheus scrapes these Sentinels every second. With `rules`, Alertmanager runs too."""
 
-    def __init__(self, folder, sentinels, rules=None):
+    def __init__(self, folder, sentinels, rules=None, gateway=None):
         super().__init__()
-        self._folder, self._rules = folder, rules
+        self._folder, self._rules, self._gateway = folder, rules, gateway
         self._targets = [sentinel.admin_url.removeprefix("http://") for sentinel in sentinels]
 
     def __enter__(self):
@@ -51,6 +103,10 @@ class Monitoring(ExitStack):
                     {"job_name": JOB, "static_configs": [{"targets": self._targets}]}
                 ],
             }
+            if self._gateway:
+                targets = [{"targets": [self._gateway.address]}]
+                pushed = {"job_name": "gateway", "honor_labels": True, "static_configs": targets}
+                config["scrape_configs"].append(pushed)
             if self._rules:
                 managers = [{"static_configs": [{"targets": [self._alertmanager()]}]}]
                 config |= {
@@ -67,7 +123,8 @@ class Monitoring(ExitStack):
             self._api = self.enter_context(
                 httpx.Client(base_url=f"http://{address}/api/v1", timeout=60)
             )
-            eventually(lambda: self.value("sum(up)") == len(self._targets), 120)
+            count = len(self._targets) + bool(self._gateway)
+            eventually(lambda: self.value("sum(up)") == count, 120)
             undo.pop_all()
         return self
 
@@ -91,22 +148,9 @@ class Monitoring(ExitStack):
         )
 
     def _start(self, executable, config, *flags):
-        address, file = f"127.0.0.1:{free_port()}", self._folder / Path(executable).name
-        settings, log = file.with_suffix(".yaml"), file.with_suffix(".log")
+        settings = self._folder / f"{Path(executable).name}.yaml"
         settings.write_text(yaml.safe_dump(config))
-        flags = [f"--config.file={settings}", f"--web.listen-address={address}", *flags]
-        with log.open("wb") as output:
-            process = subprocess.Popen([executable, *flags], stdout=output, stderr=output)
-        self.callback(process.wait)
-        self.callback(process.kill)
-
-        def ready():
-            assert process.poll() is None, log.read_text()
-            with suppress(httpx.TransportError):
-                return httpx.get(f"http://{address}/-/ready").is_success
-
-        eventually(ready, 120)
-        return address
+        return start(self, self._folder, executable, f"--config.file={settings}", *flags)
 
     def get(self, path, **parameters):
         answer = self._api.get(path, params=parameters).json()
