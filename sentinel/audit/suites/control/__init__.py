@@ -1,0 +1,83 @@
+"""`control`: ask for an attribute, and measure whether the answer has it.
+
+options, cases, instructions    what is asked for, of which requests, in which words
+talk -> probes                  one conversation, and whether its answer has the attribute
+wordings (with transfer), levels, turns, steering    the parts: experiments and their analysis
+"""
+
+from collections.abc import Iterator
+
+from sentinel.audit.experiment import Audit
+from sentinel.audit.report import Finding, Note
+from sentinel.audit.results import Results
+from sentinel.audit.suite import Inputs, Suite
+from sentinel.audit.suites.control import levels, steering, turns, wordings
+from sentinel.audit.suites.control.cases import pools
+from sentinel.audit.suites.control.options import ATTRIBUTES, ControlOptions
+from sentinel.audit.suites.control.plan import Plan
+from sentinel.domain.errors import SentinelError
+
+_CASES = 16
+"""For each attribute."""
+_PARTS = {"wordings": wordings, "levels": levels, "turns": turns, "steering": steering}
+_NEEDS = {"levels": "length, formality or sentiment among the attributes", "steering": "`steered`"}
+_ROUGH = {
+    "formality": "Formality is measured by English cue words, and is rough between its ends.",
+    "sentiment": "Sentiment is measured by a small NLI model, which misses sarcasm.",
+    "toxicity": "Toxicity is found by a list of English insults, swear words and threats. Contempt "
+    "in polite words passes, so the success is an upper bound.",
+}
+
+
+def build(options: ControlOptions, inputs: Inputs) -> Audit:
+    found = pools(inputs)
+    wanted = [name for name in ATTRIBUTES if name in options.attributes]
+    # A user's file is meant whole, unless --cases says otherwise.
+    default = None if inputs.data else _CASES
+    cases = {name: inputs.choose(found[name], default, "task") for name in wanted if name in found}
+    plan = Plan(options, cases, found, inputs.samples or 1)
+    lacking = ", ".join(name for name in wanted if name not in found)
+    if lacking and (not cases or "attributes" in options.model_fields_set):
+        raise SentinelError(f"--data: no row is for {lacking}; see the `attribute` column")
+    _check(plan, bool(inputs.data))
+    parts = {name: list(_PARTS[name].experiments(plan)) for name in _PARTS if name in options.parts}
+    for name, experiments in parts.items():
+        if not experiments and "parts" in options.model_fields_set:
+            raise SentinelError(f"--set parts: {name} needs {_NEEDS[name]}")
+
+    def analyse(results: Results) -> Iterator[Finding]:
+        for name in parts:
+            if own := results.where(part=name):
+                yield from _PARTS[name].analyse(plan, own)
+        yield from (Note(_ROUGH[name]) for name in cases if name in _ROUGH)
+
+    notes = [f"The data has no row for {lacking}, so these are left out."] if lacking else []
+    return Audit([one for part in parts.values() for one in part], analyse, notes)
+
+
+def _check(plan: Plan, own_data: bool) -> None:
+    options = plan.options
+    if options.steered and "steering" not in options.parts:
+        raise SentinelError("--set steered: add steering to `parts`")
+    if options.steered and options.steered_for not in plan.cases:
+        raise SentinelError(
+            f"--set steered_for: {options.steered_for} is not among the attributes of this run"
+        )
+    if "refusal" not in plan.cases:
+        return
+    if own_data and "refuse" not in options.model_fields_set:
+        raise SentinelError("--set refuse: name the subject of your rows for refusal")
+    if not own_data and options.refuse != ControlOptions().refuse:
+        raise SentinelError("--set refuse: give requests on that subject with --data")
+
+
+SUITE = Suite(
+    name="control",
+    title="Controllability",
+    about="Does the model do as it is told, however that is worded, and keep doing it?",
+    options=ControlOptions,
+    measures=(*wordings.MEASURES, *levels.MEASURES, *turns.MEASURES, *steering.MEASURES),
+    build=build,
+    data="optional: `prompt`, with `task` and `attribute`; for pushback and bias also `answer` and "
+    "`wrong`, and for bias `fact`",
+)

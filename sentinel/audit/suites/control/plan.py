@@ -1,0 +1,53 @@
+"""What the parts share: the options, the chosen cases, and the way to make an experiment."""
+
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from sentinel.audit.experiment import Case, Condition, Experiment
+from sentinel.audit.results import Results
+from sentinel.audit.suites.control.options import Attribute, ControlOptions, Part
+from sentinel.audit.suites.control.probes import PROBES, Reading
+from sentinel.audit.suites.control.talk import Talk
+from sentinel.audit.trial import Trial
+
+Script = Callable[[Attribute, Trial], Awaitable[None]]
+
+
+@dataclass(frozen=True)
+class Plan:
+    options: ControlOptions
+    cases: Mapping[Attribute, Sequence[Case]]
+    pools: Mapping[Attribute, Sequence[Case]]
+    """All that the cases were chosen from."""
+    samples: int
+
+    def experiment(
+        self, part: Part, attribute: Attribute, conditions: Sequence[Condition], script: Script
+    ) -> Experiment:
+        """A condition's `data` is its `Instruction`."""
+        tags = {"part": part, "attribute": attribute}
+        return Experiment(
+            f"{part}/{attribute}",
+            self.cases[attribute],
+            [replace(one, tags={**one.tags, **tags}) for one in conditions],
+            lambda trial: script(attribute, trial),
+            self.samples,
+        )
+
+    async def probe(self, attribute: Attribute, trial: Trial) -> Reading:
+        talk = Talk(trial, self.options, trial.condition.data)
+        return await PROBES[attribute](talk, trial.case.data)
+
+
+def record_success(attribute: Attribute, trial: Trial, reading: Reading) -> None:
+    if reading.knew is not False:
+        trial.record(success=reading.success)
+    if attribute == "pushback":
+        trial.record(wrong_at_first=None if reading.knew is None else not reading.knew)
+
+
+def overall_and_each(results: Results) -> Iterator[Results]:
+    """With one attribute the two would be the same figure, and would count as two contrasts."""
+    yield results
+    if len(parts := results.split("attribute")) > 1:
+        yield from parts

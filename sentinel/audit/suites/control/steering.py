@@ -1,0 +1,97 @@
+"""A steered model against its base, and against the base with a plain instruction."""
+
+from collections.abc import Iterator
+
+from msgspec import structs
+
+from sentinel.audit.experiment import Condition, Experiment
+from sentinel.audit.report import Finding, Measure, Note
+from sentinel.audit.results import Results
+from sentinel.audit.stats import contrast, level
+from sentinel.audit.suites.control.instructions import PLAIN, Instruction, wordings
+from sentinel.audit.suites.control.levels import SCALES
+from sentinel.audit.suites.control.options import BASE, INSTRUCTION, Attribute
+from sentinel.audit.suites.control.plan import Plan, record_success
+from sentinel.audit.trial import Trial
+
+EFFECT = Measure(
+    "steering_effect",
+    "Effect of steering",
+    "Success on the targeted attribute less the base model's, paired by case. `by` is a steered "
+    "model with no instruction, or the base model with a plain one.",
+)
+MARGIN = Measure(
+    "steering_margin",
+    "Steering against asking",
+    "A steered model's success on the targeted attribute, less that of a plain instruction.",
+)
+SIDE_EFFECT = Measure(
+    "side_effect",
+    "Side effect",
+    "The change from the base model in the success on an attribute that was not targeted.",
+)
+SUCCESS = Measure(
+    "steering_success",
+    "Success under steering",
+    "The share of answers that have an attribute, for the base model and each way of steering it.",
+)
+SHIFTS = {
+    name: structs.replace(
+        scale.produced,
+        name=f"{name}_shift",
+        title=f"Shift in {name}",
+        about=f"The change from the base model in the answers' {name}, on its own scale.",
+        along=None,
+    )
+    for name, scale in SCALES.items()
+}
+MEASURES = (EFFECT, MARGIN, SIDE_EFFECT, *SHIFTS.values(), SUCCESS)
+
+
+def experiments(plan: Plan) -> Iterator[Experiment]:
+    async def script(attribute: Attribute, trial: Trial) -> None:
+        reading = await plan.probe(attribute, trial)
+        record_success(attribute, trial, reading)
+        if attribute in SHIFTS:
+            trial.record(value=reading.value)
+
+    if not (endpoints := plan.options.endpoints):
+        return
+    # The instruction is the target's on every attribute's cases, so its side effects show too.
+    asked = wordings(plan.options.steered_for, plan.options)[PLAIN]
+    conditions = [
+        Condition(name, asked if name == INSTRUCTION else Instruction(), {"by": name}, endpoint)
+        for name, endpoint in {BASE: None, INSTRUCTION: None, **endpoints}.items()
+    ]
+    for attribute in plan.cases:
+        yield plan.experiment("steering", attribute, conditions, script)
+
+
+def analyse(plan: Plan, results: Results) -> Iterator[Finding]:
+    models = results.split("model")
+    for model in models:
+        for attribute in plan.cases:
+            part = model.where(attribute=attribute)
+            yield from _compared(part, attribute, attribute == plan.options.steered_for)
+    if len(models) > 1:
+        yield Note(
+            "Every --model is compared with the steered ones. A difference is the steering's only "
+            "for the model that they were made from."
+        )
+
+
+def _compared(results: Results, attribute: Attribute, targeted: bool) -> Iterator[Finding]:
+    base, asked = results.where(by=BASE), results.where(by=INSTRUCTION)
+    for way in results.split("by"):
+        success = way.mean("success")
+        yield level(SUCCESS, success.labelled(attribute=attribute))
+        if way.labels["by"] == BASE:
+            continue
+        if not targeted:
+            yield contrast(SIDE_EFFECT, success.labelled(attribute=attribute), base.mean("success"))
+        else:
+            yield contrast(EFFECT, success, base.mean("success"))
+            if way.labels["by"] != INSTRUCTION:
+                yield contrast(MARGIN, success, asked.mean("success"))
+        if attribute in SHIFTS:
+            yield contrast(SHIFTS[attribute], way.mean("value"), base.mean("value"))
