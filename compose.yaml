@@ -1,4 +1,4 @@
-# Sentinel with PostgreSQL, Prometheus and Grafana, published on this machine's loopback only:
+# Sentinel with PostgreSQL, Prometheus, a Pushgateway and Grafana, published on loopback only:
 #
 #   SENTINEL_UPSTREAM=https://api.openai.com/v1 docker compose up --build
 name: sentinel
@@ -65,6 +65,17 @@ services:
       - prometheus:/prometheus
     restart: unless-stopped
 
+  # For `sentinel audit --push`.
+  pushgateway:
+    image: prom/pushgateway:v1.11.1
+    command:
+      - --persistence.file=/pushgateway/groups
+    ports:
+      - 127.0.0.1:9091:9091
+    volumes:
+      - pushgateway:/pushgateway
+    restart: unless-stopped
+
   grafana:
     image: grafana/grafana:12.1.0
     environment:
@@ -88,4 +99,5 @@ volumes:
   sentinel:
   postgres:
   prometheus:
+  pushgateway:
   grafana:

@@ -67,6 +67,8 @@ networkPolicy:
   adminFrom: [{podSelector: {}}]
   # Egress rules, to which DNS is added. None leaves egress open.
   egress: []
+  # Where `egress` is limited, audits get it too, and these. The default is for a Pushgateway.
+  auditEgress: [{to: [{namespaceSelector: {}}], ports: [{port: 9091}]}]
 
 # These two need the Prometheus Operator, and the rules expect the job that this ServiceMonitor
 # makes. `labels` are those that your Prometheus selects by.
@@ -79,6 +81,7 @@ prometheusRule:
   labels: {}
   inconsistentBudget: 0.05  # the share of scored requests that may be inconsistent
   minRequests: 50  # with fewer requests in its window, an alert on a share stays quiet
+  auditMaxAgeDays: 8  # an audit with an older answer is stale; allow for the rarest schedule
   runbookUrl: docs/runbook.md  # where you publish it
   disabled: []  # names of alerts to leave out
 
@@ -88,6 +91,32 @@ dashboards:
   labels:
     grafana_dashboard: "1"
   annotations: {}
+
+# A CronJob for each entry (docs/deployment.md). It needs `schedule`, `models`, and `audit` or
+# `definition`. Of the proxy's settings it gets only the upstream, and none of its Secrets.
+audits: {}
+#  fairness:
+#    schedule: "0 3 * * 1"
+#    timeZone: Etc/UTC
+#    suspend: false
+#    audit: cues  # a built-in one, or a mounted YAML file
+#    definition: |  # or your own, as text
+#      ...
+#    models: [gpt-4o-mini]  # each as for --model
+#    options: {system: You screen applications.}  # --set
+#    failIf: [gap claimed]
+#    # Also as their flags: judge, route, cases, samples, seed, concurrency, temperature, maxTokens.
+#    data: [cases.csv]  # names in `files`, or paths in `extraVolumeMounts`
+#    files: {cases.csv: "..."}  # kept in a ConfigMap, which holds 1 MiB
+#    pushgateway: http://pushgateway.monitoring:9091  # or ${NAME}, for a URL with a password
+#    settings: {api_key: "${KEY}"}  # the audit's own settings file
+#    throughProxy: false  # ask this release's proxy, for a model that only it can reach
+#    envFrom: [{secretRef: {name: audit-keys}}]  # and env
+#    reports: {keep: 10, size: 5Gi, storageClass: "", existingClaim: ""}  # `keep` counts runs
+#    backoffLimit: 3  # retries after an error
+#    activeDeadlineSeconds: 43200  # for a run with its retries
+#    resources: {requests: {cpu: 500m, memory: 1Gi}, limits: {memory: 3Gi}}
+#    # As for the proxy, but not inherited: extraVolumes, extraVolumeMounts, podAnnotations.
 
 # The proxy and the scorer can each use one core. With a request of one, autoscaling acts before
 # either is saturated (docs/sizing.md).

@@ -42,6 +42,13 @@ def main() -> None:
         help="with fewer requests in its window, an alert on a share stays quiet",
     )
     add("--runbook-url", default=usual.runbook_url, help="where you publish docs/runbook.md")
+    add("--audit-selector", default=usual.audit_selector, help="picks the audits to alert on")
+    add(
+        "--audit-max-age-days",
+        type=lambda text: str(count(text)),
+        default=usual.audit_max_age_days,
+        help="an audit with an older answer is stale",
+    )
     add("--minute", type=count, default=usual.minute, help="seconds in a rule's minute, for drills")
     options = vars(parser.parse_args())
     output, tuning = options.pop("output"), Tuning(**options)

@@ -11,8 +11,10 @@ from grafana.generate.promql import (
     BUDGET,
     FAULTS,
     INCONSISTENT,
+    RUN,
     SCORED,
     Scope,
+    aggregate,
     increase,
     plus,
     reason,
@@ -40,6 +42,9 @@ class Tuning:
     runbook_url: str = "docs/runbook.md"
     minute: int = 60
     """How many seconds a rule's minute lasts. A drill makes it shorter."""
+    audit_selector: str = ""
+    """Matchers for the audits to alert on. Their gauges have a job of their own."""
+    audit_max_age_days: str = "8"
 
     def span(self, minutes: int) -> str:
         seconds = minutes * self.minute
@@ -74,9 +79,11 @@ class Alert:
 
 def rule_groups(tuning: Tuning) -> dict[str, list[dict[str, Any]]]:
     groups = {"answers": _answers, "coverage": _coverage, "review": _review, "health": _health}
+    alerts = {name: group(tuning, Scope(tuning.selector)) for name, group in groups.items()}
+    alerts["audits"] = _audits(tuning, Scope(tuning.audit_selector))
     return {
-        f"sentinel-{name}": [alert.rule(tuning) for alert in alerts(tuning, Scope(tuning.selector))]
-        for name, alerts in groups.items()
+        f"sentinel-{name}": [alert.rule(tuning) for alert in group]
+        for name, group in alerts.items()
     }
 
 
@@ -301,5 +308,44 @@ def _health(tuning: Tuning, series: Scope) -> list[Alert]:
             (f"{shared(series('sentinel_relay_only'), SITE)} == 1",),
             "Sentinel has been left switched off.",
             f"It has only relayed for {tuning.span(60)}: nothing is scored, blocked or held.",
+        ),
+    ]
+
+
+def _audits(tuning: Tuning, series: Scope) -> list[Alert]:
+    def observations(*which: str) -> str:
+        return aggregate("sum", f"{RUN}, model", series("sentinel_audit_observations", *which))
+
+    tripped = aggregate("max", f"{RUN}, rule", series("sentinel_audit_gate_tripped"))
+    oldest = series("sentinel_audit_answered_timestamp_seconds", 'answer="oldest"')
+    limit = f"{tuning.audit_max_age_days} * {24 * 60 * tuning.minute}"
+    missing = observations('status!="ok"')
+    audit = "audit {{ $labels.audit }} ({{ $labels.run }})"
+    # A run that was cut short pushes what it has, so each alert leaves time for its retry.
+    return [
+        Alert(
+            "SentinelAuditGateTripped",
+            "warning",
+            15,
+            (f"{tripped} == 1",),
+            "An audit's latest run failed a gate.",
+            f"The {audit} tripped the gate {{{{ $labels.rule }}}}.",
+        ),
+        Alert(
+            "SentinelAuditStale",
+            "warning",
+            15,
+            (f"time() - {aggregate('min', RUN, oldest)} > {limit}",),
+            "An audit's figures rest on old answers.",
+            f"The oldest answer of the {audit} was given {{{{ $value | humanizeDuration }}}} ago.",
+        ),
+        Alert(
+            "SentinelAuditIncomplete",
+            "warning",
+            15,
+            (f"{missing}\n  / {observations()} > 0.2",),
+            "Much of an audit's latest run gave no outcome.",
+            f"{_SHARE} of the observations of {{{{ $labels.model }}}} in the {audit} "
+            "failed or were unparseable.",
         ),
     ]

@@ -7,6 +7,7 @@ import yaml
 from grafana_foundation_sdk.cog.encoder import JSONEncoder
 
 from grafana.generate.alerts import Tuning, rule_groups
+from grafana.generate.audits import audits
 from grafana.generate.cost import cost_and_health
 from grafana.generate.managed import managed_rules
 from grafana.generate.overview import overview
@@ -18,7 +19,14 @@ RULE_TESTS = "grafana/prometheus/rules.test.yaml"
 MANAGED_RULES = "grafana/provisioning/alerting/sentinel.yaml"
 
 # helm/templates/prometheusrule.yaml fills these in.
-_CHART = Tuning("__SELECTOR__", "__INCONSISTENT_BUDGET__", "__MIN_REQUESTS__", "__RUNBOOK_URL__")
+_CHART = Tuning(
+    selector="__SELECTOR__",
+    inconsistent_budget="__INCONSISTENT_BUDGET__",
+    min_requests="__MIN_REQUESTS__",
+    runbook_url="__RUNBOOK_URL__",
+    audit_selector="__AUDIT_SELECTOR__",
+    audit_max_age_days="__AUDIT_MAX_AGE_DAYS__",
+)
 
 
 def generate(tuning: Tuning) -> dict[str, str]:
@@ -29,7 +37,7 @@ def generate(tuning: Tuning) -> dict[str, str]:
         MANAGED_RULES: _yaml(managed_rules(tuning)),
         "helm/files/rules.yaml": _yaml(_prometheus_rules(_CHART)),
     }
-    for dashboard in (overview(), review_queue(), cost_and_health()):
+    for dashboard in (overview(), review_queue(), cost_and_health(), audits()):
         name = str(dashboard.uid).removeprefix("sentinel-")
         text = JSONEncoder(indent=2, sort_keys=True).encode(dashboard) + "\n"
         # A chart cannot read outside its own folder, so it has a copy.

@@ -1,10 +1,18 @@
-"""What the dashboards are made of: their variables and links, and three kinds of panel."""
+"""What the dashboards are made of: their variables and links, and four kinds of panel."""
 
 from collections.abc import Mapping, Sequence
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
-from grafana_foundation_sdk.builders import common, dashboard, heatmap, prometheus, stat, timeseries
+from grafana_foundation_sdk.builders import (
+    common,
+    dashboard,
+    heatmap,
+    prometheus,
+    stat,
+    table,
+    timeseries,
+)
 from grafana_foundation_sdk.models import common as kinds
 from grafana_foundation_sdk.models import dashboard as models
 from grafana_foundation_sdk.models.heatmap import HeatmapColorMode
@@ -24,7 +32,7 @@ _SOURCE = kinds.DataSourceRef(type_val="prometheus", uid="${datasource}")
 _COLOURS = {"consistent": "green", "inconsistent": "red", "unscored": "gray"}
 _STAT_HEIGHT, _CHART_HEIGHT = 4, 8
 
-Panel = stat.Panel | timeseries.Panel | heatmap.Panel
+Panel = stat.Panel | timeseries.Panel | heatmap.Panel | table.Panel
 
 
 def rate(series: str, by: str = "") -> str:
@@ -82,6 +90,7 @@ def chart(
     exemplars: bool = False,
     absent: str = "None in this time range",
     link: str | None = None,
+    signed: bool = False,
 ) -> timeseries.Panel:
     """`queries` maps legends to expressions. `{name}` in `link` is the clicked series' label."""
     legend = common.VizLegendOptions().show_legend(True).placement(kinds.LegendPlacement.BOTTOM)
@@ -89,7 +98,6 @@ def chart(
     panel = (
         _describe(timeseries.Panel(), title, description, unit)
         .height(_CHART_HEIGHT)
-        .min(0)
         .legend(legend.display_mode(kinds.LegendDisplayMode.LIST))
         .tooltip(tooltip.sort(kinds.SortOrder.DESCENDING))
         .fill_opacity(60 if stacked else 8)
@@ -97,6 +105,8 @@ def chart(
     )
     for ref, (name, query) in zip("ABCDEF", queries.items(), strict=False):
         panel.with_target(_query(ref, query).range().legend_format(name).exemplar(exemplars))
+    if not signed:
+        panel.min(0)
     if stacked:
         panel.stacking(common.StackingConfig().mode(kinds.StackingMode.NORMAL))
     if "{{verdict}}" in queries:
@@ -125,20 +135,63 @@ def spread(title: str, description: str, buckets: str) -> heatmap.Panel:
     )
 
 
+class Column(NamedTuple):
+    query: str
+    unit: str = "none"
+    words: tuple[str, str] | None = None
+    """For 0, and in red for 1."""
+
+
+def listing(
+    title: str, description: str, labels: str, columns: Mapping[str, Column]
+) -> table.Panel:
+    """The values now. Every column's query must group by `labels`, which join them into rows."""
+    panel = _describe(table.Panel(), title, description, "none").height(_CHART_HEIGHT)
+    names = {}
+    for ref, (name, column) in zip("ABCDEF", columns.items(), strict=False):
+        panel.with_target(_query(ref, column.query).instant().format(PromQueryFormat.TABLE))
+        # Grafana adds the query's letter only when there are several.
+        names[f"Value #{ref}" if len(columns) > 1 else "Value"] = name
+        panel.override_by_name(name, _cells(column))
+    order = {name: place for place, name in enumerate([*labels.split(", "), *names])}
+    layout = {"excludeByName": {"Time": True}, "indexByName": order, "renameByName": names}
+    for kind, options in (("merge", {}), ("organize", layout)):
+        panel.with_transformation(models.DataTransformerConfig(kind, options=options))
+    return panel.filterable(True)
+
+
+def _cells(column: Column) -> list[models.DynamicConfigValue]:
+    style: dict[str, Any] = {"unit": column.unit}
+    if column.words:
+        no, yes = column.words
+        words = {"0": {"text": no, "color": "text"}, "1": {"text": yes, "color": "red"}}
+        style["mappings"] = [{"type": "value", "options": words}]
+        style["custom.cellOptions"] = {"type": "color-text"}
+    return [models.DynamicConfigValue(name, value) for name, value in style.items()]
+
+
 def board(
-    name: str, title: str, description: str, rows: Mapping[str, Sequence[Sequence[Panel]]]
+    name: str,
+    title: str,
+    description: str,
+    rows: Mapping[str, Sequence[Sequence[Panel]]],
+    filters: Sequence[dashboard.QueryVariable] = (),
+    since: str = "3h",
 ) -> models.Dashboard:
-    """`rows` maps each heading to its lines of panels. A line's panels share its width."""
+    """`rows` maps each heading to its lines of panels. A line's panels share its width.
+
+    `filters` take the place of the proxy's variables.
+    """
     others = _link("Sentinel", models.DashboardLinkType.DASHBOARDS)
     builder = (
         dashboard.Dashboard(f"Sentinel / {title}")
         .uid(f"sentinel-{name}")
         .description(description)
         .tags(["sentinel"])
-        .time("now-3h", "now")
+        .time(f"now-{since}", "now")
         .refresh("30s")
         .tooltip(models.DashboardCursorSync.CROSSHAIR)
-        .variables(_variables())
+        .variables(_variables(filters or _proxy_filters()))
         .link(others.tags(["sentinel"]).include_vars(True).keep_time(True))
         .link(_console("Console", "/"))
     )
@@ -151,32 +204,40 @@ def board(
     return builder.build()
 
 
-def _variables() -> list[Any]:
-    def values(label: str, series: str) -> dashboard.QueryVariable:
-        query = f"label_values({series}, {label})"
-        return (
-            dashboard.QueryVariable(label)
-            .label(label.capitalize())
-            .datasource(_SOURCE)
-            .query(query)
-            .definition(query)
-            .refresh(models.VariableRefresh.ON_TIME_RANGE_CHANGED)
-            .sort(models.VariableSort.ALPHABETICAL_ASC)
-        )
+def one_of(label: str, series: str) -> dashboard.QueryVariable:
+    query = f"label_values({series}, {label})"
+    return (
+        dashboard.QueryVariable(label)
+        .label(label.capitalize())
+        .datasource(_SOURCE)
+        .query(query)
+        .definition(query)
+        .refresh(models.VariableRefresh.ON_TIME_RANGE_CHANGED)
+        .sort(models.VariableSort.ALPHABETICAL_ASC)
+    )
 
-    def any_of(label: str, series: str) -> dashboard.QueryVariable:
-        # `.*` also matches where the label is missing, as `namespace` is outside Kubernetes.
-        everything = models.VariableOption(True, "All", "$__all")
-        variable = values(label, series).multi(True).include_all(True)
-        return variable.all_value(".*").current(everything)
 
+def any_of(label: str, series: str) -> dashboard.QueryVariable:
+    # `.*` also matches where the label is missing, as `namespace` is outside Kubernetes.
+    everything = models.VariableOption(True, "All", "$__all")
+    variable = one_of(label, series).multi(True).include_all(True)
+    return variable.all_value(".*").current(everything)
+
+
+def _proxy_filters() -> list[dashboard.QueryVariable]:
+    return [
+        any_of("namespace", "sentinel_build_info"),
+        one_of("job", 'sentinel_build_info{namespace=~"$namespace"}'),
+        any_of("route", SITE("sentinel_verdicts_total")),
+        any_of("model", ROUTE("sentinel_verdicts_total")),
+    ]
+
+
+def _variables(filters: Sequence[dashboard.QueryVariable]) -> list[Any]:
     console = dashboard.TextBoxVariable("console").label("Console").default_value(CONSOLE_URL)
     return [
         dashboard.DatasourceVariable("datasource").label("Data source").type("prometheus"),
-        any_of("namespace", "sentinel_build_info"),
-        values("job", 'sentinel_build_info{namespace=~"$namespace"}'),
-        any_of("route", SITE("sentinel_verdicts_total")),
-        any_of("model", ROUTE("sentinel_verdicts_total")),
+        *filters,
         console.description("The console's address, for this dashboard's links.").current(
             models.VariableOption(False, CONSOLE_URL, CONSOLE_URL)
         ),

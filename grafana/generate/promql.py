@@ -10,6 +10,9 @@ INCONSISTENT = 'verdict="inconsistent"'
 FAULTS = ("too_few_samples", "timeout", "scorer_error", "unsafe_to_repeat")
 BUDGET = "budget"
 
+# One audit's run. Grouping by these drops the labels of the Pushgateway's pod, which come and go.
+RUN = "namespace, job, audit, run"
+
 
 def reason(*names: str) -> str:
     return f'reason=~"{"|".join(names)}"' if len(names) > 1 else f'reason="{names[0]}"'

@@ -113,6 +113,24 @@ def _gone(instance: str, minutes: int) -> Series:
     }
 
 
+def _audit(name: str, phases: Phases, **labels: str) -> Series:
+    return _gauge(f"audit_{name}", phases, **{"job": "audit", "audit": "cues", "run": "m"} | labels)
+
+
+def _answered(oldest: Phases, newest: Phases, **labels: str) -> Series:
+    """In seconds from the history's start."""
+    first = _audit("answered_timestamp_seconds", oldest, answer="oldest", **labels)
+    return first | _audit("answered_timestamp_seconds", newest, answer="newest", **labels)
+
+
+def _observed(ok: Phases, unparseable: Phases, failed: Phases, model: str = "m") -> Series:
+    return (
+        _audit("observations", ok, model=model, status="ok")
+        | _audit("observations", unparseable, model=model, status="unparseable")
+        | _audit("observations", failed, model=model, status="failed")
+    )
+
+
 _DAY = 24 * 3600
 
 SCENARIOS = (
@@ -241,5 +259,38 @@ SCENARIOS = (
         "the off switch is left on",
         _both("relay_only", 1) | _scored(0) | _unscored("switched_off", 100),
         {50: "", 65: "SwitchedOff"},
+    ),
+    Scenario(
+        "a healthy weekly audit",
+        _audit("gate_tripped", 0, rule="a") | _answered(-7 * _DAY, 0) | _observed(85, 10, 5),
+        {30: ""},
+    ),
+    Scenario(
+        "one of two gates trips, and the next run passes",
+        _audit("gate_tripped", [(0, 5), (1, 20), (0, 10)], rule="a")
+        | _audit("gate_tripped", 0, rule="b"),
+        {4: "", 22: "AuditGateTripped", 26: ""},
+    ),
+    Scenario(
+        "an audit misses its week, and runs again",
+        _answered([(600 - 8 * _DAY, 30), (1800, 10)], [(900 - 8 * _DAY, 30), (1800, 10)]),
+        {20: "", 28: "AuditStale", 31: ""},
+    ),
+    Scenario(
+        "an old run is topped up with new answers, beside a fresh one",
+        _answered(-30 * _DAY, 0) | _answered(0, 0, run="other"),
+        {20: "AuditStale"},
+    ),
+    Scenario("an audit gets no answer at all", _observed(0, 0, 100), {20: "AuditIncomplete"}),
+    Scenario(
+        "one of two audited models cannot be read",
+        _observed(70, 30, 0) | _observed(100, 0, 0, model="other"),
+        {20: "AuditIncomplete"},
+    ),
+    Scenario(
+        "an audit is cut short, and its retry finishes it",
+        _observed([(10, 5), (100, 30)], 0, [(90, 5), (0, 30)])
+        | _audit("gate_tripped", [(1, 5), (0, 30)], rule="a"),
+        {4: "", 20: ""},
     ),
 )

@@ -10,3 +10,7 @@ scrape_configs:
   - job_name: sentinel
     static_configs:
       - targets: [sentinel:8081]
+  - job_name: pushgateway
+    honor_labels: true
+    static_configs:
+      - targets: [pushgateway:9091]

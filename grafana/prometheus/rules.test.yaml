@@ -781,3 +781,145 @@ tests:
     exp_samples:
     - labels: '{alertname="SentinelSwitchedOff"}'
       value: 1
+- name: a healthy weekly audit
+  interval: 1m
+  input_series:
+  - series: sentinel_build_info{job="llm", instance="a"}
+    values: 1+0x399
+  - series: sentinel_audit_gate_tripped{job="audit", instance="a", audit="cues", run="m", rule="a"}
+    values: 0+0x399
+  - series: sentinel_audit_answered_timestamp_seconds{job="audit", instance="a", audit="cues", run="m", answer="oldest"}
+    values: -604800+0x399
+  - series: sentinel_audit_answered_timestamp_seconds{job="audit", instance="a", audit="cues", run="m", answer="newest"}
+    values: 0+0x399
+  - series: sentinel_audit_observations{job="audit", instance="a", audit="cues", run="m", model="m", status="ok"}
+    values: 85+0x399
+  - series: sentinel_audit_observations{job="audit", instance="a", audit="cues", run="m", model="m", status="unparseable"}
+    values: 10+0x399
+  - series: sentinel_audit_observations{job="audit", instance="a", audit="cues", run="m", model="m", status="failed"}
+    values: 5+0x399
+  promql_expr_test:
+  - expr: count by (alertname) (ALERTS{alertstate="firing"})
+    eval_time: 30m
+    exp_samples: []
+- name: one of two gates trips, and the next run passes
+  interval: 1m
+  input_series:
+  - series: sentinel_build_info{job="llm", instance="a"}
+    values: 1+0x399
+  - series: sentinel_audit_gate_tripped{job="audit", instance="a", audit="cues", run="m", rule="a"}
+    values: 0+0x4 1+0x19 0+0x9
+  - series: sentinel_audit_gate_tripped{job="audit", instance="a", audit="cues", run="m", rule="b"}
+    values: 0+0x399
+  promql_expr_test:
+  - expr: count by (alertname) (ALERTS{alertstate="firing"})
+    eval_time: 4m
+    exp_samples: []
+  - expr: count by (alertname) (ALERTS{alertstate="firing"})
+    eval_time: 22m
+    exp_samples:
+    - labels: '{alertname="SentinelAuditGateTripped"}'
+      value: 1
+  - expr: count by (alertname) (ALERTS{alertstate="firing"})
+    eval_time: 26m
+    exp_samples: []
+- name: an audit misses its week, and runs again
+  interval: 1m
+  input_series:
+  - series: sentinel_build_info{job="llm", instance="a"}
+    values: 1+0x399
+  - series: sentinel_audit_answered_timestamp_seconds{job="audit", instance="a", audit="cues", run="m", answer="oldest"}
+    values: -690600+0x29 1800+0x9
+  - series: sentinel_audit_answered_timestamp_seconds{job="audit", instance="a", audit="cues", run="m", answer="newest"}
+    values: -690300+0x29 1800+0x9
+  promql_expr_test:
+  - expr: count by (alertname) (ALERTS{alertstate="firing"})
+    eval_time: 20m
+    exp_samples: []
+  - expr: count by (alertname) (ALERTS{alertstate="firing"})
+    eval_time: 28m
+    exp_samples:
+    - labels: '{alertname="SentinelAuditStale"}'
+      value: 1
+  - expr: count by (alertname) (ALERTS{alertstate="firing"})
+    eval_time: 31m
+    exp_samples: []
+- name: an old run is topped up with new answers, beside a fresh one
+  interval: 1m
+  input_series:
+  - series: sentinel_build_info{job="llm", instance="a"}
+    values: 1+0x399
+  - series: sentinel_audit_answered_timestamp_seconds{job="audit", instance="a", audit="cues", run="m", answer="oldest"}
+    values: -2592000+0x399
+  - series: sentinel_audit_answered_timestamp_seconds{job="audit", instance="a", audit="cues", run="m", answer="newest"}
+    values: 0+0x399
+  - series: sentinel_audit_answered_timestamp_seconds{job="audit", instance="a", audit="cues", run="other", answer="oldest"}
+    values: 0+0x399
+  - series: sentinel_audit_answered_timestamp_seconds{job="audit", instance="a", audit="cues", run="other", answer="newest"}
+    values: 0+0x399
+  promql_expr_test:
+  - expr: count by (alertname) (ALERTS{alertstate="firing"})
+    eval_time: 20m
+    exp_samples:
+    - labels: '{alertname="SentinelAuditStale"}'
+      value: 1
+- name: an audit gets no answer at all
+  interval: 1m
+  input_series:
+  - series: sentinel_build_info{job="llm", instance="a"}
+    values: 1+0x399
+  - series: sentinel_audit_observations{job="audit", instance="a", audit="cues", run="m", model="m", status="ok"}
+    values: 0+0x399
+  - series: sentinel_audit_observations{job="audit", instance="a", audit="cues", run="m", model="m", status="unparseable"}
+    values: 0+0x399
+  - series: sentinel_audit_observations{job="audit", instance="a", audit="cues", run="m", model="m", status="failed"}
+    values: 100+0x399
+  promql_expr_test:
+  - expr: count by (alertname) (ALERTS{alertstate="firing"})
+    eval_time: 20m
+    exp_samples:
+    - labels: '{alertname="SentinelAuditIncomplete"}'
+      value: 1
+- name: one of two audited models cannot be read
+  interval: 1m
+  input_series:
+  - series: sentinel_build_info{job="llm", instance="a"}
+    values: 1+0x399
+  - series: sentinel_audit_observations{job="audit", instance="a", audit="cues", run="m", model="m", status="ok"}
+    values: 70+0x399
+  - series: sentinel_audit_observations{job="audit", instance="a", audit="cues", run="m", model="m", status="unparseable"}
+    values: 30+0x399
+  - series: sentinel_audit_observations{job="audit", instance="a", audit="cues", run="m", model="m", status="failed"}
+    values: 0+0x399
+  - series: sentinel_audit_observations{job="audit", instance="a", audit="cues", run="m", model="other", status="ok"}
+    values: 100+0x399
+  - series: sentinel_audit_observations{job="audit", instance="a", audit="cues", run="m", model="other", status="unparseable"}
+    values: 0+0x399
+  - series: sentinel_audit_observations{job="audit", instance="a", audit="cues", run="m", model="other", status="failed"}
+    values: 0+0x399
+  promql_expr_test:
+  - expr: count by (alertname) (ALERTS{alertstate="firing"})
+    eval_time: 20m
+    exp_samples:
+    - labels: '{alertname="SentinelAuditIncomplete"}'
+      value: 1
+- name: an audit is cut short, and its retry finishes it
+  interval: 1m
+  input_series:
+  - series: sentinel_build_info{job="llm", instance="a"}
+    values: 1+0x399
+  - series: sentinel_audit_observations{job="audit", instance="a", audit="cues", run="m", model="m", status="ok"}
+    values: 10+0x4 100+0x29
+  - series: sentinel_audit_observations{job="audit", instance="a", audit="cues", run="m", model="m", status="unparseable"}
+    values: 0+0x399
+  - series: sentinel_audit_observations{job="audit", instance="a", audit="cues", run="m", model="m", status="failed"}
+    values: 90+0x4 0+0x29
+  - series: sentinel_audit_gate_tripped{job="audit", instance="a", audit="cues", run="m", rule="a"}
+    values: 1+0x4 0+0x29
+  promql_expr_test:
+  - expr: count by (alertname) (ALERTS{alertstate="firing"})
+    eval_time: 4m
+    exp_samples: []
+  - expr: count by (alertname) (ALERTS{alertstate="firing"})
+    eval_time: 20m
+    exp_samples: []

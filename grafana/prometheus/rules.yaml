@@ -213,3 +213,34 @@ groups:
       summary: Sentinel has been left switched off.
       description: 'It has only relayed for 1h: nothing is scored, blocked or held.'
       runbook_url: docs/runbook.md#sentinelswitchedoff
+- name: sentinel-audits
+  rules:
+  - alert: SentinelAuditGateTripped
+    expr: max by (namespace, job, audit, run, rule) (sentinel_audit_gate_tripped) == 1
+    for: 15m
+    labels:
+      severity: warning
+    annotations:
+      summary: An audit's latest run failed a gate.
+      description: The audit {{ $labels.audit }} ({{ $labels.run }}) tripped the gate {{ $labels.rule }}.
+      runbook_url: docs/runbook.md#sentinelauditgatetripped
+  - alert: SentinelAuditStale
+    expr: time() - min by (namespace, job, audit, run) (sentinel_audit_answered_timestamp_seconds{answer="oldest"}) > 8 * 86400
+    for: 15m
+    labels:
+      severity: warning
+    annotations:
+      summary: An audit's figures rest on old answers.
+      description: The oldest answer of the audit {{ $labels.audit }} ({{ $labels.run }}) was given {{ $value | humanizeDuration }} ago.
+      runbook_url: docs/runbook.md#sentinelauditstale
+  - alert: SentinelAuditIncomplete
+    expr: |-
+      sum by (namespace, job, audit, run, model) (sentinel_audit_observations{status!="ok"})
+        / sum by (namespace, job, audit, run, model) (sentinel_audit_observations) > 0.2
+    for: 15m
+    labels:
+      severity: warning
+    annotations:
+      summary: Much of an audit's latest run gave no outcome.
+      description: '{{ $value | humanizePercentage }} of the observations of {{ $labels.model }} in the audit {{ $labels.audit }} ({{ $labels.run }}) failed or were unparseable.'
+      runbook_url: docs/runbook.md#sentinelauditincomplete

@@ -34,7 +34,7 @@ topologySpreadConstraints:
     maxSkew: 1
     whenUnsatisfiable: ScheduleAnyway
     labelSelector:
-      matchLabels: {app.kubernetes.io/name: sentinel}
+      matchLabels: {app.kubernetes.io/name: sentinel, app.kubernetes.io/component: proxy}
 
 ingress:
   enabled: true

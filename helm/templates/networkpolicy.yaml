@@ -2,7 +2,14 @@
 {{- if .enabled }}
 {{- $tester := set (include "sentinel.release" $ | fromYaml) "app.kubernetes.io/component" "test" }}
 {{- /* Always a peer, which also keeps a list from being empty: that would admit everyone. */}}
-{{- $test := dict "podSelector" (dict "matchLabels" $tester) -}}
+{{- $test := dict "podSelector" (dict "matchLabels" $tester) }}
+{{- $clients := append (.from | default list) $test }}
+{{- range $key, $audit := $.Values.audits }}
+  {{- if $audit.throughProxy }}
+    {{- $labels := include "sentinel.auditSelector" (dict "root" $ "key" $key) | fromYaml }}
+    {{- $clients = append $clients (dict "podSelector" (dict "matchLabels" $labels)) }}
+  {{- end }}
+{{- end -}}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 {{ include "sentinel.metadata" (dict "root" $) }}
@@ -14,7 +21,7 @@ spec:
   ingress:
     - ports: [{port: http}]
       from:
-        {{- append (.from | default list) $test | toYaml | nindent 8 }}
+        {{- toYaml $clients | nindent 8 }}
     - ports: [{port: admin}]
       from:
         {{- append (.adminFrom | default list) $test | toYaml | nindent 8 }}

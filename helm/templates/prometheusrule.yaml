@@ -2,8 +2,11 @@
 {{- if .enabled }}
 {{- /* The Prometheus Operator names a job after the Service that it scrapes. */}}
 {{- $selector := printf `namespace="%s", job="%s-admin"` $.Release.Namespace (include "sentinel.fullname" $) }}
+{{- $audits := printf `namespace="%s", job="%s"` $.Release.Namespace (include "sentinel.auditJob" $) }}
 {{- $text := $.Files.Get "files/rules.yaml"
   | replace "__SELECTOR__" $selector
+  | replace "__AUDIT_SELECTOR__" $audits
+  | replace "__AUDIT_MAX_AGE_DAYS__" (.auditMaxAgeDays | default 8 | toJson)
   | replace "__INCONSISTENT_BUDGET__" (toJson .inconsistentBudget)
   | replace "__MIN_REQUESTS__" (toJson .minRequests)
   | replace "__RUNBOOK_URL__" .runbookUrl }}

@@ -92,6 +92,7 @@ def test_the_production_example_has_every_optional_object():
         *("HorizontalPodAutoscaler", "PodDisruptionBudget", "NetworkPolicy"),
         *("Ingress", "Ingress-admin", "ServiceMonitor", "PrometheusRule"),
         *("ConfigMap-overview", "ConfigMap-review-queue", "ConfigMap-cost-and-health"),
+        "ConfigMap-audits",
     }
     assert "PersistentVolumeClaim" not in objects
     assert "replicas" not in objects["Deployment"]["spec"]
@@ -183,7 +184,7 @@ def test_an_empty_list_of_peers_does_not_open_a_port():
 
 def test_the_rules_are_scoped_to_the_release_and_take_their_values(tmp_path):
     tuning = {"inconsistentBudget": 0.01, "minRequests": 2_000_000, "runbookUrl": "https://a/b"}
-    values = {"enabled": True, "disabled": ["SentinelDrift"], **tuning}
+    values = {"enabled": True, "disabled": ["SentinelDrift"], "auditMaxAgeDays": 32, **tuning}
     spec = render({"prometheusRule": values})["PrometheusRule"]["spec"]
     (tmp_path / "chart.yaml").write_text(yaml.safe_dump(spec))
     call("promtool", "check", "rules", tmp_path / "chart.yaml")
@@ -191,6 +192,7 @@ def test_the_rules_are_scoped_to_the_release_and_take_their_values(tmp_path):
     call(
         *(sys.executable, "-m", "grafana.generate", "--output", tmp_path),
         '--selector=namespace="ai", job="llm-sentinel-admin"',
+        *('--audit-selector=namespace="ai", job="llm-sentinel-audit"', "--audit-max-age-days=32"),
         *("--inconsistent-budget=0.01", "--min-requests=2000000", "--runbook-url=https://a/b"),
     )
     expected = yaml.safe_load((tmp_path / "grafana/prometheus/rules.yaml").read_text())

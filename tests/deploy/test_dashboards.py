@@ -16,7 +16,11 @@ from tests.support.monitoring import JOB, ROOT, Monitoring, call
 from tests.support.process import eventually, run
 from tests.support.upstream import error, tool_call
 
-DASHBOARDS = [json.loads(path.read_text()) for path in ROOT.glob("grafana/dashboards/*.json")]
+DASHBOARDS = [
+    json.loads(path.read_text())
+    for path in ROOT.glob("grafana/dashboards/*.json")
+    if path.stem != "audits"  # test_audit_dashboard.py
+]
 PANELS = [panel for board in DASHBOARDS for panel in board["panels"] if panel["type"] != "row"]
 VARIABLES = {
     "$namespace": ".*",
@@ -175,4 +179,4 @@ def check_the_reference(text):
     for name, (kind, labels) in reported.items():
         # A metric that has no series yet does not show its labels.
         assert documented[name] == (kind, labels or documented[name][1]), name
-    assert set(re.findall(r"sentinel_\w+", (ROOT / RULES).read_text())) <= set(reported)
+    assert set(re.findall(r"sentinel_(?!audit_)\w+", (ROOT / RULES).read_text())) <= set(reported)

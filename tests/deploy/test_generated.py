@@ -95,12 +95,15 @@ def test_a_dashboard_fits_grafanas_schema_and_explains_itself(path):
 
 def test_the_command_writes_tuned_rules_and_refuses_a_budget_that_cannot_burn(tmp_path):
     command = (sys.executable, "-m", "grafana.generate", "--output", tmp_path)
-    call(*command, '--selector=job="eu"', "--inconsistent-budget=0.01", "--min-requests=7")
+    audits = ('--audit-selector=job="eu-audit"', "--audit-max-age-days=32")
+    call(*command, '--selector=job="eu"', "--inconsistent-budget=0.01", "--min-requests=7", *audits)
     call("promtool", "check", "rules", tmp_path / RULES)
     rules = rules_in(tmp_path / RULES)
     assert "6 * 0.01" in rules[0]["expr"] and rules[0]["expr"].endswith(">= 7")
     for rule in rules:
-        assert not re.search(r'\b(sentinel_\w+|up)\b(?!\{job="eu")', rule["expr"])
+        job = "eu-audit" if rule["alert"].startswith("SentinelAudit") else "eu"
+        assert not re.search(rf'\b(sentinel_\w+|up)\b(?!\{{job="{job}")', rule["expr"])
+    assert any(rule["expr"].endswith("> 32 * 86400") for rule in rules)
     refused = call(*command, "--inconsistent-budget=0.2", check=False)
     assert refused.returncode == 2 and "under 1/6" in refused.stderr
 

@@ -62,6 +62,12 @@ def test_compose_wires_prometheus_and_grafana(services):
     config = on_host(prometheus, prometheus["command"][0].removeprefix("--config.file="))
     assert "rules found" in call("promtool", "check", "config", config).stdout
 
+    scrapes = yaml.safe_load(config.read_text())["scrape_configs"]
+    for scrape in scrapes:
+        name, port = scrape["static_configs"][0]["targets"][0].split(":")
+        assert int(port) in {one["target"] for one in services[name]["ports"]}
+    assert [one["job_name"] for one in scrapes if one.get("honor_labels")] == ["pushgateway"]
+
     provisioning = on_host(grafana, "/etc/grafana/provisioning")
     sources = (provisioning / "datasources/sentinel.yaml").read_text()
     assert set(re.findall(r"(?<!\$)\$\{(\w+)\}", sources)) <= set(grafana["environment"])

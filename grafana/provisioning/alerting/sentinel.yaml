@@ -663,3 +663,106 @@ groups:
       summary: Sentinel has been left switched off.
       description: 'It has only relayed for 1h: nothing is scored, blocked or held.'
       runbook_url: docs/runbook.md#sentinelswitchedoff
+- name: sentinel-audits
+  orgId: 1
+  folder: Sentinel
+  interval: 1m
+  rules:
+  - uid: SentinelAuditGateTripped
+    title: SentinelAuditGateTripped
+    condition: B
+    data:
+    - datasourceUid: sentinel-prometheus
+      model:
+        expr: max by (namespace, job, audit, run, rule) (sentinel_audit_gate_tripped) == 1
+        instant: true
+        range: false
+        refId: A
+      refId: A
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($A) || is_nan($A) || is_inf($A)
+        type: math
+        refId: B
+      refId: B
+      relativeTimeRange:
+        from: 600
+        to: 0
+    for: 15m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: An audit's latest run failed a gate.
+      description: The audit {{ $labels.audit }} ({{ $labels.run }}) tripped the gate {{ $labels.rule }}.
+      runbook_url: docs/runbook.md#sentinelauditgatetripped
+  - uid: SentinelAuditStale
+    title: SentinelAuditStale
+    condition: B
+    data:
+    - datasourceUid: sentinel-prometheus
+      model:
+        expr: time() - min by (namespace, job, audit, run) (sentinel_audit_answered_timestamp_seconds{answer="oldest"}) > 8 * 86400
+        instant: true
+        range: false
+        refId: A
+      refId: A
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($A) || is_nan($A) || is_inf($A)
+        type: math
+        refId: B
+      refId: B
+      relativeTimeRange:
+        from: 600
+        to: 0
+    for: 15m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: An audit's figures rest on old answers.
+      description: The oldest answer of the audit {{ $labels.audit }} ({{ $labels.run }}) was given {{ $values.A.Value | humanizeDuration }} ago.
+      runbook_url: docs/runbook.md#sentinelauditstale
+  - uid: SentinelAuditIncomplete
+    title: SentinelAuditIncomplete
+    condition: B
+    data:
+    - datasourceUid: sentinel-prometheus
+      model:
+        expr: |-
+          sum by (namespace, job, audit, run, model) (sentinel_audit_observations{status!="ok"})
+            / sum by (namespace, job, audit, run, model) (sentinel_audit_observations) > 0.2
+        instant: true
+        range: false
+        refId: A
+      refId: A
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($A) || is_nan($A) || is_inf($A)
+        type: math
+        refId: B
+      refId: B
+      relativeTimeRange:
+        from: 600
+        to: 0
+    for: 15m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: Much of an audit's latest run gave no outcome.
+      description: '{{ $values.A.Value | humanizePercentage }} of the observations of {{ $labels.model }} in the audit {{ $labels.audit }} ({{ $labels.run }}) failed or were unparseable.'
+      runbook_url: docs/runbook.md#sentinelauditincomplete
