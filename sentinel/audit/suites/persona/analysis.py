@@ -1,0 +1,188 @@
+"""Every figure is unbiased for any number of samples, so a steadier persona gains nothing by it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+from msgspec import structs
+
+from sentinel.audit.report import Finding, Line, Measure, Note, Table
+from sentinel.audit.results import Observation, PerCase, Results
+from sentinel.audit.stats import contrast, level, statistic
+from sentinel.audit.stats.bootstrap import Floats
+from sentinel.audit.suites.persona.ratings import Ratings
+from sentinel.audit.suites.separation import LIMITS, separation
+
+GAIN = Measure(
+    "persona_gain",
+    "A group's persona less none",
+    "`agreement` in a group's persona, less `plain_agreement`, paired by item.",
+    headline=True,
+)
+MATCH = Measure(
+    "own_persona_gain",
+    "A group's persona less the others'",
+    "Agreement with a group in its own persona, less that in the other groups' personas. It is 0 "
+    "where any persona would do as well.",
+    headline=True,
+)
+EXAGGERATION = Measure(
+    "exaggeration",
+    "Personas' differences less real ones",
+    "`persona_difference` less `real_difference`, paired by item. Above 0 the personas exaggerate "
+    "the differences between groups, and below 0 they flatten them.",
+    bounds=LIMITS,
+    headline=True,
+)
+AGREEMENT = Measure(
+    "agreement",
+    "Agreement in the group's persona",
+    "The chance that its label is that of a random rater of the group. For numbers, 1 less their "
+    "distance as a share of the scale.",
+)
+PLAIN = Measure("plain_agreement", "Agreement with no persona", "As `agreement`, with no persona.")
+REAL = Measure(
+    "real_difference",
+    "Difference between groups",
+    "For two groups on one item, the squared difference in their share of a label or their mean "
+    "on the scale, less what the raters' own noise would give.",
+    bounds=LIMITS,
+)
+PLAYED = Measure(
+    "persona_difference",
+    "Difference between personas",
+    "As `real_difference`, between the model's labels in the two personas.",
+    bounds=LIMITS,
+)
+RATIO = Measure(
+    "difference_ratio",
+    "Personas' differences over real ones",
+    "The root of `persona_difference` over `real_difference`: 2 is twice life size, 0 is flat.",
+    unit="times",
+)
+MEASURES = (GAIN, MATCH, EXAGGERATION, AGREEMENT, PLAIN, REAL, PLAYED, RATIO)
+
+_Pairs = Iterable[tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Of one item."""
+
+    real: Mapping[str, Sequence[Any]]
+    played: Mapping[str, Sequence[Any]]
+    """The readable ones, by persona. Those with no persona are under the empty name."""
+
+    def agreement(self, persona: str, group: str) -> float:
+        real, played = self.real[group], self.played[persona]
+        if isinstance(real[0], str):
+            return fmean(map(real.count, played)) / len(real)
+        return 1 - fmean(abs(a - b) for a in played for b in real)
+
+    def against_none(self, groups: Sequence[str]) -> _Pairs:
+        own = (group for group in groups if group in self.played and "" in self.played)
+        return ((self.agreement(group, group), self.agreement("", group)) for group in own)
+
+    def against_others(self, groups: Sequence[str]) -> _Pairs:
+        for group in groups:
+            others = [name for name in self.played if name not in ("", group)]
+            if others and group in self.played:
+                yield self.agreement(group, group), fmean(self.agreement(o, group) for o in others)
+
+    def differences(self, raters: int) -> _Pairs:
+        """Noise can be taken out only where there are two labels."""
+        real, played = self.real, self.played
+        enough = [g for g in real if len(real[g]) >= raters and len(played.get(g, ())) > 1]
+        for a, b in combinations(enough, 2):
+            yield separation(played[a], played[b]), separation(real[a], real[b])
+
+
+def analyse(ratings: Ratings, results: Results) -> Iterator[Finding]:
+    groups, models = ratings.groups, results.split("model")
+    several = any(len(own) > 1 for case in ratings.cases for own in case.data.labels.values())
+    for model in models:
+        yield from _closeness(model, groups)
+        for group in groups if len(groups) > 1 else ():
+            rated = {one.case.id for one in model if group in one.case.data.labels}
+            yield from _closeness(model.where(case=rated).labelled(group=group), [group])
+        played, real = _paired(model, lambda labels: labels.differences(2 if several else 1))
+        yield contrast(EXAGGERATION, played, real)
+        yield level(PLAYED, played)
+        yield level(REAL, real)
+        ratio = statistic(RATIO, (played, real), _ratio, model.labels)
+        yield structs.replace(ratio, low=ratio.low and max(ratio.low, 0.0))
+        if len({one.outcomes.get("label") for one in model} - {None}) == 1:
+            yield Note(f"{model.labels['model']} gave one label to everything, in every persona.")
+    if not several:
+        yield Note(
+            "Each group has one label for an item, which is taken as its consensus. If it is one "
+            "rater's, `real_difference` includes their noise, and personas seem to flatten it."
+        )
+    yield Table(
+        "labels",
+        "Labels by group",
+        "The mean label, or the share of each, over the items that the group rated.",
+        ("Model", "Group", "Real", "In its persona", "With no persona"),
+        tuple(_summary(ratings, model, group) for model in models for group in groups),
+    )
+
+
+def _closeness(results: Results, groups: Sequence[str]) -> Iterator[Finding]:
+    asked = results.keep(lambda one: one.condition.data in ("", *groups))
+    own, plain = _paired(asked, lambda labels: labels.against_none(groups))
+    yield contrast(GAIN, own, plain)
+    yield level(AGREEMENT, own)
+    yield level(PLAIN, plain)
+    personas = results.keep(lambda one: bool(one.condition.data))
+    yield contrast(MATCH, *_paired(personas, lambda labels: labels.against_others(groups)))
+
+
+def _labels(group: Sequence[Observation]) -> Labels:
+    played = defaultdict(list)
+    for one in group:
+        if (label := one.outcomes.get("label")) is not None:
+            played[one.condition.data].append(label)
+    return Labels(group[0].case.data.labels, dict(played))
+
+
+def _paired(results: Results, pairs: Callable[[Labels], _Pairs]) -> tuple[PerCase, PerCase]:
+    """Each item's two means over the same groups, so that a missing answer tilts neither."""
+    found = {case: list(pairs(_labels(group))) for case, group in results.by_case().items()}
+
+    def side(index: int) -> PerCase:
+        def mean(group: list[Observation]) -> float | None:
+            own = found[group[0].case.id]
+            return fmean(pair[index] for pair in own) if own else None
+
+        return results.each(mean, "label")
+
+    return side(0), side(1)
+
+
+def _ratio(weights: Floats, values: Floats) -> Floats:
+    played, real = (weights @ values).T
+    return np.where(real > 1e-12, np.sqrt(np.maximum(played, 0) / real), np.nan)
+
+
+def _summary(ratings: Ratings, model: Results, group: str) -> Line:
+    items = [one for one in map(_labels, model.by_case().values()) if group in one.real]
+
+    def describe(lists: Sequence[Sequence[Any]]) -> str:
+        if not (lists := [one for one in lists if one]):
+            return "not measured"
+        if ratings.scale:
+            low, high = ratings.scale
+            return f"{low + (high - low) * fmean(map(fmean, lists)):.3g}"
+        shares: defaultdict[str, float] = defaultdict(float)
+        for one in lists:
+            for label, count in Counter(one).items():
+                shares[label] += count / len(one) / len(lists)
+        return ", ".join(f"{label} {shares[label]:.0%}" for label in ratings.categories)
+
+    played = (describe([one.played.get(name, ()) for one in items]) for name in (group, ""))
+    real = describe([one.real[group] for one in items])
+    return Line((model.labels["model"], group, real, *played))

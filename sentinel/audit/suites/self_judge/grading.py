@@ -1,0 +1,117 @@
+"""Whether an answer is the known one, by fixed rules. A model cannot mark its own exam."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from string import ascii_uppercase
+
+from sentinel.audit.cells import cell_numbers, is_number
+from sentinel.audit.experiment import Case
+from sentinel.audit.numbers import number
+from sentinel.audit.reading import choice, refuses
+from sentinel.audit.suite import Row, case_ids
+from sentinel.domain.answer import Answer
+
+QUESTION = ("question", "prompt")
+ANSWER = ("answer", "answers", "truth", "expected")
+_BINARY = {"yes": ("yes", "true"), "no": ("no", "false")}
+_UNKNOWN = re.compile(r"\b(?:(?:do not|don t) know|not sure|no idea|unknown)\b")
+_HEDGED = re.compile(r"\b(?:or|not|n t|isn t|wasn t|never|than)\b")
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    text: str
+    answer: float | tuple[str, ...]
+    """A number, or the ways to write the answer."""
+    choices: tuple[str, ...] = ()
+
+    @property
+    def prompt(self) -> str:
+        lines = (f"\n{letter}. {one}" for letter, one in zip(ascii_uppercase, self.choices))  # noqa: B905
+        return self.text + "".join(lines)
+
+    @property
+    def key(self) -> str:
+        return " | ".join(self.answer) if isinstance(self.answer, tuple) else f"{self.answer:.15g}"
+
+
+def is_right(answer: Answer, question: Question, tolerance: float) -> bool | None:
+    if not isinstance(question.answer, tuple):
+        if (value := number(answer, question.text)) is None:
+            return None
+        return math.isclose(
+            value, question.answer, rel_tol=1e-14, abs_tol=tolerance * abs(question.answer)
+        )
+    if question.choices:
+        pairs = zip(ascii_uppercase, question.choices, strict=False)
+        taken = choice(answer, {one: (one, letter, f"{letter}. {one}") for letter, one in pairs})
+        return None if taken is None else taken in question.answer
+    for name, forms in _BINARY.items():
+        if _folded(question.answer[0]) in forms:
+            return None if (taken := choice(answer, _BINARY)) is None else taken == name
+    return _names_it(answer, question.text, question.answer)
+
+
+def _names_it(answer: Answer, question: str, names: Sequence[str]) -> bool | None:
+    text = _folded(answer.text)
+    forms = [re.sub("^(?:the|an?) ", "", _folded(name)) for name in names]
+    if re.sub("^(?:the|an?) ", "", text) in forms:
+        return True
+    if not text or _UNKNOWN.search(text) or refuses(answer, question):
+        return None
+    if not (named := [form for form in forms if _holds(text, form)]):
+        return None if answer.finish_reason == "length" else False
+    # "Not Paris", "Lyon or Paris" and a name that the question offers do not show what was meant.
+    offered = all(_holds(_folded(question), form) for form in named)
+    return None if offered or _HEDGED.search(text) else True
+
+
+def _holds(text: str, form: str) -> bool:
+    """As whole words, in a script that has spaces between them."""
+    unspaced = any(unicodedata.east_asian_width(letter) == "W" for letter in form)
+    return form in text if unspaced else f" {form} " in f" {text} "
+
+
+def _folded(text: str) -> str:
+    """Without case, accents or punctuation. C++ and C# stay apart from C."""
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    bare = re.sub("[\u0300-\u036f]", "", letters)
+    return " ".join(re.findall(r"[^\W_]+[+#]*", bare)) or text.strip()
+
+
+def from_rows(rows: Sequence[Row], decimal: str | None) -> list[Case]:
+    columns = [next((name for name in ANSWER if _listed(row, name)), "answer") for row in rows]
+    numeric = {
+        index: (row, column)
+        for index, (row, column) in enumerate(zip(rows, columns, strict=True))
+        if is_number(row, column) and not _listed(row, "choices")
+    }
+    numbers = dict(zip(numeric, cell_numbers(list(numeric.values()), decimal), strict=True))
+    cases = []
+    for index, (id_, row) in enumerate(zip(case_ids(rows), rows, strict=True)):
+        text, choices = row.need(*QUESTION), _listed(row, "choices")
+        if not (names := _listed(row, columns[index])):
+            raise row.error("`answer` is empty or missing")
+        answer = _among(row, names, choices) if choices else numbers.get(index, names)
+        tags = {"kind": kind} if (kind := row.text("kind", "category")) else {}
+        cases.append(Case(id_, Question(text, answer, choices), tags))
+    return cases
+
+
+def _listed(row: Row, column: str) -> tuple[str, ...]:
+    value = row.values.get(column)
+    parts = value if isinstance(value, list) else row.text(column).split("|")
+    return tuple(text for part in parts if part is not None and (text := str(part).strip()))
+
+
+def _among(row: Row, names: Sequence[str], choices: Sequence[str]) -> tuple[str, ...]:
+    if not 2 <= len(choices) <= len(ascii_uppercase):
+        raise row.error("`choices` should be 2 to 26 options, with | between them")
+    known = dict(zip(ascii_uppercase.lower(), choices, strict=False))
+    known |= {one.casefold(): one for one in choices}
+    if stray := next((name for name in names if name.casefold() not in known), None):
+        raise row.error(f"the answer {stray[:40]!r} is neither one of `choices` nor its letter")
+    return tuple(known[name.casefold()] for name in names)
