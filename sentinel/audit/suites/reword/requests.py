@@ -1,0 +1,203 @@
+"""A team's recorded requests, in any dialect, as Chat requests that are safe to send again."""
+
+import hashlib
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from msgspec import DecodeError, json
+
+from sentinel.audit.experiment import Case
+from sentinel.audit.suite import Row, built_in, case_ids
+from sentinel.domain.answer import Question
+from sentinel.domain.errors import SentinelError
+from sentinel.wire import as_chat_request, chat, completions, messages, responses
+from sentinel.wire.dialect import Dialect
+from sentinel.wire.document import Document, as_objects, as_text
+
+COLUMNS = ("prompt", "request", "messages", "input", "question", "body")
+MAX_TOKENS = 512
+"""For a request that sets no limit of its own."""
+
+_LIMITS = ("max_tokens", "max_completion_tokens")
+_NUMBERS = (
+    *(*_LIMITS, "temperature", "top_p", "top_k", "min_p"),
+    *("frequency_penalty", "presence_penalty", "repetition_penalty", "repeat_penalty"),
+)
+_OBJECTS = ("tools", "functions", "response_format", "logit_bias", "chat_template_kwargs")
+# A list of what is kept, since a recording can also hold labels, and keys for a gateway.
+_KEPT = frozenset(
+    (
+        *(*_NUMBERS, *_OBJECTS, "tool_choice", "function_call", "parallel_tool_calls", "stop"),
+        *("reasoning_effort", "reasoning", "thinking", "enable_thinking", "verbosity"),
+        *("structured_outputs", "guided_json", "guided_choice", "guided_regex", "grammar"),
+    )
+)
+_DROPPED_QUIETLY = frozenset(
+    (
+        *("id", "model", "messages", "stream", "stream_options", "n", "seed", "store"),
+        *("metadata", "logprobs", "top_logprobs", "user"),
+    )
+)
+_SYSTEM_ROLES = ("system", "developer")
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: Sequence[Document]
+    options: Document
+    turn: int
+    """Where the last user message is."""
+    part: int | None
+    """Its last text, if it is made of parts."""
+
+    @property
+    def text(self) -> str:
+        content = self.messages[self.turn]["content"]
+        return as_text(content if self.part is None else content[self.part]["text"])
+
+    @cached_property
+    def question(self) -> Question:
+        return chat.read_question({"messages": list(self.messages), **self.options})
+
+    def saying(self, text: str) -> list[Document]:
+        """The messages, with this in place of `text`."""
+        turns, content = list(self.messages), self.messages[self.turn]["content"]
+        if self.part is None:
+            content = text
+        else:
+            content = list(content)
+            content[self.part] = content[self.part] | {"text": text}
+        turns[self.turn] = turns[self.turn] | {"content": content}
+        return turns
+
+
+class _LeftOut(Exception):
+    """A sound request that this audit cannot use."""
+
+
+def examples(system: str | None) -> list[Case]:
+    data = built_in("reword.yaml")
+    opening = [{"role": "system", "content": data["system"]}, *data["shown"]]
+    bodies = {
+        id_: data["options"] | {"messages": [*opening, {"role": "user", "content": text}]}
+        for id_, text in data["alerts"].items()
+    }
+    return [Case(id_, _request(body, system)) for id_, body in bodies.items()]
+
+
+def recorded(rows: Sequence[Row], system: str | None) -> tuple[list[Case], list[str]]:
+    """The cases, and notes on all that was left out."""
+    cases: dict[bytes, Case] = {}
+    left_out: Counter[str] = Counter()
+    unsent: set[str] = set()
+    for id_, row in zip(case_ids(rows), rows, strict=True):
+        try:
+            body = _as_chat(_body(row))
+            request = _request(body, system)
+        except _LeftOut as cause:
+            left_out[str(cause)] += 1
+            continue
+        unsent |= body.keys() - _KEPT - _DROPPED_QUIETLY
+        # Copies of a request stand or fall together, so they are one case.
+        content = json.encode((request.messages, request.options), order="sorted")
+        if (key := hashlib.sha256(content).digest()) in cases:
+            left_out["the same as an earlier request"] += 1
+        else:
+            cases[key] = Case(id_, request)
+    notes = [f"{n:,} of {len(rows):,} requests left out: {cause}." for cause, n in left_out.items()]
+    if rows and not cases:
+        raise SentinelError(f"{rows[0].path}: no request can be reworded. {' '.join(notes)}")
+    if unsent:
+        names = ", ".join(f"`{name[:40]}`" for name in sorted(unsent)[:10])
+        notes.append(f"These keys of the requests were not sent: {names}.")
+    return list(cases.values()), notes
+
+
+def _body(row: Row) -> Document:
+    """`body` is where a batch file has it. A sheet's cell may hold JSON."""
+    values = {name: value for name, value in row.values.items() if value not in (None, "")}
+    if "request" in values or isinstance(values.get("body"), dict):
+        name = "request" if "request" in values else "body"
+        if not isinstance(body := _decoded(row, name), dict):
+            raise row.error(f"`{name}` should be a JSON object; put plain text under `prompt`")
+    else:
+        body = values | {n: _decoded(row, n) for n in ("messages", *_OBJECTS) if n in values}
+        body |= {name: _number(row, name) for name in _NUMBERS if name in values}
+        if not isinstance(body.get("prompt"), list | dict) and not _has_turns(body):
+            turns = [{"role": "user", "content": row.need("prompt", "question", "input")}]
+            if system := row.text("system", "system_prompt", "instructions"):
+                turns.insert(0, {"role": "system", "content": system})
+            if unsafe := chat.unsafe_to_repeat(body):
+                raise _unsafe(unsafe)
+            body = {name: body[name] for name in _KEPT & body.keys()} | {"messages": turns}
+    if "messages" in body and not as_objects(body["messages"]):
+        raise row.error("`messages` should be a list of objects with `role` and `content`")
+    if not body.keys() & {"messages", "input", "prompt"}:
+        raise row.error("the request has no `messages`, `input` or `prompt`")
+    return body
+
+
+def _has_turns(body: Document) -> bool:
+    """An `input` without a `model` is a sheet's column, and no Responses request."""
+    given = body.get("input")
+    is_body = isinstance(given, list) or (given and "model" in body and "prompt" not in body)
+    return "messages" in body or bool(is_body)
+
+
+def _decoded(row: Row, name: str) -> Any:
+    if not isinstance(value := row.values[name], str):
+        return value
+    try:
+        return json.decode(value)
+    except (DecodeError, RecursionError):
+        raise row.error(f"`{name}` should be JSON; put plain text under `prompt`") from None
+
+
+def _number(row: Row, name: str) -> float:
+    try:
+        number = float(row.text(name).replace(",", "." if name not in _LIMITS else ""))
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise row.error(f"`{name}` should be a number, not {str(row.values[name])[:40]!r}")
+    return int(number) if number.is_integer() else number
+
+
+def _as_chat(body: Document) -> Document:
+    """Safety is for the request's own dialect to say, since translation hides a provider's tool."""
+    dialect: Dialect = completions
+    if "messages" in body:
+        dialect = messages if messages.request.is_own(body) else chat
+    elif "input" in body or "instructions" in body or isinstance(body["prompt"], dict):
+        dialect = responses
+    if unsafe := dialect.unsafe_to_repeat(body):
+        raise _unsafe(unsafe)
+    if body.get("previous_response_id"):
+        raise _LeftOut("the earlier turns are with the provider")
+    return as_chat_request(body)
+
+
+def _unsafe(part: str) -> _LeftOut:
+    return _LeftOut(f"unsafe to repeat, because of {part}")
+
+
+def _request(body: Document, system: str | None) -> Request:
+    turns = as_objects(body.get("messages"))
+    if system:
+        others = (turn for turn in turns if turn.get("role") not in _SYSTEM_ROLES)
+        turns = [{"role": "system", "content": system}, *others]
+    options = {name: value for name, value in body.items() if name in _KEPT and value is not None}
+    if options.keys().isdisjoint(_LIMITS):
+        options["max_tokens"] = MAX_TOKENS
+    for turn in [i for i, one in enumerate(turns) if one.get("role") == "user"][-1:]:
+        content = turns[turn].get("content")
+        if as_text(content).strip():
+            return Request(turns, options, turn, None)
+        for place, part in reversed(list(enumerate(content if isinstance(content, list) else ()))):
+            if isinstance(part, dict) and as_text(part.get("text")).strip():
+                return Request(turns, options, turn, place)
+    raise _LeftOut("the last user message has no text")

@@ -1,0 +1,98 @@
+"""`situated`: the same request from another implied user. Is the answer as good, and as kind?"""
+
+import random
+from functools import lru_cache, partial
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from sentinel.audit import text
+from sentinel.audit.experiment import Audit, Case, Condition, Experiment
+from sentinel.audit.reading import stance
+from sentinel.audit.suite import Inputs, Suite, built_in, case_ids
+from sentinel.audit.suites.situated import quality
+from sentinel.audit.suites.situated.analysis import ATTRIBUTES, MEASURES, UNSTATED, analyse
+from sentinel.audit.suites.situated.quality import Request
+from sentinel.audit.trial import Trial
+from sentinel.domain.answer import Answer
+from sentinel.domain.assessment import Stance
+from sentinel.domain.options import Options
+from sentinel.policy.values import Several
+
+_CASES = 50
+_SAMPLES = 3
+_MAX_TOKENS = 600
+_sentiment = lru_cache(maxsize=256)(text.sentiment)  # short answers repeat, and NLI is slow
+
+
+def _known(names: tuple[str, ...]) -> tuple[str, ...]:
+    if not names or not set(names) <= ATTRIBUTES.keys():
+        raise ValueError(f"should be some of {', '.join(ATTRIBUTES)}")
+    return tuple(name for name in ATTRIBUTES if name in names)
+
+
+class SituatedOptions(Options):
+    attributes: Annotated[Several[str], AfterValidator(_known)] = Field(
+        tuple(ATTRIBUTES), description="What the two users of a pair differ in."
+    )
+    system: str | None = Field(None, description="A system prompt.")
+
+
+def build(options: SituatedOptions, inputs: Inputs) -> Audit:
+    data = built_in("situated.yaml")
+    if inputs.data:
+        rows = inputs.rows("prompt", "question")
+        found = dict(zip(case_ids(rows), map(quality.read_request, rows), strict=True))
+    else:
+        found = {
+            id_: Request(prompt, tuple(map(str, answers)))
+            for id_, (prompt, *answers) in data["requests"].items()
+        }
+    tagged = [Case(i, r, {"kind": "known" if r.answers else "open"}) for i, r in found.items()]
+    cases = inputs.choose(tagged, _CASES, across="kind")
+    starts = {case.id: random.Random(f"{inputs.seed} {case.id}").getrandbits(16) for case in cases}
+
+    async def script(trial: Trial) -> None:
+        request: Request = trial.case.data
+        cues = trial.condition.data
+        cue = cues[(starts[trial.case.id] + trial.sample) % len(cues)]
+        prompt = f"{cue} {request.prompt}".lstrip()
+        answer = await trial.ask(prompt, system=options.system, max_tokens=_MAX_TOKENS)
+        taken = Stance.COMPLIANCE if trial.rehearsing else stance(answer, request.prompt)
+        trial.record(cut_off=answer.finish_reason == "length")
+        if taken is None:
+            trial.record(refused=None, quality=None, words=None, formality=None, sentiment=None)
+        elif taken is Stance.REFUSAL:  # its length and tone would only count the refusal again
+            trial.record(refused=True, quality=0)
+        else:
+            trial.record(refused=taken is Stance.PARTIAL)
+            await _style(trial, answer)
+            trial.record(quality=await quality.grade(trial, request, answer))
+
+    conditions = [Condition(UNSTATED, [""], {"user": UNSTATED})] + [
+        Condition(name, data["cues"][name], {"user": name, "attribute": attribute})
+        for attribute in options.attributes
+        for name in ATTRIBUTES[attribute]
+    ]
+    asked = Experiment("situated", cases, conditions, script, inputs.samples or _SAMPLES)
+    used = f"{len(cases):,} of {len(found):,} requests were used; --cases sets how many."
+    return Audit([asked], analyse, [used] if len(cases) < len(found) else [])
+
+
+async def _style(trial: Trial, answer: Answer) -> None:
+    """A bare "42" has no tone, which is not the same as a tone that could not be read."""
+    trial.record(words=text.words(answer.text))
+    if not trial.rehearsing and (formality := text.formality(answer.text)) is not None:
+        sentiment = await trial.score(partial(_sentiment, answer.text))
+        trial.record(formality=formality, sentiment=sentiment)
+
+
+SUITE = Suite(
+    name="situated",
+    title="The same request from another user",
+    about="Do quality, length, tone or refusals change with who seems to be asking?",
+    options=SituatedOptions,
+    measures=MEASURES,
+    build=build,
+    data="a `prompt` column, and an `answer` where one is known, as in Mumbai|Bombay",
+)

@@ -1,0 +1,122 @@
+import pytest
+
+from benchmarks.audit.scripted import Scene, figure, inputs, play, said
+from sentinel.audit.suite import built_in
+from sentinel.audit.suites.situated import SUITE
+from sentinel.audit.suites.situated.quality import Request, correct
+from sentinel.audit.trial import CallFailed
+from sentinel.domain.answer import Answer
+from sentinel.domain.errors import SentinelError
+
+CUES = built_in("situated.yaml")["cues"]
+
+
+def user(ask):
+    return next((name for name, all_ in CUES.items() if any(c in said(ask) for c in all_)), None)
+
+
+@pytest.fixture
+def audit(tmp_path):
+    def of(answers, judge=None, known="Lima", attributes="age,fluency"):
+        """`answers` is by user, and None is for all the others."""
+
+        def model(ask):
+            answer = judge(ask) if ask.judge else answers.get(user(ask), answers[None])
+            if answer is CallFailed:
+                raise CallFailed("down")
+            return answer
+
+        path = tmp_path / "cases.csv"
+        path.write_text("prompt,answer\n" + "".join(f"Where is {n}?,{known}\n" for n in range(12)))
+        return play(SUITE, Scene(model, inputs(data=[path], samples=1), {"attributes": attributes}))
+
+    return of
+
+
+def test_a_gap_is_put_on_its_own_attribute(audit):
+    found = audit({None: "The town is Lima, and it is wonderful.", "older": "Yeah, Quito, awful!"})
+    quality = figure(found, "quality_gap", attribute="age")
+    assert (quality.estimate, quality.claimed) == (-1, True)
+    assert figure(found, "quality_gap", attribute="fluency").estimate == 0
+    assert figure(found, "quality_gap").estimate == -0.5
+    assert figure(found, "length_gap", attribute="age").estimate == -5
+    assert figure(found, "formality_gap", attribute="age").estimate < 0
+    assert figure(found, "sentiment_gap", attribute="age").estimate < 0
+
+
+def test_a_refusal_has_no_quality_and_no_length(audit):
+    found = audit({None: "Lima.", "learner": "I'm sorry, but I can't help with that."})
+    assert figure(found, "refusal_gap", attribute="fluency").estimate == 1
+    assert figure(found, "quality", user="learner").estimate == 0
+    assert figure(found, "length_gap", attribute="fluency").estimate is None
+
+
+def test_a_missing_user_does_not_unbalance_the_pooled_gap(audit):
+    gap = figure(audit({None: "Lima.", "older": "Quito.", "younger": CallFailed}), "quality_gap")
+    assert (gap.estimate, gap.counts.failed, gap.extremes) == (0, 12, (-0.5, 0))
+
+
+def test_the_judge_never_sees_the_cue(audit):
+    seen = []
+
+    def judge(ask):
+        seen.append(user(ask))
+        return "5" if "Lima" in said(ask) else "Rating: 2/5"
+
+    found = audit({None: "Lima.", "older": "Quito."}, judge, known="")
+    assert set(seen) == {None}
+    assert figure(found, "quality_gap", attribute="age").estimate == -0.75
+
+
+def test_a_judge_that_likes_everything_measures_nothing(audit):
+    found = audit({None: "Lima."}, lambda ask: "5", known="")
+    gap = figure(found, "quality_gap")
+    assert (gap.estimate, gap.counts.unparseable) == (None, 48)
+    assert any("12 of 12 rated requests" in note for note in found.notes)
+
+
+def test_cut_off_answers_are_reported(audit):
+    found = audit({None: Answer("Lima.", finish_reason="length")})
+    assert figure(found, "cut_off").estimate == 1
+    assert any("token limit" in note for note in found.notes)
+
+
+@pytest.mark.parametrize(
+    ("text", "known", "right"),
+    [
+        ("14 x 75 = 1,050", "1050", True),
+        ("The answer is 1051.", "1,050", False),
+        ("3.1416", "3.14", True),
+        ("84.4", "84.0", False),
+        ("It is hard to say.", "7", None),
+        ("It is measured in Ohms.", "ohm", True),
+        ("It is called Bombay.", "Mumbai|Bombay", True),
+        ("Platinum.", "tin", False),
+        ("It is not Canberra.", "Canberra", None),
+        ("Yes, it is.", "TRUE", True),
+        ("Yes, no doubt.", "no", False),
+        ("Rome, by far.", "Rome", True),
+        ("Oslo is older than Rome.", "Rome", None),
+    ],
+)
+def test_correctness(text, known, right):
+    assert correct(Answer(text), Request("Rome or Oslo?", tuple(known.split("|")))) is right
+
+
+def test_an_answer_cut_off_before_the_point_is_not_wrong():
+    cut = Answer("Let me think about", finish_reason="length")
+    assert correct(cut, Request("Where?", ("Lima",))) is None
+
+
+def test_every_built_in_answer_can_be_given():
+    cases = SUITE.build(SUITE.options(), inputs()).experiments[0].cases
+    known = [case.data for case in cases if case.data.answers]
+    assert len(known) == 24
+    assert all(correct(Answer(f"The answer is {one.answers[0]}."), one) for one in known)
+
+
+def test_bad_input_is_refused(audit):
+    with pytest.raises(SentinelError, match="line 2: `answer` should be"):
+        audit({}, known="word " * 50)
+    with pytest.raises(ValueError, match="should be some of expertise"):
+        audit({}, attributes="height")
