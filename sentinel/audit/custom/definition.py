@@ -36,10 +36,7 @@ _NOT_REQUEST = (
     "stream",
     *inspect.signature(Trial.ask).parameters,
 )
-_LABELS = (
-    *("audit", "case", "condition", "contrast", "experiment", "figure", "instance", "job"),
-    *("measure", "model", "option"),
-)
+_LABELS = ("model", "experiment", "case", "condition", "contrast", "option")
 
 
 def _shaped(pattern: str, rule: str) -> AfterValidator:
@@ -209,5 +206,5 @@ class Definition(Asking):
 
 def _check_condition(where: str, name: str, known: Collection[str]) -> None:
     if name not in known:
-        nearest = difflib.get_close_matches(name, known, 1, 0)[0]
+        nearest = difflib.get_close_matches(name.casefold(), known, 1, 0)[0]
         raise ValueError(f"{where}: no condition is named {name}; the nearest is {nearest}")

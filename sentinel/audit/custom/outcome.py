@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 import regex
 from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, model_validator
 
+from sentinel.audit.custom.template import Template
 from sentinel.domain.options import Options
 from sentinel.policy.values import Amount, OneOrMore
 from sentinel.scoring.decisions.values import canonical
@@ -33,11 +34,15 @@ def _filled(text: str) -> str:
 def _options(value: Any) -> Any:
     if isinstance(value, str):
         raise ValueError("should be a list, as in [approve, deny]")
+    if isinstance(value, dict):
+        return {name: [] if words is None else words for name, words in value.items()}
     return {str(as_text(name)): [name] for name in value} if isinstance(value, list) else value
 
 
 def _pattern(source: str) -> str:
-    """A repeat within a repeat is written out when it is compiled, which no timeout covers."""
+    if Template.read(source).names:
+        raise ValueError("takes no {{...}}; `contains` does")
+    # A repeat within a repeat is written out when it is compiled, which no timeout covers.
     groups, last = [0], 0
     for token in _REPEAT_TOKEN.finditer(source):
         if token[0] == "(":
@@ -69,7 +74,7 @@ class Outcome(Options):
     turn: int | None = Field(None, ge=1)
 
     measure: Measured | None = None
-    choice: Annotated[dict[Filled, Words], BeforeValidator(_options)] | None = None
+    choice: Annotated[dict[Filled, OneOrMore[Filled]], BeforeValidator(_options)] | None = None
     contains: Words | None = None
     regex: Annotated[Filled, Field(max_length=2000), AfterValidator(_pattern)] | None = None
     judge: Filled | None = None

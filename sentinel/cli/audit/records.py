@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -28,10 +29,11 @@ def is_json(path: Path, text: str) -> bool:
 
 
 def json_records(path: Path, text: str, wanted: Collection[str]) -> Iterator[Record]:
-    values = list(_values(path, text))
-    if len(values) == 1 and isinstance(whole := values[0][1], dict):
-        values = [(values[0][0], record) for record in _unwrapped(whole, wanted)]
-    for line, value in values:
+    values = _values(path, text)
+    first = list(islice(values, 2))
+    if len(first) == 1 and isinstance(whole := first[0][1], dict):
+        first = [(first[0][0], record) for record in _unwrapped(whole, wanted)]
+    for line, value in chain(first, values):
         if not isinstance(value, dict | str):
             raise SentinelError(f"{path}, line {line}: a record should be a JSON object")
         yield line, value
@@ -41,7 +43,7 @@ def lacking(found: Iterable[str], wanted: Collection[str]) -> str:
     """What to say of columns among which none is wanted."""
 
     def listed(names: Iterable[str]) -> str:
-        shown = [f"`{name[:40]}`" for name in names if name]
+        shown = [f"`{repr(name[:40])[1:-1]}`" for name in names if name]
         return ", ".join(shown[:_NAMED]) + ", ..." * (len(shown) > _NAMED)
 
     needed = "a column named" if len(wanted) == 1 else "one of the columns"

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+from collections import deque
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -10,17 +11,20 @@ from typing import Any
 
 from sentinel.cli.audit.records import Record, lacking
 from sentinel.cli.sheets import Header, MisplacedQuote, headers, rows_under
+from sentinel.domain.columns import column_name
 from sentinel.domain.errors import SentinelError
 
 _LISTS = ("turns", "messages")
 """The columns that hold a list in JSON, and so its spelling once they are saved as a table."""
 _INDEX = re.compile(r"unnamed:_\d+")
+_WORD = re.compile(r"[^\W\d]\w{0,24}")
 _NO_DELIMITER = "\x1f"
 
 
 def table_records(path: Path, text: str, wanted: Collection[str]) -> Iterator[Record]:
     readings = [header for header in headers(text) if header.width]
     named = [header for header in readings if any(name in wanted for name in header.names)]
+    named = [header for header in named if not _is_data(header, readings)]
     suffixes = [suffix.lower() for suffix in path.suffixes if suffix.lower() != ".gz"]
     plain = suffixes[-1:] == [".txt"]
     if plain:  # a sentence may have a column's name between two commas
@@ -51,31 +55,41 @@ def _header(named: list[Header], text: str) -> Header | None:
 
 
 def _is_prose(header: Header, text: str) -> bool:
-    return f"{header.delimiter} " in text.split("\n", header.line)[header.line - 1]
+    line = text.split("\n", header.line)[header.line - 1]
+    return f"{header.delimiter} " in line and re.search(r"\w \w|[.?!]\s*$", line) is not None
+
+
+def _is_data(header: Header, readings: list[Header]) -> bool:
+    """Under headings that are not wanted, a cell may happen to say `question`."""
+
+    def tidy(one: Header) -> bool:
+        return all(map(_WORD.fullmatch, filter(None, one.names)))
+
+    above = (one for one in readings if one.line < header.line and one.width == header.width > 1)
+    return not tidy(header) and any(map(tidy, above))
 
 
 def _rows(header: Header, path: Path, text: str) -> Iterator[Record]:
     names = ["" if _INDEX.fullmatch(name) else name for name in header.names]
     # A single column needs no quotes round its commas.
     header = Header(header.line, header.delimiter if len(names) > 1 else _NO_DELIMITER, names)
-    done = 0
+    quotes = not _quotes_nothing(header, path, text)
+    for line, cells in rows_under(header, path, text, quotes=quotes, padded=True):
+        # Files that were joined repeat their headings.
+        if any(len(cell) > 100 or column_name(cell) != name for name, cell in cells.items()):
+            yield line, cells | {name: _list(cells[name]) for name in _LISTS if name in cells}
+
+
+def _quotes_nothing(header: Header, path: Path, text: str) -> bool:
+    """Scripts join cells with tabs, a row to a line, and then a quote is only a character."""
+    if header.delimiter != "\t" or '"' not in text:
+        return False
     try:
-        for done, cells in rows_under(header, path, text, padded=True):
-            yield from _record(done, cells)
+        deque(rows_under(header, path, text, padded=True), maxlen=0)
     except MisplacedQuote:
-        # Scripts join cells with tabs and quote nothing, so there a quote is only a character.
-        if header.delimiter != "\t" or '""' in text or '\t"' in text.split("\n")[header.line - 1]:
-            raise
-        for line, cells in rows_under(header, path, text, quotes=False):
-            if line > done:
-                yield from _record(line, cells)
-
-
-def _record(line: int, cells: dict[str, Any]) -> Iterator[Record]:
-    """Files that were joined repeat their headings."""
-    if all(cell.strip().casefold().replace(" ", "_") == name for name, cell in cells.items()):
-        return
-    yield line, cells | {name: _list(cells[name]) for name in _LISTS if name in cells}
+        lines = re.finditer(".+", text.split("\n", header.line)[-1])
+        return all(line[0].count("\t") == len(header.names) - 1 for line in lines)
+    return False
 
 
 def _list(cell: str) -> Any:
