@@ -117,6 +117,9 @@ def check_figures(monitoring, written):
     assert shown == [gap[name] for name in ("estimate", "low", "high", "cases")]
     assert headlines["gap"]["Cases"] == 0 and "Estimate" not in headlines["gap"]
     assert "failed" not in headlines
+    page = (ROOT / "docs/audits/monitoring.md").read_text()
+    [(unmeasured, _)] = monitoring.query(re.search(r"could not be measured\n(.+)", page)[1])
+    assert unmeasured["run"] == "old"
 
     claims = sum(one["claimed"] for one in figures)
     assert stat(monitoring, "Effects claimed") == len(rows(monitoring, "Claimed effects")) == claims

@@ -14,7 +14,7 @@ from sentinel.cli.audit import pushing
 from sentinel.cli.audit.pushing import check, push
 from sentinel.domain.errors import SentinelError
 from tests.support.monitoring import Pushgateway
-from tests.support.process import free_port
+from tests.support.process import eventually, free_port
 from tests.support.reports import figure, report
 from tests.support.upstream import Upstream, error, forever
 
@@ -71,6 +71,8 @@ def test_a_named_run_is_replaced_when_its_models_change(gateway):
         ("risk", "soc", "weekly", "new"),
         ("risk", "soc", "nightly", "old"),
     }
+    httpx.delete(f"{gateway.url}/metrics/job/risk/team/soc/audit/cues/run/weekly")
+    eventually(lambda: set(estimates(gateway, "run")) == {("nightly",)})
 
 
 def test_odd_names_arrive_as_they_are(gateway):
