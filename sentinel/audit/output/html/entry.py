@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 
 from sentinel.audit.output import wording
+from sentinel.audit.output.html.text import short
 from sentinel.audit.report import Figure, Measure, Report
-
-LOOKS = 6
-"""Pairs of a colour and a shape. Further models take them again, and are told apart by name."""
 
 
 @dataclass(frozen=True)
@@ -15,7 +13,7 @@ class Entry:
     figure: Figure
     measure: Measure
     look: int | None
-    """None for a figure about all the models."""
+    """The model's number, which gives it a colour and a shape. None for all the models."""
 
     @property
     def model(self) -> str:
@@ -23,7 +21,7 @@ class Entry:
 
     @property
     def estimate(self) -> str:
-        return wording.estimate(self.figure, self.measure)
+        return short(wording.estimate(self.figure, self.measure), 40)
 
     @property
     def interval(self) -> str:
@@ -47,12 +45,13 @@ class Entry:
         if number is None:
             return ""
         contrast = self.figure.contrast
-        return wording.number(number, self.measure, contrast) + wording.unit(self.measure, contrast)
+        unit = wording.unit(self.measure, contrast)
+        return short(wording.number(number, self.measure, contrast) + unit, 40)
 
 
 def looks(report: Report) -> dict[str, int]:
     names = dict.fromkeys((*report.models, *(one.model for one in report.figures if one.model)))
-    return {name: index % LOOKS for index, name in enumerate(names)}
+    return {name: index for index, name in enumerate(names)}
 
 
 def entries(report: Report) -> list[Entry]:

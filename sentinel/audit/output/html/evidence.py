@@ -16,7 +16,7 @@ Card = Callable[[Conversation, int], Markup]
 
 BUDGET = 4_000_000
 """Bytes, for the transcripts and what leads to them."""
-MOST_ROWS = 200
+MOST_ROWS = 300
 """Of one table."""
 
 _FIRST = 2

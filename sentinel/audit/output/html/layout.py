@@ -54,16 +54,25 @@ class Section:
     measure: Measure
     entries: Sequence[Entry]
     panels: Sequence[Panel]
+    several_models: bool
+
+    # These choose the columns for all of a measure's panels at once, so that they line up.
 
     @property
-    def columns(self) -> set[str]:
-        """Those that only some measures need. All of one measure's panels line up."""
-        figures = [entry.figure for entry in self.entries]
-        wanted = {
-            "labels": any(one.labels for one in figures),
-            "tests": any(one.contrast for one in figures),
-        }
-        return {name for name, needed in wanted.items() if needed}
+    def labelled(self) -> bool:
+        return not self.named or any(entry.figure.labels for entry in self.entries)
+
+    @property
+    def named(self) -> bool:
+        return self.several_models or len({entry.model for entry in self.entries}) > 1
+
+    @property
+    def tested(self) -> bool:
+        return any(entry.figure.contrast for entry in self.entries)
+
+    @property
+    def complete(self) -> bool:
+        return not any(entry.figure.counts.missing for entry in self.entries)
 
 
 def grouped(items: Iterable[T], key: Callable[[T], Key]) -> dict[Key, list[T]]:
@@ -73,16 +82,24 @@ def grouped(items: Iterable[T], key: Callable[[T], Key]) -> dict[Key, list[T]]:
     return groups
 
 
+def change_of(name: str) -> str:
+    """The engine's name for a measure's change between models."""
+    return f"{name}_change"
+
+
 def sections(report: Report, entries: Sequence[Entry]) -> list[Section]:
+    """In the report's order, but that a change between models follows its measure."""
     own = grouped(entries, lambda entry: entry.measure.name)
+    names = dict.fromkeys(n for one in report.measures for n in (one.name, change_of(one.name)))
+    groups = [own[name] for name in names if name in own]
     return [
-        Section(f"m{index}", measure, own[measure.name], _panels(measure, own[measure.name]))
-        for index, measure in enumerate(report.measures)
-        if measure.name in own
+        Section(f"m{index}", group[0].measure, group, _panels(group), len(report.models) > 1)
+        for index, group in enumerate(groups)
     ]
 
 
-def _panels(measure: Measure, entries: Sequence[Entry]) -> list[Panel]:
+def _panels(entries: Sequence[Entry]) -> list[Panel]:
+    measure = entries[0].measure
     scales = {
         contrast: scale_of(measure, [entry.figure for entry in kind], contrast)
         for contrast, kind in grouped(entries, lambda entry: entry.figure.contrast).items()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sentinel.audit.output.html.entry import Entry, looks
-from sentinel.audit.output.html.layout import Section
+from sentinel.audit.output.html.layout import Section, change_of
 from sentinel.audit.output.html.scale import Scale, scale_of
 from sentinel.audit.report import Counts, GateResult, Report
 
@@ -55,6 +55,6 @@ def _headlines(sections: Sequence[Section]) -> list[Headline]:
         if entries := leading.pop(measure.name, None):
             figures = [entry.figure for entry in entries]
             scale = scale_of(measure, figures, any(one.contrast for one in figures))
-            changes = {entry.model: entry for entry in leading.pop(f"{measure.name}_change", ())}
+            changes = {entry.model: entry for entry in leading.pop(change_of(measure.name), ())}
             headlines.append(Headline(section, entries, scale, changes))
     return headlines

@@ -131,7 +131,7 @@ def crowded(models=6, categories=45, cases=8000):
     rows = tuple(Line((f"case-{n}", "approve", "deny"), (6 * n, 6 * n + 1)) for n in range(5))
     return report(
         *figures,
-        counts=dict.fromkeys(names, Counts(cases, 12, 40)),
+        counts=dict.fromkeys(names, Counts(8000, 12, 40)),
         tables=(Table("flips", "Flips", "What flipped.", ("Case", "Was", "Is"), rows),),
         notes=("The judge is one of the audited models.", "Some `gap` figures rest on few cases."),
         gates=(
