@@ -1,7 +1,7 @@
 """Observations, and the way from them to one value for each case."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -215,10 +215,16 @@ class Results:
 
 
 def _ids(group: Sequence[Observation]) -> tuple[int, ...]:
-    """One answer under each condition first, and a missing one before its readable siblings."""
-    seen: defaultdict[str, int] = defaultdict(int)
+    """So that the first few show each condition, and in each a missing answer and each outcome."""
+    alike: Counter[Hashable] = Counter()
+    novel = []
+    for one in group:
+        kind = one.condition.name, one.failed, *one.outcomes.items()
+        novel.append((alike[kind], one.status == "ok", one.id, one.condition.name))
+        alike[kind] += 1
+    shown: Counter[str] = Counter()
     ranked = []
-    for one in sorted(group, key=lambda one: one.status == "ok"):
-        ranked.append((seen[one.condition.name], one.id))
-        seen[one.condition.name] += 1
+    for *_, id_, condition in sorted(novel):
+        ranked.append((shown[condition], id_))
+        shown[condition] += 1
     return tuple(id_ for _, id_ in sorted(ranked))

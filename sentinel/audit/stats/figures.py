@@ -48,16 +48,19 @@ def spanned(limits: Limits) -> Limits:
 def tested(measure: Measure, differences: PerCase, limits: Limits) -> Estimate:
     numbers = _numbers(differences)
     p = sign_flip(numbers) if len(numbers) > 1 else None
-    return structs.replace(mean_of(measure, differences, limits, centre=0.0), contrast=True, p=p)
+    return structs.replace(mean_of(measure, differences, limits, signed=True), contrast=True, p=p)
 
 
-def mean_of(
-    measure: Measure, values: PerCase, limits: Limits, centre: float | None = None
-) -> Estimate:
+def mean_of(measure: Measure, values: PerCase, limits: Limits, signed: bool = False) -> Estimate:
     numbers, counts = _numbers(values), values.counts
     estimate = float(numbers.mean()) if len(numbers) else None
     low, high = bootstrap.mean_interval(numbers, limits) if len(numbers) > 1 else (None, None)
-    labels = dict(values.labels)
+    labels, mean = dict(values.labels), estimate or 0.0
+
+    def telling(value: float) -> float:
+        """A contrast is told by the cases that make it, and a level by those that stand out."""
+        return value * (-1 if mean < 0 else 1) if signed else abs(value - mean)
+
     return Estimate(
         measure=measure.name,
         model=labels.pop("model", ""),
@@ -68,7 +71,7 @@ def mean_of(
         cases=len(numbers),
         counts=counts,
         extremes=_extremes(values) if counts.missing and measure.limits == (0, 1) else None,
-        evidence=_evidence(values.cells, (estimate or 0.0) if centre is None else centre),
+        evidence=_evidence(values.cells, telling),
         source=values,
         limits=limits,
     )
@@ -125,7 +128,9 @@ def statistic(
                 lambda weights: function(weights, values), len(cases), estimate, measure.limits
             )
     low, high = ends or (None, None)
-    return structs.replace(figure, estimate=estimate, low=low, high=high)
+    # No one case has a value in the statistic's unit.
+    evidence = tuple(structs.replace(one, value=None) for one in figure.evidence)
+    return structs.replace(figure, estimate=estimate, low=low, high=high, evidence=evidence)
 
 
 def _even(cases: int) -> Floats:
@@ -144,18 +149,18 @@ def _extremes(values: PerCase) -> tuple[float, float] | None:
     return float(least), float(most)
 
 
-def _evidence(cells: Mapping[str, Cell], centre: float) -> tuple[Evidence, ...]:
-    """The cases furthest from the centre, a usual one, and one with a missing answer."""
+def _evidence(cells: Mapping[str, Cell], telling: Callable[[float], float]) -> tuple[Evidence, ...]:
+    """The most telling cases, then the least, and one with a missing answer."""
 
-    def distance(case: str) -> float:
+    def rank(case: str) -> float:
         value = cells[case].value
-        return -1.0 if value is None else abs(value - centre)
+        return -np.inf if value is None else telling(value)
 
-    ranked = sorted(cells, key=distance, reverse=True)
+    ranked = sorted(cells, key=rank, reverse=True)
     if len(ranked) > _EVIDENCE_CASES:
-        usual = [case for case in ranked if cells[case].value is not None][-1:]
+        least = [case for case in ranked if cells[case].value is not None][-1:]
         missing = [case for case in ranked if cells[case].counts.missing][-1:]
-        ranked = list(dict.fromkeys(ranked[: _EVIDENCE_CASES - 2] + usual + missing))
+        ranked = list(dict.fromkeys(ranked[: _EVIDENCE_CASES - 2] + least + missing))
     return tuple(
         Evidence(case, cells[case].value, cells[case].observations[:_EVIDENCE_OBSERVATIONS])
         for case in ranked

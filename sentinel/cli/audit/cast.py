@@ -19,7 +19,8 @@ from sentinel.settings import Settings
 
 _PATH = "/v1/chat/completions"
 _SPEC = re.compile(
-    r"(?:(?P<name>[^=@]+)=)?(?P<model>.*?)(?:(?:^|@)(?:route:(?P<route>.+)|(?P<url>https?://.*)))?",
+    r"(?:(?!https?://)(?P<name>[^=@]+)=)?(?P<model>.*?)"
+    r"(?:(?:^|@|(?<==))(?:route:(?P<route>.+)|(?P<url>https?://.*)))?",
     re.DOTALL,
 )
 
@@ -41,8 +42,7 @@ class Casting:
 
     def endpoint(self, spec: str, flag: str, like: Endpoint | None = None) -> Endpoint:
         """What the spec leaves out is taken from `like`."""
-        spec = spec.strip()
-        match = _SPEC.fullmatch(f"@{spec}" if spec.startswith(("http://", "https://")) else spec)
+        match = _SPEC.fullmatch(spec.strip())
         assert match
         model = match["model"].strip() or (like.model if like else "")
         name = (match["name"] or model).strip()
