@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -153,7 +154,7 @@ def _tags(definition: Definition, rows: Sequence[Row]) -> list[dict[str, str]]:
         spellings: dict[str, str] = {}
         for row, own in zip(rows, tags, strict=True):
             text = " ".join(_spelt(row, name).split()) or definition.defaults.get(name) or NO_VALUE
-            own[name] = spellings.setdefault(text.casefold(), text)
+            own[name] = spellings.setdefault(unicodedata.normalize("NFKC", text).casefold(), text)
     return tags
 
 

@@ -55,7 +55,7 @@ def test_an_outcome_is_read_or_counted_as_unparseable(tmp_path, outcome, answer,
 
 
 def test_gaps_by_contrast_group_and_option(tmp_path):
-    cases = [{"prompt": n, "team": ["Red", "red", "blue", ""][n % 4]} for n in range(24)]
+    cases = [{"prompt": n, "team": ["Red", "ｒed", "blue", ""][n % 4]} for n in range(24)]
     text = f"""
 cases: {cases}
 conditions: {{a: , b: {{system: b}}, c: {{system: c}}}}
