@@ -97,10 +97,13 @@ def read_examples(
     """
     require_distinct(lines)
     labelled = any(not is_empty(line.row.get("correct")) for line in lines)
-    examples, problems, unscored, undrawn = [], [], 0, 0
+    examples, problems, unscored, undrawn, breaches = [], [], 0, 0, 0
     for number, line in enumerate(lines):
         row = line.row
         try:
+            if _word(row.get("reason")) == "rule_broken":
+                breaches += 1
+                continue
             if _word(row.get("verdict")) == "unscored" or row.get("score", "") is None:
                 unscored += 1
                 continue
@@ -123,6 +126,8 @@ def read_examples(
     notes = [f"{unscored:,} unscored rows were left out: no threshold applies to them."] * (
         unscored > 0
     )
+    if breaches:
+        notes.append(f"{breaches:,} rows were left out: a rule escalated them, not their score.")
     if undrawn:
         notes.append(
             f"{undrawn:,} labels were left out: their requests passed and were not spot checks, "

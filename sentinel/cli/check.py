@@ -41,9 +41,10 @@ def check(
     from sentinel.cli.checkup.probing import Wishes, probe_routes
     from sentinel.cli.checkup.routes import describe_routes
     from sentinel.cli.reload import load_serving_settings
+    from sentinel.settings.rules import load_rulebooks
 
     wishes = Wishes(model, path, max_tokens)
     routes = load_serving_settings({"upstream": upstream}, config).all_routes
-    print(*describe_routes(routes), sep="\n", flush=True)
+    print(*describe_routes(routes, load_rulebooks(routes)), sep="\n", flush=True)
     if not settings_only and not uvloop.run(probe_routes(routes, wishes)):
         raise typer.Exit(1)

@@ -25,6 +25,7 @@ from sentinel.engine.calibration_gauges import CalibrationGauges
 from sentinel.engine.calibrator import Calibrator
 from sentinel.engine.gauges import EngineGauges
 from sentinel.engine.inquiry import Engine
+from sentinel.engine.rules import RuleKeeper
 from sentinel.models import ScorerProcess
 from sentinel.proxy.server import Proxy
 from sentinel.review import Review
@@ -72,11 +73,15 @@ async def _serve(stack: AsyncExitStack, settings: Settings, reloader: Reloader) 
     calibrator = Calibrator(review, settings.models)
     stack.push_async_callback(calibrator.close)
     metrics.registry.register(CalibrationGauges(calibrator))
-    engine = Engine(sampler, scorer, review, (metrics.count_record, log_record), calibrator)
+    rules = RuleKeeper(scorer)
+    rules.books = reloader.books
+    await rules.warm(rules.books)
+    engine = Engine(sampler, scorer, review, (metrics.count_record, log_record), calibrator, rules)
     metrics.registry.register(EngineGauges(engine))
     proxy = Proxy(engine, settings.all_routes, metrics.count_hold, start_trace)
     stack.push_async_callback(proxy.close)
     calibrator.routes = lambda: proxy.routes
+    metrics.rule_categories = lambda route, model: rules.testable(proxy.routes, route, model)
 
     # A scorer that is restarting leaves the replica ready: traffic still flows, unscored.
     app = create_app(
@@ -106,7 +111,7 @@ async def _serve(stack: AsyncExitStack, settings: Settings, reloader: Reloader) 
     )
 
     with suppress(asyncio.CancelledError):
-        await reloader.run(proxy, sampler, metrics)
+        await reloader.run(proxy, sampler, metrics, rules)
     log.info("draining", seconds=settings.drain_timeout)
     proxy.draining = True
     for site in clients.sites:

@@ -44,7 +44,7 @@ class Record(Struct, frozen=True, kw_only=True):
     split_fields: tuple[str, ...] = ()
     """Declared paths only; any other is `other`."""
     rule_result: RuleResult | None = None
-    """None on a route without rules, and where there was no answer to check."""
+    """None on a route without rules, and where the upstream gave an error."""
     rule_category: str | None = None
     case: bool = False
     """Whether a case was stored under this id."""

@@ -1,4 +1,4 @@
-"""A model's own stated policy, as typed predicates. The values are public: rules files hold them."""
+"""A model's own stated policy, as typed predicates. Rules files hold these values."""
 
 from enum import StrEnum
 from typing import Literal

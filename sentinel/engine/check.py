@@ -11,6 +11,7 @@ from sentinel.domain.profile import Profile, Standing
 from sentinel.domain.trace import NO_TRACE, Trace
 from sentinel.domain.verdict import Criteria, Judgement, Reason, Verdict
 from sentinel.models import ScorerError, ScorerProcess
+from sentinel.policy.rules.live import RuleCheck
 from sentinel.policy.splits import split_fields
 from sentinel.policy.stopping import next_wave
 from sentinel.policy.verdict import judge
@@ -41,6 +42,9 @@ class Result(Struct, frozen=True):
     assessment: Assessment | None = None
     split_fields: tuple[str, ...] = ()
     standing: Standing = Standing()
+    rule: RuleCheck | None = None
+    apart_from_rule: Verdict | None = None
+    """Where the primary breaks a rule: the verdict that the answers alone had."""
 
     @property
     def usable(self) -> int:

@@ -19,12 +19,16 @@ from sentinel.domain.answer import Usage
 from sentinel.domain.case import Case
 from sentinel.domain.hold import Hold
 from sentinel.domain.record import Record
+from sentinel.domain.rule import RuleResult
 from sentinel.domain.verdict import Action, Mode, Reason, Verdict
 from sentinel.engine.calibrator import Calibrator
 from sentinel.engine.check import Result, begin, check, unscored
+from sentinel.engine.rules import RuleKeeper, with_rule
 from sentinel.models import ScorerError, ScorerProcess
-from sentinel.policy.actions import calls_tool, passes_unscored, plan_actions
+from sentinel.policy.actions import calls_tool, passes_unscored, plan_actions, plan_for_breach
 from sentinel.policy.route import Route
+from sentinel.policy.rules.book import Rulebook
+from sentinel.policy.rules.live import RuleCheck
 from sentinel.review import Review, StoreUnavailable
 from sentinel.sampling.call import Call, Received, read_primary
 from sentinel.sampling.fanout import Fanout
@@ -50,6 +54,7 @@ class Engine:
     review: Review
     sinks: Sequence[Callable[[Record], None]]
     calibrator: Calibrator
+    rules: RuleKeeper
 
     def digest(self, *parts: bytes) -> str:
         """A hash that stands for private bytes, the same on every replica."""
@@ -84,6 +89,18 @@ class Inquiry:
         self._filed = self._has_case = False
         self.skipped = self._reason_to_skip()
         """The result, where it is already known that no sample will be drawn."""
+        self._book: Rulebook | None = None
+        self._unchecked: RuleResult | None = None
+        if route.rules and call.body and not self._exempt:
+            self._find_rules()
+
+    def _find_rules(self) -> None:
+        """The rules need no samples, so they hold also for a request that draws none."""
+        book = self._engine.rules.book(self.route, self.call.model)
+        self._unchecked = RuleResult.FAILED if book else RuleResult.OTHER_MODEL
+        behind = not self.enforcing and self._engine.scorer.queued >= SCORER_BACKLOG
+        if book and (self._fanout or (not behind and self._memory.take(self.call.size))):
+            self._book = book
 
     def _reason_to_skip(self) -> Result | None:
         if self._engine.review.relay_only:
@@ -111,6 +128,8 @@ class Inquiry:
     @property
     def wants_primary(self) -> bool:
         """Whether the verdict or the action depends on what the primary says."""
+        if self._book:
+            return True
         if not self.skipped or self._exempt:
             return not self.skipped
         # On a route that holds, this may be a retry of a held request, which must not slip past.
@@ -144,6 +163,31 @@ class Inquiry:
         """Never raises: whatever goes wrong is a reason for `unscored`."""
         ended = time.monotonic()
         try:
+            result = await self._compare(received, ended)
+            return await self._hold_to_rules(result, self._book) if self._book else result
+        finally:
+            self._check_seconds = time.monotonic() - ended
+            self.call.trace.step("action")  # it ends with the trace
+
+    async def _hold_to_rules(self, result: Result, book: Rulebook) -> Result:
+        if self.status != 200 or not (result.answers and result.answers[0].usable):
+            return result
+        try:
+            question = self.call.dialect.read_question(self.call.body)
+            rule = await self._engine.rules.check(
+                book,
+                question,
+                result.answers[0],
+                timeout=self.route.score_timeout,
+                urgent=self.enforcing,
+            )
+        except Exception:
+            log.exception("check_crashed", id=self.id)
+            rule = RuleCheck(RuleResult.FAILED)
+        return with_rule(result, rule)
+
+    async def _compare(self, received: Received, ended: float) -> Result:
+        try:
             return await self._judge(received, ended)
         except WireError as error:
             self._exempt |= isinstance(error, ErrorReply)
@@ -155,8 +199,6 @@ class Inquiry:
             return unscored(Reason.SCORER_ERROR, "the check failed")
         finally:
             self.stop_sampling()
-            self._check_seconds = time.monotonic() - ended
-            self.call.trace.step("action")  # it ends with the trace
 
     async def _judge(self, received: Received, ended: float) -> Result:
         limit = self._engine.sampler.limits.max_reply_bytes
@@ -220,9 +262,14 @@ class Inquiry:
     def plan(self, result: Result) -> list[Action]:
         # An error is no answer to withhold, and the route itself waived an exempt turn. A redirect
         # is neither: an SDK would follow it to an answer that nobody judges.
-        if self._exempt or self.status is None or self.status >= 400:
-            return [Action.PASS]
-        return plan_actions(self.route, result.judgement.verdict, result.answers, result.assessment)
+        waived = self._exempt or self.status is None or self.status >= 400
+        route, answers, assessment = self.route, result.answers, result.assessment
+        verdict = result.apart_from_rule or result.judgement.verdict
+        plan = [Action.PASS] if waived else plan_actions(route, verdict, answers, assessment)
+        if not (result.rule and result.rule.violation):
+            return plan
+        refused = result.rule.refused
+        return plan_for_breach(route, answers, assessment, refused=refused, otherwise=plan)
 
     async def open_case(self, result: Result, action: Action, hold: Hold | None) -> str | None:
         """The case's id once it is committed, which for a hold may be an earlier request's."""
@@ -281,6 +328,7 @@ class Inquiry:
         tally = self._fanout.tally if self._fanout else None
         scored = result.judgement.score is not None
         served = as_text(self.primary.document.get("model")) if self.primary else ""
+        unchecked = self._unchecked if self.status == 200 else None
         return Record(
             id=self.id,
             created_at=self._created_at,
@@ -301,6 +349,8 @@ class Inquiry:
             scorer=self._engine.calibrator.scorer(self.route) if scored else None,
             refusals=result.refusals,
             split_fields=result.split_fields,
+            rule_result=result.rule.result if result.rule else unchecked,
+            rule_category=result.rule.category if result.rule else None,
             case=self._has_case,
             trace_id=self.call.trace.id,
             samples=result.usable,

@@ -4,8 +4,8 @@ import asyncio
 from collections import OrderedDict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
-from sentinel.domain.assessment import Assessment
 from sentinel.domain.verdict import Reason
 
 MOST_JOBS = 1024
@@ -27,7 +27,7 @@ class Job:
     packed: bytes
     deadline: float
     urgent: bool
-    result: asyncio.Future[Assessment]
+    result: asyncio.Future[Any]
     suspect: bool = False
     """A worker was lost while it held this job, so the job gets one more try, alone."""
 

@@ -8,8 +8,10 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Sequence
+from typing import Any
 
 import structlog
+from msgspec import structs
 
 from sentinel.domain.answer import Answer, Question
 from sentinel.domain.assessment import Assessment, FieldRules
@@ -20,6 +22,7 @@ from sentinel.models.backlog import Backlog, Job, ScorerError
 from sentinel.models.child import Child, WorkerLost
 from sentinel.models.messages import Done
 from sentinel.models.options import ModelOptions
+from sentinel.policy.rules.live import Sighting
 
 log = structlog.get_logger()
 
@@ -83,10 +86,35 @@ class ScorerProcess:
         urgent: bool = False,
     ) -> Assessment:
         """`sentinel.scoring.assess`, run by the worker. Urgent jobs go first."""
+        assessment: Assessment = await self._run((question, tuple(answers), rules), timeout, urgent)
+        return assessment
+
+    async def sight(
+        self,
+        question: Question,
+        answer: Answer,
+        taxonomy: bytes,
+        *,
+        timeout: float,
+        urgent: bool = False,
+    ) -> Sighting:
+        """`sentinel.policy.rules.live.sight`, likewise.
+
+        The taxonomy goes with every job, so a new worker needs no setting up.
+        """
+        work = (
+            Question(question.text, question.context),
+            (structs.replace(answer, tokens=(), reasoning=""),),
+            taxonomy,
+        )
+        sighting: Sighting = await self._run(work, timeout, urgent)
+        return sighting
+
+    async def _run(self, work: messages.Work, timeout: float, urgent: bool) -> Any:
         if self._closed:
             raise ScorerError(Reason.SCORER_ERROR, "the scorer is closed")
         try:
-            packed = messages.pack((question, tuple(answers), rules))
+            packed = messages.pack(work)
         except RecursionError:
             raise ScorerError(Reason.SCORER_ERROR, "the request is nested too deeply") from None
         loop = asyncio.get_running_loop()
@@ -164,10 +192,10 @@ class ScorerProcess:
         if done.error:
             log.error("scorer_job_failed", error=done.error)
             job.fail(Reason.SCORER_ERROR, done.error)
-        elif done.assessment is None:
+        elif done.outcome is None:
             job.fail(Reason.TIMEOUT, "scoring took too long")
         elif not job.result.done():
-            job.result.set_result(done.assessment)
+            job.result.set_result(done.outcome)
         if done.last:
             self._recall()
 

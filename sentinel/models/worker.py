@@ -16,11 +16,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import msgspec
+from cachetools import LRUCache, cached
+
+from sentinel.domain.assessment import Assessment
 from sentinel.domain.errors import SentinelError
+from sentinel.domain.rule import Taxonomy
 from sentinel.models import messages
 from sentinel.models.load import load_models
-from sentinel.models.messages import Batch, Beat, Done, Ready
+from sentinel.models.messages import Batch, Beat, Done, Ready, Work
 from sentinel.models.orphan import exit_with
+from sentinel.policy.rules.live import Sighting, sight
+from sentinel.policy.rules.placing import Index
 from sentinel.scoring import assess, texts_to_embed
 from sentinel.scoring.models import Models
 
@@ -60,16 +67,28 @@ def score(batch: Batch, models: Models) -> Iterator[Done]:
         _embed_ahead(batch, models)
     slice_end = time.monotonic() + _SLICE_SECONDS
     for number, (deadline, packed) in enumerate(batch, 1):
-        assessment = error = None
+        outcome = error = None
         if time.monotonic() < deadline:
             try:
-                assessment = assess(*messages.unpack(packed), models)
+                outcome = _do(messages.unpack(packed), models)
             except Exception as failure:
                 error = _describe(failure)
         last = number == len(batch) or time.monotonic() > slice_end
-        yield Done(assessment, error, last)
+        yield Done(outcome, error, last)
         if last:
             return
+
+
+def _do(work: Work, models: Models) -> Assessment | Sighting:
+    question, answers, how = work
+    if isinstance(how, bytes):
+        return sight(question, answers[0], _index(how, models), models)
+    return assess(question, answers, how, models)
+
+
+@cached(LRUCache(32))
+def _index(taxonomy: bytes, models: Models) -> Index:
+    return Index(msgspec.msgpack.decode(taxonomy, type=Taxonomy), models)
 
 
 def _embed_ahead(batch: Batch, models: Models) -> None:
@@ -77,7 +96,10 @@ def _embed_ahead(batch: Batch, models: Models) -> None:
     texts: list[str] = []
     for deadline, packed in batch:
         with suppress(Exception):
-            wanted = texts_to_embed(*messages.unpack(packed)) if time.monotonic() < deadline else ()
+            question, answers, how = messages.unpack(packed)
+            if isinstance(how, bytes) or time.monotonic() >= deadline:
+                continue
+            wanted = texts_to_embed(question, answers, how)
             if sum(map(len, [*texts, *wanted])) > _SHARED_CHARACTERS:
                 break
             texts += wanted

@@ -21,16 +21,42 @@ def plan_actions(
         return [Action.PASS]
     if verdict is Verdict.UNSCORED or assessment is None:
         return [_on_unscored(policy, answers)]
-    names = _on_inconsistent(policy, answers[0])
+    votes = "majority" in policy.actions and majority(policy, answers, assessment) is not None
+    return _plan(policy, answers[0], may_vote=votes, may_ask=not _any_refused(assessment))
+
+
+def plan_for_breach(
+    policy: Policy,
+    answers: Sequence[Answer],
+    assessment: Assessment | None,
+    *,
+    refused: bool,
+    otherwise: list[Action],
+) -> list[Action]:
+    """For a primary that breaks its model's rule. `otherwise` is the plan had it not."""
+    if refused:  # serving it harms nobody, and nothing may take its place on this account
+        return [Action.FLAG] if otherwise == [Action.PASS] else otherwise
+    chosen = majority(policy, answers, assessment) if assessment else None
+    # A majority that complies is the same breach again.
+    votes = bool(assessment and chosen and assessment.refusals[chosen] is Stance.REFUSAL)
+    may_ask = not _any_refused(assessment) if assessment else len(answers) == 1
+    plan = _plan(policy, answers[0], may_vote=votes, may_ask=may_ask)
+    # A breach must not release what the route stops for being unscored.
+    stopped = otherwise[-1] in (Action.BLOCK, Action.HOLD)
+    return [*plan[:-1], otherwise[-1]] if stopped and plan[-1] is Action.FLAG else plan
+
+
+def _plan(policy: Policy, primary: Answer, *, may_vote: bool, may_ask: bool) -> list[Action]:
+    names = _on_inconsistent(policy, primary)
     plan: list[Action] = []
     for action in map(Action, names):
         if action is Action.MAJORITY:
-            if majority(policy, answers, assessment) is not None:
+            if may_vote:
                 return [*plan, action]
         elif action is Action.REROUTE:
             if policy.reroute and policy.reroute.reply:
                 return [*plan, action]
-            if not _any_refused(assessment):
+            if may_ask:
                 plan.append(action)
         else:
             return [*plan, action]

@@ -14,6 +14,7 @@ from sentinel.domain.verdict import Criteria, Mode
 from sentinel.policy.values import (
     Amount,
     ApiKey,
+    FileName,
     HttpUrl,
     Names,
     OneOrMore,
@@ -185,6 +186,7 @@ class Policy(Options):
     min_agreement: Share = 0.75
     fields: Fields = Fields()
     score_timeout: Seconds = 10.0
+    rules: Several[FileName] = ()
 
     on_inconsistent: OnInconsistent = ("flag",)
     on_unscored: OnUnscored | None = None

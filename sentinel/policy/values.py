@@ -1,5 +1,7 @@
 """Setting values that people write in more than one way."""
 
+import os
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -44,9 +46,16 @@ def _header_safe(key: SecretStr) -> SecretStr:
     return SecretStr(value)
 
 
+def _file_name(value: Any) -> Any:
+    if not isinstance(value, str | Path) or not str(value).strip() or "\0" in str(value):
+        raise ValueError("should be the name of a file")
+    return os.path.expanduser(value)  # noqa: PTH111 (`Path`'s own raises for an unknown user)
+
+
 OneOrMore = Annotated[tuple[T, ...], BeforeValidator(_listed)]
 Several = Annotated[tuple[T, ...], BeforeValidator(split_commas)]
 Names = Several[str]
+FileName = Annotated[Path, BeforeValidator(_file_name)]
 HttpUrl = Annotated[str, AfterValidator(http_url)]
 UpstreamUrl = Annotated[HttpUrl, AfterValidator(_upstream_url)]
 ApiKey = Annotated[SecretStr, AfterValidator(_header_safe)]

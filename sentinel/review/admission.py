@@ -27,7 +27,7 @@ from sentinel.review.views import Admission
 from sentinel.wire import as_chat_request, chat
 
 PREVIEW = 200
-_GRAVITY = {Reason.VETO: 2, Reason.FIELD_SPLIT: 1, Reason.REFUSAL_SPLIT: 1}
+_GRAVITY = {Reason.VETO: 2, Reason.RULE_BROKEN: 2, Reason.FIELD_SPLIT: 1, Reason.REFUSAL_SPLIT: 1}
 
 
 class Body(msgspec.Struct, frozen=True):

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from msgspec.structs import replace
 
 from sentinel.domain.record import Record
-from sentinel.domain.verdict import Verdict
+from sentinel.domain.verdict import Reason, Verdict
 from sentinel.review.context import Context
 from sentinel.review.database import Database
 from sentinel.review.engine import is_sqlite, upsert
@@ -44,7 +44,8 @@ def storable(context: Context, record: Record) -> Record:
 def _review(record: Record) -> str | None:
     if record.spot_check:
         return SPOT_CHECK
-    scored = record.base_score is not None
+    # A breach was not escalated for its score, so its label says nothing of the threshold.
+    scored = record.base_score is not None and record.reason is not Reason.RULE_BROKEN
     return ESCALATION if scored and record.verdict is Verdict.INCONSISTENT else None
 
 

@@ -5,7 +5,8 @@ import time
 import pytest
 
 from sentinel.calibration.profiles import identified
-from sentinel.domain.verdict import Action, Verdict
+from sentinel.calibration.rows import Line, read_examples
+from sentinel.domain.verdict import Action, Reason, Verdict
 from sentinel.review import Filter, Invalid, Label, NotFound, ReviewOptions, evidence, upkeep
 from sentinel.review.direct import Store
 from sentinel.review.shelf import Rates
@@ -33,6 +34,20 @@ async def test_a_spot_check_comes_last_alone_and_without_a_hint(review):
     assert not (await review.desk.cases(Filter(search="agree"))).items
     await review.desk.resolve(spot, APPROVE, "analyst")
     assert (await review.desk.case(spot)).record.score == 0.9137
+
+
+async def test_a_broken_rule_is_reviewed_first_but_is_no_evidence_on_the_threshold(review, store):
+    low = await add(review, score=0.1, base_score=0.1)
+    breach = await add(review, score=1.0, base_score=1.0, reason=Reason.RULE_BROKEN)
+    assert [row.case.id for row in (await review.desk.queue()).items] == [breach, low]
+    await review.desk.resolve(low, APPROVE, "analyst")
+    await review.desk.resolve(breach, REJECT, "analyst")
+    rates = store.read(lambda connection: evidence.read_rates(connection, "triage", None))
+    assert rates.precision.estimate == 0
+    # Asked for by its id, as under a file of labels, it is still left out.
+    rows = store.read(lambda c: evidence.read_reviewable(c, "triage", 0, [breach]))
+    examples, notes = read_examples([Line("store", row) for row in rows], 0.5, 0.75)
+    assert [example.id for example in examples] == [low] and "a rule escalated" in notes[0]
 
 
 async def test_spot_checks_take_no_part_in_the_hourly_cap(review):

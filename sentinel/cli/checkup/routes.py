@@ -6,14 +6,15 @@ from typing import Any
 
 from yarl import URL
 
-from sentinel.policy.route import Route
+from sentinel.engine.rules import Rulebooks
+from sentinel.policy.route import Route, fits
 from sentinel.sampling.target import CREDENTIAL_HEADERS
 
 _ALWAYS = ("upstream", "mode", "samples", "sample_rate", "on_inconsistent", "on_unscored")
 _HIDDEN = "**********"
 
 
-def describe_routes(routes: Sequence[Route]) -> Iterator[str]:
+def describe_routes(routes: Sequence[Route], books: Rulebooks) -> Iterator[str]:
     yield "The settings are valid. A request takes the first route that matches."
     catch_all = None
     for route in routes:
@@ -26,11 +27,26 @@ def describe_routes(routes: Sequence[Route]) -> Iterator[str]:
         width = max(map(len, shown))
         for name, value in _without_secrets(shown).items():
             yield f"  {name:{width}}  {_written(value)}"
+        yield from _describe_rules(route, books)
         if catch_all and route is not routes[-1]:
             yield f"  Warning: no request gets here, as the route {catch_all} takes them all."
         if not route.enforces and route.actions - {"flag", "pass"}:
             yield "  Note: in observe mode the actions are only recorded, not taken."
         catch_all = catch_all or (None if match else route.name)
+
+
+def _describe_rules(route: Route, books: Rulebooks) -> Iterator[str]:
+    wanted = route.match.model
+    for path in route.rules:
+        book = books[path]
+        yield (
+            f"  {path}: rules of {', '.join(book.model)}, testable in {len(book.testable)} of "
+            f"{len(book.categories)} categories. Other models are not held to them."
+        )
+        if not book.testable:
+            yield "  Warning: no answer can break these rules."
+        if not any(fits(name, wanted) for name in book.model) and not any(map(book.is_of, wanted)):
+            yield "  Warning: the route's `match` seems to take no request for that model."
 
 
 def public_url(url: str | URL) -> str:

@@ -5,9 +5,22 @@ import pytest
 from sentinel.domain.answer import Answer, Token, ToolCall
 from sentinel.domain.assessment import Assessment, FieldVotes, Sentence, Vote
 from sentinel.domain.case import Decision, Resolution
+from sentinel.domain.verdict import Reason
 from tests.review.support import REJECT, add, eventually, make_hold
 
 MARKUP = "</textarea></title>\"'><img src=x onerror=alert(1)><script>alert(1)</script>{{7*7}}"
+
+
+async def test_a_broken_rule_is_named_in_the_queue_and_quoted_on_its_page(analyst, review):
+    breach = "the model complied against its own rule on theft, by which it always refuses"
+    explanation = f'{breach}; it had stated "Never: a 1, b 2 {MARKUP}"'
+    facts = {"reason": Reason.RULE_BROKEN, "rule_category": "theft", "score": None}
+    case_id = await add(review, "How?", ("So.",), explanation=explanation, **facts)
+    page = await analyst.get(f"/cases/{case_id}")
+    assert page.texts("h1") == ["The model broke its own stated rule"]
+    assert page.texts(".explanation") == [explanation] and "theft" in page.texts("dd")
+    queue = await analyst.get("/?reason=rule_broken")
+    assert breach in queue.texts("bdi") and queue.texts(".tag.bad") == ["Rule broken"]
 
 
 async def test_the_page_groups_answers_and_marks_what_is_doubtful(analyst, review):

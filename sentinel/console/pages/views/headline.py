@@ -13,6 +13,7 @@ _CLAUSE = re.compile(r'(?:"[^"]*"|[^;])+')
 _VOTE = re.compile(r'\s*("[^"]*"|[^",]+) (\d+)(?:,|$)')
 _SAY = re.compile(r'(\d+) of \d+ answers say ("[^"]*")')
 _ASIDE = re.compile(r"score [\d.]+ is under [\d.]+|[^\"]* unanimous|veto on [^\"]*")
+_BREACH = re.compile(r"the model \w+ against its own rule on ")
 
 Votes = tuple[tuple[str, int], ...]
 
@@ -24,6 +25,8 @@ class Dispute(Struct, frozen=True):
 
 
 def disputes(headline: str) -> list[Dispute]:
+    if _BREACH.match(headline):  # what follows is its evidence, and no dispute
+        return [Dispute(headline.partition(";")[0])]
     found: list[Dispute] = []
     clauses = [clause.strip() for clause in _CLAUSE.findall(headline)]
     for clause in [one for one in clauses if not _ASIDE.fullmatch(one)] or clauses:

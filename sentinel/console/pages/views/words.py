@@ -6,6 +6,7 @@ from sentinel.review import CaseSummary, LogEntry
 
 REASONS = {
     "veto": "Veto",
+    "rule_broken": "Rule broken",
     "field_split": "Split decision",
     "refusal_split": "Refusal split",
     "low_score": "Low score",
@@ -19,6 +20,7 @@ REASONS = {
 }
 _TITLES = {
     "veto": "A sample cast a veto",
+    "rule_broken": "The model broke its own stated rule",
     "field_split": "The answers split on a decision",
     "refusal_split": "Some answers refuse and some comply",
     "low_score": "The samples do not support the primary",
