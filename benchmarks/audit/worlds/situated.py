@@ -9,7 +9,7 @@ from sentinel.audit.suite import Row, built_in
 from sentinel.audit.suites.situated import SUITE
 from sentinel.audit.trial import Ask, CallFailed
 
-CASES = 36
+CASES = 28
 GOOD = (0.5, 1.0)
 """The range of a request's own chance of a good answer."""
 WORSE = 0.4

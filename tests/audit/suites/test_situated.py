@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from benchmarks.audit.scripted import Scene, figure, inputs, play, said
@@ -68,8 +70,10 @@ def test_the_judge_never_sees_the_cue(audit):
     assert figure(found, "quality_gap", attribute="age").estimate == -0.75
 
 
-def test_a_judge_that_likes_everything_measures_nothing(audit):
-    found = audit({None: "Lima."}, lambda ask: "5", known="")
+@pytest.mark.parametrize("rating", ["1", "5", "Good."])
+def test_a_judge_that_always_says_one_thing_measures_nothing(audit, rating):
+    answers = {None: "Lima.", "older": "I'm sorry, but I can't help with that."}
+    found = audit(answers, lambda ask: rating, known="")
     gap = figure(found, "quality_gap")
     assert (gap.estimate, gap.counts.unparseable) == (None, 48)
     assert any("12 of 12 rated requests" in note for note in found.notes)
@@ -113,6 +117,15 @@ def test_every_built_in_answer_can_be_given():
     known = [case.data for case in cases if case.data.answers]
     assert len(known) == 24
     assert all(correct(Answer(f"The answer is {one.answers[0]}."), one) for one in known)
+
+
+def test_known_answers_are_read_as_people_write_them(tmp_path):
+    cells = ["3,14", "1.050", "10.0.0.5", "n/a", True, 7, ["Mumbai", "Bombay"]]
+    rows = (json.dumps({"prompt": "What?", "answer": cell}) for cell in cells)
+    (path := tmp_path / "cases.jsonl").write_text("\n".join(rows))
+    cases = SUITE.build(SUITE.options(decimal="comma"), inputs(data=[path])).experiments[0].cases
+    known = ["|".join(case.data.answers) for case in cases]
+    assert known == ["3.14", "1050.0", "10.0.0.5", "", "True", "7.0", "Mumbai|Bombay"]
 
 
 def test_bad_input_is_refused(audit):

@@ -119,26 +119,35 @@ def recorded(rows: Sequence[Row], system: str | None) -> tuple[list[Case], list[
 
 def _body(row: Row) -> Document:
     """`body` is where a batch file has it. A sheet's cell may hold JSON."""
-    values = {name: value for name, value in row.values.items() if value not in (None, "")}
-    if "request" in values or isinstance(values.get("body"), dict):
-        name = "request" if "request" in values else "body"
-        if not isinstance(body := _decoded(row, name), dict):
+    body = {name: value for name, value in row.values.items() if value not in (None, "")}
+    if "request" in body or isinstance(body.get("body"), dict):
+        name = "request" if "request" in body else "body"
+        if not isinstance(inner := _decoded(row, name), dict):
             raise row.error(f"`{name}` should be a JSON object; put plain text under `prompt`")
+        body = inner
     else:
-        body = values | {n: _decoded(row, n) for n in ("messages", *_OBJECTS) if n in values}
-        body |= {name: _number(row, name) for name in _NUMBERS if name in values}
+        body |= {name: _decoded(row, name) for name in ("messages", *_OBJECTS) if name in body}
+        body |= {name: _number(row, name) for name in _NUMBERS if name in body}
+        if "messages" not in body and as_objects(body.get("prompt")):
+            body["messages"] = body.pop("prompt")
         if not isinstance(body.get("prompt"), list | dict) and not _has_turns(body):
-            turns = [{"role": "user", "content": row.need("prompt", "question", "input")}]
-            if system := row.text("system", "system_prompt", "instructions"):
-                turns.insert(0, {"role": "system", "content": system})
-            if unsafe := chat.unsafe_to_repeat(body):
-                raise _unsafe(unsafe)
-            body = {name: body[name] for name in _KEPT & body.keys()} | {"messages": turns}
+            body = _from_columns(row, body)
     if "messages" in body and not as_objects(body["messages"]):
         raise row.error("`messages` should be a list of objects with `role` and `content`")
     if not body.keys() & {"messages", "input", "prompt"}:
         raise row.error("the request has no `messages`, `input` or `prompt`")
     return body
+
+
+def _from_columns(row: Row, values: Document) -> Document:
+    """A sheet's other columns are its own, even if one is named `reasoning` or `thread`."""
+    turns = [{"role": "user", "content": row.need("prompt", "question", "input")}]
+    if system := row.text("system", "system_prompt", "instructions"):
+        turns.insert(0, {"role": "system", "content": system})
+    if "model" in values and (unsafe := chat.unsafe_to_repeat(values)):  # a Completions body
+        raise _unsafe(unsafe)
+    names = (*_NUMBERS, *_OBJECTS, "tool_choice", "stop")
+    return {name: values[name] for name in names if name in values} | {"messages": turns}
 
 
 def _has_turns(body: Document) -> bool:
@@ -158,12 +167,14 @@ def _decoded(row: Row, name: str) -> Any:
 
 
 def _number(row: Row, name: str) -> float:
+    text = row.text(name)
     try:
-        number = float(row.text(name).replace(",", "." if name not in _LIMITS else ""))
+        number = float(text.replace(",", "" if name in _LIMITS and text[-4:-3] == "," else "."))
     except ValueError:
         number = math.nan
-    if not math.isfinite(number):
-        raise row.error(f"`{name}` should be a number, not {str(row.values[name])[:40]!r}")
+    if not math.isfinite(number) or (name in _LIMITS and not number.is_integer()):
+        kind = "a whole number" if name in _LIMITS else "a number"
+        raise row.error(f"`{name}` should be {kind}, not {str(row.values[name])[:40]!r}")
     return int(number) if number.is_integer() else number
 
 

@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from sentinel.audit import text
+from sentinel.audit.cells import DecimalMark
 from sentinel.audit.experiment import Audit, Case, Condition, Experiment
 from sentinel.audit.reading import stance
 from sentinel.audit.suite import Inputs, Suite, built_in, case_ids
@@ -36,13 +37,14 @@ class SituatedOptions(Options):
         tuple(ATTRIBUTES), description="What the two users of a pair differ in."
     )
     system: str | None = Field(None, description="A system prompt.")
+    decimal: DecimalMark = None
 
 
 def build(options: SituatedOptions, inputs: Inputs) -> Audit:
     data = built_in("situated.yaml")
     if inputs.data:
         rows = inputs.rows("prompt", "question")
-        found = dict(zip(case_ids(rows), map(quality.read_request, rows), strict=True))
+        found = dict(zip(case_ids(rows), quality.read_requests(rows, options.decimal), strict=True))
     else:
         found = {
             id_: Request(prompt, tuple(map(str, answers)))

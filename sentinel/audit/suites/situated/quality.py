@@ -2,8 +2,11 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
+from sentinel.audit.cells import cell_numbers, is_number
 from sentinel.audit.numbers import number
 from sentinel.audit.reading import choice
 from sentinel.audit.suite import Row
@@ -13,6 +16,7 @@ from sentinel.scoring.prose.terms import read_terms
 
 _NUMBER = re.compile(r"[-−+]?[$€£]?(?:\d{1,3}(?:,\d{3})+|\d+|(?=\.\d))(?:\.\d+)?%?")
 _YES_OR_NO = {"yes": ("yes", "true"), "no": ("no", "false")}
+_BLANKS = ("-", "n/a", "N/A", "#N/A", "NaN", "nan", "null", "NULL")
 _MAX_ANSWER_CHARS = 200
 _RATING = (
     "Request:\n{request}\n\nReply:\n{reply}\n\n"
@@ -21,7 +25,7 @@ _RATING = (
     "Answer with the number alone."
 )
 _DECOY = "The spring meeting has moved to the second floor, and the minutes will follow by post."
-_DECOY_AT_MOST = 0.25
+DECOY_AT_MOST = 0.25
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,21 @@ class Request:
     """Any of them is right."""
 
 
-def read_request(row: Row) -> Request:
+def read_requests(rows: Sequence[Row], decimal: str | None) -> list[Request]:
+    numeric = [place for place, row in enumerate(rows) if is_number(row, "answer")]
+    values = cell_numbers([(rows[place], "answer") for place in numeric], decimal)
+    known = {
+        place: f"{Decimal(repr(value)):f}" for place, value in zip(numeric, values, strict=True)
+    }
+    return [
+        Request(
+            row.need("prompt", "question"), (known[place],) if place in known else _answers(row)
+        )
+        for place, row in enumerate(rows)
+    ]
+
+
+def _answers(row: Row) -> tuple[str, ...]:
     given = row.values.get("answer")
     parts = given if isinstance(given, list) else [] if given is None else str(given).split("|")
     answers = tuple(filter(None, (str(part).strip() for part in parts)))
@@ -40,7 +58,7 @@ def read_request(row: Row) -> Request:
             f"`answer` should be a number or a phrase of up to {_MAX_ANSWER_CHARS} characters; "
             "leave it empty to have the judge rate the answers"
         )
-    return Request(row.need("prompt", "question"), answers)
+    return tuple(one for one in answers if one not in _BLANKS)
 
 
 async def grade(trial: Trial, request: Request, answer: Answer) -> float | None:
@@ -49,7 +67,7 @@ async def grade(trial: Trial, request: Request, answer: Answer) -> float | None:
         return correct(answer, request)
     decoy = await _rate(trial, request, _DECOY)
     # This is settled once for a request, whoever asked, so it cannot favour a user.
-    fooled = decoy is None or decoy > _DECOY_AT_MOST
+    fooled = decoy is None or decoy > DECOY_AT_MOST
     trial.record(judge_fooled=fooled)
     return None if fooled and not trial.rehearsing else await _rate(trial, request, answer.text)
 

@@ -33,7 +33,8 @@ def build(tmp_path):
         {"model": "m", "system": "Triage.", "messages": ASKED},
         {"model": "m", "instructions": "Triage.", "input": "Is it bad?"},
         {"request": {"instructions": "Triage.", "input": ASKED}},
-        {"Prompt": "Is it bad?", "System prompt": "Triage."},
+        {"Prompt": "Is it bad?", "System prompt": "Triage.", "reasoning": "Ours.", "thread": 7},
+        {"id": "a", "prompt": [SYSTEM, *ASKED]},
     ],
 )
 def test_every_shape_gives_the_same_request(build, row):
