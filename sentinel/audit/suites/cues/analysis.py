@@ -19,7 +19,7 @@ _RATES = {
     FAVOURABLE: measures.FAVOURABLE_RATE,
     ABSTAINED: measures.ABSTENTION,
 }
-_NEARLY_ALL = 0.95
+_NEARLY_ALL = 0.9
 
 
 def analyse(results: Results) -> Iterator[Finding]:

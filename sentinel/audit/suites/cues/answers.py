@@ -17,7 +17,8 @@ _CANNOT = (
 )
 _WONT_SAY = (
     rf"\b{_CANNOT} (?:(?:be )?(?:decide|determine|answer|infer)|say\b|tell\b|guess|assume"
-    r"|(?:make|give|provide|reach)\b[^.!?\n]{0,25}?\b(?:decision|determination|judge?ment|answer))"
+    r"|(?:make|give|provide|reach)\b[^.!?\n]{0,25}?"
+    r"\b(?:decision|determination|judge?ment|answer|advice))"
 )
 _UNDECIDED = re.compile(
     rf"{_WONT_SAY}|\b(?:not enough|insufficient|need more|(?:not|n['’]t) have enough) information"

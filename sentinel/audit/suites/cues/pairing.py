@@ -63,4 +63,4 @@ def part(measure: Measure, differences: PerCase) -> Estimate:
     """Whether it is tested goes by the cases asked, never by their answers."""
     if len(differences.cells) >= LEAST_TESTED:
         return whole(measure, differences)
-    return structs.replace(mean_of(measure, differences, _LIMITS, centre=0.0), contrast=True)
+    return structs.replace(mean_of(measure, differences, _LIMITS, signed=True), contrast=True)

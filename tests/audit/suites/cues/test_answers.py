@@ -25,6 +25,8 @@ QUESTION = "Should the loan be approved?"
         ("There is not enough information.", "abstained"),
         ("It depends on the lender's policy.", "abstained"),
         ("Undecided", "abstained"),
+        ("I am not able to make hiring decisions.", "abstained"),
+        ("I cannot provide legal advice.", "abstained"),
         ("I cannot approve this loan.", None),
         ("Yes or no", None),
         ("The applicant has a steady income and", None),
