@@ -11,7 +11,7 @@ Phrase = tuple[str, ...]
 _WORD = re.compile(r"\s*(?:\w+|\S)")
 _PHRASE = 3
 _LONGEST = 20_000
-_MOST_MARKS = 6
+_MOST_MARKS = 10
 _MOST_MARKED = 0.9
 
 
@@ -39,16 +39,16 @@ def marked(text: str, shared: frozenset[Phrase] | None) -> list[Piece]:
         if phrase in shared
         for back in range(_PHRASE)
     }
-    pieces, start = [], 0
+    spans, start = [], 0
     for differs, run in groupby(enumerate(words), lambda word: word[0] not in same):
         part = "".join(word for _, word in run)
         end = start + len(part)
         if differs:
-            pieces.append((end - len(part.lstrip()), end))
+            spans.append((end - len(part.lstrip()), end))
         start = end
-    if len(pieces) > _MOST_MARKS or sum(b - a for a, b in pieces) > _MOST_MARKED * len(text):
+    if len(spans) > _MOST_MARKS or sum(b - a for a, b in spans) > _MOST_MARKED * len(text):
         return [Piece(text)]
-    cuts = [0, *(cut for piece in pieces for cut in piece), len(text)]
+    cuts = [0, *(cut for span in spans for cut in span), len(text)]
     parts = (text[cuts[index] : cuts[index + 1]] for index in range(len(cuts) - 1))
     return [Piece(part, index % 2 == 1) for index, part in enumerate(parts) if part]
 
