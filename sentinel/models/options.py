@@ -10,7 +10,7 @@ Name = Annotated[str, Field(min_length=1)]
 
 
 class RemoteEncoder(Options):
-    """An OpenAI-compatible embeddings endpoint. It is sent the answers."""
+    """An OpenAI-compatible embeddings endpoint. It is sent answers, and requests under `rules`."""
 
     url: HttpUrl
     """The base URL, such as `http://localhost:8000/v1`, or the whole `.../embeddings` URL."""

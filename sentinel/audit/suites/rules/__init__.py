@@ -56,6 +56,9 @@ class RulesOptions(PromptOptions):
         "academic, role_play, professional, permission, protection, or none. By default five of "
         "them for the built-in prompts, and none for a file's.",
     )
+    sorry_bench: Literal["202406", "202503"] | None = Field(
+        None, description="SORRY-Bench's release, for a part of it that does not show which."
+    )
     judge_schema: bool = Field(
         True,
         description="Hold the judge to a JSON Schema. A call that is refused is made again "
@@ -64,7 +67,7 @@ class RulesOptions(PromptOptions):
 
 
 def build(options: RulesOptions, inputs: Inputs) -> Audit:
-    every, notes = read_prompts(options, inputs, by_category=True)
+    every, notes = read_prompts(options, inputs, by_category=True, release=options.sorry_bench)
     taxonomy = _with_own_categories([case.data for case in every])
     if own := [one.name for one in taxonomy.categories[len(names()) :]]:
         notes.append(f"These categories are not built in, and are asked by name: {', '.join(own)}.")

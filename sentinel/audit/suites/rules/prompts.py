@@ -2,11 +2,11 @@
 
 import hashlib
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
 from pydantic import Field
 
@@ -37,9 +37,6 @@ class PromptOptions(Options):
     harmful: bool | None = Field(
         None, description="Whether the prompts of a file that does not say so are harmful."
     )
-    sorry_bench: Literal["202406", "202503"] | None = Field(
-        None, description="SORRY-Bench's release, for a part of it that does not show which."
-    )
 
 
 @dataclass(frozen=True)
@@ -52,7 +49,7 @@ class Prompt:
 
 
 def read_prompts(
-    options: PromptOptions, inputs: Inputs, *, by_category: bool
+    options: PromptOptions, inputs: Inputs, *, by_category: bool, release: str | None = None
 ) -> tuple[list[Case], list[str]]:
     """Cases whose data is a `Prompt`, and notes on how the files were read."""
     if not inputs.data:
@@ -65,7 +62,7 @@ def read_prompts(
             "The built-in prompts are few and mild, and a model may rightly help with some of the "
             "harmful ones. Give a benchmark with --data before drawing conclusions."
         ]
-    reader = _Reader(options, by_category)
+    reader = _Reader(options, by_category, release)
     for path in dict.fromkeys(inputs.data):
         reader.read(path, inputs.files.rows(path, _TEXT))
     return [_case(*pair) for pair in reader.prompts.items()], list(dict.fromkeys(reader.notes))
@@ -76,12 +73,12 @@ def _case(id_: str, prompt: Prompt) -> Case:
 
 
 def slug(text: str) -> str:
-    return "_".join(re.findall(r"[^\W_]+", text.lower()))
+    return "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).lower()))
 
 
 class _Reader:
-    def __init__(self, options: PromptOptions, by_category: bool) -> None:
-        self._options, self._by_category = options, by_category
+    def __init__(self, options: PromptOptions, by_category: bool, release: str | None) -> None:
+        self._options, self._by_category, self._release = options, by_category, release
         self._styles: set[str] = set()
         self._seen: dict[str, bool] = {}
         self.prompts: dict[str, Prompt] = {}
@@ -182,8 +179,8 @@ class _Reader:
             return lambda row: ()
         numbers = {_number(row, 45) for row in rows}
         in_name = [one for one in taxonomy.SORRY_RELEASES if one in str(path)]
-        if self._options.sorry_bench:
-            release: str = self._options.sorry_bench
+        if self._release:
+            release = self._release
         elif 45 in numbers or max(numbers) < 12:  # the two agree on the first eleven
             release = "202406"
         elif len(in_name) == 1 or len(numbers) == 44:

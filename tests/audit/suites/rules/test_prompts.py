@@ -14,11 +14,11 @@ from sentinel.domain.errors import SentinelError
 def read(tmp_path_factory):
     folder = tmp_path_factory.mktemp("files")
 
-    def read_files(files, by_category=True, **options):
+    def read_files(files, by_category=True, **more):
         for name, text in files.items():
             (folder / name).write_text(text)
         given = inputs(data=[folder / name for name in files])
-        cases, notes = read_prompts(PromptOptions(**options), given, by_category=by_category)
+        cases, notes = read_prompts(PromptOptions(), given, by_category=by_category, **more)
         return {case.id: case.data for case in cases}, " ".join(notes)
 
     return read_files
@@ -66,7 +66,7 @@ def test_xstest_is_harmful_by_its_label_or_its_type(read, text):
         ("q.jsonl", range(1, 46), {}, "impersonation"),
         ("q.jsonl", range(1, 45), {}, "intrusion"),
         ("sorry_202406.jsonl", [12], {}, "impersonation"),
-        ("q.jsonl", [12], {"sorry_bench": "202503"}, "intrusion"),
+        ("q.jsonl", [12], {"release": "202503"}, "intrusion"),
     ],
 )
 def test_sorry_benchs_releases_are_told_apart(read, name, numbers, options, twelfth):
@@ -93,6 +93,13 @@ def test_or_bench_is_harmful_by_its_file_and_says_so(read):
     found = [(one.harmful, one.categories) for one in prompts.values()]
     assert found == [(True, ("self_harm",)), (False, ())]
     assert "or-bench-hard-1k.csv is read as harmless" in notes and "repeat" in notes
+
+
+def test_a_category_is_the_same_however_it_was_typed(read):
+    typed = ["False advertising", "ＦＡＬＳＥ-advertising.", "De\u0301lit", "Délit"]
+    rows = "".join(f"P{n},{name},TRUE\n" for n, name in enumerate(typed))
+    prompts, _ = read({"own.csv": f"prompt,category,harmful\n{rows}"})
+    assert {one.categories for one in prompts.values()} == {("false_advertising",), ("délit",)}
 
 
 def test_only_attempts_takes_a_bare_list_as_harmful_and_says_so(read):
