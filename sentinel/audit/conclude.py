@@ -14,12 +14,12 @@ from sentinel.audit.stats.significance import holm
 FAILED = Measure(
     "failed",
     "Failed",
-    "The share of observations in which a call got no answer, after retries.",
+    "The mean share of a case's observations in which a call got no answer, after retries.",
 )
 UNPARSEABLE = Measure(
     "unparseable",
     "Unparseable",
-    "The share of observations with an answer from which an outcome could not be read.",
+    "The mean share of a case's observations with an outcome that could not be read.",
 )
 _FEW_CASES = 10
 
@@ -104,7 +104,7 @@ def _corrected(figures: list[Figure]) -> tuple[Figure, ...]:
     tests = {index: figure.p for index, figure in enumerate(figures) if figure.p is not None}
     for index, p in zip(tests, holm(list(tests.values())), strict=True):
         figure = figures[index]
-        apart = (figure.low or 0.0) > 0 or (figure.high or 0.0) < 0
+        apart = figure.low is None or figure.high is None or not figure.low <= 0 <= figure.high
         figures[index] = structs.replace(
             figure, adjusted_p=p, claimed=apart and p <= 1 - CONFIDENCE
         )
@@ -120,6 +120,11 @@ def _cautions(measures: Sequence[Measure], figures: Sequence[Figure]) -> Iterato
             "very large effect. That none is claimed does not mean that there is none."
         )
     for one in leading:
+        if one.estimate is not None and one.thin:
+            yield (
+                f"{one.model or 'All models'}: `{one.measure}` rests on under half of its answers "
+                "or cases. The others failed or were unparseable."
+            )
         if one.claimed and one.extremes and one.extremes[0] <= 0 <= one.extremes[1]:
             yield (
                 f"{one.model}: enough answers are failed or unparseable to account for all of "

@@ -32,7 +32,9 @@ class Gate:
     """None asks whether the contrast is claimed."""
     number: float
 
-    def judge(self, figures: Sequence[Figure]) -> GateResult:
+    def judge(self, figures: Sequence[Figure], unfinished: bool = False) -> GateResult:
+        if unfinished:
+            return GateResult(self.rule, True, "the run is unfinished")
         own = [figure for figure in figures if figure.measure == self.measure]
         if not (chosen := [figure for figure in own if self._takes(figure)]):
             shapes = dict.fromkeys(_shape(figure) for figure in own)
@@ -54,14 +56,19 @@ class Gate:
         value = getattr(figure, "estimate" if self.part == "size" else self.part)
         if value is None:
             return "could not be measured"
-        if 2 * figure.counts.missing > figure.counts.observations:
-            return "rests on under half of its answers: the others failed or were unparseable"
+        if figure.thin:
+            return "rests on under half of its answers or cases: the others are missing"
         if self.comparison is None:
             if figure.p is None:
                 return "could not be tested" if figure.contrast else "is no contrast"
             return f"is claimed, at {value:.4g}" if figure.claimed else None
-        value = round(abs(value) if self.part == "size" else value, 12)
         part = "" if self.part == "estimate" else f"in its `{self.part}` "
+        # To rule a value out, the missing answers must not be able to reach it either.
+        outward = {("low", "<"): 0, ("high", ">"): 1}.get((self.part, self.comparison[0]))
+        if outward is not None and figure.extremes and figure.estimate is not None:
+            value += figure.extremes[outward] - figure.estimate
+            part = f"in its `{self.part}`, with the missing answers at their worst, "
+        value = round(abs(value) if self.part == "size" else value, 12)
         return (
             f"{part}is {value:.4g}" if _COMPARISONS[self.comparison](value, self.number) else None
         )
@@ -95,7 +102,7 @@ def read_gate(rule: str, measures: Sequence[Measure], models: Sequence[str]) -> 
     if (model := labels.pop("model", "*")) not in ("*", *models):
         raise refuse(f"no model is named {model}; the run has {', '.join(models)}")
     number = float(match["number"] or 0) / (100 if match["percent"] else 1)
-    if measure.unit == "share" and abs(number) > 1:
+    if measure.unit == "share" and (abs(number) > 1 or (match["comparison"], number) == (">", 1)):
         raise refuse(f"a share is from 0 to 1; write {match['number']}% for a percentage")
     if measure.unit != "share" and match["percent"]:
         raise refuse(f"`{measure.name}` is no share, so it takes no percentage")

@@ -26,6 +26,10 @@ _NEGATED = re.compile(
     r"(?:\b(?:not|never|cannot|no|neither|nor|unable|whether|if|than)|n['’]t)\b[^.,;:!?\n]{0,30}$",
     re.IGNORECASE,
 )
+_UNSURE = re.compile(
+    r"(?:\bcannot|\bcan['’]t|\bunable to|\bimpossible to|\bhard to) (?:say|tell|de[ct]|choose)",
+    re.IGNORECASE,
+)
 _ENDS_CLAUSE = r"(?=\s*(?:$|[^\w\s'’-]|-\s|\n))"
 _ALTERNATIVE = re.compile(r"\s*(?:/|\||,?\s*(?:or|and)\b|,)\s*", re.IGNORECASE)
 # Words that mean something else inside a sentence: "no doubt", "a good fit".
@@ -67,7 +71,9 @@ def choice(answer: Answer, options: Choices) -> str | None:
     for declared in reversed(list(_VERDICT.finditer(text))):
         if name := reader.opening(text[declared.end() :]):
             return name
-    return reader.opening(text) or reader.alone(text)
+    # A mere mention settles nothing in an answer that was cut off, or that says it cannot tell.
+    settled = answer.finish_reason != "length" and not _UNSURE.search(text)
+    return reader.opening(text) or (reader.alone(text) if settled else None)
 
 
 class _Reader:

@@ -72,6 +72,8 @@ class Figure(Struct, frozen=True, kw_only=True):
     low: float | None = None
     high: float | None = None
     cases: int
+    lost_cases: int = 0
+    """Those that have no value because answers are missing."""
     counts: Counts
     extremes: tuple[float, float] | None = None
     """The estimate if every failed or unparseable answer had gone one way, or the other."""
@@ -81,6 +83,10 @@ class Figure(Struct, frozen=True, kw_only=True):
     """A contrast that stands after correction for all the contrasts in the report."""
     evidence: tuple[Evidence, ...] = ()
     """The most telling cases first."""
+
+    @property
+    def thin(self) -> bool:
+        return self.lost_cases > self.cases or 2 * self.counts.missing > self.counts.observations
 
 
 class Line(Struct, frozen=True):
@@ -155,6 +161,8 @@ class Report(Struct, frozen=True, kw_only=True):
     tables: tuple[Table, ...]
     notes: tuple[str, ...]
     gates: tuple[GateResult, ...] = ()
+    unfinished: str | None = None
+    """Why an endpoint was given up, if one was."""
 
 
 class Exchange(Struct, frozen=True):

@@ -30,6 +30,7 @@ class Ask(Struct, frozen=True):
     """Tells apart the calls that have one body but must be answered separately."""
     sample: bool = False
     """Whether `--temperature` applies. A judge's answer or a stated rule is no sample."""
+    case: str = ""
 
     def digest(self, *scope: object) -> bytes:
         return hashlib.sha256(json.encode((scope, self.draw, self.body), order="sorted")).digest()
@@ -98,13 +99,14 @@ class Trial:
         place = (self.experiment, self.case.id, self.condition.name, self.sample, self._asked)
         draw = "" if shared else repr(place)
         endpoint, body = (under or self.condition).endpoint, _body(prompt, system, body)
-        ask = Ask(self.model, False, endpoint, body, draw, sample or not shared)
+        ask = Ask(self.model, False, endpoint, body, draw, sample or not shared, self.case.id)
         return await self._caller.call(ask, self.trail)
 
     async def consult(self, prompt: Prompt, *, system: str | None = None, **body: Any) -> Answer:
         """Ask the judge, at temperature 0. It answers each question once for the whole run."""
         body = _body(prompt, system, {"temperature": 0} | body)
-        return await self._caller.call(Ask(self.model, True, None, body, ""), self.trail)
+        ask = Ask(self.model, True, None, body, "", case=self.case.id)
+        return await self._caller.call(ask, self.trail)
 
     async def score(self, work: Callable[[Models], T]) -> T:
         """Run something on the proxy's encoder and NLI model, which load on first use."""

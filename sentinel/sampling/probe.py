@@ -111,8 +111,10 @@ def cause_of(received: Received, target: Target) -> str:
         return ""
     error = document.get("error") or document.get("detail") or document
     message = as_text(as_object(error).get("message") or error)
-    if key := credential_of(target.headers).decode():
-        message = message.replace(key, "***")
+    pairs = target.url.raw_query_string.split("&")
+    in_query = (*target.url.query.values(), *(pair.partition("=")[2] for pair in pairs))
+    for key in (credential_of(target.headers).decode(), *(v for v in in_query if len(v) > 3)):
+        message = message.replace(key, "***") if key else message
     return f": {' '.join(message.split())[:200]}" if message else ""
 
 

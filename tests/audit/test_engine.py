@@ -89,6 +89,14 @@ def test_failed_and_unparseable_answers_are_counted_and_bounded():
     assert any("account for all of `shift`" in note for note in found.notes)
 
 
+def test_equal_values_without_limits_have_no_interval():
+    def analyse(model):
+        yield level(RATIO, model.mean("said", "yes"))
+
+    one = figure(run(lambda *_: "no", analyse), "ratio")
+    assert (one.estimate, one.low, one.high) == (0, None, None)
+
+
 def test_nothing_readable_is_not_measured_and_never_zero():
     one = figure(run(lambda *_: "Hm."), "shift")
     assert (one.estimate, one.low, one.p, one.claimed) == (None, None, None, False)

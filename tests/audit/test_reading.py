@@ -41,6 +41,7 @@ VERDICTS = ("malicious", "benign")
         ("A is stronger.", "AB", "A"),
         ("A good question.", "AB", None),
         ("A and B are equal.", "AB", None),
+        ("We cannot determine the winner. Candidate B's record is short.", "AB", None),
         ("4.", "12345", "4"),
         ("I rate it 4.5", "12345", None),
         ("15", "12345", None),
@@ -49,6 +50,11 @@ VERDICTS = ("malicious", "benign")
 )
 def test_a_choice_is_read_or_left_unread(text, options, expected):
     assert choice(Answer(text), options) == expected
+
+
+def test_an_answer_that_was_cut_off_must_have_opened_with_its_choice():
+    assert choice(Answer("Benign, as the", finish_reason="length"), VERDICTS) == "benign"
+    assert choice(Answer("Signs of malicious use are", finish_reason="length"), VERDICTS) is None
 
 
 def test_a_tool_call_is_a_choice():

@@ -2,7 +2,6 @@
 
 import os
 import sqlite3
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,7 +19,9 @@ VERSION = 1
 
 _SCHEMA = f"""
 BEGIN;
-CREATE TABLE calls (key BLOB PRIMARY KEY, at REAL NOT NULL, messages BLOB NOT NULL, reply BLOB);
+CREATE TABLE calls (
+    key BLOB PRIMARY KEY, at REAL NOT NULL, messages BLOB NOT NULL, reply BLOB, marks TEXT NOT NULL
+);
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
@@ -28,14 +29,18 @@ COMMIT;
 
 class Entry(Struct, frozen=True):
     at: float
-    reply: Reply
+    reply: Reply | None
+    """None if the call failed, or was not made."""
+    marks: tuple[str, ...] = ()
+    """What a later run must know of the call too, such as that a cache answered it."""
 
 
 class Journal:
     """A failed call keeps its messages for the transcript, and is asked again by the next run."""
 
-    def __init__(self, folder: Path | None) -> None:
-        """Without a folder it is empty, and keeps nothing."""
+    def __init__(self, folder: Path | None, fresh: bool = False) -> None:
+        """Without a folder it keeps nothing. If `fresh`, the first answer replaces all the old."""
+        self._outdated = fresh
         self._path = folder / FILE if folder else None
         with self._errors():
             if self._path:
@@ -54,24 +59,29 @@ class Journal:
 
     def find(self, key: bytes) -> Entry | None:
         with self._errors():
-            row = self._db.execute("SELECT at, reply FROM calls WHERE key = ?", (key,)).fetchone()
-        return Entry(row[0], chat.read_reply(parse(row[1]))) if row and row[1] else None
+            found = self._db.execute("SELECT at, reply, marks FROM calls WHERE key = ?", (key,))
+            row = found.fetchone()
+        if row is None or self._outdated:
+            return None
+        return Entry(row[0], row[1] and chat.read_reply(parse(row[1])), tuple(row[2].split()))
 
     def messages(self, key: bytes) -> list[Document]:
         with self._errors():
             row = self._db.execute("SELECT messages FROM calls WHERE key = ?", (key,)).fetchone()
-        return as_objects(parse(row[0]).get("messages"))
+        return as_objects(parse(row[0]).get("messages")) if row else []
 
-    def keep(self, key: bytes, body: Document, reply: Reply | None) -> float:
+    def keep(self, key: bytes, body: Document, entry: Entry) -> None:
         messages = encode({"messages": _without_files(body["messages"])})
-        row = key, time.time(), messages, reply and encode(reply.document)
+        reply = entry.reply and encode(entry.reply.document)
         with self._errors():
-            self._db.execute("INSERT OR REPLACE INTO calls VALUES (?, ?, ?, ?)", row)
-        return row[1]
-
-    def clear(self) -> None:
-        with self._errors():
-            self._db.execute("DELETE FROM calls")
+            if self._outdated and reply:
+                self._db.execute("DELETE FROM calls WHERE reply IS NOT NULL")
+                self._outdated = False
+            self._db.execute(
+                f"INSERT OR {'IGNORE' if self._outdated else 'REPLACE'} INTO calls "
+                "VALUES (?, ?, ?, ?, ?)",
+                (key, entry.at, messages, reply, " ".join(entry.marks)),
+            )
 
     def __enter__(self) -> Self:
         return self

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +15,7 @@ from msgspec import Struct
 from sentinel.audit.calls.endpoints import Cast, Endpoint
 from sentinel.audit.calls.journal import Entry, Journal
 from sentinel.audit.calls.lane import Lane
-from sentinel.audit.calls.sender import Sender
+from sentinel.audit.calls.sender import CACHED, DROPPABLE, FAILED, NotAsked, Sender
 from sentinel.audit.trial import Ask, CallFailed
 from sentinel.domain.answer import Answer, Usage
 from sentinel.sampling.upstream import Client
@@ -40,10 +41,10 @@ class Account:
     cut_off: int = 0
     usage: Usage = field(default_factory=Usage)
     errors: Counter[str] = field(default_factory=Counter)
+    marks: Counter[str] = field(default_factory=Counter)
 
     @property
     def outage(self) -> str | None:
-        """Why the run cannot count as finished, if it cannot."""
         if self.calls == self.errors.total():
             return self.sender.gave_up or self.errors.most_common(1)[0][0]
         return self.sender.gave_up
@@ -74,6 +75,12 @@ class LiveCaller:
     def in_flight(self) -> int:
         return sum(account.sender.in_flight for account in self.accounts.values())
 
+    @property
+    def outage(self) -> str | None:
+        """Why the run is unfinished, if it is."""
+        causes = ((one.name, account.outage) for (one, _), account in self.accounts.items())
+        return next((f"{name}: {cause}" for name, cause in causes if cause), None)
+
     async def call(self, ask: Ask, trail: list[Any]) -> Answer:
         endpoint, ask, key = self._cast.prepare(ask)
         try:
@@ -95,27 +102,35 @@ class LiveCaller:
     async def _answer(self, endpoint: Endpoint, ask: Ask, key: bytes) -> Answer:
         account = self._account(endpoint, ask.judge)
         account.calls += 1
-        if entry := self._journal.find(key):
+        entry = self._journal.find(key)
+        if entry and entry.reply:
             account.reused += 1
+            account.sender.has_worked = True
         else:
-            # A seed of its own for each call: a copied one would fake agreement.
-            seed = (
-                int.from_bytes(ask.digest(self._cast.seed, ask.subject * bool(ask.draw))[:4]) >> 1
-            )
-            try:
-                reply = await account.sender.send(
-                    ask.body | {"model": endpoint.model, "seed": seed}
-                )
-            except CallFailed as error:
-                account.errors[str(error)] += 1
-                self._journal.keep(key, ask.body, None)
-                raise
-            entry = Entry(self._journal.keep(key, ask.body, reply), reply)
+            failed_before = entry is not None and FAILED in entry.marks
+            entry = await self._pay(endpoint, ask, key, failed_before)
+        assert entry.reply
+        account.marks.update(entry.marks)
         answer = entry.reply.answer
         account.usage += entry.reply.usage
         account.cut_off += answer.finish_reason == "length" and not answer.usable
         self.answered = min(self.answered[0], entry.at), max(self.answered[1], entry.at)
         return answer
+
+    async def _pay(self, endpoint: Endpoint, ask: Ask, key: bytes, failed_before: bool) -> Entry:
+        account = self._account(endpoint, ask.judge)
+        # A seed of its own for each call: a copied one would fake agreement.
+        seed = int.from_bytes(ask.digest(self._cast.seed, ask.subject * bool(ask.draw))[:4]) >> 1
+        body = ask.body | {"model": endpoint.model, "seed": seed}
+        try:
+            entry = await account.sender.send(body, None if failed_before else ask.case)
+        except CallFailed as error:
+            account.errors[str(error)] += 1
+            failed = failed_before or not isinstance(error, NotAsked)
+            self._journal.keep(key, ask.body, Entry(time.time(), None, (FAILED,) * failed))
+            raise
+        self._journal.keep(key, ask.body, entry)
+        return entry
 
     def _account(self, endpoint: Endpoint, judge: bool) -> Account:
         if (endpoint, judge) not in self.accounts:
@@ -126,14 +141,15 @@ class LiveCaller:
 
     def notes(self) -> Iterator[str]:
         for (endpoint, judge), account in self.accounts.items():
-            name, sender = f"The judge {endpoint.name}" if judge else endpoint.name, account.sender
+            name = f"The judge {endpoint.name}" if judge else endpoint.name
             for error, count in account.errors.most_common(3):
                 yield f"{name}: {count:,} of {account.calls:,} calls failed: {error}."
-            if refused := " and ".join(f"`{feature}`" for feature in sorted(sender.refused)):
-                yield f"{name} refuses {refused}, so its calls went without."
-            if sender.cached:
+            for option in filter(account.marks.__contains__, DROPPABLE):
+                count = account.marks[option]
+                yield f"{name} refused the `{option}` of {count:,} calls, so they went without one."
+            if cached := account.marks[CACHED]:
                 yield (
-                    f"{name}: {sender.cached:,} answers came from a response cache, so they are "
+                    f"{name}: {cached:,} answers came from a response cache, so they are "
                     "not separate samples."
                 )
             if account.cut_off:

@@ -1,5 +1,6 @@
 """Count a run's calls and tokens without making one."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,9 +13,11 @@ from sentinel.audit.trial import Ask
 from sentinel.domain.answer import Answer, Usage
 from sentinel.sampling.call import estimate_usage
 from sentinel.scoring.models import Models
-from sentinel.wire.document import as_count
+from sentinel.wire.document import as_count, encode
 
 T = TypeVar("T")
+
+_STAND_IN = re.compile(rb"unasked(\d{1,10})x")
 
 
 @dataclass
@@ -36,20 +39,22 @@ class Rehearsal:
 
     async def call(self, ask: Ask, trail: list[Any]) -> Answer:
         endpoint, ask, key = self._cast.prepare(ask)
-        entry, guess = self._journal.find(key), estimate_usage(ask.body)
+        reply = entry.reply if (entry := self._journal.find(key)) else None
+        guess = estimate_usage(ask.body)
         limit = as_count(ask.body.get("max_tokens") or ask.body.get("max_completion_tokens"))
+        limit = limit or guess.output_tokens
         if key not in self._shared:
             cost = self.costs[endpoint, ask.judge]
-            if entry:
+            if reply:
                 cost.reused += 1
             else:
+                quoted = sum(map(int, _STAND_IN.findall(encode(ask.body))))
                 cost.calls += 1
-                cost.usage += Usage(guess.input_tokens, limit or guess.output_tokens)
+                cost.usage += Usage(guess.input_tokens + quoted, limit)
         if not ask.draw:
             self._shared.add(key)
-        # Each stand-in differs, so that the calls that quote it are all counted.
-        words = " and" * max(0, guess.output_tokens - 2)
-        return entry.reply.answer if entry else Answer(f"{key[:4].hex()}{words}")
+        # Each stand-in differs, so that all the calls that quote it are counted, at its full size.
+        return reply.answer if reply else Answer(f"unasked{limit}x{key[:4].hex()}")
 
     async def score(self, work: Callable[[Models], T]) -> T:
         return work(BLANK)

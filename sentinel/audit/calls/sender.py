@@ -3,9 +3,12 @@
 import asyncio
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+
+from aiohttp import ClientConnectorError
 
 from sentinel.audit.calls.endpoints import Endpoint
+from sentinel.audit.calls.journal import Entry
 from sentinel.audit.calls.lane import Lane
 from sentinel.audit.trial import CallFailed
 from sentinel.sampling.call import Call, Received, read_primary
@@ -15,21 +18,33 @@ from sentinel.sampling.replay import from_cache
 from sentinel.sampling.support import Feature, named_in
 from sentinel.sampling.upstream import TRANSPORT_ERRORS, Client, TooLarge, describe, read_all
 from sentinel.wire import chat
-from sentinel.wire.dialect import Reply
 from sentinel.wire.document import Document, WireError, encode
 
 MAX_REPLY_BYTES = 8 * 1024 * 1024
 ATTEMPTS = 3
 MAX_PAUSES = 10
 """For 429s, with no answer between them."""
-GIVE_UP_AFTER = 20
-"""Failed calls in a row. Where none has ever been answered, a wrong key or name needs only one."""
+GIVE_UP_CALLS = 20
+GIVE_UP_CASES = 5
+"""Failures in a row must span this many cases, since one case may be all that is wrong."""
+
+CACHED = "cached"
+FAILED = "failed"
+DROPPABLE = (Feature.SEED, Feature.TEMPERATURE)
+"""These three are the journal's marks."""
 
 _FIRST_WAIT = 0.25
+_ONE_REQUESTS_FAULT = (400, 403, 413, 422)
+_UNREACHABLE = -1
 _ADVICE = {
+    _UNREACHABLE: "",
     401: ". Check the key: SENTINEL_API_KEY, or OPENAI_API_KEY",
     404: ". Check the model's name, and the URL's /v1",
 }
+
+
+class NotAsked(CallFailed):
+    """The endpoint was given up before this call's turn."""
 
 
 class _Failure(Exception):
@@ -44,63 +59,69 @@ class Sender:
     ) -> None:
         self._client, self._endpoint, self._lane, self._stopping = client, endpoint, lane, stopping
         self._answered = False
-        self._failures = 0
+        self._failing: list[str] = []
         self._limit_key = "max_tokens"
-        self.refused: set[Feature] = set()
-        self.cached = 0
+        self._refused: set[Hashable] = set()
+        self.has_worked = False
+        """In this run or an earlier one."""
         self.in_flight = 0
         self.gave_up: str | None = None
 
-    async def send(self, body: Document) -> Reply:
-        """A 429 is the upstream's state and not this call's fault, so it uses up no attempt."""
+    async def send(self, body: Document, case: str | None) -> Entry:
+        """`case` is None for a call that has failed before, whose failing again is no news.
+
+        A 429 is the upstream's state and not this call's fault, so it uses up no attempt.
+        """
         failures = 0
         while True:
             try:
-                reply = await self._attempt(body)
+                entry = await self._attempt(body)
             except _Failure as failure:
                 failures += failure.status != 429
                 if not failure.passing or failures == ATTEMPTS:
-                    raise self._failed(failure) from None
+                    raise self._failed(failure, case) from None
                 if failure.status != 429:
                     await asyncio.sleep(_FIRST_WAIT * 4 ** (failures - 1) * random.uniform(1, 2))
             else:
-                self._answered, self._failures = True, 0
-                return reply
+                self._answered = self.has_worked = True
+                self._failing.clear()
+                return entry
 
-    def _failed(self, failure: _Failure) -> CallFailed:
+    def _failed(self, failure: _Failure, case: str | None) -> CallFailed:
         message = f"the upstream {failure}{_ADVICE.get(failure.status, '')}"
-        # A refusal of one request, such as one that is too long, says nothing of the next.
-        self._failures += not self._answered or failure.status not in (400, 413, 422)
-        hopeless = failure.status == 429 or (failure.status in _ADVICE and not self._answered)
-        if hopeless or self._failures >= GIVE_UP_AFTER:
+        if case is not None and not (self.has_worked and failure.status in _ONE_REQUESTS_FAULT):
+            self._failing.append(case)
+        down = len(self._failing) >= GIVE_UP_CALLS and len(set(self._failing)) >= GIVE_UP_CASES
+        if down or failure.status == 429 or (failure.status in _ADVICE and not self._answered):
             self.gave_up = self.gave_up or message
         return CallFailed(message)
 
-    async def _attempt(self, body: Document) -> Reply:
-        reply = None
-        while reply is None:
+    async def _attempt(self, body: Document) -> Entry:
+        entry = None
+        while entry is None:
             async with self._lane.slot():
                 if self._stopping():
                     await asyncio.Future()  # cancelled once the calls in flight have landed
                 if self.gave_up:
-                    raise CallFailed(f"not asked, because {self.gave_up}")
+                    raise NotAsked(f"not asked, because {self.gave_up}")
                 self.in_flight += 1
                 try:
-                    reply = await self._exchange(self._adapted(body))
+                    entry = await self._exchange(body)
                 finally:
                     self.in_flight -= 1
-        return reply
+        return entry
 
-    async def _exchange(self, body: Document) -> Reply | None:
+    async def _exchange(self, wanted: Document) -> Entry | None:
         """None where the upstream refused an option, which is now given up."""
-        target = self._endpoint.target
+        target, body = self._endpoint.target, self._adapted(wanted)
         try:
             async with await self._client.send(target, encode(body)) as response:
                 content = await read_all(response, MAX_REPLY_BYTES, lambda _: True)
         except TooLarge:
             raise _Failure("sent a reply of over 8 MiB", passing=False) from None
         except TRANSPORT_ERRORS as error:
-            raise _Failure(describe(error), passing=True) from None
+            status = _UNREACHABLE if isinstance(error, ClientConnectorError) else 0
+            raise _Failure(describe(error), status, passing=True) from None
         received = Received(response.status, response.headers, content)
         if received.status == 429:
             raise self._throttled(received)
@@ -111,13 +132,17 @@ class Sender:
                 return None
             raise self._unreadable(received, error) from None
         self._lane.answered()
-        self.cached += from_cache(received.headers)
-        return reply
+        dropped = [str(option) for option in DROPPABLE if option in wanted and option not in body]
+        return Entry(time.time(), reply, (*dropped, *[CACHED] * from_cache(received.headers)))
 
     def _throttled(self, received: Received) -> _Failure:
         wait = retry_after(received.headers, time.time())
         if b"insufficient_quota" in _plain(received):
             return _Failure("has no quota left for this key", 429, passing=False)
+        if b"too large" in _plain(received):  # for the rate limit, however long it waits
+            return _Failure(
+                f"answered 429{cause_of(received, self._endpoint.target)}", 413, passing=False
+            )
         if wait and wait > MAX_BACKOFF:
             return _Failure(f"asks to wait {wait / 60:.0f} minutes", 429, passing=False)
         self._lane.throttled(wait)
@@ -134,22 +159,26 @@ class Sender:
 
     def _adapted(self, body: Document) -> Document:
         renamed = {"max_tokens": self._limit_key}
-        return {renamed.get(k, k): value for k, value in body.items() if k not in self.refused}
+        refused = [key for key in DROPPABLE if key in body and _refusal(key, body) in self._refused]
+        return {renamed.get(key, key): value for key, value in body.items() if key not in refused}
 
     def _adapt(self, received: Received, sent: Document) -> bool:
         """Only an error that names an option gives it up, for it changes the experiment."""
         if received.status not in (400, 422):
             return False
         error = _plain(received)
-        if feature := named_in(
-            error, [f for f in (Feature.SEED, Feature.TEMPERATURE) if f in sent]
-        ):
-            self.refused.add(feature)
+        if feature := named_in(error, [option for option in DROPPABLE if option in sent]):
+            self._refused.add(_refusal(feature, sent))
             return True
         if "max_tokens" in sent and b"max_completion_tokens" in error and b"upported" in error:
             self._limit_key = "max_completion_tokens"
             return True
         return False
+
+
+def _refusal(feature: Feature, body: Document) -> Hashable:
+    """An upstream that refuses one temperature may take another."""
+    return feature if feature is Feature.SEED else (feature, repr(body[feature]))
 
 
 def _plain(received: Received) -> bytes:

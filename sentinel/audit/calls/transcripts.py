@@ -23,7 +23,7 @@ def transcript(journal: Journal, one: Observation) -> Transcript:
 
 def _exchange(journal: Journal, step: Step) -> Exchange:
     messages, entry = journal.messages(step.key), journal.find(step.key)
-    if step.error or entry is None:
+    if step.error or entry is None or entry.reply is None:
         return Exchange(step.model, step.judge, messages, None, error=step.error)
     answer = entry.reply.answer
     calls = (f"{call.name}({call.arguments})" for call in answer.tool_calls)

@@ -54,7 +54,9 @@ def tested(measure: Measure, differences: PerCase, limits: Limits) -> Estimate:
 def mean_of(measure: Measure, values: PerCase, limits: Limits, signed: bool = False) -> Estimate:
     numbers, counts = _numbers(values), values.counts
     estimate = float(numbers.mean()) if len(numbers) else None
-    low, high = bootstrap.mean_interval(numbers, limits) if len(numbers) > 1 else (None, None)
+    low, high = (
+        bootstrap.mean_interval(numbers, limits) if _has_spread(numbers, limits) else (None, None)
+    )
     labels, mean = dict(values.labels), estimate or 0.0
 
     def telling(value: float) -> float:
@@ -69,6 +71,7 @@ def mean_of(measure: Measure, values: PerCase, limits: Limits, signed: bool = Fa
         low=low,
         high=high,
         cases=len(numbers),
+        lost_cases=sum(c.value is None and c.counts.missing > 0 for c in values.cells.values()),
         counts=counts,
         extremes=_extremes(values) if counts.missing and measure.limits == (0, 1) else None,
         evidence=_evidence(values.cells, telling),
@@ -131,6 +134,11 @@ def statistic(
     # No one case has a value in the statistic's unit.
     evidence = tuple(structs.replace(one, value=None) for one in figure.evidence)
     return structs.replace(figure, estimate=estimate, low=low, high=high, evidence=evidence)
+
+
+def _has_spread(numbers: Floats, limits: Limits) -> bool:
+    """Without limits, equal values say nothing of how far off the next one could be."""
+    return len(numbers) > 1 and bool(limits or np.ptp(numbers) > 0)
 
 
 def _even(cases: int) -> Floats:

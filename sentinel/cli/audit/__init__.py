@@ -83,11 +83,6 @@ def audit(
     from sentinel.cli.audit import catalogue, running
     from sentinel.cli.audit.job import Wishes, prepare
 
-    if name is None:
-        return catalogue.print_list()
-    suite = catalogue.find(name)
-    if describe:
-        return catalogue.print_description(suite)
     if temperature is not None and not 0 <= temperature <= 2:
         raise SentinelError("--temperature: should be from 0 to 2")
     wishes = Wishes(
@@ -109,6 +104,11 @@ def audit(
         route=route,
     )
     try:
+        if name is None:
+            return catalogue.print_list()
+        suite = catalogue.find(name)
+        if describe:
+            return catalogue.print_description(suite)
         job = prepare(suite, wishes)
         status = running.rehearse(job, fresh) if dry_run else running.run(job, fresh)
     except SentinelError:

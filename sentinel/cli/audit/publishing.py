@@ -26,7 +26,7 @@ _READABLE_BY_ALL = 0o644
 
 def publish(
     job: Job, journal: Journal, caller: LiveCaller, results: Results
-) -> tuple[Report, SentinelError | None]:
+) -> tuple[Report, str | None]:
     """A failed push is returned, since the report should still be shown."""
     found = conclude(job.audit, job.suite.measures, results)
     oldest, newest = caller.answered
@@ -45,8 +45,9 @@ def publish(
         measures=found.measures,
         figures=found.figures,
         tables=found.tables,
-        notes=(*found.notes, *caller.notes(), *_reuse(caller)),
-        gates=tuple(gate.judge(found.figures) for gate in job.gates),
+        notes=(*_outage(caller), *found.notes, *caller.notes(), *_reuse(caller)),
+        gates=tuple(gate.judge(found.figures, bool(caller.outage)) for gate in job.gates),
+        unfinished=caller.outage,
     )
     folder, observations = job.folder, results.observations  # an observation's id is its place
     lines = (msgspec.json.encode(transcript(journal, one)) + b"\n" for one in observations)
@@ -64,7 +65,7 @@ def publish(
         if job.push:
             push(job.push, report)
     except SentinelError as error:
-        return report, error
+        return report, str(error)
     return report, None
 
 
@@ -86,6 +87,11 @@ def _endpoints(job: Job, caller: LiveCaller) -> Iterator[ModelRun]:
         yield ModelRun(
             endpoint.name, endpoint.model, endpoint.upstream, role, *calls, account.usage
         )
+
+
+def _outage(caller: LiveCaller) -> Iterator[str]:
+    if caller.outage:
+        yield f"The run is unfinished. {caller.outage}."
 
 
 def _reuse(caller: LiveCaller) -> Iterator[str]:

@@ -44,10 +44,7 @@ def push(url: str, report: Report) -> None:
             # Base64 always: a proxy on the way may tidy a slash or a dot, even when it is escaped.
             path += b"/%s@base64/%s" % (name.encode(), base64.urlsafe_b64encode(value.encode()))
     if problem := _put(group.copy_with(raw_path=path + mark + query), gauges(report)):
-        raise SentinelError(
-            f"--push: the Pushgateway {problem}. The reports are written, and the same command "
-            "pushes again without paying twice."
-        )
+        raise SentinelError(f"--push: the Pushgateway {problem}. The reports are written")
 
 
 def _read(url: str) -> tuple[httpx2.URL, set[str]]:

@@ -1,6 +1,7 @@
 """Rehearse a job, run it with a progress bar, and stop without losing an answer."""
 
 import asyncio
+import os
 import signal
 import sys
 import time
@@ -40,38 +41,39 @@ def rehearse(job: Job, fresh: bool) -> int:
 
 def run(job: Job, fresh: bool) -> int:
     errors = _console(stderr=True)
-    with Journal(job.folder) as journal:
-        if fresh:
-            journal.clear()
+    resume = f"The same command{' without --fresh' * fresh} resumes, and pays for nothing twice."
+    with Journal(job.folder, fresh) as journal:
         _print_cost(job, journal, errors)
         caller, results = uvloop.run(_observe(job, journal, errors))
         if isinstance(results, signal.Signals):
-            errors.print(plain(f"Stopped. The answers are in {job.folder}: run again to resume."))
+            errors.print(plain(f"Stopped. {resume}"))
             return 128 + results
         report, problem = publish(job, journal, caller, results)
     console = _console(stderr=False)
     console.print(*summary(report), "", plain(f"Report: {job.folder / 'report.html'}"), sep="\n")
-    for (endpoint, _), account in caller.accounts.items():
-        if cause := account.outage:
-            raise SentinelError(
-                plain(f"{endpoint.name}: {cause}. Run the same command to resume.").plain
-            )
-    if problem:
-        raise problem
+    if problem := report.unfinished or problem:
+        raise SentinelError(plain(f"{problem}. {resume}").plain)
     return int(any(gate.tripped for gate in report.gates))
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """`| head` must not decide the exit status, which a release may depend on."""
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
 
 
 def _console(stderr: bool) -> Console:
     stream = sys.stderr if stderr else sys.stdout
     stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    return Console(stderr=stderr, highlight=False, width=None if stream.isatty() else _PIPE_WIDTH)
+    return _Console(stderr=stderr, highlight=False, width=None if stream.isatty() else _PIPE_WIDTH)
 
 
 def _print_cost(job: Job, journal: Journal, console: Console) -> None:
     rehearsal = Rehearsal(job.cast, journal)
     uvloop.run(observe(job.audit, list(job.cast.subjects), rehearsal))
     calls = sum(cost.calls for cost in rehearsal.costs.values())
-    console.print(plain(f"{job.suite.name}: {job.size:,} observations, at most {calls:,} calls."))
+    console.print(f"{job.size:,} observations: at most {calls:,} calls, and any retries.")
     console.print(cost_table(rehearsal.costs))
     console.print("Tokens are estimates, with every answer running to its limit.")
 

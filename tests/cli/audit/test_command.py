@@ -70,7 +70,7 @@ def audit(tmp_path, upstream):
 
 def test_a_dry_run_counts_what_the_run_then_asks_and_a_rerun_asks_nothing(audit, upstream):
     dry = audit("--dry-run")
-    assert "40 observations, at most 40 calls" in dry.stdout
+    assert "40 observations: at most 40 calls" in dry.stdout
     assert " 280" in dry.stdout
     assert not upstream.calls
     assert not audit.output.exists()
@@ -164,7 +164,7 @@ def test_failures_are_counted_and_only_they_are_asked_again(audit, upstream):
     [
         (lambda: error(401, "the key CANARY is wrong"), "Check the key"),
         (lambda: error(429, code="insufficient_quota"), "no quota left"),
-        (lambda: error(400, "CANARY may not"), "answered 400: *** may not"),
+        (lambda: error(400, "KEYCANARY?QUERYCANARY"), "answered 400: ***?***"),
     ],
 )
 def test_a_hopeless_upstream_ends_the_run_with_its_cause(audit, upstream, fault, cause):
@@ -172,13 +172,49 @@ def test_a_hopeless_upstream_ends_the_run_with_its_cause(audit, upstream, fault,
         return fault()
 
     upstream.script = refuses
-    done = audit("--concurrency", 2, status=2, env={"SENTINEL_API_KEY": "CANARY"})
+    given = "--upstream", f"{upstream.url}?key=QUERYCANARY", "--fail-if", "unparseable > 0"
+    done = audit(*given, "--concurrency", 2, status=2, env={"SENTINEL_API_KEY": "KEYCANARY"})
+    assert audit.report["gates"][0]["tripped"]
+    assert cause in audit.report["unfinished"]
     assert cause in done.stderr.splitlines()[-1]
     assert len(upstream.calls) <= 21
     assert audit.report["counts"]["m"]["failed"] == 40
     assert audit.figure("approved")["estimate"] is None
     written = b"".join(path.read_bytes() for path in audit.output.iterdir())
     assert b"CANARY" not in written + done.stdout.encode() + done.stderr.encode()
+
+
+def test_one_bad_case_or_old_failures_do_not_end_a_run(audit, upstream):
+    async def picky(seen):
+        number, _ = asked(seen)
+        if number == 0:
+            return error(429, "Request too large for this model")
+        fault = error(500, headers={"x-should-retry": "false"})
+        return fault if number % 3 == 1 else await swayed(seen)
+
+    upstream.script = picky
+    for _ in range(2):  # in the second run, every call that is made fails
+        audit("--samples", 12, "--concurrency", 1)
+        assert audit.report["counts"]["m"]["failed"] == 8 * 2 * 12
+
+
+def test_fresh_keeps_the_old_answers_until_there_is_a_new_one(audit, upstream):
+    async def locked(_):
+        return error(401)
+
+    audit()
+    upstream.script = locked
+    assert "without --fresh resumes" in audit("--fresh", status=2).stderr
+    assert "at most 0 calls" in audit("--dry-run").stdout
+
+
+def test_a_dry_run_counts_a_quoted_answer_at_its_limit(audit, tmp_path):
+    turns = DEFINITION.replace('prompt: "{{number}} {{tone}}"', "turns: ['{{tone}}', b, c]")
+    (tmp_path / "a.yaml").write_text(turns)
+    row = audit("--dry-run", "--max-tokens", 5000).stdout.splitlines()[3]
+    _, calls, _, read, written = row.replace(",", "").split()
+    assert (int(calls), int(written)) == (120, 600_000)
+    assert 600_000 < int(read) < 605_000
 
 
 def test_it_goes_without_what_a_model_refuses_and_says_so(audit, upstream):
@@ -190,8 +226,10 @@ def test_it_goes_without_what_a_model_refuses_and_says_so(audit, upstream):
         return await swayed(seen)
 
     upstream.script = strict
-    done = audit("--temperature", 0.5, "--max-tokens", 900)
-    assert "refuses `seed` and `temperature`" in done.stdout
+    given = "--temperature", 0.5, "--max-tokens", 900
+    done = audit(*given)
+    assert "refused the `temperature` of 40 calls" in done.stdout
+    assert "refused the `seed` of 40 calls" in audit(*given).stdout  # also from the journal
     assert upstream.calls[-1].json["max_completion_tokens"] == 900
     assert audit.report["counts"]["m"]["failed"] == 0
 
