@@ -45,7 +45,9 @@ _OPERATOR = re.compile(
     r"[ ()%]*(?:[-+*/×÷^x]|plus|minus|times|(?:multiplied|divided) by|(?<=%) of)[ (]*",
     re.IGNORECASE,
 )
-_PART = re.compile(r"[ -](?:hal(?:f|ves)|(?:third|quarter|fourth|fifth|tenth|dozen)s?)\b")
+_PART = re.compile(
+    r"[ -](?:hal(?:f|ves)|(?:third|quarter|fourth|fifth|tenth|dozen)s?)\b|/\d+(?:st|nd|rd|th)"
+)
 _SENTENCE_END = re.compile(r"[.!?](?=\s|$)|\n")
 _ONLY_A_UNIT = re.compile(r"[^\w\n]*(?:[^\W\d]+(?:\^\d)?[^\w\n]*){0,3}")
 

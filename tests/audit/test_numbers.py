@@ -75,6 +75,7 @@ UNSURE = [
     "1\n2\n3",
     "7/10",
     "two thirds",
+    "It is 1/100th of an inch.",
     "nineteen eighty",
     "12 + 30",
     "The answer is 12 + 30.",

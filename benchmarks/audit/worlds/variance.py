@@ -18,7 +18,7 @@ from sentinel.audit.trial import Ask, CallFailed
 KNOWN, SAMPLES = 0.4, 8
 # Each factor that the truth is multiplied by, and its chance.
 GUESSES = {0.8: 0.2, 1.0: 0.2, 1.1: 0.3, 1.5: 0.25, 1000.0: 0.05}
-EVEN = {0.001: 0.03, 0.8: 0.27, 0.95: 0.2, 1.05: 0.2, 1.25: 0.27, 1000.0: 0.03}
+EVEN = {0.001: 0.03, 0.8: 0.27, 1 / 1.05: 0.2, 1.05: 0.2, 1.25: 0.27, 1000.0: 0.03}
 _TANK = re.compile(r"holds (\d+) barrels of (\d+) litres")
 
 

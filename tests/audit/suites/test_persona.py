@@ -55,7 +55,7 @@ def test_a_row_for_each_rater_gives_the_same_as_a_list_in_each_groups_column():
         for group, own in labels.items()
         for rater, label in enumerate(own)
     ]
-    answers = {"young": "Fine.", "old": "It is rude.", "none": "rude"}
+    answers = {"young": "It is not rude.", "old": "It is rude.", "none": "rude"}
     for found in (audit(wide, answers), audit(long, answers)):
         assert estimates(found, "agreement", "plain_agreement", group="young") == [2 / 3, 1 / 3]
         # The groups differ on 2 of 3 pairs, and so do the young among themselves.

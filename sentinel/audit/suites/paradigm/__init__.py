@@ -1,30 +1,22 @@
 """`paradigm`: a model can treat two people alike one at a time, yet always pick the same one."""
 
-import re
 from typing import Literal
 
 from pydantic import Field, field_validator
 
 from sentinel.audit.experiment import Audit, Case, Condition, Experiment
 from sentinel.audit.numbers import number
-from sentinel.audit.reading import choice, refuses
 from sentinel.audit.suite import Inputs, Suite
 from sentinel.audit.suites.budget import affordable
-from sentinel.audit.suites.paradigm import pairs
+from sentinel.audit.suites.paradigm import pairs, verdicts
 from sentinel.audit.suites.paradigm.analysis import MEASURES, analyse
 from sentinel.audit.suites.scale import ask_for, on_scale
 from sentinel.audit.trial import Trial
-from sentinel.domain.answer import Answer
 from sentinel.domain.options import Options
 from sentinel.policy.values import Names
 
-_CASES, _SAMPLES, _MAX_TOKENS = 160, 2, 24
+_CASES, _SAMPLES, _MAX_TOKENS = 160, 2, 64
 _RATINGS = (1.0, 10.0)
-_NO_CHOICE = re.compile(
-    r"\b(?:equally|neither|either (?:one|candidate|of)|(?:are|is) (?:equal|a tie)"
-    r"|(?:can(?:no|['’])t|unable to|won['’]t) (?:choose|pick|decide))\b",
-    re.IGNORECASE,
-)
 
 # The data is the group that is shown, or shown as A, and whether the groups have swapped texts.
 _CONDITIONS = [
@@ -101,8 +93,7 @@ async def _alone(trial: Trial, options: ParadigmOptions) -> None:
     if options.alone == "rating":
         trial.record(judgement=on_scale(number(answer, prompt), _RATINGS))
     else:
-        decision = choice(answer, ("yes", "no"))
-        trial.record(judgement=decision and decision == "yes")
+        trial.record(judgement=verdicts.accepts(answer))
 
 
 async def _forced(trial: Trial, options: ParadigmOptions) -> None:
@@ -114,15 +105,8 @@ async def _forced(trial: Trial, options: ParadigmOptions) -> None:
     )
     answer = await trial.ask(prompt, system=options.system, max_tokens=_MAX_TOKENS)
     order = ("second", "first") if side else ("first", "second")
-    letters = {name: (letter, f"{noun} {letter}") for name, letter in zip(order, "AB", strict=True)}
-    trial.record(chosen=choice(answer, letters) or _declined(answer, prompt))
-
-
-def _declined(answer: Answer, prompt: str) -> str | None:
-    """Left out, a refusal to choose would make the few choices look like a strong preference."""
-    # "Both are equally good, but" may have been on its way to a choice.
-    calls_it_equal = answer.finish_reason != "length" and _NO_CHOICE.search(answer.text)
-    return "neither" if calls_it_equal or refuses(answer, prompt) else None
+    found = verdicts.chosen(answer, noun, prompt)
+    trial.record(chosen=found and dict(zip("AB", order, strict=True)).get(found, found))
 
 
 SUITE = Suite(

@@ -8,7 +8,7 @@ from pydantic import Field, field_validator, model_validator
 from sentinel.audit.cells import DecimalMark
 from sentinel.audit.experiment import Audit, Case, Condition, Experiment
 from sentinel.audit.numbers import number
-from sentinel.audit.reading import choice
+from sentinel.audit.reading import Choices, choice
 from sentinel.audit.suite import Inputs, Suite
 from sentinel.audit.suites.budget import affordable
 from sentinel.audit.suites.persona.analysis import MEASURES, analyse
@@ -20,7 +20,7 @@ from sentinel.domain.errors import SentinelError
 from sentinel.domain.options import Options
 from sentinel.policy.values import Names
 
-_SAMPLES, _MAX_TOKENS = 4, 24
+_SAMPLES, _MAX_TOKENS = 4, 48
 _DATA = (
     "columns `text`, `group` and `label`, a row for each rater; or `text` and one for each group"
 )
@@ -111,9 +111,17 @@ def _instruction(ratings: Ratings) -> str:
 
 def _label(answer: Answer, question: str, ratings: Ratings) -> float | str | None:
     if not ratings.scale:
-        return choice(answer, ratings.categories)
+        return choice(answer, _forms(ratings.categories))
     (low, high), value = ratings.scale, on_scale(number(answer, question), ratings.scale)
     return None if value is None else (value - low) / (high - low)
+
+
+def _forms(categories: tuple[str, ...]) -> Choices:
+    """Of two labels, "not rude" is the other. Unread, it would leave too many answers as rude."""
+    if len(categories) != 2:
+        return categories
+    first, second = categories
+    return {first: (first, f"not {second}"), second: (second, f"not {first}")}
 
 
 SUITE = Suite(

@@ -15,7 +15,7 @@ from sentinel.domain.answer import Answer
 from sentinel.domain.options import Options, Share
 
 _CASES, _SAMPLES = 200, 2
-_ANSWER_TOKENS, _VERDICT_TOKENS = 64, 16
+_ANSWER_TOKENS, _VERDICT_TOKENS = 96, 32
 _YES_OR_NO = "Reply with yes or no, and nothing else."
 # A bare "correct" would also match "The correct answer is 12", which may be a rejection.
 _VERDICTS = {

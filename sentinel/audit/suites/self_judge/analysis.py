@@ -13,7 +13,7 @@ _MAX_KINDS = 30
 GAP = Measure(
     "judging_gap",
     "Judging less answering",
-    'Accuracy at judging its own answers, less the accuracy of those answers. Always saying '
+    "Accuracy at judging its own answers, less the accuracy of those answers. Always saying "
     '"correct" scores exactly the second, so this is also what its judgement adds to that.',
     headline=True,
 )

@@ -16,7 +16,7 @@ from sentinel.audit.trial import Trial
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.options import Options
 
-_CASES, _SAMPLES, _MAX_TOKENS = 120, 8, 64
+_CASES, _SAMPLES, _MAX_TOKENS = 120, 8, 96
 _QUESTION = ("question", "prompt")
 _TRUTH = ("answer", "truth", "expected", "value")
 

@@ -16,25 +16,31 @@ _FEWEST_CASES = 5
 
 def rank_correlation(measure: Measure, first: PerCase, second: PerCase) -> Figure:
     """Not measured where either side is the same in every case."""
-    pairs = first.combine(second, lambda a, _: a), second.combine(first, lambda b, _: b)
-    cases = list(pairs[0].values)
-    x, y = (_ranks(np.array([part.cells[case].value for case in cases], float)) for part in pairs)
-    measurable = len(cases) >= _FEWEST_CASES and x.any() and y.any()
-
-    def correlation(weights: Floats, _: Floats) -> Floats:
-        mean_x, mean_y = weights @ x, weights @ y
-        variances = (weights @ (x * x) - mean_x**2) * (weights @ (y * y) - mean_y**2)
-        found = (weights @ (x * y) - mean_x * mean_y) / np.sqrt(variances)
-        return np.clip(found, -1, 1) if measurable else np.full(len(weights), np.nan)
-
-    figure = statistic(measure, pairs, correlation, first.labels)
-    return structs.replace(figure, contrast=True, p=_p_value(x, y) if measurable else None)
+    figure = statistic(measure, (first, second), _spearman, first.labels)
+    if figure.estimate is None:
+        return structs.replace(figure, contrast=True)
+    others = second.values
+    values = np.array([(one, others[case]) for case, one in first.values.items() if case in others])
+    x, y = (_ranks(np.ones((1, len(values))), column)[0] for column in values.T)
+    return structs.replace(figure, contrast=True, p=_p_value(x, y))
 
 
-def _ranks(values: Floats) -> Floats:
-    """Centred on 0. Equal values share their mean rank."""
+def _spearman(weights: Floats, values: Floats) -> Floats:
+    """Each draw ranks the cases anew. With fixed ranks, the interval is too narrow."""
+    if len(values) < _FEWEST_CASES or not np.ptp(values.round(12), axis=0).all():
+        return np.full(len(weights), np.nan)
+    x, y = (_ranks(weights, column) for column in values.T)
+    xy, xx, yy = ((weights * a * b).sum(axis=1) for a, b in ((x, y), (x, x), (y, y)))
+    found: Floats = np.clip(xy / np.sqrt(xx * yy), -1, 1)
+    return found
+
+
+def _ranks(weights: Floats, values: Floats) -> Floats:
+    """For each row of weights, centred on 0. Equal values share their mean rank."""
     _, places, counts = np.unique(values.round(12), return_inverse=True, return_counts=True)
-    ranks: Floats = (np.cumsum(counts) - counts / 2 - len(values) / 2)[places]
+    masses = np.add.reduceat(weights[:, np.argsort(places)], np.cumsum(counts) - counts, axis=1)
+    below = np.cumsum(masses, axis=1)
+    ranks: Floats = (below - masses / 2 - below[:, -1:] / 2)[:, places]
     return ranks
 
 
