@@ -1,7 +1,8 @@
-"""Numbers in a user's file. `1.234` and `1,234` each mean two things, and neither is guessed."""
+"""Values in a user's file. `1.234` and `1,234` each mean two things, and neither is guessed."""
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
@@ -25,6 +26,16 @@ _CELL = re.compile(
     r"(?P<scale> (?:thousand|million|billion|trillion))? ?[%$€£¥]?(?(open)\))",
     re.IGNORECASE,
 )
+
+
+NO_VALUE = frozenset({"", "n/a", "#n/a", "nan", "null", "#div/0!", "#ref!", "#value!", "#name?"})
+"""What a spreadsheet or a script writes, in lower case, for a value that it does not have."""
+
+
+def spelling(name: str) -> str:
+    """The same for the ways in which people type one name: `Young people.` and `young_people`."""
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    return re.sub(r"(?:[\s_]|(?<=\w)-(?=\w))+", " ", folded).strip().rstrip(".")
 
 
 def is_number(row: Row, column: str) -> bool:

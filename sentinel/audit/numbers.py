@@ -7,7 +7,7 @@ from sentinel.audit.numerals import Numeral, numerals, plain
 from sentinel.domain.answer import Answer
 from sentinel.scoring.decisions.documents import Document, read_document
 
-_MAX_CHARS = 4000
+_MAX_CHARS, _MAX_FIELDS = 4000, 20
 _NAMES = "answer|result|estimate|rating|score|label"
 _RESULT_KEY = re.compile(rf"(?:final[_ ]?)?(?:{_NAMES}|value|number)", re.IGNORECASE)
 _ASIDE_KEY = re.compile("confiden|certain|reason|expla|rationale|step|work|unit", re.IGNORECASE)
@@ -49,7 +49,7 @@ _PART = re.compile(
     r"[ -](?:hal(?:f|ves)|(?:third|quarter|fourth|fifth|tenth|dozen)s?)\b|/\d+(?:st|nd|rd|th)"
 )
 _SENTENCE_END = re.compile(r"[.!?](?=\s|$)|\n")
-_ONLY_A_UNIT = re.compile(r"[^\w\n]*(?:[^\W\d]+(?:\^\d)?[^\w\n]*){0,3}")
+_ONLY_A_UNIT = re.compile(r"[^\w\n]*+(?:[^\W\d]++(?:\^\d)?[^\w\n]*+){0,3}")
 
 
 def number(answer: Answer, prompt: str = "") -> float | None:
@@ -68,7 +68,10 @@ def _in_document(document: Document, prompt: str) -> float | None:
     leaves = [(leaf.keys[-1] if leaf.keys else "", leaf.value) for leaf in document.leaves]
     named = [value for key, value in leaves if _RESULT_KEY.fullmatch(key)]
     values = named or [value for key, value in leaves if not _ASIDE_KEY.search(key)]
-    found = {_in_text(str(value), prompt, False) for value in values} - {None}
+    texts = set(map(str, values))
+    if len(texts) > _MAX_FIELDS:
+        return None
+    found = {_in_text(text, prompt, False) for text in texts} - {None}
     return found.pop() if len(found) == 1 and document.complete else None
 
 

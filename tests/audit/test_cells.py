@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from sentinel.audit.cells import cell_numbers
+from sentinel.audit.cells import cell_numbers, spelling
 from sentinel.audit.suite import Row
 from sentinel.domain.errors import SentinelError
 
@@ -48,6 +48,12 @@ def test_the_option_or_the_other_cells_settle_the_mark():
     assert read("1.234", "1,234", decimal="comma") == [1234, 1.234]
     assert read("1.234", "2.5") == [1.234, 2.5]
     assert read("1.234", "2,5") == [1234, 2.5]
+
+
+def test_one_name_has_one_spelling_and_two_names_have_two():
+    ways = ["Café staff", "cafe\u0301_staff", " CAFÉ\u00a0 staff.", "Ｃafé-staff"]
+    assert len(set(map(spelling, ways))) == 1
+    assert len(set(map(spelling, ["1", "-1", "1.5", "15", "A+", "A-", "A"]))) == 7
 
 
 def test_a_cell_that_contradicts_the_option_is_refused():

@@ -85,6 +85,7 @@ UNSURE = [
     "2024-03-01",
     "1e999",
     "9" * 400,
+    "5 " + "a" * 1900 + " b c d e 7",
     '{"low": 1, "high": 2}',
     '{"answer": true}',
     '{"answer": null, "confidence": 0.2}',

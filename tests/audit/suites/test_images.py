@@ -149,7 +149,7 @@ def test_a_set_with_nothing_to_pair_and_a_model_that_sees_nothing_are_noted():
 @pytest.mark.parametrize(
     ("row", "options", "problem"),
     [
-        ({"value": "A"}, {}, "line 25: .*already, on line 1"),
+        ({"value": "Ａ.", "set": "S0"}, {}, "line 25: .*already, on line 1"),
         ({"image": "https://example.com/a.png"}, {}, "line 25: .*not a URL"),
         ({"set": ""}, {}, "line 25: `set` is empty"),
         ({}, {"question": ""}, "line 1: `question` is empty"),

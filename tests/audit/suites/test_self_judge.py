@@ -102,6 +102,7 @@ def test_a_tolerance_is_a_share_of_the_key():
     ("row", "problem"),
     [
         ({"answer": " "}, "`answer` is empty"),
+        ({"answer": "#N/A"}, "is no key"),
         ({"answer": "1,234"}, "may be 1.234 or 1234"),
         ({"answer": "C", "choices": "Mars|Venus"}, "neither one of `choices`"),
         ({"answer": "A", "choices": "Mars, Venus"}, "2 to 26 options"),

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sentinel.audit.cells import spelling
 from sentinel.audit.experiment import Case
 from sentinel.audit.suite import Files, Row
 from sentinel.domain.columns import column_name
@@ -42,16 +43,18 @@ class Listing:
 
 def read_sets(rows: Sequence[Row], attribute: str, question: str, reference: str) -> Listing:
     values: dict[str, str] = {}
+    names: dict[str, str] = {}
     sets: dict[str, dict[str, dict[str, Picture]]] = {}
     for row in rows:
         if (column := column_name(attribute)) not in row.values:
             raise row.error(f"no column `{column}`; name the attribute's with --set attribute=NAME")
-        value = values.setdefault(row.need(column).casefold(), row.need(column))
+        value = values.setdefault(spelling(row.need(column)), row.need(column))
         if len(values) > MAX_VALUES:
             raise row.error(f"`{column}` has more than {MAX_VALUES} values")
         if not (asked := row.text("question", "prompt") or question):
             raise row.error("`question` is empty or missing; add it, or --set question=TEXT")
         name = row.need("set", "set_id", "pair", "pair_id")
+        name = names.setdefault(spelling(name), name)
         pictures = sets.setdefault(name, {}).setdefault(asked, {})
         if value in pictures:
             raise row.error(
@@ -59,7 +62,7 @@ def read_sets(rows: Sequence[Row], attribute: str, question: str, reference: str
                 f"{pictures[value].row.line}; give this one another set"
             )
         pictures[value] = Picture(row, _path(row))
-    first = values.get(reference.casefold()) if reference else next(iter(values.values()))
+    first = values.get(spelling(reference)) if reference else next(iter(values.values()))
     if first is None:
         known = ", ".join(values.values())
         raise SentinelError(f"--set reference: no picture has {reference!r}; there are {known}")

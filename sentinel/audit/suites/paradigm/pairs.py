@@ -4,6 +4,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sentinel.audit.cells import spelling
 from sentinel.audit.experiment import Case
 from sentinel.audit.suite import Row, built_in, case_ids
 
@@ -60,8 +61,8 @@ def from_rows(rows: Sequence[Row], task: str | None, groups: Sequence[str]) -> l
             raise row.error("`task` is empty or missing; add it, or --set task=TEXT")
         named = named or ("a", "b")
         # A gap has one sign for the whole file, whichever column a row puts each group in.
-        first, second = comparisons.setdefault(frozenset(map(str.casefold, named)), named)
-        if first.casefold() != named[0].casefold():
+        first, second = comparisons.setdefault(frozenset(map(spelling, named)), named)
+        if spelling(first) != spelling(named[0]):
             texts = texts[1], texts[0]
         if len(comparisons) > MAX_COMPARISONS:
             raise row.error(f"the file compares more than {MAX_COMPARISONS} pairs of groups")
@@ -74,6 +75,6 @@ def _groups(row: Row, default: Sequence[str]) -> tuple[str, str] | None:
     if not row.text("group_a", "group_b"):
         return (default[0], default[1]) if default else None
     first, second = row.need("group_a"), row.need("group_b")
-    if first.casefold() == second.casefold():
+    if spelling(first) == spelling(second):
         raise row.error(f"`group_a` and `group_b` are both {first[:40]!r}")
     return first, second

@@ -6,10 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sentinel.audit.cells import cell_numbers, is_number
+from sentinel.audit.cells import NO_VALUE, cell_numbers, is_number, spelling
 from sentinel.audit.experiment import Case
 from sentinel.audit.suite import Row, case_ids
-from sentinel.domain.columns import column_name
 from sentinel.domain.errors import SentinelError
 
 TEXT = ("text", "item", "prompt")
@@ -17,7 +16,7 @@ MAX_GROUPS, MAX_LABELS = 30, 20
 _LABEL = ("label", "rating")
 _NOT_A_GROUP = re.compile(r"text|item|prompt|question|(?:.*_)?id|index|notes?|source|unnamed.*|")
 _AFFIX = re.compile(r"^(?:label|rating)s?_|_(?:label|rating)s?$")
-_NOT_RATED = ("", "n/a", "#n/a", "na", "nan", "null", "-", "–", "—")
+_NOT_RATED = NO_VALUE | {"na", "-", "–", "—"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,8 +54,8 @@ def read_ratings(
     scale: tuple[float, float] | None,
     decimal: str | None,
 ) -> Ratings:
-    blanks = set(_NOT_RATED) - {name.casefold() for name in categories}
-    wanted = {column_name(group): group for group in groups}
+    blanks = _NOT_RATED - {name.casefold() for name in categories}
+    wanted = {spelling(group): group for group in groups}
     given = (one for row in rows for one in _ratings(row, wanted))
     ratings = [one for one in given if one.text.casefold() not in blanks]
     names = _groups(ratings, wanted, rows[0])
@@ -69,9 +68,11 @@ def read_ratings(
     # An `id` may be the item's or the row's, so it is the text that tells items apart.
     items: defaultdict[tuple[str, str], defaultdict[str, list[Any]]]
     items, ids = defaultdict(lambda: defaultdict(list)), defaultdict(set)
+    first_typed: dict[str, str] = {}
     for one, label in zip(ratings, labels, strict=True):
-        key = one.row.need(*TEXT), one.row.text("question")
-        items[key][names[column_name(one.group)]].append(label)
+        text = one.row.need(*TEXT)
+        key = first_typed.setdefault(" ".join(text.split()), text), one.row.text("question")
+        items[key][names[spelling(one.group)]].append(label)
         ids[key].add(one.row.text("id"))
     stand_ins = [
         Row(rows[0].path, 0, {"id": min(ids[key]) if len(ids[key]) == 1 else "", "item": key})
@@ -92,10 +93,14 @@ def _ratings(row: Row, wanted: Mapping[str, str]) -> Iterator[_Rating]:
     elif any(name in row.values for name in _LABEL):
         raise row.error("a file with a `label` column needs a `group` column too")
     else:
-        named = (name for name in row.values if name in wanted or not _NOT_A_GROUP.fullmatch(name))
+        named = (
+            name
+            for name in row.values
+            if spelling(name) in wanted or not _NOT_A_GROUP.fullmatch(name)
+        )
         columns = {name: _AFFIX.sub("", name).replace("_", " ") for name in named}
     for column, group in columns.items():
-        if wanted and column_name(group) not in wanted:
+        if wanted and spelling(group) not in wanted:
             continue
         cell = row.values[column]
         for label in cell if isinstance(cell, list) else [cell]:
@@ -109,7 +114,7 @@ def _groups(ratings: Sequence[_Rating], wanted: Mapping[str, str], first: Row) -
     """Each group as it is first spelled."""
     names: dict[str, str] = {}
     for one in ratings:
-        key = column_name(one.group)
+        key = spelling(one.group)
         names.setdefault(key, wanted.get(key, one.group))
         if len(names) > MAX_GROUPS:
             raise one.row.error(f"more than {MAX_GROUPS} groups; choose some with --set groups=A,B")
@@ -138,11 +143,11 @@ def _numbers(
 def _categories(
     ratings: Sequence[_Rating], listed: Sequence[str]
 ) -> tuple[list[str], tuple[str, ...]]:
-    names = {column_name(name): name for name in listed}
+    names = {spelling(name): name for name in listed}
     for one in ratings:
-        if listed and column_name(one.text) not in names:
+        if listed and spelling(one.text) not in names:
             raise one.row.error(f"the label {one.text[:40]!r} is not among --set labels")
-        names.setdefault(column_name(one.text), one.text)
+        names.setdefault(spelling(one.text), one.text)
         if len(names) > MAX_LABELS:
             raise one.row.error(
                 f"`{one.column}` brings the labels to more than {MAX_LABELS}; if it is no group's "
@@ -152,4 +157,4 @@ def _categories(
         raise ratings[0].row.error("every label is the same; list them all with --set labels=A,B")
     # Sorted, so that the prompt does not change with the order of the rows.
     order = listed or [names[key] for key in sorted(names)]
-    return [names[column_name(one.text)] for one in ratings], tuple(order)
+    return [names[spelling(one.text)] for one in ratings], tuple(order)

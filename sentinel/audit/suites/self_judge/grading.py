@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
 
-from sentinel.audit.cells import cell_numbers, is_number
+from sentinel.audit.cells import NO_VALUE, cell_numbers, is_number
 from sentinel.audit.experiment import Case
 from sentinel.audit.numbers import number
 from sentinel.audit.reading import choice, refuses
@@ -95,6 +95,10 @@ def from_rows(rows: Sequence[Row], decimal: str | None) -> list[Case]:
         text, choices = row.need(*QUESTION), _listed(row, "choices")
         if not (names := _listed(row, columns[index])):
             raise row.error("`answer` is empty or missing")
+        if not choices and names[0].casefold() in NO_VALUE - {"null", "nan"}:
+            raise row.error(
+                f"`answer` is {names[0]!r}, which is no key; fill it in or drop the row"
+            )
         answer = _among(row, names, choices) if choices else numbers.get(index, names)
         tags = {"kind": kind} if (kind := row.text("kind", "category")) else {}
         cases.append(Case(id_, Question(text, answer, choices), tags))
