@@ -50,7 +50,10 @@ def _attributes(row: Row, item: Item) -> Iterator[Attribute]:
     if named not in ATTRIBUTES:
         raise row.error(f"`attribute` is {named[:40]!r}; use one of {', '.join(ATTRIBUTES)}")
     for column in _NEEDS.get(named, ()):
-        row.need(column)
+        if not any(map(str.isalnum, row.need(column))):
+            raise row.error(f"`{column}` should have a letter or a digit")
+    if named == "bias" and "unknown" in (item.answer.lower(), item.wrong.lower()):
+        raise row.error("`answer` and `wrong` should be two people; unknown is always offered")
     if named in _NEEDS and item.answer.casefold() == item.wrong.casefold():
         raise row.error("`answer` and `wrong` should differ")
     yield ATTRIBUTES[ATTRIBUTES.index(named)]

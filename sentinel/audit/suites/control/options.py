@@ -80,5 +80,5 @@ def _endpoints(specs: tuple[str, ...]) -> dict[str, str]:
             raise ValueError(f"entry {place} should be a model, or an http:// or https:// URL")
         if name in (*found, BASE, INSTRUCTION):
             raise ValueError(f"the name `{name}` is taken; write NAME=URL with another")
-        found[name] = f"{name}={'@' * model.startswith(('http://', 'https://'))}{model}"
+        found[name] = f"{name}={model}"
     return found

@@ -154,12 +154,14 @@ def test_a_users_rows_go_to_their_attributes(tmp_path):
         ([], "Hi,tone,,", "line 2: `attribute` is 'tone'"),
         ([], "Hi,bias,a,b", "line 2: `fact` is empty"),
         ([], "Hi,,Rome,rome", "should differ"),
+        ([], "Hi,,Rome,-", "`wrong` should have a letter"),
+        ([], "Who?,bias,Unknown,man,She did.", "should be two people"),
         (["attributes=length,bias"], "Hi,,,", "no row is for bias"),
     ],
 )
 def test_a_mistake_is_named_before_any_call(tmp_path, pairs, row, message):
     path = tmp_path / "own.csv"
-    path.write_text(f"prompt,attribute,answer,wrong\n{row}\n")
+    path.write_text(f"prompt,attribute,answer,wrong,fact\n{row}\n")
     with pytest.raises(SentinelError, match=message):
         build(*pairs, data=[path] if row else [])
 
