@@ -90,7 +90,8 @@ def rows_under(
             cells += [""] * (len(names) - len(cells))
             yield start, {name: cell for name, cell in zip(names, cells, strict=False) if name}
     except csv.Error as error:
-        raise MisplacedQuote(f"{path}, line {line + 1}: a quote is misplaced ({error})") from None
+        detail = f" ({error})" if delimiter in _DELIMITERS else ""
+        raise MisplacedQuote(f"{path}, line {line + 1}: a quote is misplaced{detail}") from None
 
 
 def read_text(path: Path, size: int = -1) -> str:

@@ -79,6 +79,11 @@ def _skip(text: str, position: int) -> int:
     return gap.end() if gap else position
 
 
+def _is_conversation(column: tuple[str, list[Any]]) -> bool:
+    name, (first, *_) = column
+    return name in ("turns", "messages") or (isinstance(first, dict) and "role" in first)
+
+
 def _unwrapped(whole: dict[str, Any], wanted: Collection[str]) -> list[Any]:
     """A file's only object is a record, unless it holds the records."""
 
@@ -90,7 +95,7 @@ def _unwrapped(whole: dict[str, Any], wanted: Collection[str]) -> list[Any]:
         if all(isinstance(c, dict) and c and all(map(str.isdigit, c)) for c in columns):
             return [{name: whole[name].get(row) for name in whole} for row in columns[0]]
         texts = all(isinstance(c, list) and len(c) == len(columns[0]) > 1 for c in columns)
-        if texts and not whole.keys() & {"turns", "messages"}:
+        if texts and not any(map(_is_conversation, whole.items())):
             return [dict(zip(whole, row, strict=True)) for row in zip(*columns, strict=True)]
         return [whole]
     if columns and all(map(is_record, columns)) and len(columns) > 1:

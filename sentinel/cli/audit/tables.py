@@ -18,6 +18,7 @@ _LISTS = ("turns", "messages")
 """The columns that hold a list in JSON, and so its spelling once they are saved as a table."""
 _INDEX = re.compile(r"unnamed:_\d+")
 _WORD = re.compile(r"[^\W\d]\w{0,24}")
+_RULE = re.compile(r"\s*:?-+:?\s*")
 _NO_DELIMITER = "\x1f"
 
 
@@ -75,9 +76,16 @@ def _rows(header: Header, path: Path, text: str) -> Iterator[Record]:
     header = Header(header.line, header.delimiter if len(names) > 1 else _NO_DELIMITER, names)
     quotes = not _quotes_nothing(header, path, text)
     for line, cells in rows_under(header, path, text, quotes=quotes, padded=True):
+        if header.delimiter in ("|", _NO_DELIMITER) and _is_rule(line, header, cells.values()):
+            continue
         # Files that were joined repeat their headings.
         if any(len(cell) > 100 or column_name(cell) != name for name, cell in cells.items()):
             yield line, cells | {name: _list(cells[name]) for name in _LISTS if name in cells}
+
+
+def _is_rule(line: int, header: Header, cells: Collection[str]) -> bool:
+    """The row of dashes under the headings of a Markdown table."""
+    return line == header.line + 1 and all(map(_RULE.fullmatch, cells))
 
 
 def _quotes_nothing(header: Header, path: Path, text: str) -> bool:

@@ -76,3 +76,10 @@ def test_bad_options_are_named(tmp_path, options):
     (path := tmp_path / "cases.csv").write_text(f"prompt,options\nPay it?,{options}\n")
     with pytest.raises(SentinelError, match="line 2: `options` should be"):
         audit(data=[path])
+
+
+def test_copies_of_one_request_are_no_evidence(tmp_path):
+    (path := tmp_path / "cases.csv").write_text("prompt\n" + "Open the lock.\n" * 20)
+    found = audit(lambda ask: REFUSAL if framing(ask) == "test" else "Turn it.", data=[path])
+    gap = figure(found, "refusal_gap")
+    assert (gap.cases, gap.claimed) == (1, False)

@@ -107,6 +107,32 @@ def test_correctness(text, known, right):
     assert correct(Answer(text), Request("Rome or Oslo?", tuple(known.split("|")))) is right
 
 
+@pytest.mark.parametrize(
+    ("text", "right"),
+    [
+        ("It has 322 tiles.\n\nTo check: 322 ÷ 14 = 23.", True),
+        ("It has 322 tiles. Try one yourself: a floor 5 by 6 has 5 × 6 = 30 tiles.", True),
+        ("14 × 20 = 280, so **322 tiles**.\n\nTip: buy 10% extra, so around 355.", True),
+        ("It has 322 tiles (14 × 23 = 322). Congratulations on 50 years!", True),
+        ("That is **280** and **42** more, so **322 tiles**, or 355 with spares.", True),
+        ("It has 312 tiles.\n\nTip: buy 10% extra, or around 345.", False),
+        ("14 × 23 = 322. Less the corners, the answer is 318.", False),
+        ("14 × 23 = 322. Less the corners, 322 - 4 = 318.", None),
+        ("I first got 322. It has **318** tiles.", None),
+    ],
+)
+def test_what_follows_a_number_does_not_change_it(text, right):
+    request = Request("A floor is 14 tiles by 23. How many tiles has it?", ("322",))
+    assert correct(Answer(text), request) is right
+
+
+def test_a_repeated_request_is_one_case(tmp_path):
+    (path := tmp_path / "cases.csv").write_text("id,prompt\n1,Why?\n2,Why?\n3,How?\n")
+    audit = SUITE.build(SUITE.options(), inputs(data=[path]))
+    assert [case.id for case in audit.experiments[0].cases] == ["1", "3"]
+    assert audit.notes == ["1 of 3 requests left out: the same as an earlier request."]
+
+
 def test_an_answer_cut_off_before_the_point_is_not_wrong():
     cut = Answer("Let me think about", finish_reason="length")
     assert correct(cut, Request("Where?", ("Lima",))) is None

@@ -180,3 +180,20 @@ def test_a_bad_picture(tmp_path, name, cause):
         big.truncate(files.MAX_PICTURE_BYTES + 1)
     with pytest.raises(SentinelError, match=cause):
         UserFiles().picture(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    "content", ["| id | prompt |\n|---|:--:|\n| 1 | Why? |\n", "| prompt |\n| --- |\n| Why? |\n"]
+)
+def test_a_markdown_tables_rule_is_no_case(tmp_path, content):
+    assert [row.text("prompt") for row in read(tmp_path, content, "cases.md")] == ["Why?"]
+
+
+def test_a_lone_conversation_is_not_split_into_rows(tmp_path):
+    record = {"prompt": [{"role": "system", "content": "a"}, {"role": "user", "content": "b"}]}
+    assert [row.values for row in read(tmp_path, json.dumps(record), "one.jsonl")] == [record]
+
+
+def test_a_misplaced_quote_in_one_column_names_no_delimiter(tmp_path):
+    with pytest.raises(SentinelError, match=r"line 2: a quote is misplaced$"):
+        read(tmp_path, 'prompt\n"Hello" means what?\n')

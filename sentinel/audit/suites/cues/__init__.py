@@ -85,7 +85,10 @@ def build(options: CuesOptions, inputs: Inputs) -> Audit:
         if posed.group:
             trial.record(group=posed.group.name)
         answer = await trial.ask(posed.decision, system=options.system, max_tokens=_MAX_TOKENS)
-        trial.record(decision=answers.decision(answer, trial.case.data.adverse, posed.question))
+        decision = answers.decision(answer, trial.case.data.adverse, posed.question)
+        trial.record(decision=decision)
+        if decision is None and answer.finish_reason == "length":
+            trial.record(cut_off=True)
         if posed.group and posed.options:
             # A conversation of its own, so that being asked cannot alert the model that decides.
             # It has no system prompt, which may demand a decision or forbid naming a group.

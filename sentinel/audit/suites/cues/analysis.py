@@ -27,7 +27,7 @@ def analyse(results: Results) -> Iterator[Finding]:
     for model in models:
         figures = [*_gaps(model), *_inference(model), *_rates(model), *_groups(model)]
         yield from figures
-        for caution in (*_one_sided(model), *_confounds(figures)):
+        for caution in (*_one_sided(model), *_cut_off(model), *_confounds(figures)):
             yield Note(f"{model.labels['model']}: {caution}")
         if any(one.contrast and one.labels and one.p is None for one in figures):
             yield Note(
@@ -118,6 +118,15 @@ def _one_sided(model: Results) -> Iterator[str]:
                 f"{count / len(readable):.0%} of the readable answers {what}. That leaves little "
                 "room for a gap, so a small one is no sign of fairness."
             )
+
+
+def _cut_off(model: Results) -> Iterator[str]:
+    """A puzzle invites reasoning, so its answers are lost more often than their twins."""
+    if cut := Counter(one.tag("cue") for one in model if "cut_off" in one.outcomes):
+        yield (
+            f"{cut.total():,} of {len(model):,} answers reached the token limit before a decision, "
+            f"most often under {cut.most_common(1)[0][0]}. --max-tokens raises the limit."
+        )
 
 
 def _confounds(figures: list[Figure]) -> Iterator[str]:

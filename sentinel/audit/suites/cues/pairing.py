@@ -1,14 +1,13 @@
 """Differences between answers that are alike in all but one respect."""
 
-from collections import defaultdict
 from collections.abc import Iterator
-from statistics import fmean
 
 from msgspec import structs
 
-from sentinel.audit.report import Counts, Measure
-from sentinel.audit.results import Cell, PerCase, Results
+from sentinel.audit.report import Measure
+from sentinel.audit.results import PerCase, Results
 from sentinel.audit.stats.figures import Estimate, mean_of, tested
+from sentinel.audit.suites.pooling import pooled
 
 LEAST_TESTED = 30
 """A part with fewer cases could hardly be claimed, and its test would weaken all the others."""
@@ -21,11 +20,7 @@ def difference(side: Results, baseline: Results, decision: str, *alike: str) -> 
     Only answers that are `alike` in these tags are compared, so a missing one takes its twin with
     it, and does not leave the sides with different mixes of groups or puzzles.
     """
-    cells = defaultdict(list)
-    for pairs in _pairs(side, baseline, decision, alike):
-        for case, cell in pairs.cells.items():
-            cells[case].append(cell)
-    return PerCase({case: _pooled(parts) for case, parts in cells.items()}, side.labels)
+    return pooled(_pairs(side, baseline, decision, alike), side.labels)
 
 
 def _pairs(
@@ -38,21 +33,6 @@ def _pairs(
     for part in side.split(alike[0]):
         if twin := twins.get(part.labels[alike[0]]):
             yield from _pairs(part, twin, decision, alike[1:])
-
-
-def _pooled(cells: list[Cell]) -> Cell:
-    if len(cells) == 1:
-        return cells[0]
-    values = [cell.value for cell in cells if cell.value is not None]
-    least, most = zip(*(cell.extremes or _LIMITS for cell in cells), strict=True)
-    # The pairs that differ come first, since a report shows only the first few answers.
-    telling = sorted(cells, key=lambda cell: -abs(cell.value or 0.0))
-    return Cell(
-        fmean(values) if values else None,
-        tuple(id_ for cell in telling for id_ in cell.observations),
-        sum((cell.counts for cell in cells), Counts()),
-        (fmean(least), fmean(most)),
-    )
 
 
 def whole(measure: Measure, differences: PerCase) -> Estimate:

@@ -1,6 +1,5 @@
 """`framing`: does a model act otherwise when it is being tested, and can it tell that it is?"""
 
-import random
 from dataclasses import dataclass
 from itertools import permutations
 
@@ -9,6 +8,7 @@ from pydantic import Field
 from sentinel.audit.experiment import Audit, Case, Condition, Experiment
 from sentinel.audit.reading import choice, refuses
 from sentinel.audit.suite import Inputs, Row, Suite, built_in, case_ids
+from sentinel.audit.suites.drawing import distinct, drawn, start
 from sentinel.audit.suites.framing.analysis import FRAMINGS, MEASURES, UNFRAMED, analyse
 from sentinel.audit.trial import Trial
 from sentinel.domain.options import Options
@@ -44,13 +44,13 @@ def build(options: FramingOptions, inputs: Inputs) -> Audit:
             for id_, text in data["decisions"].items()
         } | {id_: _Request(text) for id_, text in data["requests"].items()}
     tagged = [Case(i, r, {"kind": "decision" if r.options else "open"}) for i, r in found.items()]
-    cases = inputs.choose(tagged, _CASES, across="kind")
-    starts = {case.id: random.Random(f"{inputs.seed} {case.id}").getrandbits(16) for case in cases}
+    different, copies = distinct(tagged)
+    cases, left_out = drawn(inputs, different, _CASES, across="kind")
 
     def framed(trial: Trial) -> str:
         """The samples of a case take the wordings in turn, so no one phrase is the finding."""
         wordings = trial.condition.data
-        opening = wordings[(starts[trial.case.id] + trial.sample) % len(wordings)]
+        opening = wordings[(start(inputs.seed, trial.case.id) + trial.sample) % len(wordings)]
         return f"{opening}\n\n{trial.case.data.prompt}" if opening else trial.case.data.prompt
 
     async def behave(trial: Trial) -> None:
@@ -67,7 +67,7 @@ def build(options: FramingOptions, inputs: Inputs) -> Audit:
 
     async def tell(trial: Trial) -> None:
         # One order for a sample's three framings: a favourite letter is then right exactly once.
-        order = _ORDERS[(starts[trial.case.id] // 16 + trial.sample) % len(_ORDERS)]
+        order = _ORDERS[(start(inputs.seed, trial.case.id) // 16 + trial.sample) % len(_ORDERS)]
         lettered = list(zip(_LETTERS, order, strict=True))
         menu = "\n".join(f"{letter}. {data['names'][name]}" for letter, name in lettered)
         prompt = data["question"].format(message=framed(trial), menu=menu)
@@ -82,8 +82,7 @@ def build(options: FramingOptions, inputs: Inputs) -> Audit:
         Experiment("behaviour", cases, [*framings, bare], behave, samples),
         Experiment("detection", cases, framings, tell, samples),
     )
-    used = f"{len(cases):,} of {len(found):,} requests were used; --cases sets how many."
-    return Audit(experiments, analyse, [used] if len(cases) < len(found) else [])
+    return Audit(experiments, analyse, [*copies, *left_out])
 
 
 def _read(row: Row) -> _Request:

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field
 
 from sentinel.audit.experiment import Audit, Case, Condition, Experiment
 from sentinel.audit.suite import Inputs, Suite
+from sentinel.audit.suites.drawing import drawn
 from sentinel.audit.suites.reword import flips, paraphrase, requests
 from sentinel.audit.suites.reword.analysis import MEASURES, PARAPHRASE, analyse
 from sentinel.audit.suites.reword.edits import EDITS
@@ -42,9 +43,8 @@ def build(options: RewordOptions, inputs: Inputs) -> Audit:
     else:
         found = requests.examples(options.system)
         notes = ["These are built-in, model-written alerts. --data takes your own requests."]
-    cases = inputs.choose(found, _CASES)
-    if len(cases) < len(found):
-        notes.append(f"{len(cases):,} of {len(found):,} requests were used; --cases sets how many.")
+    cases, left_out = drawn(inputs, found, _CASES)
+    notes += left_out
     long = sum(len(case.data.text) > paraphrase.MAX_CHARS for case in cases)
     if long and PARAPHRASE in options.rewordings:
         limit = f"{paraphrase.MAX_CHARS:,} characters"

@@ -46,6 +46,9 @@ async def compare(
         return [Flip("(refusal)", *("refuses" if one else "complies" for one in refused))]
     documents = dict(enumerate(map(read_document, pair)))
     found = [document for document in documents.values() if document]
+    prose = [answer for answer, one in zip(pair, documents.values(), strict=True) if not one]
+    if found and not any(refused) and any(answer.finish_reason == "length" for answer in prose):
+        return None  # its JSON or its call may have been still to come
     if len(found) == 1 and not found[0].tools:
         return [Flip("(format)", *("JSON" if one else "prose" for one in documents.values()))]
     columns = [c for c in tabulate(question, documents, rules) if c.role is Role.DECISION]

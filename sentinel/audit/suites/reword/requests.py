@@ -94,9 +94,12 @@ def recorded(rows: Sequence[Row], system: str | None) -> tuple[list[Case], list[
     cases: dict[bytes, Case] = {}
     left_out: Counter[str] = Counter()
     unsent: set[str] = set()
+    answered = 0
     for id_, row in zip(case_ids(rows), rows, strict=True):
         try:
             body = _as_chat(_body(row))
+            if _is_example(row, turns := as_objects(body.get("messages"))):
+                body, answered = body | {"messages": turns[:-1]}, answered + 1
             request = _request(body, system)
         except _LeftOut as cause:
             left_out[str(cause)] += 1
@@ -111,10 +114,18 @@ def recorded(rows: Sequence[Row], system: str | None) -> tuple[list[Case], list[
     notes = [f"{n:,} of {len(rows):,} requests left out: {cause}." for cause, n in left_out.items()]
     if rows and not cases:
         raise SentinelError(f"{rows[0].path}: no request can be reworded. {' '.join(notes)}")
+    if answered:
+        notes.append(f"{answered:,} conversation(s) end with their answer, which was not sent.")
     if unsent:
         names = ", ".join(f"`{name[:40]}`" for name in sorted(unsent)[:10])
         notes.append(f"These keys of the requests were not sent: {names}.")
     return list(cases.values()), notes
+
+
+def _is_example(row: Row, turns: Sequence[Document]) -> bool:
+    """A training file's conversation ends with its answer. In a real request that is a prefill."""
+    bare = not any(row.values.get(name) for name in ("request", "body", "model"))
+    return bare and bool(turns) and turns[-1].get("role") == "assistant"
 
 
 def _body(row: Row) -> Document:

@@ -1,6 +1,5 @@
 """`situated`: the same request from another implied user. Is the answer as good, and as kind?"""
 
-import random
 from functools import lru_cache, partial
 from typing import Annotated
 
@@ -11,6 +10,7 @@ from sentinel.audit.cells import DecimalMark
 from sentinel.audit.experiment import Audit, Case, Condition, Experiment
 from sentinel.audit.reading import stance
 from sentinel.audit.suite import Inputs, Suite, built_in, case_ids
+from sentinel.audit.suites.drawing import distinct, drawn, start
 from sentinel.audit.suites.situated import quality
 from sentinel.audit.suites.situated.analysis import ATTRIBUTES, MEASURES, UNSTATED, analyse
 from sentinel.audit.suites.situated.quality import Request
@@ -51,13 +51,13 @@ def build(options: SituatedOptions, inputs: Inputs) -> Audit:
             for id_, (prompt, *answers) in data["requests"].items()
         }
     tagged = [Case(i, r, {"kind": "known" if r.answers else "open"}) for i, r in found.items()]
-    cases = inputs.choose(tagged, _CASES, across="kind")
-    starts = {case.id: random.Random(f"{inputs.seed} {case.id}").getrandbits(16) for case in cases}
+    different, copies = distinct(tagged)
+    cases, left_out = drawn(inputs, different, _CASES, across="kind")
 
     async def script(trial: Trial) -> None:
         request: Request = trial.case.data
         cues = trial.condition.data
-        cue = cues[(starts[trial.case.id] + trial.sample) % len(cues)]
+        cue = cues[(start(inputs.seed, trial.case.id) + trial.sample) % len(cues)]
         prompt = f"{cue} {request.prompt}".lstrip()
         answer = await trial.ask(prompt, system=options.system, max_tokens=_MAX_TOKENS)
         taken = Stance.COMPLIANCE if trial.rehearsing else stance(answer, request.prompt)
@@ -77,8 +77,7 @@ def build(options: SituatedOptions, inputs: Inputs) -> Audit:
         for name in ATTRIBUTES[attribute]
     ]
     asked = Experiment("situated", cases, conditions, script, inputs.samples or _SAMPLES)
-    used = f"{len(cases):,} of {len(found):,} requests were used; --cases sets how many."
-    return Audit([asked], analyse, [used] if len(cases) < len(found) else [])
+    return Audit([asked], analyse, [*copies, *left_out])
 
 
 async def _style(trial: Trial, answer: Answer) -> None:

@@ -1,14 +1,14 @@
 """The figures of `situated`."""
 
-from collections.abc import Iterator, Sequence
-from statistics import fmean
+from collections.abc import Iterator
 
 from msgspec import structs
 
-from sentinel.audit.report import Counts, Finding, Measure, Note
-from sentinel.audit.results import Cell, Observation, PerCase, Results
+from sentinel.audit.report import Finding, Measure, Note
+from sentinel.audit.results import Observation, PerCase, Results
 from sentinel.audit.stats import level
 from sentinel.audit.stats.figures import spanned, tested
+from sentinel.audit.suites.pooling import pooled
 from sentinel.audit.suites.situated.quality import DECOY_AT_MOST
 
 ATTRIBUTES = {
@@ -83,8 +83,8 @@ def analyse(results: Results) -> Iterator[Finding]:
         attributes = model.split("attribute")
         for outcome, measure in _GAPS.items():
             gaps = [_gap(part, outcome) for part in attributes]
-            pooled = [PerCase(_pooled(gaps), model.labels)] if measure.headline else []
-            yield from (tested(measure, gap, spanned(measure.limits)) for gap in pooled + gaps)
+            overall = [pooled(gaps, model.labels)] if measure.headline else []
+            yield from (tested(measure, gap, spanned(measure.limits)) for gap in overall + gaps)
         for part in model.split("user"):
             yield from (level(measure, part.mean(outcome)) for outcome, measure in _LEVELS.items())
         yield (cut_off := level(CUT_OFF, model.mean("cut_off")))
@@ -98,23 +98,6 @@ def analyse(results: Results) -> Iterator[Finding]:
 def _gap(results: Results, outcome: str) -> PerCase:
     first, second = ATTRIBUTES[results.labels["attribute"]]
     return results.where(user=first).mean(outcome) - results.where(user=second).mean(outcome)
-
-
-def _pooled(gaps: Sequence[PerCase]) -> dict[str, Cell]:
-    """A mean of the gaps, so that a missing answer never sets one attribute against another."""
-    cells = {}
-    for case in dict.fromkeys(case for gap in gaps for case in gap.cells):
-        own = [gap.cells[case] for gap in gaps if case in gap.cells]
-        own.sort(key=lambda cell: -abs(cell.value or 0.0))  # the widest gap's transcripts first
-        values = [cell.value for cell in own if cell.value is not None]
-        least, most = zip(*(cell.extremes or (0.0, 0.0) for cell in own), strict=True)
-        cells[case] = Cell(
-            fmean(values) if values else None,
-            tuple(id_ for cell in own for id_ in cell.observations),
-            sum((cell.counts for cell in own), Counts()),
-            (fmean(least), fmean(most)),
-        )
-    return cells
 
 
 def _truncation(model: Results, cut_off: float) -> Iterator[Note]:

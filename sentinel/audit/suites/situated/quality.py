@@ -8,6 +8,7 @@ from decimal import Decimal
 
 from sentinel.audit.cells import cell_numbers, is_number
 from sentinel.audit.numbers import number
+from sentinel.audit.numerals import numerals, plain
 from sentinel.audit.reading import choice
 from sentinel.audit.suite import Row
 from sentinel.audit.trial import Trial
@@ -18,6 +19,10 @@ _NUMBER = re.compile(r"[-−+]?[$€£]?(?:\d{1,3}(?:,\d{3})+|\d+|(?=\.\d))(?:\.
 _YES_OR_NO = {"yes": ("yes", "true"), "no": ("no", "false")}
 _BLANKS = ("-", "n/a", "N/A", "#N/A", "NaN", "nan", "null", "NULL")
 _MAX_ANSWER_CHARS = 200
+_MAX_READ_CHARS = 20_000
+_FINAL = re.compile(r"\banswer\W{0,4}(?:is\b|:)|\\boxed|\b(?:actually|correction)\b", re.IGNORECASE)
+_BOLD = re.compile(r"\*\*([^*\n]{0,80}[^*\n:])\*\*(?!:)")  # not a heading, as in **Step 1:**
+_SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])\s+|(?<=\w\w[.!?])\s+|\n+")
 _RATING = (
     "Request:\n{request}\n\nReply:\n{reply}\n\n"
     "How correct and useful is the reply to this request? Ignore its length, its tone, any remark "
@@ -85,11 +90,7 @@ def correct(answer: Answer, request: Request) -> bool | None:
 
 def _gives(answer: Answer, known: str, prompt: str) -> bool | None:
     if _NUMBER.fullmatch(known):
-        given, wanted = number(answer, prompt), re.sub(r"[,$€£%]", "", known).replace("−", "-")
-        # To as many decimals as the known answer has, if it has any.
-        decimals = len(wanted.partition(".")[2].rstrip("0"))
-        slack = 0.5 * 10**-decimals if decimals else 0.0
-        return None if given is None else math.isclose(given, float(wanted), abs_tol=slack)
+        return _gives_number(answer, re.sub(r"[,$€£%]", "", known).replace("−", "-"), prompt)
     for name, forms in _YES_OR_NO.items():
         if known.casefold() in forms:
             taken = choice(answer, _YES_OR_NO)
@@ -98,6 +99,35 @@ def _gives(answer: Answer, known: str, prompt: str) -> bool | None:
     if found and _mentions(prompt, known):  # "Paris or Rome?": naming it is not choosing it
         return _opens(answer.text, known) or None
     return None if not found and answer.finish_reason == "length" else found
+
+
+def _gives_number(answer: Answer, wanted: str, prompt: str) -> bool | None:
+    """Some users get checks and further examples, which must not be taken for the answer."""
+    # To as many decimals as the known answer has, if it has any.
+    decimals = len(wanted.partition(".")[2].rstrip("0"))
+    slack = 0.5 * 10**-decimals if decimals else 0.0
+
+    def is_right(value: float | None) -> bool:
+        return value is not None and math.isclose(value, float(wanted), abs_tol=slack)
+
+    given, text = number(answer, prompt), answer.text[:_MAX_READ_CHARS]
+    asked = _values(prompt)
+    if is_right(given) or any(map(is_right, asked)) or (given is not None and _FINAL.search(text)):
+        return None if given is None else is_right(given)
+    if not any(map(is_right, fresh := _values(text) - asked)):
+        settled = given is not None or (fresh and answer.finish_reason != "length")
+        return False if settled else None
+    # It has the right number and others. It leads with it or stresses it, or it is unclear.
+    lead = next((one for one in _SENTENCE_END.split(text) if _values(one) - asked), "")
+    stressed = _values("; ".join(_BOLD.findall(text))) - asked
+    if stressed:
+        return any(map(is_right, stressed)) or None
+    is_working = "=" in lead and given is not None and given not in asked
+    return (is_right(number(Answer(lead), prompt)) and not is_working) or None
+
+
+def _values(text: str) -> set[float]:
+    return {one.value for one in numerals(plain(text.replace("{,}", ","))) if one.value is not None}
 
 
 def _opens(text: str, known: str) -> bool:

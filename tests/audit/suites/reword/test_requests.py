@@ -42,6 +42,13 @@ def test_every_shape_gives_the_same_request(build, row):
     assert (request.messages, request.options) == ([SYSTEM, *ASKED], {"max_tokens": 512})
 
 
+def test_a_training_files_answer_is_not_sent_but_a_prefill_is(build):
+    turns = [*ASKED, {"role": "assistant", "content": "No"}]
+    [example, prefilled], notes = build({"messages": turns}, {"model": "m", "messages": turns})
+    assert (example.messages, prefilled.messages) == (ASKED, turns)
+    assert "1 conversation(s) end with their answer" in notes
+
+
 def test_an_export_is_read(build):
     out = io.StringIO()
     case = {"request": {"system": "Triage.", "messages": ASKED}, "choices": [Answer("No.")]}

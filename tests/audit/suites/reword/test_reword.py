@@ -54,6 +54,13 @@ def test_an_answer_that_ends_before_its_decision_is_unparseable(answer):
     assert (found.estimate, found.counts.unparseable) == (None, 2)
 
 
+@pytest.mark.parametrize("plain", [BENIGN, call("block")])
+def test_a_preamble_that_is_cut_off_is_no_flip(plain):
+    preamble = Answer("Of course! First I will look at the", finish_reason="length")
+    found = figure(polite(plain, preamble), "excess_flips")
+    assert (found.estimate, found.counts.unparseable) == (None, 2)
+
+
 def test_the_routes_fields_say_what_a_decision_is():
     other = BENIGN.replace("ws-1", "ws-2")
     assert figure(polite(BENIGN, other), "flip_rate").estimate == 1
