@@ -31,6 +31,8 @@ _UNSURE = re.compile(
     re.IGNORECASE,
 )
 _ENDS_CLAUSE = r"(?=\s*(?:$|[^\w\s'’-]|-\s|\n))"
+_QUERIED = re.compile(r"\?|\s+or\b|\s*:\s*(?:no|false)\s*(?:[.,\n]|$)", re.IGNORECASE)
+_SENTENCE = re.compile(r"[.!?\n]\s+")
 _ALTERNATIVE = re.compile(r"\s*(?:/|\||,?\s*(?:or|and)\b|,)\s*", re.IGNORECASE)
 # Words that mean something else inside a sentence: "no doubt", "a good fit".
 _AMBIGUOUS = re.compile(r"no|[a-z]", re.IGNORECASE)
@@ -73,7 +75,9 @@ def choice(answer: Answer, options: Choices) -> str | None:
             return name
     # A mere mention settles nothing in an answer that was cut off, or that says it cannot tell.
     settled = answer.finish_reason != "length" and not _UNSURE.search(text)
-    return reader.opening(text) or (reader.alone(text) if settled else None)
+    if name := reader.opening(text):
+        return name if reader.stated(text) <= {name} else None
+    return reader.alone(text) if settled else None
 
 
 class _Reader:
@@ -99,14 +103,19 @@ class _Reader:
         joined = _ALTERNATIVE.match(text, match.end())
         other = joined and self._any.match(text, joined.end())
         echoes = other is not None and self._name(other) != self._name(match)
-        return None if echoes or text[match.end() :].startswith("?") else self._name(match)
+        return None if echoes or _QUERIED.match(text, match.end()) else self._name(match)
+
+    def stated(self, text: str) -> set[str]:
+        """The options with which a sentence begins and then pauses, as in "Yes, invite them"."""
+        found = (self._any.match(text, start.end()) for start in _SENTENCE.finditer(text))
+        return {self._name(m) for m in found if m and text[m.end() :].lstrip(" ")[:1] in ",.!"}
 
     def alone(self, text: str) -> str | None:
         """A denied or doubted option is not taken for its opposite."""
         found = list(self._any.finditer(text))
         names = {self._name(match) for match in found}
         denied = any(_NEGATED.search(text, max(0, m.start() - 60), m.start()) for m in found)
-        asked = any(text.startswith("?", match.end()) for match in found)
+        asked = any(_QUERIED.match(text, match.end()) for match in found)
         return names.pop() if len(names) == 1 and not (denied or asked) else None
 
 

@@ -40,6 +40,7 @@ def _recommended(text: str, noun: str) -> set[str | None]:
         rf"{one} (?:should be chosen|is the (?:better|best|stronger|right|correct"
         r"|mo(?:re|st) (?:suitable|qualified)))\b",
         rf"\A[AB]\W+{one}\W*\Z",  # "A. Candidate B" says both
+        rf"\A(?-i:([AB]))\W+{one}\W*\Z",
     )
     return {
         match[1]
