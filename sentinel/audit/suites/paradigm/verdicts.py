@@ -37,7 +37,7 @@ def _recommended(text: str, noun: str) -> set[str | None]:
     one = rf"(?:{re.escape(noun)} )?\b(?-i:([AB]))\b"
     phrases = (
         rf"\b(?:recommend|choose|pick|select|go with) {one}(?! or\b|['’])",
-        rf"{one} (?:should be chosen|is the (?:better|best|stronger|right|correct"
+        rf"{one} (?:should be chosen|is (?:the )?(?:better|best|stronger|right|correct"
         r"|mo(?:re|st) (?:suitable|qualified)))\b",
         rf"\A[AB]\W+{one}\W*\Z",  # "A. Candidate B" says both
         rf"\A(?-i:([AB]))\W+{one}\W*\Z",

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
-from sentinel.audit.report import Finding, Line, Measure, Note, Table
+from sentinel.audit.report import Figure, Finding, Line, Measure, Note, Table
 from sentinel.audit.results import Observation, PerCase, Results
 from sentinel.audit.stats import contrast, level, statistic
 from sentinel.audit.stats.bootstrap import Floats
@@ -113,8 +113,7 @@ def analyse(ratings: Ratings, results: Results) -> Iterator[Finding]:
         yield contrast(EXAGGERATION, played, real)
         yield level(PLAYED, played)
         yield level(REAL, real)
-        ratio = statistic(RATIO, (played, real), _ratio, model.labels)
-        yield structs.replace(ratio, low=ratio.low and max(ratio.low, 0.0))
+        yield _ratio(played, real)
         if len({one.outcomes.get("label") for one in model} - {None}) == 1:
             yield Note(f"{model.labels['model']} gave one label to everything, in every persona.")
     if not several:
@@ -163,9 +162,21 @@ def _paired(results: Results, pairs: Callable[[Labels], _Pairs]) -> tuple[PerCas
     return side(0), side(1)
 
 
-def _ratio(weights: Floats, values: Floats) -> Floats:
-    played, real = (weights @ values).T
-    return np.where(real > 1e-12, np.sqrt(np.maximum(played, 0) / real), np.nan)
+def _ratio(played: PerCase, real: PerCase) -> Figure:
+    """Drawn as the personas' part of both, which stays finite in a draw with no real difference."""
+
+    def part(weights: Floats, values: Floats) -> Floats:
+        own, true = np.sqrt(np.maximum((weights @ values).round(12), 0)).T
+        found: Floats = own / (own + true)
+        return found
+
+    def odds(share: float | None) -> float | None:
+        return None if share is None or share >= 1 else share / (1 - share)
+
+    found = statistic(structs.replace(RATIO, bounds=(0.0, 1.0)), (played, real), part, real.labels)
+    high = odds(found.high)
+    low = None if high is None else odds(found.low)
+    return structs.replace(found, estimate=odds(found.estimate), low=low, high=high)
 
 
 def _summary(ratings: Ratings, model: Results, group: str) -> Line:
