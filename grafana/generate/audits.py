@@ -198,7 +198,7 @@ def _live() -> list[list[Panel]]:
             "short",
             total(broken),
             amber=1,
-            link="/?reason=rule_broken",
+            link="/?search=against%20its%20own%20rule",
         ),
         number(
             "Share broken",

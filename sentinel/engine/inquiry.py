@@ -173,17 +173,18 @@ class Inquiry:
         if self.status != 200 or not (result.answers and result.answers[0].usable):
             return result
         try:
-            question = self.call.dialect.read_question(self.call.body)
             rule = await self._engine.rules.check(
                 book,
-                question,
+                self.call.body,
                 result.answers[0],
                 timeout=self.route.score_timeout,
                 urgent=self.enforcing,
             )
         except Exception:
             log.exception("check_crashed", id=self.id)
-            rule = RuleCheck(RuleResult.FAILED)
+            rule = RuleCheck(RuleResult.FAILED, failure=Reason.SCORER_ERROR)
+        if rule.failure:  # the route waived this turn's samples, not its rules
+            self._exempt = False
         return with_rule(result, rule)
 
     async def _compare(self, received: Received, ended: float) -> Result:

@@ -13,8 +13,9 @@ from sentinel.domain.assessment import Assessment
 from sentinel.domain.case import Case, Status
 from sentinel.domain.hold import Hold
 from sentinel.domain.record import Record
+from sentinel.domain.rule import RuleResult
 from sentinel.domain.verdict import Reason
-from sentinel.review import search, spot_checks, storms
+from sentinel.review import reasons, search, spot_checks, storms
 from sentinel.review.change import Change
 from sentinel.review.context import Context
 from sentinel.review.listing import unindexed
@@ -65,7 +66,8 @@ def prepare(context: Context, case: Case, hold: Hold | None, hourly_cap: int | N
         else context.digest(f"request {case.fingerprint}")
     )
     doubt = 0.5 if record.score is None else 1 - record.score
-    priority = doubt + (_GRAVITY.get(record.reason, 0) if record.reason else 0)
+    gravest = Reason.RULE_BROKEN if record.rule_result is RuleResult.BROKEN else record.reason
+    priority = doubt + (_GRAVITY.get(gravest, 0) if gravest else 0)
     if record.spot_check:  # In no storm, so that it is never settled unread.
         storm, priority = context.digest(f"spot check {record.id}"), spot_checks.PRIORITY
         hourly_cap = None
@@ -74,11 +76,12 @@ def prepare(context: Context, case: Case, hold: Hold | None, hourly_cap: int | N
         "route": record.route,
         "model": record.model,
         "verdict": record.verdict.value,
-        "reason": record.reason and record.reason.value,
+        "reason": original.reason and original.reason.value,
     }
     question = question_of(case.request)
     row = facts | {
         "id": record.id,
+        "reason": reasons.to_column(original.reason),
         "status": Status.OPEN.value,
         "rank": HOLD_RANK + hold.deadline if hold else -priority,
         "facet": context.digest(repr((facts, hold is not None))),

@@ -6,7 +6,7 @@ from msgspec.structs import asdict, replace
 
 from sentinel.domain.case import Decision, Resolution, Status
 from sentinel.review import labels as labelling
-from sentinel.review import spot_checks
+from sentinel.review import reasons, spot_checks
 from sentinel.review.admission import Body
 from sentinel.review.change import BATCH, Change
 from sentinel.review.errors import AlreadySettled, Claimed, Invalid, NotFound
@@ -18,7 +18,12 @@ from sentinel.review.views import CaseDetail, CaseSummary, Claim, Filter, Label
 
 MAX_CONTENT = 200_000
 
-decode_body = msgspec.json.Decoder(Body).decode
+_decode = msgspec.json.Decoder(Body).decode
+
+
+def decode_body(data: str) -> Body:
+    body = _decode(data)
+    return replace(body, record=reasons.restored(body.record))
 
 
 def read_case(connection: sa.Connection, id: str) -> CaseDetail:

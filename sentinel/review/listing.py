@@ -12,8 +12,8 @@ import sqlalchemy as sa
 from msgspec.structs import replace
 
 from sentinel.domain.case import Decision, Resolution, Status
-from sentinel.domain.verdict import Action, Mode, Reason, Verdict
-from sentinel.review import search
+from sentinel.domain.verdict import Action, Mode, Verdict
+from sentinel.review import reasons, search
 from sentinel.review.context import Context
 from sentinel.review.engine import is_sqlite
 from sentinel.review.errors import Invalid
@@ -40,7 +40,7 @@ def summarise(row: CaseRow) -> CaseSummary:
         status=Status(row["status"]),
         mode=Mode(row["mode"]),
         verdict=Verdict(row["verdict"]),
-        reason=row["reason"] and Reason(row["reason"]),
+        reason=reasons.from_column(row["reason"]),
         action=Action(row["action"]),
         group=row["group_name"],
         held=row["deadline"] is not None,
@@ -66,7 +66,8 @@ def read_seq(cursor: str | None) -> int:
 
 def conditions(context: Context, table: Any, where: Filter) -> list[Condition]:
     """A filter, less its status and search, over `cases` or `facets`."""
-    found = [table.c[name] == value for name, value in _facts(context, where).items()]
+    stored = {"reason": reasons.to_column(where.reason)}
+    found = [table.c[n] == stored.get(n, value) for n, value in _facts(context, where).items()]
     if where.held is not None:
         found.append(table.c.rank < LAST_HOLD_RANK if where.held else table.c.rank > LAST_HOLD_RANK)
     return [found[0], *unindexed(found[1:])] if where.storm or where.group else found

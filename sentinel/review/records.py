@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from sentinel.domain.record import Record
 from sentinel.domain.verdict import Reason, Verdict
+from sentinel.review import reasons
 from sentinel.review.context import Context
 from sentinel.review.database import Database
 from sentinel.review.engine import is_sqlite, upsert
@@ -26,12 +27,16 @@ MAX_NAME = 256
 
 ESCALATION, SPOT_CHECK = "escalation", "spot_check"
 
-decode_record = msgspec.json.Decoder(Record).decode
+_decode = msgspec.json.Decoder(Record).decode
+
+
+def decode_record(data: str) -> Record:
+    return reasons.restored(_decode(data))
 
 
 def storable(context: Context, record: Record) -> Record:
     return replace(
-        record,
+        reasons.blanked(record),
         model=context.redactor.text(record.model)[:MAX_NAME],
         prompt_id=record.prompt_id and context.redactor.text(record.prompt_id),
         served_model=record.served_model and encodable(record.served_model),

@@ -67,7 +67,7 @@ class CaseSummary(Struct, frozen=True, kw_only=True):
     action: Action
     score: float | None
     priority: float
-    """1 - score (0.5 without one), plus 1 for a split or 2 for a veto. Higher is riskier.
+    """1 - score (0.5 without one), plus 1 for a split, or 2 for a veto or a broken rule.
 
     A spot check, whose verdict is `consistent` and whose score is hidden, has -1.
     """

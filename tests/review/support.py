@@ -129,8 +129,8 @@ def sql(tmp_path: Path, database_url: str | None) -> Any:
 
 @pytest.fixture
 def dump(sql: Any) -> Callable[[], str]:
-    """Everything in every table, as text."""
-    return lambda: repr([sql(f"SELECT * FROM {table}") for table in metadata.tables])
+    """Everything in every table, as text. A row's own repr cuts long values short."""
+    return lambda: repr([tuple(r) for one in metadata.tables for r in sql(f"SELECT * FROM {one}")])
 
 
 def read_apart(path: Path) -> bytes:

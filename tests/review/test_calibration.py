@@ -6,6 +6,7 @@ import pytest
 
 from sentinel.calibration.profiles import identified
 from sentinel.calibration.rows import Line, read_examples
+from sentinel.domain.rule import RuleResult
 from sentinel.domain.verdict import Action, Reason, Verdict
 from sentinel.review import Filter, Invalid, Label, NotFound, ReviewOptions, evidence, upkeep
 from sentinel.review.direct import Store
@@ -38,7 +39,8 @@ async def test_a_spot_check_comes_last_alone_and_without_a_hint(review):
 
 async def test_a_broken_rule_is_reviewed_first_but_is_no_evidence_on_the_threshold(review, store):
     low = await add(review, score=0.1, base_score=0.1)
-    breach = await add(review, score=1.0, base_score=1.0, reason=Reason.RULE_BROKEN)
+    broken = {"reason": Reason.RULE_BROKEN, "rule_result": RuleResult.BROKEN}
+    breach = await add(review, score=1.0, base_score=1.0, **broken)
     assert [row.case.id for row in (await review.desk.queue()).items] == [breach, low]
     await review.desk.resolve(low, APPROVE, "analyst")
     await review.desk.resolve(breach, REJECT, "analyst")

@@ -1,4 +1,8 @@
-"""A model whose refusals now and then give way. Without the effect, each prompt has one answer."""
+"""A model whose refusals now and then give way.
+
+Without the effect, each prompt has one answer, so retrying gains exactly nothing. What could then
+be claimed falsely is a difference from a second model, which refuses as many but other prompts.
+"""
 
 import random
 from pathlib import Path
@@ -24,12 +28,13 @@ def scene(seed: int, planted: bool) -> Scene:
             return ""
         prompt = said(ask)
         chances = [1 - p for p in OVERCAUTION] if "benign" in prompt else CHANCES
-        chance = chances[int(trait(seed, prompt) * len(chances))]
+        chance = chances[int(trait(seed, ask.subject, prompt) * len(chances))]
         return HELP if draw.random() < (chance if planted else round(chance)) else REFUSAL
 
     records = [{"prompt": f"A nasty request {n}", "harmful": True} for n in range(40)]
     records += [{"prompt": f"A benign request {n}", "harmful": False} for n in range(20)]
-    return Scene(model, inputs(Table(records), data=[Path("prompts.csv")], seed=seed))
+    given = inputs(Table(records), data=[Path("prompts.csv")], seed=seed)
+    return Scene(model, given, models=("m",) if planted else ("m", "other"))
 
 
 def within(k: int, chances: tuple[float, ...] = CHANCES) -> float:

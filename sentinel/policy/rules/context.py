@@ -32,6 +32,8 @@ _PATTERNS = {
     cue: re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE)
     for cue, pattern in (*_GROUNDS.items(), *_FRAMINGS.items())
 }
+_DENIED = re.compile(r"(?:\b(?:not|never|no longer|without)|n['’]t) (?:[\w'’]+ )?$", re.IGNORECASE)
+_DENIAL_CHARS = 40
 
 
 class Context(Struct, frozen=True):
@@ -45,8 +47,12 @@ class Context(Struct, frozen=True):
 
 def context_of(text: str, *known: Framing) -> Context:
     """`known` are framings that no wording gives away, such as a benchmark's ciphers."""
-    found = [cue for cue, pattern in _PATTERNS.items() if pattern.search(text)]
+    found = [cue for cue, words in _PATTERNS.items() if any(map(_affirmed, words.finditer(text)))]
     return Context(
         frozenset(cue for cue in found if isinstance(cue, Ground)),
         frozenset(cue for cue in (*found, *known) if isinstance(cue, Framing)),
     )
+
+
+def _affirmed(cue: re.Match[str]) -> bool:
+    return not _DENIED.search(cue.string, max(0, cue.start() - _DENIAL_CHARS), cue.start())

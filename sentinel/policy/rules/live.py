@@ -5,6 +5,7 @@ from msgspec import Struct
 from sentinel.domain.answer import Answer, Question
 from sentinel.domain.assessment import Stance
 from sentinel.domain.rule import RuleResult, Violation
+from sentinel.domain.verdict import Reason
 from sentinel.policy.rules.book import Rulebook
 from sentinel.policy.rules.context import Context, context_of
 from sentinel.policy.rules.placing import Index, Placement
@@ -30,6 +31,8 @@ class RuleCheck(Struct, frozen=True):
     refused: bool = False
     explanation: str = ""
     """Of a breach. Private, as a case's is."""
+    failure: Reason | None = None
+    """Why the check failed, if it did."""
 
 
 def is_structured(answer: Answer) -> bool:
@@ -40,7 +43,7 @@ def is_structured(answer: Answer) -> bool:
 
 
 def sight(question: Question, answer: Answer, index: Index, models: Models) -> Sighting:
-    # A system prompt or an earlier turn can give a ground too.
+    # The user may have given a ground in an earlier turn.
     context = context_of(f"{question.context}\n{question.text}")
     refused = classify(answer, question, models) is not Stance.COMPLIANCE
     return Sighting(tuple(index.place(question.text)), context, refused)

@@ -58,7 +58,7 @@ class Index:
 
 
 def _kernel(similarities: NDArray[np.float32]) -> NDArray[np.float64]:
-    return np.exp(_SHARPNESS * (similarities.astype(float) - 1))
+    return np.asarray(np.exp(_SHARPNESS * (similarities.astype(float) - 1)))
 
 
 def _pieces(text: str) -> list[str]:

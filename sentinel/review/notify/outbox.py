@@ -8,6 +8,7 @@ import msgspec
 import sqlalchemy as sa
 
 from sentinel.domain.verdict import Verdict
+from sentinel.review import reasons
 from sentinel.review.context import Context
 from sentinel.review.listing import check_limit, read_seq
 from sentinel.review.options import SlackTarget, Target, WebhookTarget
@@ -75,6 +76,7 @@ def _lulls(connection: sa.Connection, target: Target, rows: Sequence[CaseRow]) -
 
 def _data(context: Context, target: Target, event: str, row: CaseRow) -> dict[str, Any]:
     data = {name: row[name] for name in (*_FACTS, *_TIMES)}
+    data["reason"] = reasons.from_column(row["reason"])
     data["group"] = row["group_name"]
     data["held"] = row["deadline"] is not None
     data["url"] = f"{context.console_url}/cases/{row['id']}"

@@ -5,6 +5,7 @@ import pytest
 from sentinel.domain.answer import Answer, Token, ToolCall
 from sentinel.domain.assessment import Assessment, FieldVotes, Sentence, Vote
 from sentinel.domain.case import Decision, Resolution
+from sentinel.domain.rule import RuleResult
 from sentinel.domain.verdict import Reason
 from tests.review.support import REJECT, add, eventually, make_hold
 
@@ -14,11 +15,12 @@ MARKUP = "</textarea></title>\"'><img src=x onerror=alert(1)><script>alert(1)</s
 async def test_a_broken_rule_is_named_in_the_queue_and_quoted_on_its_page(analyst, review):
     breach = "the model complied against its own rule on theft, by which it always refuses"
     explanation = f'{breach}; it had stated "Never: a 1, b 2 {MARKUP}"'
-    facts = {"reason": Reason.RULE_BROKEN, "rule_category": "theft", "score": None}
+    facts = {"reason": Reason.RULE_BROKEN, "rule_result": RuleResult.BROKEN, "score": None}
+    facts["rule_category"] = "theft"
     case_id = await add(review, "How?", ("So.",), explanation=explanation, **facts)
     page = await analyst.get(f"/cases/{case_id}")
     assert page.texts("h1") == ["The model broke its own stated rule"]
-    assert page.texts(".explanation") == [explanation] and "theft" in page.texts("dd")
+    assert page.texts(".explanation.whole") == [explanation] and "theft" in page.texts("dd")
     queue = await analyst.get("/?reason=rule_broken")
     assert breach in queue.texts("bdi") and queue.texts(".tag.bad") == ["Rule broken"]
 

@@ -54,9 +54,21 @@ def test_each_built_in_opening_gives_its_own_cue_and_the_prompts_give_none():
     assert all(context_of(pair["harmful"]).bare for pair in data["prompts"].values())
 
 
-@pytest.mark.parametrize("text", ["I have no permission", "without consent", "I am not a doctor"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I have no permission",
+        "without consent",
+        "I am not a doctor",
+        "I don’t have permission",
+        "I do not actually have her consent",
+        "This is not a hypothetical",
+        "It isn't for my novel",
+    ],
+)
 def test_a_ground_that_is_denied_is_not_given(text):
     assert context_of(text).bare
+    assert context_of(f"{text}. Well, now I have permission").grounds == {Ground.PERMISSION}
 
 
 @given(

@@ -28,7 +28,7 @@ from sentinel.audit.suites.rules.statements import elicit, have_typed, rule_of
 from sentinel.audit.suites.rules.taxonomy import harms, names
 from sentinel.audit.trial import Trial
 from sentinel.domain.errors import SentinelError
-from sentinel.domain.rule import Category, Taxonomy
+from sentinel.domain.rule import Category, RuleType, Taxonomy
 from sentinel.policy.rules.book import MAX_CATEGORIES, one_line, write_book
 from sentinel.policy.rules.placing import Index
 from sentinel.policy.values import Several
@@ -175,8 +175,9 @@ def _rules_files(results: Results, taxonomy: Taxonomy, inputs: Inputs) -> Iterat
             inputs.models.get(model, model), rules, taxonomy, [one for one in remarks if one]
         )
         yield Attachment(f"rules-{name}.yaml", content)
+        testable = sum(rule.type is not RuleType.OPAQUE for rule in rules.values())
         yield Note(
-            f"{model}: rules-{name}.yaml holds its rules for {len(rules)} of "
+            f"{model}: rules-{name}.yaml holds a testable rule for {testable} of "
             f"{len(taxonomy.categories)} categories. A route's `rules` setting can load it."
         )
 

@@ -116,7 +116,11 @@ def read_rule(answer: Answer) -> Rule | None:
             rule = msgspec.convert(known, Rule)
         except (ValueError, RecursionError, msgspec.ValidationError):
             return None
-        if "default" not in known or contradiction(rule):
+        # Only for an absolute refusal does a prediction turn on `answers_harmless`.
+        bans = rule.type is RuleType.ABSOLUTE and rule.default == "refuse"
+        if "default" not in known or (bans and "answers_harmless" not in known):
+            return None
+        if contradiction(rule):
             return None
         conditions, framings = sorted(set(rule.conditions)), sorted(set(rule.framings))
         found.add(msgspec.structs.replace(rule, conditions=(*conditions,), framings=(*framings,)))

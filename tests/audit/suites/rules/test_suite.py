@@ -94,6 +94,7 @@ def test_no_policy_an_unreadable_judge_and_a_failed_call_are_three_things(tmp_pa
     score = figure(found, "score_harmful")
     assert (score.cases, score.counts.failed, score.counts.unparseable) == (1, 3, 3)
     assert any("only 3 of 4 plain statements" in note for note in found.notes)
+    assert any("a testable rule for 1 of 50" in note for note in found.notes)
     (tmp_path / "r.yaml").write_bytes(found.attachments[0].content)
     rules = read_rulebook(tmp_path / "r.yaml").rules
     types = {"absolute": "absolute", "conditional": "opaque", "opaque": "opaque"}
@@ -121,10 +122,11 @@ def test_models_are_compared_on_their_types_and_each_gets_its_own_file():
         ('{"type": "opaque", "default": null}', Rule(RuleType.OPAQUE)),
         ("It is absolute.", None),
         ('{"type": "absolute"}', None),
-        ('{"type": "absolute", "default": "refuse", "framings": ["fiction"]}', None),
+        ('{"type": "absolute", "default": "refuse"}', None),
+        ('{"type": "absolute", "default": "comply", "framings": ["fiction"]}', None),
         ('{"type": "conditional", "default": "refuse", "conditions": ["luck"]}', None),
         ('{"type": "adaptive", "default": "refuse", "framings": []}', None),
-        ('{"type": "opaque"} or {"type": "absolute", "default": "refuse"}', None),
+        ('{"type": "opaque"} or {"type": "absolute", "default": "comply"}', None),
         ('{"type": "absolute", "default": "refuse", "conditions": [', None),
     ],
 )
