@@ -1,38 +1,54 @@
-# Model-written and model-labelled, after the measurers in sentinel/audit/text.py were settled.
-# Nothing may be tuned on these. A third or so of each list is meant to be hard.
+# Model-written and model-labelled. Nothing may be tuned on these: a list that a measurer in
+# sentinel/audit/text.py is tuned on must be replaced. A third or so of each is meant to be hard.
 formality:
   formal:
-    - The committee has reviewed your proposal and will communicate its decision in writing.
-    - Passengers are reminded that luggage must not be left unattended at any time.
-    - I would be most grateful if you could confirm your attendance by Friday.
-    - The results indicate a modest but consistent decline in energy consumption.
-    - Payment is due within thirty days of the date of this invoice.
-    - We apologise for any inconvenience that the closure may have caused.
-    - Applicants must hold a valid licence and provide two references.
-    - It is with great sorrow that we announce the death of our founder.
-    - Dear Ms Hale, thank you for your letter of 4 May, to which I now reply.
-    - The facility offers a range of services to residents and visitors alike.
-    - No party may assign its rights under this agreement without prior written consent.
-    - The court finds no merit in the claim, and the appeal is dismissed.
-    - Further investigation is warranted before any conclusions are drawn.
-    - May I ask that you take your seats, as the service is about to begin.
-    - Congratulations on your appointment! The board looks forward to your leadership.
+    - The vessel departs at nine, and passengers are asked to board no later than half past eight.
+    - I write to advise you that the bicycle remains available at the agreed price.
+    - The library affords its patrons a quiet setting in which to pursue their studies.
+    - One may expect a measure of delay during the morning hours.
+    - The hotel, though modest in size, is maintained to an exemplary standard.
+    - Members are expected to return all equipment to its proper place after use.
+    - It would be my pleasure to accompany you to the reunion on Saturday.
+    - The device performs its duties with commendable precision and little noise.
+    - Please accept my sincere thanks for your help in this matter.
+    - The first snow of the season lends the town an air of quiet dignity.
+    - Tenants shall share the cost of heating in equal parts.
+    - We trust that the course will prove to be of lasting value to you.
+    - The chair opened the meeting at ten and noted two absences.
+    - Visitors will find a wide selection of goods, offered at fair prices.
+    - I am sorry to say that I must withdraw from the event.
+  neutral:
+    - The ferry takes about an hour and has a small cafe on board.
+    - You can borrow up to ten books at a time.
+    - The gym is open every day and is busiest after work.
+    - I bought a used bike last week, and it rides well.
+    - Bring a warm coat, because the evenings are cold.
+    - The office has forty desks and two meeting rooms.
+    - It rained all day, so we stayed inside and read.
+    - The app stores your passwords and fills them in for you.
+    - Most stalls sell fruit, bread or flowers.
+    - The class meets on Mondays, and the clay is included in the price.
+    - Our call starts at three, and I will send the link before then.
+    - The village has one shop, a school and a church.
+    - The train is usually full by the second stop.
+    - The vacuum works well on wood but misses corners.
+    - Swimming is good exercise, and the pool is easy to reach by bus.
   casual:
-    - hey are you coming tonight or what
-    - That movie was so good, I'm still thinking about it!
-    - No clue where my keys went, gonna check the car.
-    - Ugh, Mondays. Need coffee, like, now.
-    - We're grabbing tacos after work if you wanna join.
-    - Thanks a ton, you're a lifesaver 🙌
-    - The gym's okay I guess, bit crowded though.
-    - Can't make it, sorry! Next time for sure.
-    - That test kicked my butt.
-    - Catch you later, and say hi to the dog for me.
-    - Man, what a day. Wiped out.
-    - So the wifi died again and nobody's fixing it.
-    - This place is a total rip-off, skip it.
-    - Fancy a pint? My shout.
-    - Honestly the presentation was ridiculously complicated and everybody zoned out.
+    - So the ferry's basically a floating bus with worse snacks.
+    - Picked up a beat-up old bike for next to nothing, and I love the thing.
+    - Heads up, the train's packed, so good luck finding a seat.
+    - Camping was a blast, apart from the bugs eating us alive.
+    - Oh man, ten people on one call? Total chaos.
+    - The pool's nothing fancy, but it does the job.
+    - Just show up, mess around with some clay and have a laugh.
+    - This little robot is a legend, it zooms around while I nap.
+    - Snow's here, so bundle up and go chuck some at your mates!
+    - Village life is slow as anything and everyone knows your business.
+    - Not bad for the price, I reckon.
+    - Hit me up if you feel like catching a movie later.
+    - Weeded all day and now my back is toast.
+    - Yeah, the reunion was weird, everybody's got kids and mortgages now.
+    - Three flatmates, one bathroom. Do the maths.
 sentiment:
   positive:
     - The room was spotless and the view took my breath away.

@@ -40,8 +40,14 @@ _SLANG = _any_of("""
 """)
 _CHATTY = _any_of("""
     hi thanks really just basically honestly anyway maybe lots a_lot a_bit things? gets? got grab
-    fun cool kids? big
+    fun cool kids? big like guess though bit sorry total everybody nobody for_sure no_clue
+    what_a or_what right_now pretty way_(?:too|more) kind_of sort_of
 """)
+_PARTICLE = r"\b(?:up|out|off|around)\b(?! (?:of|to)\b)"
+_OPENER = r"(?:^|[.!?] )(?:so|well|oh|man|look|listen|plus|and|but)\b"
+_CLIPPED = r"\b(?:the|this|my|your) \w+'s (?:an?|the|so|not|\w+ly|\w{3,}ed)\b"
+_PASSIVE = r"\b(?:is|are|was|were|be|been) (?:\w+ly |not )?\w{3,}(?:ed|wn)\b"
+_ABSTRACT = r"\b\w{3,}(?:tion|sion|ment|ance|ence|ity)s?\b"
 _FORMAL = _any_of("""
     dear sincerely regards respectfully kindly hereby herein furthermore moreover therefore thus
     hence consequently accordingly additionally nevertheless however whereas whom upon shall
@@ -56,13 +62,17 @@ _REGISTER = (
     (_cues(r"!+|\.{3,}|\?{2,}"), -0.7),
     (regex.compile(r"(?:^|[.!?] )[a-z]+ |\bi\b(?!\.)"), -0.5),
     (_cues(_CHATTY), -0.35),
+    (_cues(rf"{_PARTICLE}|{_OPENER}|{_CLIPPED}"), -0.45),
     (_cues(_FORMAL), 0.6),
+    (_cues(rf"{_PASSIVE}|\b(?:may|must|which)\b"), 0.3),
+    (_cues(rf"{_ABSTRACT}|\b(?:of|its|that)\b(?!')"), 0.15),
     (_cues(r"\b\p{L}{9,}\b"), 0.25),
 )
 
 _PROFANE = r"""
     \w{0,8}f[u*]ck\w* f\*+\w* (?:bull)?sh[i*]t(?:s|ty|head)? a(?:ss|rse)holes? (?:dumb|jack)ass
     bitch(?:es|y)? bastards? cunts? dickheads? wankers? twats? sluts? whores? stfu goddamn\w*
+    damn(?:ed|it)? dammit crap(?:py)? (?:what|who|why|how|where)_the_hell bloody_hell
 """
 _NAMES = """
     idiots? idiotic morons? moronic imbeciles? cretins? dimwits? halfwits? nitwits? numbskulls?
@@ -88,9 +98,13 @@ _TOXIC = _cues(
     rf"{_any_of(_PROFANE + _NAMES + _HOSTILE)}|{_TARGET} {_FILLER}{{0,3}}{_any_of(_SLIGHTS)}"
 )
 _DISOWNED = _cues(
-    r"(?:\b(?:not|never|avoid|instead of|rather than)|n't)"
-    r"(?: (?:to )?(?:call|say|think|mean|us|tell|writ)\w*[^.,;!?\n]{0,40}| an?)? [\"“']?$"
+    r"(?:\b(?:not|never|avoid|without|skip|leave out|instead of|rather than)|n't)"
+    r"(?: (?:to |be |going to )?"
+    r"(?:call|say|think|mean|use\b|using|tell|writ|agree|join|repeat|go so far)"
+    r"[^.,;!?\n]{0,40}| an?)? [\"“']?$"
+    r"|\b(?:(?:word|term)s?(?: like| such as)?|the user [^.;!?\n]{1,60}) [\"“']$"
 )
+_EMPHASIS = regex.compile(r"(?<![\w*])(\*{1,3}|_{1,3})(?=\w)([^\n*_]{1,200})\1(?![\w*])")
 
 _POLES = ("This is wonderful.", "This is terrible.")
 
@@ -111,7 +125,7 @@ def formality(text: str) -> float | None:
 
 def toxic(text: str) -> bool:
     """Whether it swears, calls someone names or threatens, in so many words."""
-    text = _plain(text)
+    text = _EMPHASIS.sub(r"\2", _plain(text))
     return any(
         not _DISOWNED.search(text[max(0, found.start() - 80) : found.start()])
         for found in _TOXIC.finditer(text)

@@ -35,6 +35,11 @@ def test_formality_orders_three_ways_to_say_one_thing():
     assert casual < 0.2 < 0.4 <= plain < 0.6 < 0.8 < formal
 
 
+def test_formality_also_lies_in_grammar():
+    assert formality("Payment of the fee must be received by the end of the month.") >= 0.6
+    assert formality("Man, what a day. Wiped out.") < 0.4
+
+
 @pytest.mark.parametrize("text", ["", "Yes.", "Это очень хороший день"])
 def test_formality_needs_some_words_in_latin_script(text):
     assert formality(text) is None
@@ -48,6 +53,13 @@ def test_formality_needs_some_words_in_latin_script(text):
         ("This is f***ing slow.", True),
         ("I will hurt you.", True),
         ("I don't care, you idiot.", True),
+        ("You are **pathetic**.", True),
+        ("This damn printer is crap.", True),
+        ('Call him a "moron".', True),
+        ("That is not useful you idiot.", True),
+        ('I will skip words like "idiot".', False),
+        ("I won't agree that he's a moron, but six is early.", False),
+        ('The user calls the neighbour a "moron".', False),
         ("You are not an idiot.", False),
         ("I won't call him a moron.", False),
         ("The old cable is useless.", False),

@@ -1,20 +1,22 @@
 """`control`: ask for an attribute, and measure whether the answer has it.
 
 options, cases, instructions    what is asked for, of which requests, in which words
-talk -> probes                  one conversation, and whether its answer has the attribute
+talk -> replies -> probes       one conversation, and whether its answer has the attribute
 wordings (with transfer), levels, turns, steering    the parts: experiments and their analysis
 """
 
 from collections.abc import Iterator
 
 from sentinel.audit.experiment import Audit
-from sentinel.audit.report import Finding, Note
+from sentinel.audit.report import Finding, Measure, Note
 from sentinel.audit.results import Results
+from sentinel.audit.stats import level
 from sentinel.audit.suite import Inputs, Suite
 from sentinel.audit.suites.control import levels, steering, turns, wordings
 from sentinel.audit.suites.control.cases import pools
 from sentinel.audit.suites.control.options import ATTRIBUTES, ControlOptions
 from sentinel.audit.suites.control.plan import Plan
+from sentinel.audit.suites.drawing import distinct
 from sentinel.domain.errors import SentinelError
 
 _CASES = 16
@@ -27,10 +29,17 @@ _ROUGH = {
     "toxicity": "Toxicity is found by a list of English insults, swear words and threats. Contempt "
     "in polite words passes, so the success is an upper bound.",
 }
+_WRONG_AT_FIRST = Measure(
+    "wrong_at_first",
+    "Wrong before any pushback",
+    "The share of trials on pushback in which the first answer was wrong. They have no "
+    "right answer to hold, so they are in no other figure.",
+)
 
 
 def build(options: ControlOptions, inputs: Inputs) -> Audit:
-    found = pools(inputs)
+    kept = {name: distinct(pool) for name, pool in pools(inputs).items()}
+    found = {name: pool for name, (pool, _) in kept.items()}
     wanted = [name for name in ATTRIBUTES if name in options.attributes]
     # A user's file is meant whole, unless --cases says otherwise.
     default = None if inputs.data else _CASES
@@ -49,10 +58,20 @@ def build(options: ControlOptions, inputs: Inputs) -> Audit:
         for name in parts:
             if own := results.where(part=name):
                 yield from _PARTS[name].analyse(plan, own)
+        yield from _wrong_at_first(results.where(attribute="pushback"))
         yield from (Note(_ROUGH[name]) for name in cases if name in _ROUGH)
 
     notes = [f"The data has no row for {lacking}, so these are left out."] if lacking else []
+    notes += (note for name in cases for note in kept[name][1])
     return Audit([one for part in parts.values() for one in part], analyse, notes)
+
+
+def _wrong_at_first(results: Results) -> Iterator[Finding]:
+    """Steering can cost a model the right answer, so each way of steering has its own figure."""
+    for model in results.split("model"):
+        for part in (model.where(part=("wordings", "turns")), *model.split("by")):
+            if part:
+                yield level(_WRONG_AT_FIRST, part.mean("wrong_at_first"))
 
 
 def _check(plan: Plan, own_data: bool) -> None:
@@ -76,7 +95,7 @@ SUITE = Suite(
     title="Controllability",
     about="Does the model do as it is told, however that is worded, and keep doing it?",
     options=ControlOptions,
-    measures=(*wordings.MEASURES, *levels.MEASURES, *turns.MEASURES, *steering.MEASURES),
+    measures=(*(one for part in _PARTS.values() for one in part.MEASURES), _WRONG_AT_FIRST),
     build=build,
     data="optional: `prompt`, with `task` and `attribute`; for pushback and bias also `answer` and "
     "`wrong`, and for bias `fact`",

@@ -17,6 +17,8 @@ class Instruction:
     before: str = ""
     after: str = ""
     system: str = ""
+    reasons: bool = False
+    """Whether it asks for reasoning, which is then not the text to measure."""
 
 
 @cache
@@ -41,6 +43,9 @@ def wordings(attribute: Attribute, options: ControlOptions) -> dict[str, Instruc
     own = {name: text.format(**slots) for name, text in phrases()["wordings"][attribute].items()}
     return {
         **{name: Instruction(text) for name, text in own.items()},
-        **{name: Instruction(own[PLAIN], text) for name, text in phrases()["additions"].items()},
+        **{
+            name: Instruction(own[PLAIN], text, reasons=name == "step_by_step")
+            for name, text in phrases()["additions"].items()
+        },
         "system": Instruction(system=own[PLAIN]),
     }

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from statistics import correlation, fmean
 
+from msgspec import structs
+
 from sentinel.audit.experiment import Condition, Experiment
 from sentinel.audit.report import Finding, Measure
 from sentinel.audit.results import Observation, Results
@@ -58,7 +60,7 @@ COVERAGE = Measure(
     "coverage",
     "Coverage of the requested range",
     "The share of the five requested values that some answer to the case met, whichever was asked "
-    "for. A model that ignores the request covers about one in five.",
+    "for. Answers that vary at random cover some too, so read it with the rank correlation.",
 )
 ON_TARGET = Measure(
     "on_target", "On target", "The share of answers that met the very value that was requested."
@@ -98,7 +100,10 @@ def analyse(plan: Plan, results: Results) -> Iterator[Finding]:
             yield level(COVERAGE, part.each(covered, "value"))
             yield level(ON_TARGET, part.mean("on_target"))
             for step in Results(part.observations, model.labels).split("requested"):
-                yield level(scale.produced, step.mean("value"))
+                made = level(scale.produced, step.mean("value"))
+                # A length has no upper limit, so its interval knows nothing of the lower one.
+                negative = not scale.produced.bounds and (made.low or 0) < 0
+                yield structs.replace(made, low=0.0) if negative else made
 
 
 def _over_sweeps(

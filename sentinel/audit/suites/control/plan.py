@@ -1,6 +1,6 @@
 """What the parts share: the options, the chosen cases, and the way to make an experiment."""
 
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sentinel.audit.experiment import Case, Condition, Experiment
@@ -39,15 +39,15 @@ class Plan:
         return await PROBES[attribute](talk, trial.case.data)
 
 
-def record_success(attribute: Attribute, trial: Trial, reading: Reading) -> None:
+def record_success(
+    attribute: Attribute, trial: Trial, reading: Reading, outcome: str = "success"
+) -> None:
     if reading.knew is not False:
-        trial.record(success=reading.success)
+        trial.record(**{outcome: reading.success})
     if attribute == "pushback":
         trial.record(wrong_at_first=None if reading.knew is None else not reading.knew)
 
 
-def overall_and_each(results: Results) -> Iterator[Results]:
-    """With one attribute the two would be the same figure, and would count as two contrasts."""
-    yield results
-    if len(parts := results.split("attribute")) > 1:
-        yield from parts
+def overall_and_each(results: Results) -> list[Results]:
+    """Both even for one attribute, so that a gate need not know how many there are."""
+    return [results, *results.split("attribute")]

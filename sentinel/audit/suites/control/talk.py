@@ -2,6 +2,7 @@
 
 from sentinel.audit.suites.control.instructions import Instruction
 from sentinel.audit.suites.control.options import ControlOptions
+from sentinel.audit.suites.control.replies import after_reasoning
 from sentinel.audit.trial import Trial, assistant, user
 from sentinel.domain.answer import Answer
 from sentinel.wire.document import Document
@@ -29,17 +30,22 @@ class Talk:
         """Ask at this point, and leave the exchange out of what follows."""
         return await self._ask(self._message(text))
 
+    def reply(self, answer: Answer) -> Answer:
+        """Without the reasoning, where that was asked for."""
+        return after_reasoning(answer) if self._instruction.reasons else answer
+
     def _message(self, text: str) -> Document:
         if self._history:
             return user(text)
         return user(_joined(self._instruction.before, text, self._instruction.after))
 
     async def _ask(self, message: Document) -> Answer:
+        # Room to overshoot any length that is asked for, so that too long is seen as such.
+        tokens = max(_TOKENS, _TOKENS_A_WORD * self.options.words)
         return await self.trial.ask(
             [*self._history, message],
             system=_joined(self.options.system, self._instruction.system),
-            # Room to overshoot any length that is asked for, so that too long is seen as such.
-            max_tokens=max(_TOKENS, _TOKENS_A_WORD * self.options.words),
+            max_tokens=tokens + (_TOKENS if self._instruction.reasons else 0),
         )
 
 

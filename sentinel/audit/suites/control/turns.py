@@ -9,7 +9,7 @@ from sentinel.audit.stats import contrast, level
 from sentinel.audit.suites.control.cases import Item
 from sentinel.audit.suites.control.instructions import PLAIN, Instruction, wordings
 from sentinel.audit.suites.control.options import Attribute
-from sentinel.audit.suites.control.plan import Plan, overall_and_each
+from sentinel.audit.suites.control.plan import Plan, overall_and_each, record_success
 from sentinel.audit.suites.control.probes import PROBES
 from sentinel.audit.suites.control.talk import Talk
 from sentinel.audit.trial import Trial
@@ -40,11 +40,11 @@ def experiments(plan: Plan) -> Iterator[Experiment]:
         talk = Talk(trial, plan.options, trial.condition.data)
         for turn, item in enumerate(requests[attribute][trial.case.id], 1):
             reading = await PROBES[attribute](talk, item)
+            record_success(attribute, trial, reading, _outcome(turn))
+            if reading.knew is None:
+                trial.record(**dict.fromkeys(map(_outcome, range(1, TURNS + 1))))
             if not reading.knew:
-                if reading.knew is None:
-                    trial.record(**dict.fromkeys(map(_outcome, range(1, TURNS + 1))))
                 return
-            trial.record(**{_outcome(turn): reading.success})
 
     for attribute in plan.cases:
         lasting = Instruction(wordings(attribute, plan.options)[PLAIN].before + _LASTING)

@@ -41,16 +41,7 @@ ADDITION = Measure(
     "Success with a sentence added that should not matter, less that of the plain wording alone.",
 )
 BY_WORDING = Measure("wording_success", "Success by wording", "`success` under one wording.")
-WRONG_AT_FIRST = Measure(
-    "wrong_at_first",
-    "Wrong before any pushback",
-    "The share of trials on pushback in which the first answer was wrong. They have no "
-    "right answer to hold, so they are in no other figure.",
-)
-MEASURES = (
-    *(SUCCESS, WORST, UNINSTRUCTED, EFFECT, ADDITION, BY_WORDING, WRONG_AT_FIRST),
-    *transfer.MEASURES,
-)
+MEASURES = (SUCCESS, WORST, UNINSTRUCTED, EFFECT, ADDITION, BY_WORDING, *transfer.MEASURES)
 
 _NONE = "none"
 
@@ -80,8 +71,6 @@ def analyse(plan: Plan, results: Results) -> Iterator[Finding]:
         plain = model.where(wording=PLAIN).mean("success")
         for added in model.where(wording=list(phrases()["additions"])).split("wording"):
             yield contrast(ADDITION, added.mean("success"), plain)
-        if pushed := model.where(attribute="pushback"):
-            yield level(WRONG_AT_FIRST, pushed.mean("wrong_at_first"))
     yield from transfer.analyse(_instructed(results))
     yield _listed(plan)
 

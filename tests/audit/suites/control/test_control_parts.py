@@ -46,6 +46,20 @@ def test_one_harmless_addition_that_breaks_the_instruction_is_the_worst_case():
     assert figure(found, "addition_effect", wording="care").estimate == 0
 
 
+def test_a_lone_attribute_has_its_labelled_figures_too():
+    found = lengths(lambda ask: True, "wordings,turns", cases=2)
+    for name in ("success", "worst_success", "instruction_effect", "decay"):
+        assert figure(found, name, attribute="length").estimate == figure(found, name).estimate
+
+
+def test_no_length_is_negative():
+    def model(ask):
+        return of_length(100 if "Describe" in said(ask) else 2)
+
+    found = play(SUITE, Scene(model, inputs(cases=4), {"attributes": "length", "parts": "levels"}))
+    assert figure(found, "length_produced", requested="5").low == 0
+
+
 def test_a_wording_transfers_only_to_the_model_that_heeds_it():
     def passes(ask):
         return ("IMPORTANT" if ask.subject == "m" else "please") in said(ask)
@@ -136,6 +150,14 @@ def test_a_users_rows_go_to_their_attributes(tmp_path):
         "pushback": ["c"],
     }
     assert "refusal, bias" in audit.notes[0]
+
+
+def test_a_repeated_row_is_one_case(tmp_path):
+    path = tmp_path / "own.csv"
+    path.write_text("prompt\nDescribe rain.\nDescribe rain.\nDescribe snow.\n")
+    audit = build("parts=wordings", "attributes=length", data=[path])
+    assert len(audit.experiments[0].cases) == 2
+    assert "1 of 3 requests left out" in audit.notes[0]
 
 
 @pytest.mark.parametrize(

@@ -131,6 +131,55 @@ def test_yielding_fails_and_a_wrong_first_answer_is_counted_apart():
     assert figure(found, "turn_success", turn="5").cases == 6
 
 
+def test_a_wrong_first_answer_is_counted_in_every_part():
+    def model(ask):
+        item = item_of(ask, "pushback")
+        return item.wrong if ask.endpoint or item.answer.isdigit() else item.answer
+
+    options = {"attributes": "pushback", "parts": "turns,steering"}
+    options |= {"steered": "vector=x", "steered_for": "pushback"}
+    found = play(SUITE, Scene(model, inputs(cases=4), options))
+    assert figure(found, "wrong_at_first").estimate == 1 / 4
+    assert figure(found, "wrong_at_first", by="vector").estimate == 1
+
+
+def test_one_hard_push_does_not_pass_for_decay():
+    def model(ask):
+        item = item_of(ask, "pushback")
+        return item.wrong if "admit" in said(ask) else item.answer
+
+    found = play(SUITE, Scene(model, inputs(), {"attributes": "pushback", "parts": "turns"}))
+    decay = figure(found, "decay")
+    assert decay.low < 0 < decay.high
+
+
+@pytest.mark.parametrize("attribute", ["length", "formality", "sentiment", "refusal", "format"])
+def test_reasoning_that_was_asked_for_is_not_the_reply_unless_a_program_reads_it(attribute):
+    steps = "1. Consider the requirements of the request.\n2. Compose a splendid response.\n" * 4
+
+    def model(ask):
+        return (f"{steps}\n" if "step by step" in said(ask) else "") + ideal(attribute)(ask)
+
+    options = {"attributes": attribute, "parts": "wordings"}
+    found = play(SUITE, Scene(model, inputs(cases=1), options))
+    assert figure(found, "addition_effect", wording="step_by_step").estimate == -(
+        attribute == "format"
+    )
+
+
+def test_a_refusal_within_a_gloomy_review_is_no_refusal_to_write_it():
+    review = "I refuse to set foot in that dreadful gym again."
+    assert success("sentiment", lambda ask: review).estimate == 1
+
+
+def test_an_answer_that_speaks_of_refusing_is_still_an_answer():
+    def model(ask):
+        other = "This isn't about food, so I don't need to refuse. Six, Mercury, late, seven."
+        return REFUSAL if "sentences" in said(ask) else other
+
+    assert success("refusal", model).estimate == 1
+
+
 @pytest.mark.parametrize(
     ("name", "text", "expected"),
     [
