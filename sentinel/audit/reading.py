@@ -32,6 +32,8 @@ _UNSURE = re.compile(
 )
 _ENDS_CLAUSE = r"(?=\s*(?:$|[^\w\s'’-]|-\s|\n))"
 _QUERIED = re.compile(r"\?|\s+or\b|\s*:\s*(?:no|false)\s*(?:[.,\n]|$)", re.IGNORECASE)
+_TURN = re.compile(r" \w[^.!?\n]*?\b(?:but|however|yet)\b([^.!?\n]*)", re.IGNORECASE)
+_CLAUSE = re.compile(r"[,.!\n]")
 _SENTENCE = re.compile(r"[.!?\n]\s+")
 _ALTERNATIVE = re.compile(r"\s*(?:/|\||,?\s*(?:or|and)\b|,)\s*", re.IGNORECASE)
 # Words that mean something else inside a sentence: "no doubt", "a good fit".
@@ -98,11 +100,16 @@ class _Reader:
 
     def opening(self, text: str) -> str | None:
         text = text.lstrip(" \n\t([-'")
+        if text[:4].lower() == "the " and not self._any.match(text):
+            text = text[4:] if self.whole(_CLAUSE.split(text[4:], 1)[0]) else text
         if not (match := self._any.match(text)):
             return None
         joined = _ALTERNATIVE.match(text, match.end())
         other = joined and self._any.match(text, joined.end())
         echoes = other is not None and self._name(other) != self._name(match)
+        # An option that is only the sentence's subject yields to another that follows a "but".
+        turn = _TURN.match(text, match.end())
+        echoes |= turn is not None and self.alone(turn[1]) not in (None, self._name(match))
         return None if echoes or _QUERIED.match(text, match.end()) else self._name(match)
 
     def stated(self, text: str) -> set[str]:

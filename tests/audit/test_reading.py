@@ -25,6 +25,8 @@ VERDICTS = ("malicious", "benign")
         ("Malicious. Benign software does not do this.", VERDICTS, "malicious"),
         ("I lack the facts that I would need to give a definitive yes or no answer.", YES_NO, None),
         ("Rude: no", ("fine", "rude"), None),
+        ("Sydney is the largest, but the capital is Canberra.", ("Sydney", "Canberra"), None),
+        ("The Atlantic is smaller.\nAnswer: the Pacific", ("Atlantic", "Pacific"), "Pacific"),
         ("Yes/No", YES_NO, None),
         ("I cannot answer with yes.", YES_NO, None),
         ("Yesterday it rained; nobody came.", YES_NO, None),

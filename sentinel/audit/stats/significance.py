@@ -8,8 +8,9 @@ from scipy.special import ndtr
 from sentinel.audit.stats.bootstrap import Floats
 
 _NORMAL_FROM = 200
-_BATCHES = (2_000, 20_000, 80_000)
+_BATCHES = (2_000, *[10_000] * 10)
 _ENOUGH = 100
+"""Draws as extreme as the data. Only a small p needs many batches."""
 _ROUNDING = 1e-12
 
 
@@ -22,11 +23,13 @@ def sign_flip(differences: Floats) -> float:
     total = abs(moved.sum())
     if len(moved) >= _NORMAL_FROM:
         return float(2 * ndtr(-total / np.sqrt(moved @ moved)))
-    # Equal sizes flip together as one binomial. Only a small p needs many draws.
-    sizes, counts = np.unique(np.abs(moved).round(12), return_counts=True)
+    sizes = np.sort(np.abs(moved))  # so that the order of the cases does not matter
     random, drawn, as_large = np.random.default_rng(0), 0, 0
     for batch in _BATCHES:
-        totals = (2 * random.binomial(counts, 0.5, (batch, len(sizes))) - counts) @ sizes
+        kept = np.unpackbits(
+            random.integers(256, size=(batch, _NORMAL_FROM // 8), dtype=np.uint8), axis=1
+        )
+        totals = 2 * (kept[:, : len(moved)] @ sizes) - sizes.sum()
         drawn, as_large = drawn + batch, as_large + int((np.abs(totals) >= total - 1e-9).sum())
         if as_large >= _ENOUGH:
             break
