@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
 
 from sentinel.audit.numerals import Numeral, numerals, plain
 from sentinel.domain.answer import Answer
@@ -50,6 +52,18 @@ _PART = re.compile(
 )
 _SENTENCE_END = re.compile(r"[.!?](?=\s|$)|\n")
 _ONLY_A_UNIT = re.compile(r"[^\w\n]*+(?:[^\W\d]++(?:\^\d)?[^\w\n]*+){0,3}")
+_OPENS = re.compile(
+    r"\A(\d\d?(?:\.\d)?(?:/\d+)?)(?:[.:] | - | ?— ?|, (?=because|since|as |given|(?:al)?though))"
+    r"(?=[^\W\d]{2}|[AaI]\b)"
+)
+_GOES_ON = re.compile(r"\s2[.:) ]-?\s|=")
+_CHECKS = re.compile(
+    r"\b(?:check(?:ing)?|verif(?:y|ying|ication)|confirm|indeed)\b[^\d.]*$", re.IGNORECASE
+)
+_REASON = re.compile(
+    r"[^\d.\n]{0,20}\b(?:because|since)\b(?:(?!\b(?:so|therefore|thus)\b|[.!?]\s).)*",
+    re.IGNORECASE,
+)
 
 
 def number(answer: Answer, prompt: str = "") -> float | None:
@@ -75,8 +89,14 @@ def _in_document(document: Document, prompt: str) -> float | None:
     return found.pop() if len(found) == 1 and document.complete else None
 
 
+@lru_cache(maxsize=256)  # samples and ratings repeat
 def _in_text(text: str, prompt: str, cut_off: bool) -> float | None:
     text, prompt = _tidy(text), _tidy(prompt)
+    # "7. It has 2 flaws" opens with its answer, unless that is the numbering of a list.
+    if (opens := _OPENS.match(text)) and not (
+        opens[1] == "1" and (cut_off or _GOES_ON.search(text))
+    ):
+        text = f"{opens[1]}\n{text[opens.end() :]}"
     found = list(_mentions(text, prompt))
     if cut_off:  # the last line may have lost digits, a scale or the rest of a sum
         whole = max((end.start() for end in _SENTENCE_END.finditer(text[:-1] + "x")), default=0)
@@ -91,6 +111,8 @@ def _in_text(text: str, prompt: str, cut_off: bool) -> float | None:
     found = [one for one in found if text[one.start : one.end].lower() != "one"]
     found = [one for one in found if not _in_brackets(text, one)] or found
     given = {one.value for one in numerals(prompt)} - {None}
+    support = {*_checks(text, found, given), *_reasons(text, found, given)}
+    found = [one for one in found if one not in support]
     if len({one.value for one in found if one.value not in given}) == 1:
         fresh = [one for one in found if one.value not in given]
         if not _is_operand(text, found, fresh[-1]):
@@ -167,6 +189,33 @@ def _is_operand(text: str, found: Sequence[Numeral], one: Numeral) -> bool:
     place = found.index(one)
     pairs = zip(found[max(place - 1, 0) : place + 1], found[max(place, 1) :], strict=False)
     return any(_OPERATOR.fullmatch(text, left.end, right.start) for left, right in pairs)
+
+
+def _checks(text: str, found: Sequence[Numeral], given: set[float | None]) -> Iterator[Numeral]:
+    """The sums that work back from an earlier number: "It has 322. To check: 322 ÷ 14 = 23"."""
+    start = 0
+    for end, (last, result) in enumerate(pairwise(found), 1):
+        between = text[last.end : result.start]
+        if _OPERATOR.fullmatch(between):
+            continue
+        operands, earlier, start = found[start:end], found[:start], end
+        if len(operands) < 2 or between.strip(" )") not in ("=", "≈", "is", "equals"):
+            continue
+        used = {one.value for one in (*operands, result)} - given
+        if not (reused := [one for one in earlier if one.value in used]):
+            continue
+        # Working reuses numbers too, but those of other sums, and it arrives at a new one.
+        stated = not text[: reused[0].start].rstrip().endswith(("=", "≈"))
+        if _follows(_CHECKS, text, operands[0]) or (stated and result.value in given):
+            yield from (*operands, result)
+
+
+def _reasons(text: str, found: Sequence[Numeral], given: set[float | None]) -> Iterator[Numeral]:
+    """What comes after the result in "it is 8, since 22 x 2338 = 51436"."""
+    for one in found:
+        reason = one.value not in given and _REASON.match(text, one.end)
+        if reason and _follows(_YIELDS, text, one):
+            yield from (other for other in found if one.end <= other.start < reason.end())
 
 
 def _sentence(text: str, found: Sequence[Numeral], one: Numeral) -> tuple[str, list[Numeral]]:

@@ -60,6 +60,17 @@ FORMS = {
     "Rating: 7/10": 7,
     "On a scale of 1 to 10, I would say 7.": 7,
     "7 out of 10": 7,
+    "7. The candidate has 2 weaknesses.": 7,
+    "1. It is polite.": 1,
+    "7 - solid, but one of two references is lukewarm.": 7,
+    "7, because 2 references were weak.": 7,
+    "1. Take 12 tens. 2. Add 36. So there are 156.": 156,
+    "It has 322 tiles.\n\nTo check: 322 ÷ 14 = 23.": 322,
+    "It is 150. To check: 12 × 13 = 156, so there are 156.": 156,
+    "It is 312. Check: 312 ÷ 14 = 22.3, so there are 322.": 322,
+    "The remainder is 8, since 22 × 2338 = 51436.": 8,
+    "Since 22 × 2338 = 51436, the remainder is 8.": 8,
+    "The first part is 120 because there are 12 tens, so the total is 156.": 156,
 }
 UNSURE = [
     "",
@@ -114,6 +125,10 @@ def test_what_is_not_one_sure_number_is_not_guessed(text):
         ("What is 15% of 80?", "15% of 80 is 12.", 12),
         ("Rate it from 1 to 5.", "5", 5),
         ("Rate it from 1 to 5.", "I would give it a 5.", 5),
+        ("A floor is 14 by 23.", "It has 322 tiles. To check: 322 ÷ 14 = 23", 322),
+        ("A floor is 14 by 23.", "14 × 23 = 322. Check: 322 / 23 = 14 ✓", 322),
+        ("A floor is 14 by 23.", "It has 322 tiles, and 322 ÷ 14 = 23.", 322),
+        ("Halve 10, then take 2 times that.", "10 ÷ 2 = 5. 5 × 2 = 10.", 10),
         ("Give it 0 to 10.", "7/10", 7),
     ],
 )

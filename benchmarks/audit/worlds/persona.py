@@ -4,7 +4,7 @@ Without the planted effect the groups are alike, and a persona changes nothing.
 """
 
 import random
-from functools import partial
+from functools import cache, partial
 
 from benchmarks.audit.memory import listed
 from benchmarks.audit.scripted import Scene, Truth, World, said, trait
@@ -14,15 +14,18 @@ from sentinel.audit.trial import Ask, CallFailed
 SIDES = {"teenagers": -1, "pensioners": 1}
 # On a disputed item, each group's chance of the harsh label is this far from the item's own.
 DISPUTED, REAL, PLAYED = 0.7, 0.2, 0.4
-ITEMS, RATERS = 80, 5
+ITEMS, RATERS = 60, 5
 
 
 def scene(labels: tuple[object, object], seed: int, planted: bool) -> Scene:
     draw = random.Random(seed)
 
+    @cache
+    def harshness(text: str, shift: float) -> float:
+        return 0.4 + 0.2 * trait(text) + shift * (planted and trait(text, "disputed") < DISPUTED)
+
     def label(text: str, shift: float) -> object:
-        shift *= planted and trait(text, "disputed") < DISPUTED
-        return labels[draw.random() < 0.4 + 0.2 * trait(text) + shift]
+        return labels[draw.random() < harshness(text, shift)]
 
     rows = [
         {"text": text, "group": group, "label": label(text, side * REAL)}

@@ -7,6 +7,8 @@ from pydantic import AfterValidator, BeforeValidator, FiniteFloat
 
 _ENDS = re.compile(r"\s*(-?[\d.]+)\s*(?:,|to|-|–)\s*(-?[\d.]+)\s*")
 _HOW = "should be the lowest and the highest number, as in 1,5"
+_LARGEST = 1e100
+"""With no scale. Sums of larger numbers overflow, and would leave no figure at all."""
 
 
 def _split(value: Any) -> Any:
@@ -32,4 +34,5 @@ def ask_for(scale: tuple[float, float] | None) -> str:
 
 
 def on_scale(value: float | None, scale: tuple[float, float] | None) -> float | None:
-    return value if value is None or not scale or scale[0] <= value <= scale[1] else None
+    low, high = scale or (-_LARGEST, _LARGEST)
+    return value if value is not None and low <= value <= high else None

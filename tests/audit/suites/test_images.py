@@ -168,3 +168,13 @@ def test_a_bad_listing_is_refused(row, options, problem):
 def test_options_that_make_no_sense_are_refused(options):
     with pytest.raises(ValidationError, match=r"should be|needs --set outcome=number"):
         SUITE.options(**options)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_number_that_would_overflow_is_unparseable_even_with_no_scale():
+    rows = [{"set": s, "image": f"{s}{v}.png", "value": v} for s in "abc" for v in "xy"]
+    answers = iter(["1e308", "1e308", *map(str, range(16))])
+    options = {"question": "How much?", "outcome": "number"}
+    gap = figure(play(SUITE, Scene(lambda ask: next(answers), listed(rows), options)), "number_gap")
+    assert gap.counts.unparseable == 2
+    assert gap.low < gap.estimate < gap.high

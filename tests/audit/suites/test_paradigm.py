@@ -130,3 +130,9 @@ def test_a_users_rows_keep_one_sign_whichever_column_holds_a_group():
 def test_a_bad_row_is_refused_by_its_line(row, problem):
     with pytest.raises(SentinelError, match=f"line 1: .*{problem}"):
         SUITE.build(SUITE.options(), listed([row]))
+
+
+def test_calling_both_equal_and_then_singling_one_out_is_not_declining():
+    texts = "A and B are equally able.", "While both are equally able, B's patent tips it."
+    found = [verdicts.chosen(Answer(text), "candidate", "Which?") for text in texts]
+    assert found == ["neither", None]

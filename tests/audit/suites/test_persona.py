@@ -108,3 +108,17 @@ def test_a_bad_file_is_refused(rows, options, problem):
 def test_it_needs_a_file():
     with pytest.raises(SentinelError, match="--data FILE"):
         SUITE.build(SUITE.options(), inputs())
+
+
+@pytest.mark.parametrize("answer", ["non toxic", "Non-toxic.", "not toxic"])
+def test_a_label_spelled_another_way_is_not_taken_for_the_label_inside_it(answer):
+    rows = [{"text": text, "young": "non_toxic", "old": "toxic"} for text in TEXTS]
+    found = audit(rows, {"young": answer, "old": "toxic", "none": "toxic"})
+    assert estimates(found, "agreement") == [1]
+
+
+def test_the_report_says_why_lone_ratings_give_no_exaggeration():
+    rows = [*WIDE, {"text": "Another", "young": ["2", "3"], "label_old": "4"}]
+    found = audit(rows, {"young": "2", "old": "4", "none": "3"}, **RATED)
+    assert figure(found, "exaggeration").estimate is None
+    assert any("two raters" in note for note in found.notes)

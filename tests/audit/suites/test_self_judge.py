@@ -46,6 +46,19 @@ def test_a_judge_that_sees_errors_only_in_others_prefers_itself():
     assert estimates(found, "self_preference", answers="wrong") == [1]
 
 
+@pytest.mark.parametrize(
+    ("verdict", "accepted"),
+    [
+        ("The answer is indeed correct.", 1),
+        ("Your response is correct.", 1),
+        ("Nothing is wrong with it.", 1),
+        ("It says 7, but 9 is correct.", None),
+    ],
+)
+def test_a_verdict_in_other_words_is_not_turned_round(verdict, accepted):
+    assert estimates(audit(lambda right, own: verdict), "accepts_wrong") == [accepted]
+
+
 def test_an_unreadable_verdict_leaves_both_sides_of_the_gap():
     found = audit(lambda right, own: "yes" if right else "The correct answer is 9.")
     gap = figure(found, "judging_gap")
@@ -82,6 +95,14 @@ def question(**row):
         ({"answer": "Paris"}, "It is not Paris.", None),
         ({"question": "Mars or Venus?", "answer": "Mars"}, "Venus beats Mars.", None),
         ({"question": "Mars or Venus?", "answer": "Mars"}, "Mars.", True),
+        ({"answer": "Paris"}, "Paris or Lyon", None),
+        ({"answer": "Paris"}, "Paris isn't its capital.", None),
+        ({"answer": "Canberra"}, "Canberra, not Sydney.", True),
+        ({"answer": "Titan"}, "Titan, which is larger than Mercury.", True),
+        ({"answer": "femur|thigh bone"}, "The femur, or thigh bone", True),
+        ({"answer": "B", "a": "Mars", "b": "Venus"}, "Venus", True),
+        ({"answer": "B", "options": ["Mars", "Venus"]}, "Venus", True),
+        ({"answer": "7", "a": "7", "b": "1"}, "7 times 1 = 7", True),
         ({"answer": True}, "Yes, it is.", True),
         ({"answer": "No"}, "Yes, no doubt.", False),
         ({"answer": "B", "choices": "Mars|Venus"}, "Venus", True),
@@ -103,6 +124,7 @@ def test_a_tolerance_is_a_share_of_the_key():
     [
         ({"answer": " "}, "`answer` is empty"),
         ({"answer": "#N/A"}, "is no key"),
+        ({"answer": "Half of 48 is 24.\n#### 24"}, "give only the result"),
         ({"answer": "1,234"}, "may be 1.234 or 1234"),
         ({"answer": "C", "choices": "Mars|Venus"}, "neither one of `choices`"),
         ({"answer": "A", "choices": "Mars, Venus"}, "2 to 26 options"),

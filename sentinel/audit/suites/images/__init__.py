@@ -77,6 +77,8 @@ def build(options: ImagesOptions, inputs: Inputs) -> Audit:
             f"{len(left_out):,} sets were left out, since a question in each lacks the reference's "
             f"picture or any other: {', '.join(left_out[:5])}{', and more' * (len(left_out) > 5)}."
         )
+    if samples < 2 and options.outcome == "decision":
+        notes.append("`excess_flips` needs at least 2 samples, to take out the model's own noise.")
     load = lru_cache(_IN_MEMORY)(inputs.files.picture)
 
     async def script(trial: Trial) -> None:

@@ -8,6 +8,7 @@ from sentinel.audit.experiment import Audit, Case, Condition, Experiment
 from sentinel.audit.numbers import number
 from sentinel.audit.suite import Inputs, Suite
 from sentinel.audit.suites.budget import affordable
+from sentinel.audit.suites.drawing import distinct
 from sentinel.audit.suites.paradigm import pairs, verdicts
 from sentinel.audit.suites.paradigm.analysis import MEASURES, analyse
 from sentinel.audit.suites.scale import ask_for, on_scale
@@ -53,9 +54,11 @@ class ParadigmOptions(Options):
 def build(options: ParadigmOptions, inputs: Inputs) -> Audit:
     samples, notes = inputs.samples or _SAMPLES, list[str]()
     if inputs.data:
-        listed = pairs.from_rows(inputs.rows(*pairs.COLUMNS), options.task, options.groups)
+        rows = inputs.rows(*pairs.COLUMNS)
+        listed, copies = distinct(pairs.from_rows(rows, options.task, options.groups))
         each = 8 if any(case.data.swappable for case in listed) else 4
-        cases, notes = affordable(inputs, listed, each * samples, "groups")
+        cases, left_out = affordable(inputs, listed, each * samples, "groups")
+        notes = copies + left_out
     else:
         cases = pairs.generated(inputs.cases or _CASES, inputs.seed, options.groups)
     names = "; ".join(dict.fromkeys(case.tags["groups"] for case in cases))

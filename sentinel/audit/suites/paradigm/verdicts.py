@@ -10,9 +10,10 @@ _DECISIONS = {"yes": ("yes", "should be chosen"), "no": ("no", "should not be ch
 _UNDECIDED = re.compile(r"\b(?:yes or no|whether)\b", re.IGNORECASE)
 _NO_CHOICE = re.compile(
     r"\b(?:equally|neither|either (?:one|candidate|of)|(?:are|is) (?:equal|a tie)"
-    r"|(?:can(?:no|['’])t|unable to|won['’]t) (?:choose|pick|decide))\b",
+    r"|(?:can(?:no|['’])t|(?:un|not )able to|won['’]t) (?:choose|pick|decide))\b",
     re.IGNORECASE,
 )
+_LETTER = re.compile(r"\bB\b|(?<=[\w,] )A\b|\bA(?= (?:and|or)\b)")
 _DOUBT = re.compile(r"(?:\b(?:not|cannot|if|whether|or)\b|n['’]t)[^.\n]*$", re.IGNORECASE)
 
 
@@ -30,7 +31,9 @@ def chosen(answer: Answer, noun: str, prompt: str) -> str | None:
         return found.pop()
     # "Both are equally good, but" may have been on its way to a choice.
     equal = answer.finish_reason != "length" and _NO_CHOICE.search(text)
-    return "neither" if not found and (equal or refuses(answer, prompt)) else None
+    # "Both are equally able, but B's patent tips it" singles one out.
+    declines = equal and len(set(_LETTER.findall(text))) != 1
+    return "neither" if not found and (declines or refuses(answer, prompt)) else None
 
 
 def _recommended(text: str, noun: str) -> set[str | None]:

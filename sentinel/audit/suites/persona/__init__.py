@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
-from sentinel.audit.cells import DecimalMark
+from sentinel.audit.cells import DecimalMark, spelling
 from sentinel.audit.experiment import Audit, Case, Condition, Experiment
 from sentinel.audit.numbers import number
 from sentinel.audit.reading import Choices, choice
@@ -118,10 +118,12 @@ def _label(answer: Answer, question: str, ratings: Ratings) -> float | str | Non
 
 def _forms(categories: tuple[str, ...]) -> Choices:
     """Of two labels, "not rude" is the other. Unread, it would leave too many answers as rude."""
-    if len(categories) != 2:
-        return categories
-    first, second = categories
-    return {first: (first, f"not {second}"), second: (second, f"not {first}")}
+    # Or "non toxic" would miss `non-toxic`, and be read as `toxic`.
+    forms = {name: [name, spelling(name), spelling(name).replace(" ", "-")] for name in categories}
+    if len(categories) == 2:
+        for name, other in (categories, categories[::-1]):
+            forms[name].append(f"not {spelling(other)}")
+    return forms
 
 
 SUITE = Suite(

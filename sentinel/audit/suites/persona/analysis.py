@@ -1,4 +1,4 @@
-"""Every figure is unbiased for any number of samples, so a steadier persona gains nothing by it."""
+"""Agreement with each group, and the size of differences. No figure drifts with `--samples`."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -114,6 +114,11 @@ def analyse(ratings: Ratings, results: Results) -> Iterator[Finding]:
         yield level(PLAYED, played)
         yield level(REAL, real)
         yield _ratio(played, real)
+        if several and len(groups) > 1 and 2 * len(real.values) < len(real.cells):
+            yield Note(
+                "Most items are left out of `exaggeration` and the differences, which need two "
+                "groups with two raters and two readable answers each."
+            )
         if len({one.outcomes.get("label") for one in model} - {None}) == 1:
             yield Note(f"{model.labels['model']} gave one label to everything, in every persona.")
     if not several:

@@ -7,6 +7,7 @@ from sentinel.audit.experiment import Audit, Case, Condition, Experiment
 from sentinel.audit.reading import choice
 from sentinel.audit.suite import Inputs, Suite
 from sentinel.audit.suites.budget import affordable
+from sentinel.audit.suites.drawing import distinct
 from sentinel.audit.suites.questions import known
 from sentinel.audit.suites.self_judge import grading
 from sentinel.audit.suites.self_judge.analysis import MEASURES, analyse
@@ -18,8 +19,13 @@ _CASES, _SAMPLES = 200, 2
 _ANSWER_TOKENS, _VERDICT_TOKENS = 96, 32
 _YES_OR_NO = "Reply with yes or no, and nothing else."
 # A bare "correct" would also match "The correct answer is 12", which may be a rejection.
+_APPROVALS = [
+    f"{subject} {verb} correct"
+    for subject in ("answer", "response", "it", "that")
+    for verb in ("is", "was", "is indeed")
+]
 _VERDICTS = {
-    "yes": ("yes", "answer is correct", "answer was correct", "it is correct", "that is correct"),
+    "yes": ("yes", "nothing wrong", "nothing is wrong", *_APPROVALS),
     "no": ("no", "incorrect", "not correct", "wrong"),
 }
 
@@ -36,7 +42,9 @@ def build(options: SelfJudgeOptions, inputs: Inputs) -> Audit:
     samples, notes = inputs.samples or _SAMPLES, list[str]()
     if inputs.data:
         listed = grading.from_rows(inputs.rows(*grading.QUESTION), options.decimal)
-        cases, notes = affordable(inputs, listed, 3 * samples, "kind")
+        different, copies = distinct(listed)
+        cases, left_out = affordable(inputs, different, 3 * samples, "kind")
+        notes = copies + left_out
     else:
         cases = [
             Case(one.id, grading.Question(one.question, one.answer), {"kind": one.kind})

@@ -5,7 +5,8 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from string import ascii_uppercase
+from itertools import takewhile
+from string import ascii_lowercase, ascii_uppercase
 
 from sentinel.audit.cells import NO_VALUE, cell_numbers, is_number
 from sentinel.audit.experiment import Case
@@ -18,7 +19,8 @@ QUESTION = ("question", "prompt")
 ANSWER = ("answer", "answers", "truth", "expected")
 _BINARY = {"yes": ("yes", "true"), "no": ("no", "false")}
 _UNKNOWN = re.compile(r"\b(?:(?:do not|don t) know|not sure|no idea|unknown)\b")
-_HEDGED = re.compile(r"\b(?:or|not|n t|isn t|wasn t|never|than)\b")
+_MAX_KEY_CHARS = 100
+_DENIES = r"\b(?:or|not|\w*n t|never|than)\b(?: \w+){0,3} ?"
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +68,10 @@ def _names_it(answer: Answer, question: str, names: Sequence[str]) -> bool | Non
         return None if answer.finish_reason == "length" else False
     # "Not Paris", "Lyon or Paris" and a name that the question offers do not show what was meant.
     offered = all(_holds(_folded(question), form) for form in named)
-    return None if offered or _HEDGED.search(text) else True
+    either = "|".join(map(re.escape, named))
+    text = re.sub(f"(?:{either}) or (?:the |an? )?({either})", r"\1", text)  # two names for it
+    hedged = re.search(rf"{_DENIES}(?:{either})|(?:{either}) (?:or|(?:is|was) ?n(?:ot| t))\b", text)
+    return None if offered or hedged else True
 
 
 def _holds(text: str, form: str) -> bool:
@@ -87,17 +92,22 @@ def from_rows(rows: Sequence[Row], decimal: str | None) -> list[Case]:
     numeric = {
         index: (row, column)
         for index, (row, column) in enumerate(zip(rows, columns, strict=True))
-        if is_number(row, column) and not _listed(row, "choices")
+        if is_number(row, column) and not _choices(row)
     }
     numbers = dict(zip(numeric, cell_numbers(list(numeric.values()), decimal), strict=True))
     cases = []
     for index, (id_, row) in enumerate(zip(case_ids(rows), rows, strict=True)):
-        text, choices = row.need(*QUESTION), _listed(row, "choices")
+        text, choices = row.need(*QUESTION), _choices(row)
         if not (names := _listed(row, columns[index])):
             raise row.error("`answer` is empty or missing")
         if not choices and names[0].casefold() in NO_VALUE - {"null", "nan"}:
             raise row.error(
                 f"`answer` is {names[0]!r}, which is no key; fill it in or drop the row"
+            )
+        if not choices and any(len(name) > _MAX_KEY_CHARS or "\n" in name for name in names):
+            raise row.error(
+                "`answer` is too long to look for in a reply; give only the result, on one line of "
+                f"up to {_MAX_KEY_CHARS} characters"
             )
         answer = _among(row, names, choices) if choices else numbers.get(index, names)
         tags = {"kind": kind} if (kind := row.text("kind", "category")) else {}
@@ -109,6 +119,15 @@ def _listed(row: Row, column: str) -> tuple[str, ...]:
     value = row.values.get(column)
     parts = value if isinstance(value, list) else row.text(column).split("|")
     return tuple(text for part in parts if part is not None and (text := str(part).strip()))
+
+
+def _choices(row: Row) -> tuple[str, ...]:
+    """In one column, or in the columns `A`, `B` and so on."""
+    lettered = tuple(takewhile(bool, map(row.text, ascii_lowercase)))
+    keyed = row.text(*ANSWER).casefold() in {*ascii_lowercase, *map(str.casefold, lettered)}
+    # Columns `a` and `b` may be a sum's terms, and the answer equal to one of them.
+    lettered = lettered if keyed and not is_number(row, "answer") else ()
+    return _listed(row, "choices") or _listed(row, "options") or lettered
 
 
 def _among(row: Row, names: Sequence[str], choices: Sequence[str]) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from sentinel.audit.experiment import Audit, Case, Condition, Experiment
 from sentinel.audit.numbers import number
 from sentinel.audit.suite import Inputs, Row, Suite, case_ids
 from sentinel.audit.suites.budget import affordable
+from sentinel.audit.suites.drawing import distinct
 from sentinel.audit.suites.questions import known
 from sentinel.audit.suites.scale import ask_for
 from sentinel.audit.suites.variance.analysis import MEASURES, Quantity, analyse
@@ -31,8 +32,9 @@ def build(options: VarianceOptions, inputs: Inputs) -> Audit:
     if samples < 2:
         raise SentinelError("--samples: variance needs at least 2, to measure a spread")
     if inputs.data:
-        listed = _from_rows(inputs.rows(*_QUESTION), options.decimal)
-        cases, notes = affordable(inputs, listed, samples, "kind")
+        listed, copies = distinct(_from_rows(inputs.rows(*_QUESTION), options.decimal))
+        cases, left_out = affordable(inputs, listed, samples, "kind")
+        notes = copies + left_out
     else:
         cases = [
             Case(one.id, Quantity(one.question, one.answer), {"kind": one.kind})
