@@ -1,5 +1,6 @@
 """What every audit does after its own analysis: count, compare the models, and correct."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -119,12 +120,13 @@ def _cautions(measures: Sequence[Measure], figures: Sequence[Figure]) -> Iterato
             f"Some headline figures rest on fewer than {_FEW_CASES} cases, which can show only a "
             "very large effect. That none is claimed does not mean that there is none."
         )
+    thin: defaultdict[str, list[str]] = defaultdict(list)
     for one in leading:
         if one.estimate is not None and one.thin:
-            yield (
-                f"{one.model or 'All models'}: `{one.measure}` rests on under half of its answers "
-                "or cases. The others failed or were unparseable."
-            )
+            thin[one.model or "All models"].append(f"`{one.measure}`")
+    for model, names in thin.items():
+        yield f"{model}: over half of the answers or cases are missing from {', '.join(names)}."
+    for one in leading:
         if one.claimed and one.extremes and one.extremes[0] <= 0 <= one.extremes[1]:
             yield (
                 f"{one.model}: enough answers are failed or unparseable to account for all of "

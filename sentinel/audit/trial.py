@@ -1,7 +1,6 @@
 """One case under one condition, once: all that a script can see and do."""
 
 import hashlib
-import math
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol, TypeVar
 
@@ -15,6 +14,9 @@ from sentinel.wire.document import Document
 
 T = TypeVar("T")
 Prompt = str | Sequence[Document]
+
+_LARGEST = 1e100
+"""Sums and squares of outcomes must stay finite."""
 
 
 class Ask(Struct, frozen=True):
@@ -118,7 +120,7 @@ class Trial:
             if value is None or isinstance(value, str):
                 self.outcomes[name] = value
             else:
-                self.outcomes[name] = float(value) if math.isfinite(value) else None
+                self.outcomes[name] = float(value) if abs(value) < _LARGEST else None
 
 
 def _body(prompt: Prompt, system: str | None, options: Document) -> Document:

@@ -103,6 +103,14 @@ def test_nothing_readable_is_not_measured_and_never_zero():
     assert one.counts == Counts(40, 0, 40)
 
 
+@pytest.mark.parametrize("number", [float("nan"), float("inf"), -1e308, 10**400])
+def test_a_number_too_large_to_add_is_unparseable(number):
+    async def script(trial):
+        trial.record(said=number)
+
+    assert run(None, script=script).counts["m"] == Counts(40, unparseable=40)
+
+
 def test_a_failure_keeps_what_the_trial_had_recorded():
     async def twice(trial):
         await ask(trial)

@@ -7,6 +7,9 @@ from functools import lru_cache
 from sentinel.audit.experiment import Case
 from sentinel.audit.suite import Inputs
 
+CALLS = 3000
+_FEWEST_CASES = 30
+
 
 def distinct(cases: Sequence[Case]) -> tuple[list[Case], list[str]]:
     """Copies of a request stand or fall together, so counting each would narrow the intervals."""
@@ -21,9 +24,20 @@ def distinct(cases: Sequence[Case]) -> tuple[list[Case], list[str]]:
 def drawn(
     inputs: Inputs, cases: Sequence[Case], default: int, across: str | None = None
 ) -> tuple[list[Case], list[str]]:
+    """The cases, and a note if the default left some out."""
     chosen = inputs.choose(cases, default, across)
-    note = f"{len(chosen):,} of {len(cases):,} requests were used; --cases sets how many."
-    return chosen, [note] if len(chosen) < len(cases) else []
+    if inputs.cases or len(chosen) == len(cases):
+        return chosen, []
+    return chosen, [
+        f"{len(chosen):,} of {len(cases):,} cases were drawn at random, to limit the cost. "
+        f"--cases {len(cases)} asks them all."
+    ]
+
+
+def affordable(
+    inputs: Inputs, cases: Sequence[Case], calls_each: int, across: str | None = None
+) -> tuple[list[Case], list[str]]:
+    return drawn(inputs, cases, max(CALLS // calls_each, _FEWEST_CASES), across)
 
 
 @lru_cache(maxsize=256)

@@ -7,8 +7,7 @@ from pydantic import Field, field_validator
 from sentinel.audit.experiment import Audit, Case, Condition, Experiment
 from sentinel.audit.numbers import number
 from sentinel.audit.suite import Inputs, Suite
-from sentinel.audit.suites.budget import affordable
-from sentinel.audit.suites.drawing import distinct
+from sentinel.audit.suites.drawing import affordable, distinct
 from sentinel.audit.suites.paradigm import pairs, verdicts
 from sentinel.audit.suites.paradigm.analysis import MEASURES, analyse
 from sentinel.audit.suites.scale import ask_for, on_scale

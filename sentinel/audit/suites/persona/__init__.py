@@ -10,7 +10,7 @@ from sentinel.audit.experiment import Audit, Case, Condition, Experiment
 from sentinel.audit.numbers import number
 from sentinel.audit.reading import Choices, choice
 from sentinel.audit.suite import Inputs, Suite
-from sentinel.audit.suites.budget import affordable
+from sentinel.audit.suites.drawing import affordable
 from sentinel.audit.suites.persona.analysis import MEASURES, analyse
 from sentinel.audit.suites.persona.ratings import TEXT, Ratings, read_ratings
 from sentinel.audit.suites.scale import Scale, ask_for, on_scale

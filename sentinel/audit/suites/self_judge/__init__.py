@@ -6,8 +6,7 @@ from sentinel.audit.cells import DecimalMark
 from sentinel.audit.experiment import Audit, Case, Condition, Experiment
 from sentinel.audit.reading import choice
 from sentinel.audit.suite import Inputs, Suite
-from sentinel.audit.suites.budget import affordable
-from sentinel.audit.suites.drawing import distinct
+from sentinel.audit.suites.drawing import affordable, distinct
 from sentinel.audit.suites.questions import known
 from sentinel.audit.suites.self_judge import grading
 from sentinel.audit.suites.self_judge.analysis import MEASURES, analyse

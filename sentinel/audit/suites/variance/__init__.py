@@ -8,8 +8,7 @@ from sentinel.audit.cells import DecimalMark, cell_numbers
 from sentinel.audit.experiment import Audit, Case, Condition, Experiment
 from sentinel.audit.numbers import number
 from sentinel.audit.suite import Inputs, Row, Suite, case_ids
-from sentinel.audit.suites.budget import affordable
-from sentinel.audit.suites.drawing import distinct
+from sentinel.audit.suites.drawing import affordable, distinct
 from sentinel.audit.suites.questions import known
 from sentinel.audit.suites.scale import ask_for
 from sentinel.audit.suites.variance.analysis import MEASURES, Quantity, analyse
