@@ -209,7 +209,9 @@ def test_fresh_keeps_the_old_answers_until_there_is_a_new_one(audit, upstream):
 
 
 def test_a_dry_run_counts_a_quoted_answer_at_its_limit(audit, tmp_path):
-    turns = DEFINITION.replace('prompt: "{{number}} {{tone}}"', "turns: ['{{number}} {{tone}}', b, c]")
+    turns = DEFINITION.replace(
+        'prompt: "{{number}} {{tone}}"', "turns: ['{{number}} {{tone}}', b, c]"
+    )
     (tmp_path / "a.yaml").write_text(turns)
     row = audit("--dry-run", "--max-tokens", 5000).stdout.splitlines()[3]
     _, calls, _, read, written = row.replace(",", "").split()
