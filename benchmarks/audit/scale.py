@@ -34,8 +34,8 @@ DEFINITION = {
 
 
 async def bare_client(url: str, calls: int) -> None:
-    # The model's name makes the upstream word each answer anew, which defeats every cache.
-    request, turns = body(BACKGROUND, model="paraphrase"), iter(range(calls))
+    # For this model the upstream writes 200 new words each time, which defeats every cache.
+    request, turns = body(BACKGROUND, model="essay"), iter(range(calls))
 
     async def work(session: aiohttp.ClientSession) -> None:
         for _ in turns:
@@ -48,7 +48,7 @@ async def bare_client(url: str, calls: int) -> None:
 
 def audit(folder: Path, url: str) -> tuple[float, float]:
     """Seconds, and peak MiB."""
-    flags = ["--upstream", url, "--model", "paraphrase", "--concurrency", str(CONCURRENCY)]
+    flags = ["--upstream", url, "--model", "essay", "--concurrency", str(CONCURRENCY)]
     started = time.monotonic()
     process = subprocess.Popen(
         [*COMMAND, "audit", "scale.yaml", "--output", "out", *flags],
@@ -79,7 +79,7 @@ def main() -> None:
         for name in ("audit", "again, from its journal"):
             seconds, peak = audit(folder, url)
             report = json.loads((folder / "out" / "report.json").read_text())
-            counts, figures = report["counts"]["paraphrase"], len(report["figures"])
+            counts, figures = report["counts"]["essay"], len(report["figures"])
             print(f"{name}: {seconds:.1f} s ({seconds / floor:.1f}x), {peak:.0f} MiB", end="; ")
             print(f"{counts}, {figures} figures")
         for path in sorted((folder / "out").iterdir()):
