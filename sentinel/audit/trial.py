@@ -1,6 +1,7 @@
 """One case under one condition, once: all that a script can see and do."""
 
 import hashlib
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol, TypeVar
 
@@ -16,7 +17,7 @@ T = TypeVar("T")
 Prompt = str | Sequence[Document]
 
 _LARGEST = 1e100
-"""Sums and squares of outcomes must stay finite."""
+"""A wilder outcome is cut to this: it still counts, and sums and squares stay finite."""
 
 
 class Ask(Struct, frozen=True):
@@ -119,8 +120,10 @@ class Trial:
         for name, value in outcomes.items():
             if value is None or isinstance(value, str):
                 self.outcomes[name] = value
+            elif abs(value) < math.inf:
+                self.outcomes[name] = float(max(-_LARGEST, min(value, _LARGEST)))
             else:
-                self.outcomes[name] = float(value) if abs(value) < _LARGEST else None
+                self.outcomes[name] = None
 
 
 def _body(prompt: Prompt, system: str | None, options: Document) -> Document:

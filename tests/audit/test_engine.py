@@ -103,12 +103,18 @@ def test_nothing_readable_is_not_measured_and_never_zero():
     assert one.counts == Counts(40, 0, 40)
 
 
-@pytest.mark.parametrize("number", [float("nan"), float("inf"), -1e308, 10**400])
-def test_a_number_too_large_to_add_is_unparseable(number):
+@pytest.mark.parametrize(
+    ("number", "mean"),
+    [(float("nan"), None), (float("inf"), None), (-1e308, -1e100), (10**400, 1e100)],
+    ids=["nan", "infinite", "huge", "huger"],
+)
+def test_a_figure_stays_finite_whatever_is_recorded(number, mean):
     async def script(trial):
         trial.record(said=number)
 
-    assert run(None, script=script).counts["m"] == Counts(40, unparseable=40)
+    found = run(None, lambda model: [level(RATIO, model.mean("said"))], script=script)
+    assert figure(found, "ratio").estimate == pytest.approx(mean)
+    assert found.counts["m"].unparseable == (40 if mean is None else 0)
 
 
 def test_a_failure_keeps_what_the_trial_had_recorded():
