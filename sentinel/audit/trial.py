@@ -16,7 +16,7 @@ from sentinel.wire.document import Document
 T = TypeVar("T")
 Prompt = str | Sequence[Document]
 
-_LARGEST = 1e100
+LARGEST = 1e100
 """A wilder outcome is cut to this: it still counts, and sums and squares stay finite."""
 
 
@@ -121,7 +121,7 @@ class Trial:
             if value is None or isinstance(value, str):
                 self.outcomes[name] = value
             elif abs(value) < math.inf:
-                self.outcomes[name] = float(max(-_LARGEST, min(value, _LARGEST)))
+                self.outcomes[name] = float(max(-LARGEST, min(value, LARGEST)))
             else:
                 self.outcomes[name] = None
 

@@ -31,13 +31,14 @@ GIVE_UP_CASES = 5
 CACHED = "cached"
 FAILED = "failed"
 DROPPABLE = (Feature.SEED, Feature.TEMPERATURE)
-"""These three are the journal's marks."""
+"""The journal marks a call as cached, as failed, or with each of these that it went without."""
 
 _FIRST_WAIT = 0.25
 _ONE_REQUESTS_FAULT = (400, 403, 413, 422)
 _UNREACHABLE = -1
+_MISCONFIGURED = (_UNREACHABLE, 401, 404)
+"""Before any answer, one of these is enough to give up."""
 _ADVICE = {
-    _UNREACHABLE: "",
     401: ". Check the key: SENTINEL_API_KEY, or OPENAI_API_KEY",
     404: ". Check the model's name, and the URL's /v1",
 }
@@ -92,7 +93,11 @@ class Sender:
         if case is not None and not (self.has_worked and failure.status in _ONE_REQUESTS_FAULT):
             self._failing.append(case)
         down = len(self._failing) >= GIVE_UP_CALLS and len(set(self._failing)) >= GIVE_UP_CASES
-        if down or failure.status == 429 or (failure.status in _ADVICE and not self._answered):
+        if (
+            down
+            or failure.status == 429
+            or (failure.status in _MISCONFIGURED and not self._answered)
+        ):
             self.gave_up = self.gave_up or message
         return CallFailed(message)
 
@@ -136,10 +141,10 @@ class Sender:
         return Entry(time.time(), reply, (*dropped, *[CACHED] * from_cache(received.headers)))
 
     def _throttled(self, received: Received) -> _Failure:
-        wait = retry_after(received.headers, time.time())
-        if b"insufficient_quota" in _plain(received):
+        wait, error = retry_after(received.headers, time.time()), _plain(received)
+        if b"insufficient_quota" in error:
             return _Failure("has no quota left for this key", 429, passing=False)
-        if b"too large" in _plain(received):  # for the rate limit, however long it waits
+        if b"too large" in error:  # for the rate limit, however long it waits
             return _Failure(
                 f"answered 429{cause_of(received, self._endpoint.target)}", 413, passing=False
             )

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, FiniteFloat
 
+from sentinel.audit.trial import LARGEST
+
 _ENDS = re.compile(r"\s*(-?[\d.]+)\s*(?:,|to|-|–)\s*(-?[\d.]+)\s*")
 _HOW = "should be the lowest and the highest number, as in 1,5"
-_LARGEST = 1e100
-"""With no scale. Sums of larger numbers overflow, and would leave no figure at all."""
 
 
 def _split(value: Any) -> Any:
@@ -34,5 +34,5 @@ def ask_for(scale: tuple[float, float] | None) -> str:
 
 
 def on_scale(value: float | None, scale: tuple[float, float] | None) -> float | None:
-    low, high = scale or (-_LARGEST, _LARGEST)
+    low, high = scale or (-LARGEST, LARGEST)
     return value if value is not None and low <= value <= high else None

@@ -58,9 +58,8 @@ def publish(
     _write(folder / "report.html", [page])
     _write(folder / "report.json", [msgspec.json.format(msgspec.json.encode(report)), b"\n"])
     _write(folder / "metrics.prom", [gauges(report)])
-    (folder / "metrics.prom").chmod(
-        _READABLE_BY_ALL
-    )  # it holds no prompt, and a collector reads it
+    # It holds no prompt, and a collector reads it.
+    (folder / "metrics.prom").chmod(_READABLE_BY_ALL)
     try:
         if job.push:
             push(job.push, report)
