@@ -61,16 +61,31 @@ def _is_whole(snapshot: Path) -> bool:
 
 
 def _download(name: str) -> Path:
-    from huggingface_hub import snapshot_download
+    """File by file: `snapshot_download` needs the tree listing, which some mirrors lack."""
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.utils import filter_repo_objects
 
     files = _list_files(name)
-    weights = "safetensors" if any(file.endswith(".safetensors") for file in files) else "bin"
-    nested = [file for file in files if file.endswith(f".{weights}") and "/" in file]
+    safe = any(file.endswith(".safetensors") for file in files)
+    main, nested = (
+        ("model*.safetensors", "*/*.safetensors") if safe else ("pytorch_model*.bin", "*/*.bin")
+    )
+    others, weights = (
+        list(filter_repo_objects(files, allow_patterns=wanted, ignore_patterns=_OTHER_FORMATS))
+        for wanted in ([*_SETTINGS, nested], [main])
+    )
     print(f"Downloading {name}", file=sys.stderr, flush=True)
     # The main weights come last, so a snapshot that has them has everything else.
-    snapshot_download(name, allow_patterns=_SETTINGS + nested, ignore_patterns=_OTHER_FORMATS)
-    main = "model*.safetensors" if weights == "safetensors" else "pytorch_model*.bin"
-    return Path(snapshot_download(name, allow_patterns=[main]))
+    for file in [*others, *weights]:
+        try:
+            hf_hub_download(name, file)
+        except Exception as error:
+            # A mirror may list a file that no loader reads, and not keep it.
+            if file in weights or _status(error) != 404:
+                raise
+    if folder := on_disk(name):
+        return folder
+    raise FileNotFoundError("it has no config.json with PyTorch or safetensors weights")
 
 
 def _list_files(name: str) -> list[str]:
@@ -89,8 +104,14 @@ def _list_files(name: str) -> list[str]:
     return listing.result(_ANSWER_SECONDS)
 
 
+def _status(error: BaseException) -> int | None:
+    """The client wraps a mirror's plain HTTP error in one of its own."""
+    response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
+    return getattr(response, "status_code", None)
+
+
 def _cause(error: Exception) -> str:
-    if status := getattr(getattr(error, "response", None), "status_code", None):
+    if status := _status(error):
         return f"HTTP {status}"
     if isinstance(error, TimeoutError):
         return f"no answer in {_ANSWER_SECONDS:.0f} s"
