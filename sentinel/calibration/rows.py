@@ -12,7 +12,7 @@ from typing import Any
 from msgspec import Struct
 
 from sentinel.calibration.examples import CannotCalibrate, Example
-from sentinel.calibration.staleness import DAY
+from sentinel.calibration.staleness import DAY, versioned
 from sentinel.domain.profile import BASE_SCORE
 
 Row = dict[str, Any]
@@ -174,7 +174,7 @@ def _example(id: str, row: Row, rating: str, threshold: float, min_agreement: fl
         else None,
         model=_text(row.get("served_model")) or _text(row.get("model")),
         prompt=_text(row.get("prompt_id")),
-        scorer=_text(row.get("scorer")),
+        scorer=versioned(scorer) if (scorer := _text(row.get("scorer"))) else None,
     )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from sentinel.calibration.profiles import created_at
-from sentinel.domain.profile import Profile
+from sentinel.domain.profile import FittedFor, Profile
 from sentinel.domain.record import Record
 
 CAUSES = ("model", "prompt", "scorer", "age")
@@ -41,6 +41,15 @@ def prompt_fingerprint(request: Mapping[str, Any], version: str | None = None) -
     except RecursionError:
         text = ""
     return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def versioned(scorer: str) -> str:
+    """A scorer's id as it is written now. One that was stored without a version is version 1."""
+    return scorer if ":" in scorer else f"1:{scorer}"
+
+
+def fits_scorer(fitted_for: FittedFor, scorer: str) -> bool:
+    return not fitted_for.scorers or scorer in map(versioned, fitted_for.scorers)
 
 
 def usual_values(values: Iterable[str | None]) -> tuple[str, ...]:
@@ -81,7 +90,7 @@ class Freshness:
             strangers = Counter(filter(None, latest))
             if strangers.total() > _STRANGERS * len(latest):
                 found[cause] = strangers.most_common(1)[0][0]
-        if self._fitted_for.scorers and scorer not in self._fitted_for.scorers:
+        if not fits_scorer(self._fitted_for, scorer):
             found["scorer"] = scorer
         if (days := (now - self._created_at) / DAY) > max_age_days:
             found["age"] = f"{days:.0f} days"

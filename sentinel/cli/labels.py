@@ -14,7 +14,7 @@ from sentinel.cli.offline import judging
 from sentinel.cli.sheets import is_sheet, read_sheet
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.verdict import Criteria
-from sentinel.engine.provenance import scorer_version
+from sentinel.engine.provenance import scorer_id
 from sentinel.engine.recorded import read_recording, write_result
 from sentinel.models import ModelOptions
 from sentinel.review import evidence
@@ -62,7 +62,7 @@ async def scored(
                 row |= {key: output[key] for key in _SCORED} | {
                     "model": line.row["request"].get("model"),
                     "prompt_id": prompt_fingerprint(line.row["request"]),
-                    "scorer": scorer_version(models, drawn),
+                    "scorer": scorer_id(models, drawn),
                 }
             done.append(Line(line.where, row))
     fail(problems)

@@ -9,19 +9,20 @@ import uvloop
 from msgspec import structs
 
 from sentinel.calibration.profiles import identified
+from sentinel.calibration.staleness import fits_scorer, versioned
 from sentinel.cli import flags
 from sentinel.cli.lines import read_lines
 from sentinel.cli.offline import judging, load_profile
-from sentinel.domain.profile import Profile
+from sentinel.domain.profile import FittedFor, Profile
 from sentinel.domain.verdict import Criteria
-from sentinel.engine.provenance import scorer_version
+from sentinel.engine.provenance import scorer_id
 from sentinel.engine.recorded import read_recording, write_result
 from sentinel.models import ModelOptions
 from sentinel.wire.document import WireError, encode
 
 _STALE = (
     "sentinel: the profile is stale: it was fitted for the scorer {}, and this is {} "
-    "(the version, then the number of answers)"
+    "(its version, a digest of its models and `fields`, and the number of answers)"
 )
 
 
@@ -73,7 +74,7 @@ async def _score_file(
     models: ModelOptions,
     profile: Profile | None,
 ) -> int:
-    bad_lines, known = 0, profile.fitted_for.scorers if profile else ()
+    bad_lines, known = 0, profile.fitted_for if profile else FittedFor()
     async with judging(models) as judge:
         for number, row in read_lines(file, "Scoring"):
             try:
@@ -85,9 +86,9 @@ async def _score_file(
                 print(f"sentinel: {file}, line {number}: {error}", file=sys.stderr)
                 continue
             drawn = structs.replace(criteria, samples=len(recording.answers))
-            if known and (scorer := scorer_version(models, drawn)) not in known:
-                print(_STALE.format(known[0], scorer), file=sys.stderr)
-                known = ()
+            if not fits_scorer(known, scorer := scorer_id(models, drawn)):
+                print(_STALE.format(versioned(known.scorers[0]), scorer), file=sys.stderr)
+                known = FittedFor()
             result = await judge(recording, criteria, profile)
             print(encode(write_result(recording, result)).decode(), flush=True)
     return bad_lines

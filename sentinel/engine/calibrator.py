@@ -15,7 +15,7 @@ from sentinel.calibration.rates import Rate
 from sentinel.calibration.staleness import Freshness
 from sentinel.domain.profile import Baseline, Profile
 from sentinel.domain.record import Record
-from sentinel.engine.provenance import scorer_version
+from sentinel.engine.provenance import scorer_id
 from sentinel.models import ModelOptions
 from sentinel.policy.route import Route
 from sentinel.review import Review
@@ -60,7 +60,7 @@ class Calibrator:
     def scorer(self, route: Route) -> str:
         # The route is kept beside its version, so that its id cannot pass to another.
         if id(route) not in self._versions:
-            self._versions[id(route)] = route, scorer_version(self._models, route.criteria)
+            self._versions[id(route)] = route, scorer_id(self._models, route.criteria)
         return self._versions[id(route)][1]
 
     def draws(self, route: Route) -> bool:

@@ -1,32 +1,20 @@
-"""The version of what turns answers into a score, so that a profile can tell when it changes."""
+"""The name of what turns answers into a score, so that a profile can tell when it changes."""
 
 import hashlib
-from functools import cache
-from importlib.resources import files
-from importlib.resources.abc import Traversable
 
 import msgspec
 
+from sentinel import scoring
 from sentinel.domain.verdict import Criteria
 from sentinel.models import ModelOptions
 
+# Released profiles hold digests that were made with these bytes, and must still match.
+_SALT = bytes.fromhex("17ac02a76e22e80a244e355d97b692bb95b61f56b34fdfed488056a8c5a8b7f3")
 
-def scorer_version(models: ModelOptions, criteria: Criteria) -> str:
-    """A digest of the scorer, its models and the route's `fields`; then `/` and the samples."""
+
+def scorer_id(models: ModelOptions, criteria: Criteria) -> str:
+    """`VERSION:DIGEST/SAMPLES`, where the digest is of the models and the route's `fields`."""
     encoder = models.remote.model if models.remote else models.encoder
     settings = msgspec.json.encode([encoder, models.nli, criteria.fields], order="sorted")
-    return f"{hashlib.sha256(_scorer_digest() + settings).hexdigest()[:10]}/{criteria.samples}"
-
-
-@cache
-def _scorer_digest() -> bytes:
-    """Of its code and weights, since a number raised by hand would one day be forgotten."""
-    return _digest(files("sentinel.scoring"))
-
-
-def _digest(entry: Traversable) -> bytes:
-    if entry.is_file():
-        return hashlib.sha256(entry.read_bytes().replace(b"\r\n", b"\n")).digest()
-    inside = sorted(entry.iterdir(), key=lambda one: one.name)
-    kept = (one for one in inside if one.name != "__pycache__" and not one.name.startswith("."))
-    return hashlib.sha256(b"".join(map(_digest, kept))).digest()
+    digest = hashlib.sha256(_SALT + settings).hexdigest()[:10]
+    return f"{scoring.VERSION}:{digest}/{criteria.samples}"

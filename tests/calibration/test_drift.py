@@ -67,7 +67,7 @@ def test_no_test_runs_without_a_baseline():
 FITTED = profile(fitted_for=FittedFor(models=("m-1",), prompts=("p",), scorers=("s/5",)))
 
 
-def stale(*changes, days=0, scorer="s/5", fitted=FITTED):
+def stale(*changes, days=0, scorer="1:s/5", fitted=FITTED):
     freshness = Freshness(fitted)
     for change in changes:
         usual = {"model": "m", "served_model": "m-1", "prompt_id": "p"}
@@ -79,7 +79,8 @@ def test_each_cause_of_staleness_is_named_with_what_is_new():
     assert stale({}, days=89) == {}
     assert stale({"served_model": "m-2"}) == {"model": "m-2"}
     assert stale({"prompt_id": "version:7"}) == {"prompt": "version:7"}
-    assert stale(scorer="s/3") == {"scorer": "s/3"}
+    assert stale(scorer="1:s/3") == {"scorer": "1:s/3"}
+    assert stale(scorer="2:s/5") == {"scorer": "2:s/5"}
     assert stale(days=91) == {"age": "91 days"}
 
 
