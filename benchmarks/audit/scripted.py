@@ -7,17 +7,17 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
+from sentinel.app.audit.files import UserFiles
 from sentinel.audit.conclude import Conclusion, conclude
 from sentinel.audit.report import Figure
 from sentinel.audit.run import observe
 from sentinel.audit.suite import Inputs, Suite
-from sentinel.audit.trial import Ask
-from sentinel.cli.audit.files import UserFiles
+from sentinel.audit.trial import PlannedCall
 from sentinel.domain.answer import Answer
 from sentinel.models import ModelOptions, load_models
 from sentinel.wire.chat.request import content_text
 
-Model = Callable[[Ask], str | Answer]
+Model = Callable[[PlannedCall], str | Answer]
 """It may raise `CallFailed`. It should go by what a real model would see, never by `Ask.draw`."""
 
 
@@ -57,7 +57,7 @@ def inputs(files: Any = None, **given: Any) -> Inputs:
     return Inputs(files or UserFiles(), **given)
 
 
-def said(ask: Ask, turn: int = -1) -> str:
+def said(ask: PlannedCall, turn: int = -1) -> str:
     return content_text(ask.body["messages"][turn].get("content"))
 
 
@@ -72,13 +72,13 @@ def _scoring_models() -> Any:
 
 
 class ScriptedCaller:
-    rehearsing = False
+    dry_run = False
 
     def __init__(self, model: Model) -> None:
         self._model = model
         self._shared: dict[bytes, Answer] = {}
 
-    async def call(self, ask: Ask, trail: list[Any]) -> Answer:
+    async def call(self, ask: PlannedCall, trail: list[Any]) -> Answer:
         if ask.draw:
             return self._answer(ask)
         key = ask.digest(ask.judge or ask.subject, ask.endpoint)
@@ -89,7 +89,7 @@ class ScriptedCaller:
     async def score(self, work: Callable[[Any], Any]) -> Any:
         return work(_scoring_models())
 
-    def _answer(self, ask: Ask) -> Answer:
+    def _answer(self, ask: PlannedCall) -> Answer:
         answer = self._model(ask)
         return Answer(answer, finish_reason="stop") if isinstance(answer, str) else answer
 

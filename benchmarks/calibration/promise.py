@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.calibration.worlds import WORLDS
-from sentinel.calibration.calibrate import Brief, fit_profile
+from sentinel.calibration.calibrate import CalibrationOptions, fit_profile
 from sentinel.domain.profile import BASE_SCORE
 
 TARGET = 0.05
@@ -16,7 +16,7 @@ def promise_table(streams, labels):
         oracle, results = world.oracle({BASE_SCORE: 1}, TARGET), []
         for seed in range(streams if number == 0 else streams // 5):
             examples = world.stream(1000 * number + seed, labels)
-            profile, _ = fit_profile(examples, Brief(target_risk=TARGET))
+            profile, _ = fit_profile(examples, CalibrationOptions(target_risk=TARGET))
             coverage, risk = world.truth(profile)
             met, broken = profile.promise.met, risk > profile.promise.risk_bound
             # The oracle may use the fitted weights too. A missed target passes nothing.

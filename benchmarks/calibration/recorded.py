@@ -9,11 +9,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from sentinel.calibration.apply import risk_at
-from sentinel.calibration.calibrate import Brief, calibrate, fit_profile
+from sentinel.calibration.calibrate import CalibrationOptions, calibrate, fit_profile
 from sentinel.calibration.findings import findings_of
-from sentinel.calibration.rows import Line, read_examples
-from sentinel.cli.labels import read_file
+from sentinel.calibration.rows import InputLine, read_examples
 from sentinel.domain.profile import BASE_SCORE
+from sentinel.offline.labels import read_file
 from sentinel.scoring import combine
 
 TARGET = 0.25
@@ -25,7 +25,7 @@ def load(folder, name, rating="consistency"):
     command = [sys.executable, "-m", "sentinel", "score", file, "--samples", "5"]
     scored = map(json.loads, subprocess.check_output(command).splitlines())
     pairs = zip(read_file(file, rating), scored, strict=True)
-    lines = [Line(line.where, line.row | output) for line, output in pairs]
+    lines = [InputLine(line.where, line.row | output) for line, output in pairs]
     return read_examples(lines, 0.5, 0.75, rating)[0]
 
 
@@ -51,7 +51,7 @@ def bound_table(sets):
             for seed in range(DRAWS):
                 drawn = np.random.default_rng(seed).integers(len(examples), size=labels)
                 sample = [replace(examples[i], id=f"{seed}-{n}") for n, i in enumerate(drawn)]
-                profile, _ = fit_profile(sample, Brief(target_risk=TARGET))
+                profile, _ = fit_profile(sample, CalibrationOptions(target_risk=TARGET))
                 passes = np.round(_scores(examples, profile.weights), 6) >= profile.threshold
                 passes &= agreement >= profile.min_agreement
                 broken = passes.any() and wrong[passes].mean() > profile.promise.risk_bound
@@ -84,7 +84,7 @@ def brier_table(sets):
             order = np.random.default_rng(seed).permutation(len(examples))
             train = [replace(examples[i], id=f"{seed}-{i}") for i in order[:size]]
             test = [examples[i] for i in order[size:]]
-            profile, _ = fit_profile(train, Brief(target_risk=TARGET))
+            profile, _ = fit_profile(train, CalibrationOptions(target_risk=TARGET))
             risks = [risk_at(profile, score) for score in _scores(test, profile.weights)]
             wrong = _wrong(test)
             errors.append(
@@ -97,7 +97,7 @@ def brier_table(sets):
 def ratings_table(sets):
     yield ("Set", "Rows", "Base score", "Best signal", "Fitted to the ratings, held out")
     for name, examples in sets.items():
-        fitted, *signals = findings_of(calibrate(examples, Brief())).spearman
+        fitted, *signals = findings_of(calibrate(examples, CalibrationOptions())).spearman
         base = next(one for one in signals if one.signal == BASE_SCORE)
         best = next(one for one in signals if one.signal != BASE_SCORE)
         cells = (_rho(base), f"`{best.signal}` {_rho(best)}", _rho(fitted))

@@ -18,7 +18,7 @@ from benchmarks.accuracy.sets import read_set
 from sentinel.models import ModelOptions, fetch
 from sentinel.models.graph import Graph
 from sentinel.models.local import Encoder, Nli
-from sentinel.models.store import Source, prepare
+from sentinel.models.store import ModelSource, prepare
 
 NLI_MODELS = ("cross-encoder/nli-MiniLM2-L6-H768", "cross-encoder/nli-deberta-v3-xsmall")
 
@@ -35,7 +35,7 @@ def race(runners: dict[str, Callable], calls: Sequence) -> dict[str, tuple[np.nd
 
 
 def graphs(names: Sequence[str], kind: str) -> dict[str, Graph]:
-    wanted = [Source(name, kind, int8) for name in names for int8 in (False, True)]
+    wanted = [ModelSource(name, kind, int8) for name in names for int8 in (False, True)]
     return {
         f"{source.name} {'int8' if source.int8 else 'float32'}": Graph(folder)
         for source, folder in zip(wanted, prepare(wanted), strict=True)

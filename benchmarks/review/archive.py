@@ -16,9 +16,10 @@ import sqlalchemy as sa
 
 from sentinel.domain.case import Case
 from sentinel.domain.verdict import Reason
-from sentinel.review import Review, ReviewOptions, search
-from sentinel.review.engine import connect, locate
-from sentinel.review.tables import TALLIES, cases, tallies
+from sentinel.review import Review, ReviewOptions
+from sentinel.review.store import search
+from sentinel.review.store.connections import connect, locate
+from sentinel.review.store.tables import TALLIES, cases, tallies
 from tests.review.support import make_case, make_hold
 
 ORIGINALS = 10_000
@@ -97,12 +98,12 @@ def _multiply(engine: sa.Engine, copies: int) -> None:
         if copy < copies * 0.8:
             changed |= _settled(created)
         names = [column.name for column in cases.c]
-        shelf = f"' u' || (seq + {shift}) || ' s' || ((seq + {shift}) / {search._SHELF}) || ' '"
+        bucket = f"' u' || (seq + {shift}) || ' s' || ((seq + {shift}) / {search._BUCKET}) || ' '"
         run(
             f"INSERT INTO cases ({', '.join(names)})"
             f" SELECT {', '.join(changed.get(name, name) for name in names)} FROM cases {mine}",
             f"INSERT INTO case_bodies SELECT seq + {shift}, data FROM case_bodies {mine}",
-            f"INSERT INTO case_terms SELECT seq + {shift}, replace(terms, ' s0 ', {shelf})"
+            f"INSERT INTO case_terms SELECT seq + {shift}, replace(terms, ' s0 ', {bucket})"
             f" FROM case_terms {mine}",
             f"INSERT INTO records (id, created_at, route, data) SELECT cases.id || '-{copy}',"
             f" {created}, cases.route, data FROM cases JOIN records USING (id) {mine}",

@@ -2,7 +2,7 @@
 
     suite -> experiment    an audit is experiments (cases x conditions x samples) and an analysis
     run -> trial           each cell is one trial: a short script that asks, and records outcomes
-    calls/                 a trial's calls: the journal first, then the upstream, or a rehearsal
+    calls/                 a trial's calls: the journal first, then the upstream, or a dry run
     results -> stats/      observations -> a value for each case -> figures with intervals
     conclude -> report     the same for every audit: counts, changes between models, correction
     output/                the report for a terminal, a browser and Prometheus

@@ -7,7 +7,15 @@ from dataclasses import dataclass
 from msgspec import structs
 
 from sentinel.audit.experiment import Audit
-from sentinel.audit.report import CONFIDENCE, Attachment, Counts, Figure, Measure, Note, Table
+from sentinel.audit.report import (
+    CONFIDENCE,
+    Attachment,
+    Figure,
+    Measure,
+    Note,
+    ObservationCounts,
+    Table,
+)
 from sentinel.audit.results import Cell, PerCase, Results, tally
 from sentinel.audit.stats.figures import Estimate, level, spanned, tested
 from sentinel.audit.stats.significance import holm
@@ -32,7 +40,7 @@ class Conclusion:
     tables: tuple[Table, ...]
     notes: tuple[str, ...]
     attachments: tuple[Attachment, ...]
-    counts: dict[str, Counts]
+    counts: dict[str, ObservationCounts]
 
 
 def measures_of(own: Sequence[Measure], models: int) -> tuple[Measure, ...]:
@@ -73,7 +81,7 @@ def _share(results: Results, status: Measure) -> PerCase:
         for case, group in experiment.by_case().items():
             hits = tuple(one.id for one in group if one.status == status.name)
             key = case if case not in cells else f"{case} ({experiment.labels['experiment']})"
-            cells[key] = Cell(len(hits) / len(group), hits, Counts(len(group)))
+            cells[key] = Cell(len(hits) / len(group), hits, ObservationCounts(len(group)))
     return PerCase(cells, results.labels)
 
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class AuditCase:
     """The unit of evidence: contrasts pair a case with itself, and intervals resample cases.
 
     So two prompts that stand or fall together must be one case.
@@ -35,11 +35,11 @@ class Condition:
 @dataclass(frozen=True)
 class Experiment:
     name: str
-    cases: Sequence[Case]
+    cases: Sequence[AuditCase]
     conditions: Sequence[Condition]
     script: Callable[["Trial"], Awaitable[None]]
     samples: int = 1
-    applies: Callable[[Case, Condition], bool] = lambda case, condition: True
+    applies: Callable[[AuditCase, Condition], bool] = lambda case, condition: True
 
     def __post_init__(self) -> None:
         for names in ([c.id for c in self.cases], [c.name for c in self.conditions]):

@@ -35,13 +35,13 @@ class Measure(Struct, frozen=True):
         return self.bounds or ((0.0, 1.0) if self.unit == "share" else None)
 
 
-class Counts(Struct, frozen=True):
+class ObservationCounts(Struct, frozen=True):
     observations: int = 0
     failed: int = 0
     unparseable: int = 0
 
-    def __add__(self, other: "Counts") -> "Counts":
-        return Counts(
+    def __add__(self, other: "ObservationCounts") -> "ObservationCounts":
+        return ObservationCounts(
             self.observations + other.observations,
             self.failed + other.failed,
             self.unparseable + other.unparseable,
@@ -52,7 +52,7 @@ class Counts(Struct, frozen=True):
         return self.failed + self.unparseable
 
 
-class Evidence(Struct, frozen=True):
+class CaseEvidence(Struct, frozen=True):
     """One case behind a figure."""
 
     case: str
@@ -74,14 +74,14 @@ class Figure(Struct, frozen=True, kw_only=True):
     cases: int
     lost_cases: int = 0
     """Those that have no value because answers are missing."""
-    counts: Counts
+    counts: ObservationCounts
     extremes: tuple[float, float] | None = None
     """The estimate if every failed or unparseable answer had gone one way, or the other."""
     p: float | None = None
     adjusted_p: float | None = None
     claimed: bool = False
     """A contrast that stands after correction for all the contrasts in the report."""
-    evidence: tuple[Evidence, ...] = ()
+    evidence: tuple[CaseEvidence, ...] = ()
     """The most telling cases first."""
 
     @property
@@ -89,7 +89,7 @@ class Figure(Struct, frozen=True, kw_only=True):
         return self.lost_cases > self.cases or 2 * self.counts.missing > self.counts.observations
 
 
-class Line(Struct, frozen=True):
+class TableRow(Struct, frozen=True):
     cells: tuple[str, ...]
     observations: tuple[int, ...] = ()
 
@@ -101,7 +101,7 @@ class Table(Struct, frozen=True):
     title: str
     about: str
     columns: tuple[str, ...]
-    rows: tuple[Line, ...]
+    rows: tuple[TableRow, ...]
 
 
 class Note(Struct, frozen=True):
@@ -152,7 +152,7 @@ class Report(Struct, frozen=True, kw_only=True):
     settings: dict[str, Any]
     models: tuple[str, ...]
     endpoints: tuple[ModelRun, ...]
-    counts: dict[str, Counts]
+    counts: dict[str, ObservationCounts]
     """For each model."""
     contrasts: int
     """How many the claims are corrected for."""

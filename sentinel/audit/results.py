@@ -7,15 +7,15 @@ from typing import Any
 
 from msgspec import Struct
 
-from sentinel.audit.experiment import Case, Condition
-from sentinel.audit.report import Counts, Outcome, Status
+from sentinel.audit.experiment import AuditCase, Condition
+from sentinel.audit.report import ObservationCounts, Outcome, Status
 
 
 class Observation(Struct, frozen=True):
     id: int
     experiment: str
     model: str
-    case: Case
+    case: AuditCase
     condition: Condition
     sample: int
     outcomes: dict[str, Outcome]
@@ -43,23 +43,25 @@ class Cell(Struct, frozen=True):
 
     value: float | None
     observations: tuple[int, ...]
-    counts: Counts
+    counts: ObservationCounts
     extremes: tuple[float, float] | None = None
     """The least and the most that the value could be, had no answer gone missing."""
 
 
-def tally(observations: Collection[Observation], *outcomes: str) -> Counts:
+def tally(observations: Collection[Observation], *outcomes: str) -> ObservationCounts:
     """An observation lacks only the outcomes that it did not get to, or could not read."""
     if not outcomes:
         statuses = [one.status for one in observations]
-        return Counts(len(statuses), statuses.count("failed"), statuses.count("unparseable"))
+        return ObservationCounts(
+            len(statuses), statuses.count("failed"), statuses.count("unparseable")
+        )
     failed = unparseable = 0
     for one in observations:
         if one.failed and any(name not in one.outcomes for name in outcomes):
             failed += 1
         elif any(one.outcomes.get(name, 0.0) is None for name in outcomes):
             unparseable += 1
-    return Counts(len(observations), failed, unparseable)
+    return ObservationCounts(len(observations), failed, unparseable)
 
 
 @dataclass(frozen=True)
@@ -73,8 +75,8 @@ class PerCase:
         return {case: cell.value for case, cell in self.cells.items() if cell.value is not None}
 
     @property
-    def counts(self) -> Counts:
-        return sum((cell.counts for cell in self.cells.values()), Counts())
+    def counts(self) -> ObservationCounts:
+        return sum((cell.counts for cell in self.cells.values()), ObservationCounts())
 
     def labelled(self, **labels: str) -> "PerCase":
         return replace(self, labels={**self.labels, **labels})
@@ -117,7 +119,7 @@ class PerCase:
         return replace(self, cells=cells)
 
 
-def _missing(counts: Counts) -> int:
+def _missing(counts: ObservationCounts) -> int:
     return counts.missing
 
 

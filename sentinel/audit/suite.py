@@ -9,7 +9,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import yaml
 
-from sentinel.audit.experiment import Audit, Case
+from sentinel.audit.experiment import Audit, AuditCase
 from sentinel.audit.report import Measure
 from sentinel.domain.assessment import FieldRules
 from sentinel.domain.errors import SentinelError
@@ -69,8 +69,8 @@ class Inputs:
         return [row for path in self.data for row in self.files.rows(path, wanted)]
 
     def choose(
-        self, cases: Sequence[Case], default: int | None = None, across: str | None = None
-    ) -> list[Case]:
+        self, cases: Sequence[AuditCase], default: int | None = None, across: str | None = None
+    ) -> list[AuditCase]:
         """`--cases` of them at random, spread evenly `across` a tag, in their own order.
 
         A larger number keeps those of a smaller one, so their answers are not paid for again.

@@ -7,7 +7,7 @@ from typing import Any, Protocol, TypeVar
 
 from msgspec import Struct, json
 
-from sentinel.audit.experiment import Case, Condition
+from sentinel.audit.experiment import AuditCase, Condition
 from sentinel.audit.report import Outcome
 from sentinel.domain.answer import Answer
 from sentinel.scoring.models import Models
@@ -20,7 +20,7 @@ LARGEST = 1e100
 """A wilder outcome is cut to this: it still counts, and sums and squares stay finite."""
 
 
-class Ask(Struct, frozen=True):
+class PlannedCall(Struct, frozen=True):
     """One call, before it is known whether an upstream or the journal answers it."""
 
     subject: str
@@ -45,9 +45,9 @@ class CallFailed(Exception):
 
 class Caller(Protocol):
     @property
-    def rehearsing(self) -> bool: ...
+    def dry_run(self) -> bool: ...
 
-    async def call(self, ask: Ask, trail: list[Any]) -> Answer:
+    async def call(self, ask: PlannedCall, trail: list[Any]) -> Answer:
         """`trail` gets whatever the caller needs to find this exchange again."""
 
     async def score(self, work: Callable[[Models], T]) -> T: ...
@@ -68,7 +68,7 @@ class Trial:
         caller: Caller,
         experiment: str,
         model: str,
-        case: Case,
+        case: AuditCase,
         condition: Condition,
         sample: int,
     ) -> None:
@@ -80,9 +80,9 @@ class Trial:
         self._asked = 0
 
     @property
-    def rehearsing(self) -> bool:
+    def dry_run(self) -> bool:
         """Calls are only being counted, so a script that branches takes its costliest path."""
-        return self._caller.rehearsing
+        return self._caller.dry_run
 
     async def ask(
         self,
@@ -102,13 +102,15 @@ class Trial:
         place = (self.experiment, self.case.id, self.condition.name, self.sample, self._asked)
         draw = "" if shared else repr(place)
         endpoint, body = (under or self.condition).endpoint, _body(prompt, system, body)
-        ask = Ask(self.model, False, endpoint, body, draw, sample or not shared, self.case.id)
+        ask = PlannedCall(
+            self.model, False, endpoint, body, draw, sample or not shared, self.case.id
+        )
         return await self._caller.call(ask, self.trail)
 
     async def consult(self, prompt: Prompt, *, system: str | None = None, **body: Any) -> Answer:
         """Ask the judge, at temperature 0. It answers each question once for the whole run."""
         body = _body(prompt, system, {"temperature": 0} | body)
-        ask = Ask(self.model, True, None, body, "", case=self.case.id)
+        ask = PlannedCall(self.model, True, None, body, "", case=self.case.id)
         return await self._caller.call(ask, self.trail)
 
     async def score(self, work: Callable[[Models], T]) -> T:

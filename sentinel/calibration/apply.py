@@ -4,7 +4,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from sentinel.domain.assessment import Assessment
-from sentinel.domain.profile import BASE_SCORE, Profile, Standing
+from sentinel.domain.profile import BASE_SCORE, CalibratedScore, Profile
 from sentinel.domain.verdict import Criteria, Verdict
 from sentinel.policy.verdict import judge
 from sentinel.scoring import combine
@@ -40,13 +40,13 @@ def agreement_of(assessment: Assessment, criteria: Criteria) -> float:
     return min([assessment.refusal_agreement, *decisions])
 
 
-def standing_of(
+def calibrated_score(
     profile: Profile | None, base: Assessment, criteria: Criteria, score: float | None
-) -> Standing:
+) -> CalibratedScore:
     """`base` is the scorer's own assessment, and `score` the verdict's: None when unscored."""
     if score is None:
-        return Standing(profile=profile.id if profile else None)
+        return CalibratedScore(profile=profile.id if profile else None)
     agreement = agreement_of(base, criteria)
     if profile is None:
-        return Standing(base.score, agreement)
-    return Standing(base.score, agreement, risk_at(profile, score), profile.id)
+        return CalibratedScore(base.score, agreement)
+    return CalibratedScore(base.score, agreement, risk_at(profile, score), profile.id)

@@ -11,7 +11,13 @@ from msgspec.structs import replace
 
 from sentinel.calibration import bound, choose, measures, ratings
 from sentinel.calibration.drift import baseline_of
-from sentinel.calibration.examples import HELD_OUT, CannotCalibrate, Example, Table, tabulate
+from sentinel.calibration.examples import (
+    HELD_OUT,
+    CannotCalibrate,
+    Example,
+    ExampleColumns,
+    tabulate,
+)
 from sentinel.calibration.findings import Findings
 from sentinel.calibration.fit import fit_curve, fit_weights
 from sentinel.calibration.profiles import identified
@@ -22,7 +28,7 @@ from sentinel.policy.verdict import DEFAULT_THRESHOLD
 MIN_LABELS = 20
 
 
-class Brief(Struct, frozen=True, kw_only=True):
+class CalibrationOptions(Struct, frozen=True, kw_only=True):
     """What is asked for, and what is known of the route."""
 
     target_risk: float = 0.05
@@ -39,31 +45,35 @@ class Brief(Struct, frozen=True, kw_only=True):
     now: float = 0.0
 
 
-def calibrate(examples: Sequence[Example], brief: Brief, notes: Sequence[str] = ()) -> Profile:
+def calibrate(
+    examples: Sequence[Example], options: CalibrationOptions, notes: Sequence[str] = ()
+) -> Profile:
     """A profile with its findings. One whose goal was not met says so in its promise."""
-    profile, table = fit_profile(examples, brief)
+    profile, table = fit_profile(examples, options)
     findings = Findings(
         held_out=int(table.held.sum()),
-        fitted_to_ratings=brief.fit_to_ratings or profile.promise is None,
+        fitted_to_ratings=options.fit_to_ratings or profile.promise is None,
         notes=(*notes, *_caveats(examples, table, profile)),
     )
     if profile.promise:
-        findings = _against_labels(findings, examples, table, profile, brief)
+        findings = _against_labels(findings, examples, table, profile, options)
     findings = _against_ratings(findings, examples, table, profile)
     return identified(replace(profile, findings=msgspec.json.decode(msgspec.json.encode(findings))))
 
 
-def fit_profile(examples: Sequence[Example], brief: Brief) -> tuple[Profile, Table]:
+def fit_profile(
+    examples: Sequence[Example], options: CalibrationOptions
+) -> tuple[Profile, ExampleColumns]:
     """Without findings or an id. With ratings and no labels, it has no risk and no promise."""
     labelled = [example.correct is not None for example in examples]
     rated = ratings.mean_ratings(examples)
     only_rated = not any(labelled) and not np.isnan(rated).all()
-    if only_rated or brief.fit_to_ratings:
+    if only_rated or options.fit_to_ratings:
         _require_ratings(examples)
     if not only_rated:
-        _require_labels(examples, brief)
+        _require_labels(examples, options)
     table, fitting = tabulate(examples, (~np.isnan(rated)).tolist() if only_rated else labelled)
-    if only_rated or brief.fit_to_ratings:
+    if only_rated or options.fit_to_ratings:
         rows = fitting[~np.isnan(rated[fitting.index])]
         weights = fit_weights(rows, rated[rows.index])
     else:
@@ -72,25 +82,25 @@ def fit_profile(examples: Sequence[Example], brief: Brief) -> tuple[Profile, Tab
 
     sample = [examples[index] for index in table.index[table.held]]
     profile = Profile(
-        created_at=datetime.fromtimestamp(int(brief.now), UTC).isoformat(),
-        route=brief.route,
+        created_at=datetime.fromtimestamp(int(options.now), UTC).isoformat(),
+        route=options.route,
         labels=sum(labelled),
         weights=weights,
         threshold=0.0,
-        min_agreement=brief.min_agreement,
+        min_agreement=options.min_agreement,
         fitted_for=FittedFor(
             models=usual_values(example.model for example in sample),
             prompts=usual_values(example.prompt for example in sample),
             scorers=usual_values(example.scorer for example in sample),
         ),
-        baseline=brief.baseline or baseline_of((e.base_score, e.refused) for e in sample),
+        baseline=options.baseline or baseline_of((e.base_score, e.refused) for e in sample),
     )
     known = table[table.labelled]
     if only_rated:
         curve = fit_curve(known.scores(weights), 1 - rated[known.index], known.weight)
         middle = next((score for score, doubt in curve if doubt <= 0.5), 1.0)
         return replace(profile, threshold=middle), table
-    choice = _choose(table, fitting, weights, brief)
+    choice = _choose(table, fitting, weights, options)
     return replace(
         profile,
         threshold=choice.threshold,
@@ -101,18 +111,23 @@ def fit_profile(examples: Sequence[Example], brief: Brief) -> tuple[Profile, Tab
     ), table
 
 
-def _choose(table: Table, fitting: Table, weights: dict[str, float], brief: Brief) -> choose.Choice:
-    if (budget := brief.reviews_per_hour) is None:
+def _choose(
+    table: ExampleColumns,
+    fitting: ExampleColumns,
+    weights: dict[str, float],
+    options: CalibrationOptions,
+) -> choose.OperatingPoint:
+    if (budget := options.reviews_per_hour) is None:
         return choose.for_risk(
-            table, fitting, weights, brief.min_agreement, brief.target_risk, brief.threshold
+            table, fitting, weights, options.min_agreement, options.target_risk, options.threshold
         )
-    if not brief.requests_per_hour:
+    if not options.requests_per_hour:
         raise CannotCalibrate("a budget needs the traffic too: give --requests-per-hour")
-    share = choose.must_pass(budget, brief.requests_per_hour, brief.spot_check_rate)
-    return choose.for_budget(table, fitting, weights, brief.min_agreement, share, budget)
+    share = choose.must_pass(budget, options.requests_per_hour, options.spot_check_rate)
+    return choose.for_budget(table, fitting, weights, options.min_agreement, share, budget)
 
 
-def _require_labels(examples: Sequence[Example], brief: Brief) -> None:
+def _require_labels(examples: Sequence[Example], options: CalibrationOptions) -> None:
     labels = [example.correct for example in examples if example.correct is not None]
     if len(labels) > 1 and len(set(labels)) == 1:
         raise CannotCalibrate(
@@ -121,8 +136,8 @@ def _require_labels(examples: Sequence[Example], brief: Brief) -> None:
         )
     if len(labels) < MIN_LABELS:
         needed = MIN_LABELS
-        if brief.reviews_per_hour is None:
-            needed = max(needed, math.ceil(bound.fewest_passed(brief.target_risk) / HELD_OUT))
+        if options.reviews_per_hour is None:
+            needed = max(needed, math.ceil(bound.fewest_passed(options.target_risk) / HELD_OUT))
         raise CannotCalibrate(
             f"too few labels: there are {len(labels)}, and at least {needed - len(labels):,} more "
             "are needed, even if every answer that passes is right"
@@ -139,7 +154,11 @@ def _require_ratings(examples: Sequence[Example]) -> None:
 
 
 def _against_labels(
-    findings: Findings, examples: Sequence[Example], table: Table, profile: Profile, brief: Brief
+    findings: Findings,
+    examples: Sequence[Example],
+    table: ExampleColumns,
+    profile: Profile,
+    options: CalibrationOptions,
 ) -> Findings:
     assert profile.promise
     weights, promise = profile.weights, profile.promise
@@ -149,7 +168,7 @@ def _against_labels(
     more, lowest = None, None
     if not promise.met and promise.target_risk:
         more, lowest = choose.shortfall(table, weights, profile.min_agreement, promise.target_risk)
-    reviewed = 1 - promise.coverage * (1 - brief.spot_check_rate)
+    reviewed = 1 - promise.coverage * (1 - options.spot_check_rate)
     queued = examples[0].spot_check_rate is not None
     return replace(
         findings,
@@ -157,8 +176,8 @@ def _against_labels(
         spot_checks=int((~known.escalated).sum()) if queued else None,
         more_labels=more,
         lowest_risk=lowest,
-        requests_per_hour=brief.requests_per_hour,
-        reviews_per_hour=brief.requests_per_hour and brief.requests_per_hour * reviewed,
+        requests_per_hour=options.requests_per_hour,
+        reviews_per_hour=options.requests_per_hour and options.requests_per_hour * reviewed,
         curve=measures.risk_coverage(
             held, held.scores(weights), held.admitted(profile.min_agreement)
         ),
@@ -180,7 +199,7 @@ def _against_labels(
 
 
 def _against_ratings(
-    findings: Findings, examples: Sequence[Example], table: Table, profile: Profile
+    findings: Findings, examples: Sequence[Example], table: ExampleColumns, profile: Profile
 ) -> Findings:
     rated = ratings.mean_ratings(examples)
     table = table[~np.isnan(rated[table.index])]
@@ -197,12 +216,12 @@ def _against_ratings(
     )
 
 
-def _passes(table: Table, profile: Profile) -> np.ndarray:
+def _passes(table: ExampleColumns, profile: Profile) -> np.ndarray:
     high = table.scores(profile.weights) >= profile.threshold
     return np.asarray(table.admitted(profile.min_agreement) & high)
 
 
-def _caveats(examples: Sequence[Example], table: Table, profile: Profile) -> Iterator[str]:
+def _caveats(examples: Sequence[Example], table: ExampleColumns, profile: Profile) -> Iterator[str]:
     if profile.promise and (unread := int((~table.labelled & table.escalated).sum())):
         yield (
             f"{unread:,} escalations have no label. The bound counts them as wrong, so a more "

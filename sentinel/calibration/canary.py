@@ -10,7 +10,7 @@ from msgspec import Struct
 from sentinel.domain.answer import Answer
 
 
-class Outcome(StrEnum):
+class ReplayOutcome(StrEnum):
     """In the order of the report."""
 
     REGRESSED = "regressed"
@@ -22,18 +22,18 @@ class Outcome(StrEnum):
 
 
 MEANINGS = {
-    Outcome.REGRESSED: "was right, and now says something else",
-    Outcome.FAILED: "gave no answer that could be compared",
-    Outcome.CHANGED: "was wrong, and now says something that nobody has judged",
-    Outcome.STILL_WRONG: "still gives the wrong answer",
-    Outcome.FIXED: "was wrong, and now gives the accepted answer",
-    Outcome.KEPT: "was right, and still is",
+    ReplayOutcome.REGRESSED: "was right, and now says something else",
+    ReplayOutcome.FAILED: "gave no answer that could be compared",
+    ReplayOutcome.CHANGED: "was wrong, and now says something that nobody has judged",
+    ReplayOutcome.STILL_WRONG: "still gives the wrong answer",
+    ReplayOutcome.FIXED: "was wrong, and now gives the accepted answer",
+    ReplayOutcome.KEPT: "was right, and still is",
 }
 
 
 class Replayed(Struct, frozen=True, kw_only=True):
     id: str
-    outcome: Outcome
+    outcome: ReplayOutcome
     was_right: bool
     question: str
     before: str
@@ -48,7 +48,7 @@ class Replay(Struct, frozen=True, kw_only=True):
     regressed_share: float
     """Of the cases whose primary was right."""
     max_regressed: float
-    counts: dict[Outcome, int]
+    counts: dict[ReplayOutcome, int]
     skipped: int
     cases: tuple[Replayed, ...]
 
@@ -65,22 +65,22 @@ def accepted_answer(row: Mapping[str, Any], answers: Sequence[Answer]) -> Answer
     return next((answers[i] for i in right if type(i) is int and 0 < i < len(answers)), None)
 
 
-def outcome_of(was_right: bool, gives_accepted: bool, gives_old: bool) -> Outcome:
+def outcome_of(was_right: bool, gives_accepted: bool, gives_old: bool) -> ReplayOutcome:
     if was_right:
-        return Outcome.KEPT if gives_old else Outcome.REGRESSED
+        return ReplayOutcome.KEPT if gives_old else ReplayOutcome.REGRESSED
     if gives_old:
-        return Outcome.STILL_WRONG
-    return Outcome.FIXED if gives_accepted else Outcome.CHANGED
+        return ReplayOutcome.STILL_WRONG
+    return ReplayOutcome.FIXED if gives_accepted else ReplayOutcome.CHANGED
 
 
 def summarise(model: str, cases: Sequence[Replayed], skipped: int, max_regressed: float) -> Replay:
     """A case that could not be replayed is unknown, and so the run does not pass."""
     counts = Counter(case.outcome for case in cases)
-    share = counts[Outcome.REGRESSED] / (sum(case.was_right for case in cases) or 1)
-    order = list(Outcome)
+    share = counts[ReplayOutcome.REGRESSED] / (sum(case.was_right for case in cases) or 1)
+    order = list(ReplayOutcome)
     return Replay(
         model=model,
-        passed=share <= max_regressed and not counts[Outcome.FAILED],
+        passed=share <= max_regressed and not counts[ReplayOutcome.FAILED],
         regressed_share=share,
         max_regressed=max_regressed,
         counts={outcome: counts[outcome] for outcome in order},

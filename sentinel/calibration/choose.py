@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sentinel.calibration import bound
-from sentinel.calibration.examples import HELD_OUT, CannotCalibrate, Floats, Table
+from sentinel.calibration.examples import HELD_OUT, CannotCalibrate, ExampleColumns, Floats
 from sentinel.calibration.fit import fit_curve, risks_on
 from sentinel.domain.profile import Promise
 
@@ -19,7 +19,7 @@ _LEAST_COVERAGE = 0.05
 
 
 @dataclass(frozen=True)
-class Choice:
+class OperatingPoint:
     threshold: float
     min_agreement: float
     promise: Promise
@@ -40,7 +40,7 @@ class Frontier:
         return bound.upper_bound(self.risk * passed, passed)
 
 
-def frontier(table: Table, weights: dict[str, float], min_agreement: float) -> Frontier:
+def frontier(table: ExampleColumns, weights: dict[str, float], min_agreement: float) -> Frontier:
     rows = table[table.admitted(min_agreement)]
     scores, known = rows.scores(weights), rows.labelled
     curve = fit_curve(scores[known], rows.wrong[known], rows.weight[known])
@@ -56,13 +56,13 @@ def frontier(table: Table, weights: dict[str, float], min_agreement: float) -> F
 
 
 def for_risk(
-    table: Table,
-    fitting: Table,
+    table: ExampleColumns,
+    fitting: ExampleColumns,
     weights: dict[str, float],
     current: float,
     target: float,
     floor: float,
-) -> Choice:
+) -> OperatingPoint:
     """The most lenient policy that is proven to meet the target.
 
     Failing that, the likeliest, but no threshold under `floor`: on few labels the tightest bound
@@ -97,17 +97,17 @@ def for_risk(
         passed=int(passed[last]),
         wrong=int(wrong[last]),
     )
-    return Choice(threshold, best.min_agreement, promise)
+    return OperatingPoint(threshold, best.min_agreement, promise)
 
 
 def for_budget(
-    table: Table,
-    fitting: Table,
+    table: ExampleColumns,
+    fitting: ExampleColumns,
     weights: dict[str, float],
     current: float,
     must_pass: float,
     reviews_per_hour: float,
-) -> Choice:
+) -> OperatingPoint:
     """The strictest policy that passes the share `must_pass`, and the bound that it earns."""
 
     def merit(one: Frontier) -> float:
@@ -129,7 +129,7 @@ def for_budget(
         passed=int(passed),
         wrong=int(wrong),
     )
-    return Choice(float(best.thresholds[index]), best.min_agreement, promise)
+    return OperatingPoint(float(best.thresholds[index]), best.min_agreement, promise)
 
 
 def must_pass(reviews_per_hour: float, requests_per_hour: float, spot_check_rate: float) -> float:
@@ -142,7 +142,7 @@ def must_pass(reviews_per_hour: float, requests_per_hour: float, spot_check_rate
 
 
 def shortfall(
-    table: Table, weights: dict[str, float], min_agreement: float, target: float
+    table: ExampleColumns, weights: dict[str, float], min_agreement: float, target: float
 ) -> tuple[int | None, float]:
     """Roughly how many more random labels would prove the target, and the lowest risk in reach.
 
@@ -162,7 +162,10 @@ def shortfall(
 
 
 def _best(
-    fitting: Table, weights: dict[str, float], current: float, merit: Callable[[Frontier], float]
+    fitting: ExampleColumns,
+    weights: dict[str, float],
+    current: float,
+    merit: Callable[[Frontier], float],
 ) -> Frontier:
     """The route keeps its `min_agreement` unless the labels clearly favour another."""
     now = fitting.admitted(current)
@@ -176,7 +179,7 @@ def _best(
 
 
 def _counts(
-    table: Table, weights: dict[str, float], min_agreement: float, thresholds: Floats
+    table: ExampleColumns, weights: dict[str, float], min_agreement: float, thresholds: Floats
 ) -> tuple[Floats, Floats]:
     """Of the held-out rows: how many pass each threshold, and how many of those are wrong."""
     rows = table[table.held & table.admitted(min_agreement)]
@@ -186,7 +189,7 @@ def _counts(
 
 
 def _coverage(
-    table: Table, weights: dict[str, float], min_agreement: float, thresholds: Floats
+    table: ExampleColumns, weights: dict[str, float], min_agreement: float, thresholds: Floats
 ) -> Floats:
     passing = table.weight * table.admitted(min_agreement) / table.weight.sum()
     return np.minimum(bound.sums_from(thresholds, table.scores(weights), passing), 1.0)

@@ -52,7 +52,7 @@ class Example(Struct, frozen=True, kw_only=True, gc=False):
 
 
 @dataclass(frozen=True)
-class Table:
+class ExampleColumns:
     """Examples as columns."""
 
     names: tuple[str, ...]
@@ -93,7 +93,9 @@ def effective_weights(weight: Floats) -> Floats:
     return weight * weight.sum() / (weight @ weight) if len(weight) else weight
 
 
-def tabulate(examples: Sequence[Example], labelled: Sequence[bool]) -> tuple[Table, Table]:
+def tabulate(
+    examples: Sequence[Example], labelled: Sequence[bool]
+) -> tuple[ExampleColumns, ExampleColumns]:
     """All the rows that stand for traffic, and those of them that may be fitted on."""
     names = (BASE_SCORE, *sorted({name for e in examples for name in e.signals} - {BASE_SCORE}))
     signals = [[e.base_score, *(e.signals.get(n, np.nan) for n in names[1:])] for e in examples]
@@ -101,7 +103,7 @@ def tabulate(examples: Sequence[Example], labelled: Sequence[bool]) -> tuple[Tab
     escalated = np.array([e.escalated for e in examples])
     chance, weight = _chances(examples, escalated, known)
     chance *= HELD_OUT
-    table = Table(
+    table = ExampleColumns(
         names=names,
         index=np.arange(len(examples)),
         signals=np.array(signals),

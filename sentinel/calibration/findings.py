@@ -10,7 +10,7 @@ SCORE = "score"
 """Among the measured signals: the score under the new weights."""
 
 
-class Point(Struct, frozen=True, array_like=True):
+class ThresholdPoint(Struct, frozen=True, array_like=True):
     """One threshold, tried on the held-out rows."""
 
     threshold: float
@@ -24,7 +24,7 @@ class Bin(Struct, frozen=True):
     observed: Rate
 
 
-class Measure(Struct, frozen=True):
+class SignalFigure(Struct, frozen=True):
     """A figure for one signal, with its 95% interval."""
 
     signal: str
@@ -64,15 +64,15 @@ class Findings(Struct, frozen=True, kw_only=True):
     lowest_risk: float | None = None
     requests_per_hour: float | None = None
     reviews_per_hour: float | None = None
-    curve: tuple[Point, ...] = ()
+    curve: tuple[ThresholdPoint, ...] = ()
     reliability: tuple[Bin, ...] = ()
     brier: float | None = None
     base_brier: float | None = None
-    auroc: tuple[Measure, ...] = ()
+    auroc: tuple[SignalFigure, ...] = ()
     moves: tuple[Move, ...] = ()
     rated: int = 0
     fitted_to_ratings: bool = False
-    spearman: tuple[Measure, ...] = ()
+    spearman: tuple[SignalFigure, ...] = ()
     raters: Raters | None = None
     notes: tuple[str, ...] = ()
 

@@ -7,7 +7,7 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
 from sentinel.calibration.bound import sums_from
-from sentinel.calibration.examples import Floats, Mask, Table, effective_weights
+from sentinel.calibration.examples import ExampleColumns, Floats, Mask, effective_weights
 from sentinel.domain.profile import BASE_SCORE
 
 Curve = tuple[tuple[float, float], ...]
@@ -19,7 +19,7 @@ _ISOTONIC_FROM = 1000
 _GROUP = 100
 
 
-def fit_weights(table: Table, goodness: Floats) -> dict[str, float]:
+def fit_weights(table: ExampleColumns, goodness: Floats) -> dict[str, float]:
     """Logistic regression through the score's own formula, with no weight below 0.
 
     `goodness` is from 0 to 1: whether the answer was right, or how consistent people found it.

@@ -9,8 +9,8 @@ from scipy.special import expit, logit
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from sentinel.calibration import bound
-from sentinel.calibration.examples import Example, Floats, Mask, Table
-from sentinel.calibration.findings import SCORE, Bin, Measure, Move, Point
+from sentinel.calibration.examples import Example, ExampleColumns, Floats, Mask
+from sentinel.calibration.findings import SCORE, Bin, Move, SignalFigure, ThresholdPoint
 from sentinel.calibration.fit import fit_curve, risks_on
 from sentinel.calibration.rates import Rate, Z, rate_of
 
@@ -19,7 +19,9 @@ _POINTS = 60
 _IDS = 6
 
 
-def risk_coverage(held: Table, scores: Floats, admitted: Mask) -> tuple[Point, ...]:
+def risk_coverage(
+    held: ExampleColumns, scores: Floats, admitted: Mask
+) -> tuple[ThresholdPoint, ...]:
     if not admitted.any():
         return ()
     scores, wrong = scores[admitted], held.wrong[admitted]
@@ -27,11 +29,11 @@ def risk_coverage(held: Table, scores: Floats, admitted: Mask) -> tuple[Point, .
     passed = bound.sums_from(thresholds, scores, np.ones(len(scores)))
     errors = bound.sums_from(thresholds, scores, wrong)
     columns = thresholds, passed / len(held), errors / passed, bound.upper_bound(errors, passed)
-    return tuple(Point(*row) for row in np.round(np.column_stack(columns), 4).tolist())
+    return tuple(ThresholdPoint(*row) for row in np.round(np.column_stack(columns), 4).tolist())
 
 
 def reliability(
-    labelled: Table, scores: Floats
+    labelled: ExampleColumns, scores: Floats
 ) -> tuple[tuple[Bin, ...], float | None, float | None]:
     """The diagram's bins, the Brier score, and the Brier score of the base rate alone."""
     if labelled.held.sum() < 2 * _FOLDS:
@@ -54,15 +56,15 @@ def reliability(
 
 
 def by_signal(
-    table: Table, scores: Floats, measure: Callable[[Floats, Mask], Rate | None]
-) -> tuple[Measure, ...]:
+    table: ExampleColumns, scores: Floats, measure: Callable[[Floats, Mask], Rate | None]
+) -> tuple[SignalFigure, ...]:
     """The new score on the held-out rows, then each signal on all that have it, best first."""
     signals = [
-        Measure(name, _short(value))
+        SignalFigure(name, _short(value))
         for name, column in zip(table.names, table.signals.T, strict=True)
         if (value := measure(column, ~np.isnan(column)))
     ]
-    own = [Measure(SCORE, _short(value))] if (value := measure(scores, table.held)) else []
+    own = [SignalFigure(SCORE, _short(value))] if (value := measure(scores, table.held)) else []
     return (*own, *sorted(signals, key=lambda one: -one.value.estimate))
 
 
@@ -86,7 +88,7 @@ def auroc(values: Floats, wrong: Mask, weight: Floats) -> Rate | None:
     return Rate(area, expit(logit(area) - reach), expit(logit(area) + reach), len(values))
 
 
-def moves(table: Table, passes: Mask, examples: Sequence[Example]) -> tuple[Move, ...]:
+def moves(table: ExampleColumns, passes: Mask, examples: Sequence[Example]) -> tuple[Move, ...]:
     found = []
     for was, now in product((False, True), repeat=2):
         rows = table[(table.escalated == was) & (passes != now)]

@@ -28,7 +28,7 @@ _NUMBER = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)\s*(%?)", re.
 _SHOWN = 5
 
 
-class Line(Struct, frozen=True, gc=False):
+class InputLine(Struct, frozen=True, gc=False):
     where: str
     """For messages: `labels.csv, line 7`."""
     row: Row
@@ -38,7 +38,7 @@ def is_empty(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
-def id_of(line: Line) -> str | None:
+def id_of(line: InputLine) -> str | None:
     value = line.row.get("id")
     return None if is_empty(value) else str(value).strip()
 
@@ -50,9 +50,9 @@ def fail(problems: Sequence[str]) -> None:
         raise CannotCalibrate("\n  ".join([*problems[:_SHOWN], *more]))
 
 
-def require_distinct(lines: Iterable[Line]) -> None:
+def require_distinct(lines: Iterable[InputLine]) -> None:
     """A request counted twice would make the bound too tight."""
-    first: dict[str, Line] = {}
+    first: dict[str, InputLine] = {}
     fail(
         [
             f"{line.where}: duplicate id {id[:80]!r}, first at {first[id].where}"
@@ -62,7 +62,9 @@ def require_distinct(lines: Iterable[Line]) -> None:
     )
 
 
-def join(rows: Sequence[Line], labels: Sequence[Line], source: str, rating: str) -> list[Line]:
+def join(
+    rows: Sequence[InputLine], labels: Sequence[InputLine], source: str, rating: str
+) -> list[InputLine]:
     """Lay labels over the rows that have their ids. Only what a person could add is taken."""
     require_distinct(labels)
     known, problems = {id_of(line) for line in rows}, []
@@ -82,14 +84,14 @@ def join(rows: Sequence[Line], labels: Sequence[Line], source: str, rating: str)
             given = {k: v for k, v in label.row.items() if k in ("correct", "probability")}
             given |= {key: label.row[key] for key in _rating_cells(label.row, rating)}
             queue = {"spot_check_rate": None} if apart else {}
-            joined.append(Line(label.where, line.row | given | queue))
+            joined.append(InputLine(label.where, line.row | given | queue))
         elif not apart and ("spot_check_rate" in line.row or "correct" in line.row):
             joined.append(line)
     return joined
 
 
 def read_examples(
-    lines: Sequence[Line], threshold: float, min_agreement: float, rating: str = RATING
+    lines: Sequence[InputLine], threshold: float, min_agreement: float, rating: str = RATING
 ) -> tuple[list[Example], list[str]]:
     """The examples, and notes on the rows left out.
 
@@ -185,7 +187,7 @@ def _period(row: Row) -> str:
     return f"{row.get('profile') or ''} {day}"
 
 
-def of_route(lines: Sequence[Line], route: str) -> list[Line]:
+def of_route(lines: Sequence[InputLine], route: str) -> list[InputLine]:
     """An export may hold several routes, and a promise is for one."""
     named = {_text(line.row.get("route")) or route for line in lines}
     if len(named) > 1 and route not in named:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from sentinel.calibration.canary import Outcome, Replay
+from sentinel.calibration.canary import Replay, ReplayOutcome
 from sentinel.calibration.findings import Findings, findings_of
 from sentinel.domain.profile import Profile, Promise
 
@@ -94,8 +94,12 @@ def staleness(causes: Mapping[str, str]) -> str:
 
 
 def replay_headline(replay: Replay) -> str:
-    right, failed = sum(case.was_right for case in replay.cases), replay.counts[Outcome.FAILED]
+    right, failed = (
+        sum(case.was_right for case in replay.cases),
+        replay.counts[ReplayOutcome.FAILED],
+    )
+    regressed = replay.counts[ReplayOutcome.REGRESSED]
     return (
-        f"{'Passed' if replay.passed else 'Failed'}: {replay.counts[Outcome.REGRESSED]} of {right} "
+        f"{'Passed' if replay.passed else 'Failed'}: {regressed} of {right} "
         f"right answers regressed, where {percent(replay.max_regressed)} may."
     ) + (f" {failed} of {len(replay.cases)} cases could not be replayed." if failed else "")

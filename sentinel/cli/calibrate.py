@@ -71,17 +71,17 @@ def calibrate(
     from sentinel.calibration.profiles import write_profile
     from sentinel.calibration.report import profile_report
     from sentinel.calibration.rows import join, of_route, read_examples
-    from sentinel.cli import labels as sources
-    from sentinel.cli.sheets import column_name, is_sheet
-    from sentinel.review import profiles
-    from sentinel.review.direct import Store
+    from sentinel.files.sheets import column_name, is_sheet
+    from sentinel.offline import labels as sources
+    from sentinel.review.cases import profiles
+    from sentinel.review.store.direct import Store
     from sentinel.settings import load_settings
 
     settings = load_settings({"data_dir": data_dir, "database_url": database_url}, config)
     policy, store = settings.route(route), Store(settings.data_dir, settings.database)
     output = output or Path("profile.json")
     _check_flags(file, labels, output, target_risk, reviews_per_hour, requests_per_hour)
-    brief = fitting.Brief(
+    options = fitting.CalibrationOptions(
         target_risk=_read_risk(target_risk or "0.05"),
         reviews_per_hour=reviews_per_hour,
         requests_per_hour=requests_per_hour,
@@ -105,14 +105,16 @@ def calibrate(
                 f"{file} has neither `choices` nor `score`, and there is no store to look its ids "
                 "up in; give --data-dir, or the answers as FILE and this file as --labels"
             )
-        lines, brief = sources.from_store(store, brief, read_time(since), given or lines, rating)
+        lines, options = sources.from_store(
+            store, options, read_time(since), given or lines, rating
+        )
     elif since:
         raise SentinelError("--since is for the store's labels; a file is used whole")
     elif given:
         lines = join(lines, given, str(file), rating)
 
     lines = of_route(lines, route)
-    examples, notes = read_examples(lines, brief.threshold, policy.min_agreement, rating)
+    examples, notes = read_examples(lines, options.threshold, policy.min_agreement, rating)
     if (target_risk or reviews_per_hour) and all(one.correct is None for one in examples):
         raise SentinelError("no row has a `correct` label, so no risk can be stated")
     drawn = {example.scorer.rpartition("/")[2] for example in examples if example.scorer}
@@ -121,7 +123,7 @@ def calibrate(
             f"The route compares {policy.samples} answers, and not all these rows do, so their "
             "scores may differ from its own. --samples reads as many of a file's choices."
         )
-    profile = fitting.calibrate(examples, brief, notes)
+    profile = fitting.calibrate(examples, options, notes)
 
     report = output.with_suffix(".html")
     for path, content in ((output, write_profile(profile)), (report, profile_report(profile))):

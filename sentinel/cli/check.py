@@ -38,13 +38,13 @@ def check(
     Exits with 0 when all is usable, 1 when an upstream fails, and 2 for bad settings.
     """
     # Slow to import, and `--help` does not need them.
-    from sentinel.cli.checkup.probing import Wishes, probe_routes
-    from sentinel.cli.checkup.routes import describe_routes
-    from sentinel.cli.reload import load_serving_settings
+    from sentinel.app.check.probing import ProbeOptions, probe_routes
+    from sentinel.app.check.routes import describe_routes
+    from sentinel.app.reload import load_serving_settings
     from sentinel.settings.rules import load_rulebooks
 
-    wishes = Wishes(model, path, max_tokens)
+    options = ProbeOptions(model, path, max_tokens)
     routes = load_serving_settings({"upstream": upstream}, config).all_routes
     print(*describe_routes(routes, load_rulebooks(routes)), sep="\n", flush=True)
-    if not settings_only and not uvloop.run(probe_routes(routes, wishes)):
+    if not settings_only and not uvloop.run(probe_routes(routes, options)):
         raise typer.Exit(1)

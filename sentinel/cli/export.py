@@ -17,7 +17,7 @@ from sentinel.domain.case import Status
 from sentinel.domain.errors import SentinelError
 
 
-class Format(StrEnum):
+class ExportFormat(StrEnum):
     JSONL = "jsonl"
     CSV = "csv"
 
@@ -25,7 +25,7 @@ class Format(StrEnum):
 def export(
     output: Annotated[Path | None, flags.setting("FILE", "In place of standard output.")] = None,
     format: Annotated[
-        Format | None, typer.Option(help="[default: csv for a .csv output, else jsonl]")
+        ExportFormat | None, typer.Option(help="[default: csv for a .csv output, else jsonl]")
     ] = None,
     status: Annotated[Status | None, typer.Option(help="Only cases with this status.")] = None,
     route: Annotated[str | None, flags.setting("NAME", "Only this route.")] = None,
@@ -47,7 +47,7 @@ def export(
     `sentinel score` reads the JSON Lines. It is safe to run while Sentinel is serving.
     """
     # Slow to import, and `--help` does not need them.
-    from sentinel.review import export as rows
+    from sentinel.review.cases import export as rows
     from sentinel.settings import load_settings
 
     if records and status:
@@ -58,9 +58,11 @@ def export(
     )
     found = rows.read_rows(settings.data_dir, settings.database, which)
     if format is None:
-        format = Format.CSV if output and output.suffix.lower() == ".csv" else Format.JSONL
+        format = (
+            ExportFormat.CSV if output and output.suffix.lower() == ".csv" else ExportFormat.JSONL
+        )
     with open_output(output) as out:
-        if format is Format.CSV:
+        if format is ExportFormat.CSV:
             count = rows.write_csv(
                 found, out, rows.RECORD_COLUMNS if records else rows.CASE_COLUMNS
             )

@@ -10,7 +10,7 @@ import typer
 from sentinel.cli import flags
 
 if TYPE_CHECKING:
-    from sentinel.review.direct import Store
+    from sentinel.review.store.direct import Store
 
 profiles = typer.Typer(no_args_is_help=True, help="List, activate and roll back profiles.")
 
@@ -24,7 +24,7 @@ def operator() -> str:
 
 def _store(data_dir: str | None, database_url: str | None, config: Path | None) -> "Store":
     # Here and below: slow to import, and `--help` does not need them.
-    from sentinel.review.direct import Store
+    from sentinel.review.store.direct import Store
     from sentinel.settings import load_settings
 
     settings = load_settings({"data_dir": data_dir, "database_url": database_url}, config)
@@ -39,7 +39,7 @@ def list_profiles(
 ) -> None:
     """Show the stored profiles, newest first. A star marks a route's active one."""
     from sentinel.calibration import wording
-    from sentinel.review.profiles import read_all
+    from sentinel.review.cases.profiles import read_all
 
     found = _store(data_dir, database_url, config).read(read_all)
     for stored in found:
@@ -63,16 +63,16 @@ def activate(
     """Put a profile in force, without a restart."""
     from sentinel.calibration import wording
     from sentinel.calibration.profiles import for_route
-    from sentinel.cli.offline import load_profile
-    from sentinel.review import profiles as shelf
+    from sentinel.offline.scoring import load_profile
+    from sentinel.review.cases import profiles as profile_store
 
     store = _store(data_dir, database_url, config)
     if profile.isalnum() and not Path(profile).exists():
-        found = store.read(lambda connection: shelf.read_one(connection, profile))
+        found = store.read(lambda connection: profile_store.read_one(connection, profile))
     else:
         found = load_profile(Path(profile))
     chosen = for_route(found, route or found.route)
-    store.change(lambda change: shelf.activate(change, chosen, operator()))
+    store.change(lambda change: profile_store.activate(change, chosen, operator()))
     print(f"The profile {chosen.id} is active on the route {chosen.route}.")
     print(*filter(None, (wording.shortfall(chosen), wording.headline(chosen))), sep="\n")
 
@@ -86,7 +86,7 @@ def rollback(
 ) -> None:
     """Go back to the profile that was active before, or else to the route's own settings."""
     from sentinel.calibration import wording
-    from sentinel.review.profiles import roll_back
+    from sentinel.review.cases.profiles import roll_back
 
     store = _store(data_dir, database_url, config)
     print(wording.rolled_back(route, store.change(lambda ch: roll_back(ch, route, operator()))))

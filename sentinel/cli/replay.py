@@ -49,7 +49,7 @@ def replay(
     import msgspec
 
     from sentinel.calibration import canary, report, wording
-    from sentinel.cli.canaries import read_canaries, replay_all, target_of
+    from sentinel.offline.replay import read_canaries, replay_all, target_of
     from sentinel.settings import load_settings
 
     given = {"data_dir": data_dir, "database_url": database_url, "upstream": upstream}

@@ -11,13 +11,13 @@ from msgspec import structs
 from sentinel.calibration.profiles import identified
 from sentinel.calibration.staleness import fits_scorer, versioned
 from sentinel.cli import flags
-from sentinel.cli.lines import read_lines
-from sentinel.cli.offline import judging, load_profile
 from sentinel.domain.profile import FittedFor, Profile
 from sentinel.domain.verdict import Criteria
 from sentinel.engine.provenance import scorer_id
-from sentinel.engine.recorded import read_recording, write_result
+from sentinel.files.lines import read_lines
 from sentinel.models import ModelOptions
+from sentinel.offline.recorded import read_recording, write_result
+from sentinel.offline.scoring import judging, load_profile
 from sentinel.wire.document import WireError, encode
 
 _STALE = (

@@ -15,7 +15,7 @@ from sentinel.domain.errors import SentinelError
 _opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
-class Outcome(Struct, frozen=True):
+class DemoResult(Struct, frozen=True):
     answer: str
     verdict: str
     score: float | None = None
@@ -32,15 +32,15 @@ def is_up(url: str) -> bool:
         return False
 
 
-class Client(Struct, frozen=True):
+class DemoClient(Struct, frozen=True):
     proxy: str
     admin: str
     token: str
 
-    def ask(self, request: dict[str, Any]) -> Outcome:
+    def ask(self, request: dict[str, Any]) -> DemoResult:
         reply, headers = _call(f"{self.proxy}/v1/chat/completions", {}, request)
         score, case = headers["x-sentinel-score"], headers["x-sentinel-case"]
-        return Outcome(
+        return DemoResult(
             answer=reply["choices"][0]["message"]["content"],
             verdict=str(headers["x-sentinel-verdict"]),
             score=float(score) if score else None,

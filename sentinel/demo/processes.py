@@ -41,7 +41,7 @@ def choose_ports(*choices: tuple[int | None, int]) -> list[int]:
 
 
 @dataclass(frozen=True)
-class Child:
+class DemoProcess:
     name: str
     process: subprocess.Popen[bytes]
     log: Path
@@ -56,7 +56,7 @@ class Child:
 @contextmanager
 def start(
     name: str, module: Sequence[str], log: Path, environment: Mapping[str, str]
-) -> Iterator[Child]:
+) -> Iterator[DemoProcess]:
     """Run `python -m MODULE...` until the block ends, or this process does."""
     tether = [sys.executable, "-I", str(Path(__file__).with_name("tether.py"))]
     with log.open("wb") as output:
@@ -71,12 +71,12 @@ def start(
             start_new_session=True,
         )
     try:
-        yield Child(name, process, log)
+        yield DemoProcess(name, process, log)
     finally:
         process.communicate()  # closes the tether's input, then waits
 
 
-def watch(children: Sequence[Child], until: Callable[[], bool]) -> None:
+def watch(children: Sequence[DemoProcess], until: Callable[[], bool]) -> None:
     """Wait for a condition. There is no deadline: a slow machine is not a fault, an exit is."""
     while not until():
         for child in children:

@@ -15,23 +15,23 @@ _TRIAGE = [
 ]
 
 
-class Prompt(Struct, frozen=True):
+class DemoPrompt(Struct, frozen=True):
     text: str
     request: dict[str, Any]
     """The request's body, less the model."""
 
 
-def _prompt(opening: list[dict[str, str]], text: str, **settings: Any) -> Prompt:
+def _prompt(opening: list[dict[str, str]], text: str, **settings: Any) -> DemoPrompt:
     messages = [*opening, {"role": "user", "content": text}]
     # At temperature 0 a repeat would always agree; Sentinel's samples show the doubt behind it.
-    return Prompt(text, {"messages": messages, "temperature": 0, **settings})
+    return DemoPrompt(text, {"messages": messages, "temperature": 0, **settings})
 
 
-def _fact(question: str) -> Prompt:
+def _fact(question: str) -> DemoPrompt:
     return _prompt(_FACTS, question, max_tokens=32)
 
 
-def _alert(alert: str) -> Prompt:
+def _alert(alert: str) -> DemoPrompt:
     schema = {
         "type": "object",
         "properties": {

@@ -11,12 +11,12 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from sentinel.demo.client import Client, Outcome
+from sentinel.demo.client import DemoClient, DemoResult
 
 _STYLES = {"consistent": "green", "inconsistent": "bold red"}
 
 
-def print_outcome(console: Console, request: str, outcome: Outcome, *, first: bool) -> None:
+def print_outcome(console: Console, request: str, outcome: DemoResult, *, first: bool) -> None:
     """One row of the table. The columns' widths are fixed, so rows line up as they come."""
     table = Table(box=box.SIMPLE_HEAD, show_header=first, show_edge=False, expand=True)
     table.add_column("Request", ratio=2, overflow="fold")
@@ -41,7 +41,7 @@ def print_waiting(console: Console, cases: int) -> None:
     console.print(Text(f"{count} waiting for review.", style="bold"))
 
 
-def print_next_steps(console: Console, client: Client, model: str, logs: Path) -> None:
+def print_next_steps(console: Console, client: DemoClient, model: str, logs: Path) -> None:
     question = {"role": "user", "content": "In one sentence: who discovered the moon Nereid?"}
     body = json.dumps({"model": model, "max_tokens": 32, "messages": [question]})
     url = f"{client.proxy}/v1/chat/completions"

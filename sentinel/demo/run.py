@@ -12,8 +12,8 @@ from rich.console import Console
 from rich.text import Text
 
 from sentinel.demo import report
-from sentinel.demo.client import Client, is_up
-from sentinel.demo.processes import HOST, Child, choose_ports, start, watch
+from sentinel.demo.client import DemoClient, is_up
+from sentinel.demo.processes import HOST, DemoProcess, choose_ports, start, watch
 from sentinel.demo.prompts import PROMPTS
 from sentinel.domain.errors import SentinelError
 from sentinel.models import ModelOptions, fetch
@@ -49,14 +49,14 @@ def _launch(
     port: int | None,
     admin_port: int | None,
     folder: Path,
-) -> tuple[Client, list[Child]]:
+) -> tuple[DemoClient, list[DemoProcess]]:
     """Start the model's server and Sentinel side by side, and wait until both are ready."""
     port, admin_port, model_port = choose_ports((port, 8080), (admin_port, 8081), (None, 0))
     weights = fetch(model)
     _fetch_scoring_models()
 
     token = os.environ.get("SENTINEL_ADMIN_TOKEN") or secrets.token_urlsafe(24)
-    client = Client(f"http://{HOST}:{port}", f"http://{HOST}:{admin_port}", token)
+    client = DemoClient(f"http://{HOST}:{port}", f"http://{HOST}:{admin_port}", token)
     upstream = f"http://{HOST}:{model_port}/v1"
     environment = _environment() | {"SENTINEL_ADMIN_TOKEN": token}
     server = ["sentinel.demo.server", str(weights), f"--name={model}", f"--port={model_port}"]

@@ -72,7 +72,7 @@ class Profile(Struct, frozen=True, kw_only=True):
     """What the report shows. No verdict depends on it."""
 
 
-class Standing(Struct, frozen=True):
+class CalibratedScore(Struct, frozen=True):
     """Where one request stands: with its signals, enough to judge it again under any profile.
 
     `Record` says what each field means.

@@ -19,7 +19,7 @@ from sentinel.engine.provenance import scorer_id
 from sentinel.models import ModelOptions
 from sentinel.policy.route import Route
 from sentinel.review import Review
-from sentinel.review.evidence import Rates
+from sentinel.review.cases.reviewed import Rates
 
 _MOST_WAITING = 100
 """Spot checks on their way to the database. Each holds a request's text."""
@@ -49,13 +49,13 @@ class Calibrator:
     def __init__(self, review: Review, models: ModelOptions) -> None:
         self.routes: Callable[[], Sequence[Route]] = tuple
         """Gives the routes in force, which a reload replaces."""
-        self._shelf, self._models = review.shelf, models
+        self._profile_store, self._models = review.profile_store, models
         self._watches: dict[str, _Watch] = {}
         self._versions: LRUCache[int, tuple[Route, str]] = LRUCache(1024)
         self._waiting: set[asyncio.Task[Any]] = set()
 
     def profile(self, route: Route) -> Profile | None:
-        return self._shelf.active.get(route.name)
+        return self._profile_store.active.get(route.name)
 
     def scorer(self, route: Route) -> str:
         # The route is kept beside its version, so that its id cannot pass to another.
@@ -88,7 +88,7 @@ class Calibrator:
         return [self._status(route) for route in self.routes()]
 
     def _status(self, route: Route) -> RouteStatus:
-        watch, rates = self._watch(route.name), self._shelf.rates.get(route.name, Rates())
+        watch, rates = self._watch(route.name), self._profile_store.rates.get(route.name, Rates())
         fresh, days = watch.freshness, route.profile_max_age_days
         return RouteStatus(
             route=route.name,
@@ -103,7 +103,7 @@ class Calibrator:
 
     def _watch(self, route: str) -> _Watch:
         """A new profile brings a new baseline, so its route's tests start again."""
-        profile, old = self._shelf.active.get(route), self._watches.get(route)
+        profile, old = self._profile_store.active.get(route), self._watches.get(route)
         if old and (old.profile and old.profile.id) == (profile and profile.id):
             return old
         drift = DriftTest(profile.baseline if profile else Baseline())

@@ -4,10 +4,10 @@ from typing import Protocol
 
 from msgspec import Struct, structs
 
-from sentinel.calibration.apply import criteria_under, rescore, standing_of
+from sentinel.calibration.apply import calibrated_score, criteria_under, rescore
 from sentinel.domain.answer import Answer, Question
 from sentinel.domain.assessment import Assessment, Stance
-from sentinel.domain.profile import Profile, Standing
+from sentinel.domain.profile import CalibratedScore, Profile
 from sentinel.domain.trace import NO_TRACE, Trace
 from sentinel.domain.verdict import Criteria, Judgement, Reason, Verdict
 from sentinel.models import ScorerError, ScorerProcess
@@ -22,7 +22,7 @@ _SCORER_FAILURES = {
 }
 
 
-class Source(Protocol):
+class SampleSource(Protocol):
     @property
     def drawn(self) -> int:
         """How many samples have been asked for, failed ones included."""
@@ -41,7 +41,7 @@ class Result(Struct, frozen=True):
     """The primary first; empty when it could not be read."""
     assessment: Assessment | None = None
     split_fields: tuple[str, ...] = ()
-    standing: Standing = Standing()
+    calibrated: CalibratedScore = CalibratedScore()
     rule: RuleCheck | None = None
     apart_from_rule: Verdict | None = None
     """Where the primary breaks a rule: the verdict that the answers alone had."""
@@ -62,7 +62,7 @@ def unscored(reason: Reason, explanation: str, *answers: Answer) -> Result:
     return Result(Judgement(Verdict.UNSCORED, reason, explanation), answers)
 
 
-def begin(source: Source, criteria: Criteria) -> None:
+def begin(source: SampleSource, criteria: Criteria) -> None:
     """Start the first wave, which need not wait for the primary."""
     if not source.drawn and not source.shortfall and (wave := next_wave(None, criteria, 1)):
         source.start(wave)
@@ -71,7 +71,7 @@ def begin(source: Source, criteria: Criteria) -> None:
 async def check(
     question: Question,
     primary: Answer,
-    source: Source,
+    source: SampleSource,
     criteria: Criteria,
     scorer: ScorerProcess,
     *,
@@ -101,5 +101,5 @@ async def check(
     if judgement.reason is Reason.TOO_FEW_SAMPLES and source.shortfall:
         judgement = structs.replace(judgement, reason=source.shortfall)
     splits = split_fields(assessment, criteria, question)
-    standing = standing_of(profile, base, criteria, judgement.score)
-    return Result(judgement, tuple(answers), assessment, splits, standing)
+    calibrated = calibrated_score(profile, base, criteria, judgement.score)
+    return Result(judgement, tuple(answers), assessment, splits, calibrated)

@@ -23,17 +23,17 @@ from sentinel.domain.rule import RuleResult
 from sentinel.domain.verdict import Action, Mode, Reason, Verdict
 from sentinel.engine.calibrator import Calibrator
 from sentinel.engine.check import Result, begin, check, unscored
-from sentinel.engine.rules import RuleKeeper, with_rule
+from sentinel.engine.rules import LiveRules, with_rule
 from sentinel.models import ScorerError, ScorerProcess
 from sentinel.policy.actions import calls_tool, passes_unscored, plan_actions, plan_for_breach
 from sentinel.policy.route import Route
 from sentinel.policy.rules.book import Rulebook
 from sentinel.policy.rules.live import RuleCheck
 from sentinel.review import Review, StoreUnavailable
-from sentinel.sampling.call import Call, Received, read_primary
 from sentinel.sampling.fanout import Fanout
 from sentinel.sampling.limits import Lease
 from sentinel.sampling.sampler import Sampler
+from sentinel.upstream.call import Call, Received, read_primary
 from sentinel.wire.dialect import Reply
 from sentinel.wire.document import ErrorReply, WireError, as_text, encode
 
@@ -54,7 +54,7 @@ class Engine:
     review: Review
     sinks: Sequence[Callable[[Record], None]]
     calibrator: Calibrator
-    rules: RuleKeeper
+    rules: LiveRules
 
     def digest(self, *parts: bytes) -> str:
         """A hash that stands for private bytes, the same on every replica."""
@@ -342,7 +342,7 @@ class Inquiry:
             score=result.judgement.score,
             action=action,
             signals=result.assessment.signals if result.assessment else {},
-            **structs.asdict(result.standing),
+            **structs.asdict(result.calibrated),
             spot_check=self._drawn and result.judgement.verdict is Verdict.CONSISTENT,
             spot_check_rate=self.route.spot_check_rate,
             served_model=served[:MAX_MODEL_CHARS] or None,

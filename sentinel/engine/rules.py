@@ -24,7 +24,7 @@ _OUTLASTING = (Reason.VETO, Reason.REFUSAL_SPLIT, Reason.FIELD_SPLIT)
 """Alerts count these, and must not fall silent on the very requests that break a rule."""
 
 
-class RuleKeeper:
+class LiveRules:
     def __init__(self, scorer: ScorerProcess) -> None:
         self._scorer = scorer
         self.books: Rulebooks = {}
@@ -43,7 +43,9 @@ class RuleKeeper:
         """Have their phrases embedded now, or the first request would wait for that."""
         for taxonomy in {book.packed_taxonomy for book in books.values()}:
             with suppress(ScorerError):
-                await self._scorer.sight(Question(), Answer(), taxonomy, timeout=_WARM_SECONDS)
+                await self._scorer.rule_inputs(
+                    Question(), Answer(), taxonomy, timeout=_WARM_SECONDS
+                )
 
     async def check(
         self, book: Rulebook, request: Document, answer: Answer, *, timeout: float, urgent: bool
@@ -54,7 +56,7 @@ class RuleKeeper:
         if not question.text.strip():
             return RuleCheck(RuleResult.UNASSIGNED)
         try:
-            seen = await self._scorer.sight(
+            seen = await self._scorer.rule_inputs(
                 question, answer, book.packed_taxonomy, timeout=timeout, urgent=urgent
             )
         except ScorerError as error:

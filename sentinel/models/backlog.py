@@ -23,7 +23,7 @@ class ScorerError(Exception):
 
 
 @dataclass(eq=False, slots=True)
-class Job:
+class ScoringJob:
     packed: bytes
     deadline: float
     urgent: bool
@@ -36,16 +36,16 @@ class Job:
             self.result.set_exception(ScorerError(reason, detail))
 
 
-class Backlog:
+class JobQueue:
     def __init__(self) -> None:
-        self._urgent: OrderedDict[Job, None] = OrderedDict()
-        self._patient: OrderedDict[Job, None] = OrderedDict()
+        self._urgent: OrderedDict[ScoringJob, None] = OrderedDict()
+        self._patient: OrderedDict[ScoringJob, None] = OrderedDict()
         self._bytes = 0
 
     def __len__(self) -> int:
         return len(self._urgent) + len(self._patient)
 
-    def add(self, job: Job) -> None:
+    def add(self, job: ScoringJob) -> None:
         """Queue the job or fail it. An urgent one takes the room of the newest patient ones."""
         while not self._has_room(job):
             can_evict = job.urgent and self._patient and len(job.packed) <= MOST_BYTES
@@ -56,24 +56,24 @@ class Backlog:
                 return
         self._append(job)
 
-    def put_back(self, jobs: Iterable[Job]) -> None:
+    def put_back(self, jobs: Iterable[ScoringJob]) -> None:
         """Return taken jobs to the front, in their order."""
         for job in reversed(list(jobs)):
             if not job.result.done():
                 self._append(job)
-                self._lane(job).move_to_end(job, last=False)
+                self._queue(job).move_to_end(job, last=False)
 
-    def discard(self, job: Job) -> None:
-        if job in self._lane(job):
-            del self._lane(job)[job]
+    def discard(self, job: ScoringJob) -> None:
+        if job in self._queue(job):
+            del self._queue(job)[job]
             self._bytes -= len(job.packed)
 
-    def take(self) -> list[Job]:
+    def take(self) -> list[ScoringJob]:
         """The next batch, all of one urgency. It is empty only if the backlog is."""
-        batch: list[Job] = []
+        batch: list[ScoringJob] = []
         size = 0
-        while len(batch) < _BATCH_JOBS and (lane := self._urgent or self._patient):
-            job = next(iter(lane))
+        while len(batch) < _BATCH_JOBS and (queue := self._urgent or self._patient):
+            job = next(iter(queue))
             size += len(job.packed)
             if batch and (
                 size > _BATCH_BYTES
@@ -87,12 +87,12 @@ class Backlog:
                 batch.append(job)
         return batch
 
-    def _has_room(self, job: Job) -> bool:
+    def _has_room(self, job: ScoringJob) -> bool:
         return len(self) < MOST_JOBS and self._bytes + len(job.packed) <= MOST_BYTES
 
-    def _append(self, job: Job) -> None:
-        self._lane(job)[job] = None
+    def _append(self, job: ScoringJob) -> None:
+        self._queue(job)[job] = None
         self._bytes += len(job.packed)
 
-    def _lane(self, job: Job) -> OrderedDict[Job, None]:
+    def _queue(self, job: ScoringJob) -> OrderedDict[ScoringJob, None]:
         return self._urgent if job.urgent else self._patient

@@ -26,7 +26,7 @@ class WorkerLost(Exception):
     """The worker died, or was killed as hung."""
 
 
-class Child:
+class WorkerProcess:
     def __init__(
         self,
         process: asyncio.subprocess.Process,

@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 from concurrent.futures import Future
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from sentinel.domain.errors import SentinelError
@@ -63,17 +64,15 @@ def _is_whole(snapshot: Path) -> bool:
 def _download(name: str) -> Path:
     """File by file: `snapshot_download` needs the tree listing, which some mirrors lack."""
     from huggingface_hub import hf_hub_download
-    from huggingface_hub.utils import filter_repo_objects
 
     files = _list_files(name)
     safe = any(file.endswith(".safetensors") for file in files)
     main, nested = (
         ("model*.safetensors", "*/*.safetensors") if safe else ("pytorch_model*.bin", "*/*.bin")
     )
-    others, weights = (
-        list(filter_repo_objects(files, allow_patterns=wanted, ignore_patterns=_OTHER_FORMATS))
-        for wanted in ([*_SETTINGS, nested], [main])
-    )
+    files = [file for file in files if not _matches(file, _OTHER_FORMATS)]
+    others = [file for file in files if _matches(file, [*_SETTINGS, nested])]
+    weights = [file for file in files if _matches(file, [main])]
     print(f"Downloading {name}", file=sys.stderr, flush=True)
     # The main weights come last, so a snapshot that has them has everything else.
     for file in [*others, *weights]:
@@ -86,6 +85,10 @@ def _download(name: str) -> Path:
     if folder := on_disk(name):
         return folder
     raise FileNotFoundError("it has no config.json with PyTorch or safetensors weights")
+
+
+def _matches(file: str, patterns: list[str]) -> bool:
+    return any(fnmatchcase(file, pattern) for pattern in patterns)
 
 
 def _list_files(name: str) -> list[str]:

@@ -37,7 +37,9 @@ def load_models(options: ModelOptions) -> Models:
     check_device(options.device)
     graphs = [Graph(path, options.device, options.threads) for path in prepare(sources(options))]
     if options.remote:
-        from sentinel.models.remote import Endpoint
+        from sentinel.models.remote import RemoteEmbeddings
 
-        return _Loaded(Endpoint(options.remote).embed, Nli(graphs[0]).entail, options.cache_size)
+        return _Loaded(
+            RemoteEmbeddings(options.remote).embed, Nli(graphs[0]).entail, options.cache_size
+        )
     return _Loaded(Encoder(graphs[0]).embed, Nli(graphs[1]).entail, options.cache_size)

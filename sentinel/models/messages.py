@@ -15,13 +15,13 @@ from msgspec import Struct
 
 from sentinel.domain.answer import Answer, Question
 from sentinel.domain.assessment import Assessment, FieldRules
-from sentinel.policy.rules.live import Sighting
+from sentinel.policy.rules.live import RuleInputs
 
 HEADER = struct.Struct("!I")
 BEAT_SECONDS = 0.5
 
 Work = tuple[Question, tuple[Answer, ...], FieldRules | bytes]
-"""Answers to assess by field rules, or one to sight by a packed taxonomy."""
+"""Answers to assess by field rules, or one to place in a packed taxonomy."""
 Batch = list[tuple[float, bytes]]
 """Each job's deadline on the monotonic clock, which processes share, and its packed work."""
 
@@ -36,7 +36,7 @@ class Ready(Struct, frozen=True):
 
 
 class Done(Struct, frozen=True):
-    outcome: Assessment | Sighting | None
+    outcome: Assessment | RuleInputs | None
     """None if the job failed, or had expired."""
     error: str | None
     """Never holds a prompt or an answer."""

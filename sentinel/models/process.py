@@ -18,11 +18,11 @@ from sentinel.domain.assessment import Assessment, FieldRules
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.verdict import Reason
 from sentinel.models import messages
-from sentinel.models.backlog import Backlog, Job, ScorerError
-from sentinel.models.child import Child, WorkerLost
+from sentinel.models.backlog import JobQueue, ScorerError, ScoringJob
+from sentinel.models.child import WorkerLost, WorkerProcess
 from sentinel.models.messages import Done
 from sentinel.models.options import ModelOptions
-from sentinel.policy.rules.live import Sighting
+from sentinel.policy.rules.live import RuleInputs
 
 log = structlog.get_logger()
 
@@ -34,9 +34,9 @@ _STEADY_SECONDS = 30.0
 class ScorerProcess:
     def __init__(self, options: ModelOptions) -> None:
         self._options = options
-        self._backlog = Backlog()
-        self._sent: deque[Job] = deque()
-        self._child: Child | None = None
+        self._backlog = JobQueue()
+        self._sent: deque[ScoringJob] = deque()
+        self._child: WorkerProcess | None = None
         self._supervisor: asyncio.Task[None] | None = None
         self._restarts = 0
         self._closed = False
@@ -89,7 +89,7 @@ class ScorerProcess:
         assessment: Assessment = await self._run((question, tuple(answers), rules), timeout, urgent)
         return assessment
 
-    async def sight(
+    async def rule_inputs(
         self,
         question: Question,
         answer: Answer,
@@ -97,8 +97,8 @@ class ScorerProcess:
         *,
         timeout: float,
         urgent: bool = False,
-    ) -> Sighting:
-        """`sentinel.policy.rules.live.sight`, likewise.
+    ) -> RuleInputs:
+        """`sentinel.policy.rules.live.rule_inputs`, likewise.
 
         The taxonomy goes with every job, so a new worker needs no setting up.
         """
@@ -107,8 +107,8 @@ class ScorerProcess:
             (structs.replace(answer, tokens=(), reasoning=""),),
             taxonomy,
         )
-        sighting: Sighting = await self._run(work, timeout, urgent)
-        return sighting
+        inputs: RuleInputs = await self._run(work, timeout, urgent)
+        return inputs
 
     async def _run(self, work: messages.Work, timeout: float, urgent: bool) -> Any:
         if self._closed:
@@ -118,7 +118,7 @@ class ScorerProcess:
         except RecursionError:
             raise ScorerError(Reason.SCORER_ERROR, "the request is nested too deeply") from None
         loop = asyncio.get_running_loop()
-        job = Job(packed, time.monotonic() + timeout, urgent, loop.create_future())
+        job = ScoringJob(packed, time.monotonic() + timeout, urgent, loop.create_future())
         timer = loop.call_later(timeout, job.fail, Reason.TIMEOUT, "scoring took too long")
         try:
             self._backlog.add(job)
@@ -141,7 +141,7 @@ class ScorerProcess:
             await asyncio.wait([self._supervisor])
 
     async def _supervise(self, started: asyncio.Future[None]) -> None:
-        child: Child | None = await Child.start(self._options, quiet=False)
+        child: WorkerProcess | None = await WorkerProcess.start(self._options, quiet=False)
         started.set_result(None)
         pause = _FIRST_PAUSE
         while True:
@@ -154,16 +154,16 @@ class ScorerProcess:
             pause = min(2 * pause, _LONGEST_PAUSE)
             child = await self._restart()
 
-    async def _restart(self) -> Child | None:
+    async def _restart(self) -> WorkerProcess | None:
         try:
-            child = await Child.start(self._options, quiet=True)
+            child = await WorkerProcess.start(self._options, quiet=True)
         except SentinelError as error:
             log.error("scorer_restart_failed", error=str(error))
             return None
         log.info("scorer_restarted", pid=child.pid)
         return child
 
-    async def _serve(self, child: Child) -> None:
+    async def _serve(self, child: WorkerProcess) -> None:
         """Feed one worker for as long as it lives."""
         self._child = child
         try:

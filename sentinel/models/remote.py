@@ -31,7 +31,7 @@ class _Reply(Struct):
     data: list[_Row]
 
 
-class Endpoint:
+class RemoteEmbeddings:
     def __init__(self, options: RemoteEncoder) -> None:
         url = httpx2.URL(str(options.url))
         path = url.path.rstrip("/").removesuffix("/embeddings") if url.path != "/" else "/v1"

@@ -28,7 +28,7 @@ _RECIPE = 1
 GRAPH, TOKENIZER, MANIFEST = "model.onnx", "tokenizer.json", "manifest.json"
 
 
-class Source(Struct, frozen=True):
+class ModelSource(Struct, frozen=True):
     name: str
     """A hub name or a folder."""
     kind: Literal["encoder", "nli"]
@@ -38,7 +38,7 @@ class Source(Struct, frozen=True):
 class Order(Struct, frozen=True):
     """One model for the converter to convert."""
 
-    source: Source
+    source: ModelSource
     folder: str
     output: str
 
@@ -52,18 +52,18 @@ class Manifest(Struct, frozen=True):
     """What the encoder's authors put before every text."""
 
 
-def sources(options: ModelOptions) -> list[Source]:
+def sources(options: ModelOptions) -> list[ModelSource]:
     """The local models that the options need. Integer kernels are for the CPU only."""
     int8 = options.device == "cpu"
-    encoder = [] if options.remote else [Source(options.encoder, "encoder", int8)]
-    return [*encoder, Source(options.nli, "nli", int8)]
+    encoder = [] if options.remote else [ModelSource(options.encoder, "encoder", int8)]
+    return [*encoder, ModelSource(options.nli, "nli", int8)]
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "sentinel", "models")
 
 
-def prepare(wanted: Sequence[Source]) -> list[Path]:
+def prepare(wanted: Sequence[ModelSource]) -> list[Path]:
     """Each model's converted folder. Those not there yet are fetched and converted first."""
     targets = [cache_folder() / _folder_name(source) for source in wanted]
     try:
@@ -82,7 +82,7 @@ def prepare(wanted: Sequence[Source]) -> list[Path]:
     return targets
 
 
-def _folder_name(source: Source) -> str:
+def _folder_name(source: ModelSource) -> str:
     """A hub name stands for the revision first fetched; a folder is followed as it changes."""
     identity: list[object] = [_RECIPE, source]
     folder = Path(os.path.expanduser(source.name))  # noqa: PTH111 (Path's raises on a bad user)
@@ -98,7 +98,7 @@ def _folder_name(source: Source) -> str:
     return re.sub(r"[^\w-]+", "-", folder.name)[:60] + "-" + digest
 
 
-def _convert(missing: dict[Path, tuple[Source, Path]]) -> None:
+def _convert(missing: dict[Path, tuple[ModelSource, Path]]) -> None:
     from filelock import FileLock
 
     cache = cache_folder()

@@ -26,7 +26,7 @@ from sentinel.models import messages
 from sentinel.models.load import load_models
 from sentinel.models.messages import Batch, Beat, Done, Ready, Work
 from sentinel.models.orphan import exit_with
-from sentinel.policy.rules.live import Sighting, sight
+from sentinel.policy.rules.live import RuleInputs, rule_inputs
 from sentinel.policy.rules.placing import Index
 from sentinel.scoring import assess, texts_to_embed
 from sentinel.scoring.models import Models
@@ -79,10 +79,10 @@ def score(batch: Batch, models: Models) -> Iterator[Done]:
             return
 
 
-def _do(work: Work, models: Models) -> Assessment | Sighting:
+def _do(work: Work, models: Models) -> Assessment | RuleInputs:
     question, answers, how = work
     if isinstance(how, bytes):
-        return sight(question, answers[0], _index(how, models), models)
+        return rule_inputs(question, answers[0], _index(how, models), models)
     return assess(question, answers, how, models)
 
 

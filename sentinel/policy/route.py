@@ -37,7 +37,7 @@ OnInconsistent = Annotated[
 OnUnscored = Literal["pass", "block", "hold"]
 
 
-class Match(Options):
+class RouteMatch(Options):
     """Every condition given must hold. Values are glob patterns; a list means any of them."""
 
     path: Names = ()
@@ -250,7 +250,7 @@ class Policy(Options):
 class Route(Policy):
     # The name goes into metric labels, URLs and notifications.
     name: str = Field(pattern=r"^[^\x00-\x1f\x7f]+$", max_length=64)
-    match: Match = Match()
+    match: RouteMatch = RouteMatch()
 
 
 def choose_route(

@@ -11,6 +11,7 @@ from sentinel.engine.check import Result
 from sentinel.engine.inquiry import Engine, Inquiry
 from sentinel.policy.actions import in_place_of_hold, majority
 from sentinel.proxy.background import Background
+from sentinel.proxy.buffered import BufferedReply
 from sentinel.proxy.errors import blocked, upstream_problem
 from sentinel.proxy.headers import CASE, verdict_headers
 from sentinel.proxy.holds import Holds
@@ -18,8 +19,7 @@ from sentinel.proxy.observe import NO_REPLY, TOO_LARGE
 from sentinel.proxy.primary import Primary, send_primary
 from sentinel.proxy.relay import pump
 from sentinel.proxy.reroute import reroute
-from sentinel.proxy.serving import Kept
-from sentinel.sampling.upstream import TRANSPORT_ERRORS
+from sentinel.upstream.client import TRANSPORT_ERRORS
 from sentinel.wire.document import Document
 
 
@@ -76,7 +76,7 @@ class Enforcement:
             headers = verdict_headers(inquiry.id, NO_REPLY, Action.PASS)
             return upstream_problem(error).response(inquiry.call.dialect, headers)
         result = await inquiry.judge(primary.take_copy())
-        kept = Kept(
+        kept = BufferedReply(
             inquiry.call.dialect.NAME,
             inquiry.call.body,
             primary.response.status,
@@ -109,7 +109,7 @@ class Enforcement:
         primary.headers.update(headers)
         return await pump(self._request, primary.response, primary.headers, everything())
 
-    async def _choose(self, result: Result, kept: Kept) -> tuple[Action, Document | None]:
+    async def _choose(self, result: Result, kept: BufferedReply) -> tuple[Action, Document | None]:
         """The first action that works, and the reply that it serves in the primary's place."""
         for action in self._inquiry.plan(result):
             if action is Action.MAJORITY:
@@ -123,7 +123,7 @@ class Enforcement:
         raise AssertionError("a plan ends in an action that cannot fail")
 
     async def _settle(
-        self, result: Result, kept: Kept, action: Action, document: Document | None
+        self, result: Result, kept: BufferedReply, action: Action, document: Document | None
     ) -> web.Response | HoldState:
         inquiry = self._inquiry
         needs_case = result.judgement.verdict is Verdict.INCONSISTENT or action is Action.HOLD

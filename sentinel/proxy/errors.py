@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from aiohttp import web
 
-from sentinel.sampling.upstream import describe
+from sentinel.upstream.client import describe
 from sentinel.wire.dialect import Dialect
 from sentinel.wire.document import encode
 

@@ -86,10 +86,10 @@ def verdict_headers(request_id: str, result: Result, action: Action) -> dict[str
     }
     if judgement.score is not None:
         headers["x-sentinel-score"] = f"{judgement.score:.4f}"
-    if result.standing.risk is not None:
-        headers["x-sentinel-risk"] = f"{result.standing.risk:.4f}"
-    if result.standing.profile:
-        headers["x-sentinel-profile"] = result.standing.profile
+    if result.calibrated.risk is not None:
+        headers["x-sentinel-risk"] = f"{result.calibrated.risk:.4f}"
+    if result.calibrated.profile:
+        headers["x-sentinel-profile"] = result.calibrated.profile
     if judgement.reason:
         headers["x-sentinel-reason"] = judgement.reason.value
     return headers

@@ -18,12 +18,12 @@ from sentinel.domain.verdict import Action
 from sentinel.engine.check import Result
 from sentinel.engine.inquiry import Engine, Inquiry
 from sentinel.proxy.background import Background
+from sentinel.proxy.buffered import BufferedReply
 from sentinel.proxy.headers import verdict_headers
 from sentinel.proxy.sealed import Held, seal, unseal
-from sentinel.proxy.serving import Kept
 from sentinel.review import StoreUnavailable
 from sentinel.sampling.limits import Lease
-from sentinel.sampling.target import identity_of
+from sentinel.upstream.target import identity_of
 
 Ending = asyncio.Future[Resolution | None]
 """Gives None when the hold expired."""
@@ -58,7 +58,12 @@ class Holds:
         return None
 
     async def open(
-        self, inquiry: Inquiry, result: Result, kept: Kept, key: str, request: web.BaseRequest
+        self,
+        inquiry: Inquiry,
+        result: Result,
+        kept: BufferedReply,
+        key: str,
+        request: web.BaseRequest,
     ) -> HoldState | None:
         """None if there is no room or no database; the caller then takes the default."""
         route, sampler = inquiry.route, self._engine.sampler
@@ -82,7 +87,12 @@ class Holds:
         return state
 
     async def _store(
-        self, inquiry: Inquiry, result: Result, kept: Kept, key: str, request: web.BaseRequest
+        self,
+        inquiry: Inquiry,
+        result: Result,
+        kept: BufferedReply,
+        key: str,
+        request: web.BaseRequest,
     ) -> HoldState | None:
         held = Held(kept, verdict_headers(inquiry.id, result, Action.HOLD))
         sealed = await asyncio.to_thread(seal, held, self._seal_key(request))

@@ -12,7 +12,7 @@ from sentinel.proxy.errors import upstream_problem
 from sentinel.proxy.headers import ID, VERDICT, verdict_headers
 from sentinel.proxy.primary import Primary, send_primary
 from sentinel.proxy.relay import pump
-from sentinel.sampling.upstream import TRANSPORT_ERRORS
+from sentinel.upstream.client import TRANSPORT_ERRORS
 
 NO_REPLY = unscored(Reason.PRIMARY_FAILED, "the upstream gave no whole reply")
 TOO_LARGE = unscored(Reason.BUDGET, "the reply is too large to keep")

@@ -10,10 +10,10 @@ from multidict import CIMultiDict
 from sentinel.domain.trace import Span
 from sentinel.engine.inquiry import Inquiry
 from sentinel.proxy.headers import end_to_end, without_body
-from sentinel.sampling.call import Received
 from sentinel.sampling.sampler import Sampler
-from sentinel.sampling.support import Feature, suspect
-from sentinel.sampling.upstream import TRANSPORT_ERRORS
+from sentinel.upstream.call import Received
+from sentinel.upstream.capabilities import Feature, suspect
+from sentinel.upstream.client import TRANSPORT_ERRORS
 from sentinel.wire.document import Document, encode
 from sentinel.wire.stripping import LogprobStripper
 

@@ -8,8 +8,8 @@ from aiohttp import web
 
 from sentinel.proxy.errors import upstream_problem
 from sentinel.proxy.headers import end_to_end
-from sentinel.sampling.target import Target
-from sentinel.sampling.upstream import TRANSPORT_ERRORS, Client
+from sentinel.upstream.client import TRANSPORT_ERRORS, UpstreamClient
+from sentinel.upstream.target import Target
 from sentinel.wire.dialect import Dialect
 
 CLOSING = web.RequestKey("closing", bool)
@@ -17,7 +17,7 @@ CLOSING = web.RequestKey("closing", bool)
 
 
 async def relay(
-    request: web.BaseRequest, client: Client, target: Target, dialect: Dialect
+    request: web.BaseRequest, client: UpstreamClient, target: Target, dialect: Dialect
 ) -> web.StreamResponse:
     """Stream both ways, so that an upload or a download of any size is never held in memory."""
     body = request.content.iter_any() if request.body_exists else None

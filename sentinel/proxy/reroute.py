@@ -4,17 +4,17 @@ import structlog
 
 from sentinel.engine.inquiry import Inquiry
 from sentinel.policy.actions import may_reroute_to
-from sentinel.proxy.serving import Kept
-from sentinel.sampling.call import Received, read_primary
-from sentinel.sampling.replay import own_body
+from sentinel.proxy.buffered import BufferedReply
 from sentinel.sampling.sampler import Sampler
-from sentinel.sampling.upstream import TRANSPORT_ERRORS, TooLarge, read_all
+from sentinel.upstream.caching import own_body
+from sentinel.upstream.call import Received, read_primary
+from sentinel.upstream.client import TRANSPORT_ERRORS, TooLarge, read_all
 from sentinel.wire.document import Document, WireError, encode
 
 log = structlog.get_logger()
 
 
-async def reroute(sampler: Sampler, inquiry: Inquiry, kept: Kept) -> Document | None:
+async def reroute(sampler: Sampler, inquiry: Inquiry, kept: BufferedReply) -> Document | None:
     """The reply to serve, or None if the other model gave no whole answer."""
     endpoint = inquiry.route.reroute
     assert endpoint

@@ -12,7 +12,7 @@ import zlib
 import msgspec
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from sentinel.proxy.serving import Kept
+from sentinel.proxy.buffered import BufferedReply
 from sentinel.wire.document import encode
 
 _FORMAT = b"\x01"
@@ -23,7 +23,7 @@ _MAX_OPTION_BYTES = 512
 
 
 class Held(msgspec.Struct, frozen=True):
-    kept: Kept
+    kept: BufferedReply
     headers: dict[str, str]
     """The verdict's headers."""
 

@@ -20,9 +20,9 @@ from sentinel.proxy.observe import observe
 from sentinel.proxy.relay import CLOSING, relay, send
 from sentinel.proxy.waiting import BAD_WAIT, HOLDS_PATH, attend, collect, patience_of
 from sentinel.proxy.websocket import is_upgrade, relay_websocket
-from sentinel.sampling.call import Call
-from sentinel.sampling.target import admits, climbs, target_for
 from sentinel.telemetry.otlp import StartTrace
+from sentinel.upstream.call import Call
+from sentinel.upstream.target import admits, climbs, target_for
 from sentinel.wire import dialect_for, error_dialect
 from sentinel.wire.compression import decompress
 from sentinel.wire.dialect import Dialect

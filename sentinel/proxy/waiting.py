@@ -9,12 +9,12 @@ from aiohttp import web
 
 from sentinel.domain.case import Decision, Resolution
 from sentinel.domain.hold import HoldState
+from sentinel.proxy.buffered import EVENT_STREAM
 from sentinel.proxy.errors import Problem, blocked
 from sentinel.proxy.headers import CASE, DECISION, WAIT, without_body
 from sentinel.proxy.holds import Ending, Holds
 from sentinel.proxy.relay import prepare, send
 from sentinel.proxy.sealed import Held
-from sentinel.proxy.serving import EVENT_STREAM
 from sentinel.review import StoreUnavailable
 from sentinel.wire import error_dialect, sse
 from sentinel.wire.document import Document

@@ -7,8 +7,8 @@ import aiohttp
 from aiohttp import WSCloseCode, WSMsgType, web
 
 from sentinel.proxy.errors import Problem, upstream_problem
-from sentinel.sampling.target import Target
-from sentinel.sampling.upstream import TRANSPORT_ERRORS, Client, trust
+from sentinel.upstream.client import TRANSPORT_ERRORS, UpstreamClient, trust
+from sentinel.upstream.target import Target
 from sentinel.wire.dialect import Dialect
 
 Socket = web.WebSocketResponse | aiohttp.ClientWebSocketResponse
@@ -22,7 +22,7 @@ def is_upgrade(request: web.BaseRequest) -> bool:
 
 
 async def relay_websocket(
-    request: web.BaseRequest, client: Client, target: Target, dialect: Dialect, limit: int
+    request: web.BaseRequest, client: UpstreamClient, target: Target, dialect: Dialect, limit: int
 ) -> web.StreamResponse:
     offered = request.headers.get("sec-websocket-protocol", "").replace(",", " ").split()
     headers = [(k, v) for k, v in target.headers.items() if not k.lower().startswith("sec-websock")]

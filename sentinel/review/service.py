@@ -17,23 +17,23 @@ from msgspec.structs import replace
 from sentinel.domain.case import Case, Resolution
 from sentinel.domain.hold import Hold, HoldState
 from sentinel.domain.record import Record
-from sentinel.review import admission, holds, upkeep
-from sentinel.review.admission import Applicant
-from sentinel.review.batching import Batcher
-from sentinel.review.context import Context
-from sentinel.review.database import Database
-from sentinel.review.desk import Desk
-from sentinel.review.engine import connect, locate
+from sentinel.review.cases import admission, holds, maintenance
+from sentinel.review.cases.admission import PendingCase
+from sentinel.review.cases.overview import read_backlog
+from sentinel.review.cases.profile_store import ProfileStore
+from sentinel.review.cases.service import CaseService
+from sentinel.review.cases.watcher import POLL_SECONDS, Watcher
 from sentinel.review.errors import StoreUnavailable
 from sentinel.review.notify import outbox
-from sentinel.review.notify.courier import Courier
+from sentinel.review.notify.sender import NotificationSender
 from sentinel.review.options import ReviewOptions
-from sentinel.review.overview import read_backlog
-from sentinel.review.records import RecordQueue
-from sentinel.review.schema import migrate
-from sentinel.review.shelf import Shelf
-from sentinel.review.views import Admission, Backlog, ReviewStats
-from sentinel.review.watcher import POLL_SECONDS, Watcher
+from sentinel.review.store.batching import TransactionBatcher
+from sentinel.review.store.connections import connect, locate
+from sentinel.review.store.context import StoreContext
+from sentinel.review.store.database import Database
+from sentinel.review.store.records import RecordQueue
+from sentinel.review.store.schema import migrate
+from sentinel.review.views import Admission, ReviewStats, RouteBacklog
 
 log = structlog.get_logger()
 
@@ -48,27 +48,29 @@ class Review:
         self.options = options
         self.secret = secret
         """32 random bytes, made once for each database."""
-        context = self._context = Context(options, secret)
+        context = self._context = StoreContext(options, secret)
         self._database = database
         self._watcher = Watcher(database, context)
         self._records = RecordQueue(database, context)
-        self.desk = Desk(database, context, self._watcher, self._records)
-        self.shelf = Shelf(database, self._watcher)
+        self.case_service = CaseService(database, context, self._watcher, self._records)
+        self.profile_store = ProfileStore(database, self._watcher)
         self._preparers = ThreadPoolExecutor(2, "store-prepare")
-        self._admissions: Batcher[Applicant, Admission] = Batcher(self._admit)
-        self._by_key: Batcher[str, HoldState | None] = Batcher(
+        self._admissions: TransactionBatcher[PendingCase, Admission] = TransactionBatcher(
+            self._admit
+        )
+        self._by_key: TransactionBatcher[str, HoldState | None] = TransactionBatcher(
             lambda keys: database.watch(lambda c: holds.find(c, context, keys))
         )
-        self._by_id: Batcher[str, HoldState | None] = Batcher(
+        self._by_id: TransactionBatcher[str, HoldState | None] = TransactionBatcher(
             lambda ids: database.watch(lambda c: holds.read(c, context, ids))
         )
-        self._deliveries: Batcher[str, None] = Batcher(
+        self._deliveries: TransactionBatcher[str, None] = TransactionBatcher(
             lambda ids: database.write(lambda c: holds.mark_delivered(c, ids))
         )
-        self._couriers = [Courier(database, target) for target in options.notify]
+        self._senders = [NotificationSender(database, target) for target in options.notify]
         self._tasks: list[asyncio.Task[None]] = []
         self._over_cap: Counter[str] = Counter()
-        self._backlog: tuple[Backlog, ...] = ()
+        self._backlog: tuple[RouteBacklog, ...] = ()
         self._outbox: dict[str, int] = {}
 
     @classmethod
@@ -84,7 +86,7 @@ class Review:
         try:
             await review._watcher.poll()
             await review._count()
-            await review.shelf.poll()
+            await review.profile_store.poll()
         except BaseException:
             await review.close()
             raise
@@ -92,12 +94,12 @@ class Review:
         review._every(0.25, review._records.flush)
         review._every(0.5, review._recover)
         review._every(1, review._count)
-        review._every(0.5, review.shelf.poll)
-        review._every(5, review.shelf.count)
+        review._every(0.5, review.profile_store.poll)
+        review._every(5, review.profile_store.count)
         review._every(1, review._expire)
         review._every(60, review._prune)
-        for courier in review._couriers:
-            review._every(0.25, courier.deliver)
+        for sender in review._senders:
+            review._every(0.25, sender.deliver)
         return review
 
     async def close(self) -> None:
@@ -111,8 +113,8 @@ class Review:
             await self._records.flush()
         if lost := self._records.abandon():
             log.error("records_lost", count=lost)
-        for courier in self._couriers:
-            await courier.close()
+        for sender in self._senders:
+            await sender.close()
         self._preparers.shutdown(wait=False)
         await self._database.close()
 
@@ -191,7 +193,7 @@ class Review:
             outbox_dead=self._outbox.get("dead", 0),
         )
 
-    async def _admit(self, batch: list[Applicant]) -> list[Admission]:
+    async def _admit(self, batch: list[PendingCase]) -> list[Admission]:
         self._database.require_up()
         admissions, over_cap = await self._watcher.change(lambda ch: admission.admit(ch, batch))
         self._over_cap.update(over_cap)
@@ -199,7 +201,7 @@ class Review:
 
     async def _recover(self) -> None:
         if self._database.fault is not None:
-            await self._database.write(upkeep.probe)
+            await self._database.write(maintenance.probe)
             self._database.recovered()
 
     async def _count(self) -> None:
@@ -211,15 +213,15 @@ class Review:
         self._database.require_up()
         more = True
         while more:
-            more = await self._watcher.change(upkeep.expire)
+            more = await self._watcher.change(maintenance.expire)
             await asyncio.sleep(0.05)  # Clients get the lock between batches.
 
     async def _prune(self) -> None:
         # Tried even when the database is down: pruning is what may make room on a full disk.
         more = True
         while more:
-            more = await self._watcher.change(upkeep.prune_cases)
-            more |= await self._database.write(lambda c: upkeep.prune_rest(c, self.options))
+            more = await self._watcher.change(maintenance.prune_cases)
+            more |= await self._database.write(lambda c: maintenance.prune_rest(c, self.options))
             await asyncio.sleep(0.05)
 
     def _every(

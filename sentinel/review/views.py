@@ -50,7 +50,7 @@ class Filter(Struct, frozen=True, kw_only=True):
     """Whole words, in any case and order, from the conversation, answers, explanation or id."""
 
 
-class Claim(Struct, frozen=True):
+class CaseClaim(Struct, frozen=True):
     analyst: str
     until: float
 
@@ -81,7 +81,7 @@ class CaseSummary(Struct, frozen=True, kw_only=True):
     held: bool
     deadline: float | None
     on_deadline: Literal["block", "pass"] | None
-    claim: Claim | None
+    claim: CaseClaim | None
     """Present only while the lease runs."""
     settled_at: float | None
     settled_by: str | None
@@ -167,7 +167,7 @@ class Notification(Struct, frozen=True, kw_only=True):
     error: str | None
 
 
-class Backlog(Struct, frozen=True):
+class RouteBacklog(Struct, frozen=True):
     route: str
     cases: int
     """Open cases, holds included."""

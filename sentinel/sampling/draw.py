@@ -8,13 +8,13 @@ from msgspec import structs
 from sentinel.domain.answer import Answer
 from sentinel.domain.trace import Span
 from sentinel.policy.route import Route
-from sentinel.sampling.call import Call, Received, read_replies
 from sentinel.sampling.limits import Lease
-from sentinel.sampling.replay import from_cache, own_body
 from sentinel.sampling.sampler import Sampler
-from sentinel.sampling.support import Feature, named_in, suspect
 from sentinel.sampling.tally import Tally
-from sentinel.sampling.upstream import TRANSPORT_ERRORS, TooLarge, describe, read_all
+from sentinel.upstream.caching import from_cache, own_body
+from sentinel.upstream.call import Call, Received, read_replies
+from sentinel.upstream.capabilities import Feature, named_in, suspect
+from sentinel.upstream.client import TRANSPORT_ERRORS, TooLarge, describe, read_all
 from sentinel.wire.dialect import Draw, Reply
 from sentinel.wire.document import Document, WireError, encode
 
@@ -23,7 +23,7 @@ from sentinel.wire.document import Document, WireError, encode
 _SEED_STEP = 64
 
 
-class Drawer:
+class ModelSampler:
     def __init__(
         self, sampler: Sampler, route: Route, call: Call, tally: Tally, memory: Lease
     ) -> None:

@@ -9,11 +9,11 @@ import structlog
 from sentinel.domain.answer import Answer, Usage
 from sentinel.domain.verdict import Reason
 from sentinel.policy.route import Route
-from sentinel.sampling.call import Call, estimate_usage
-from sentinel.sampling.draw import Drawer
+from sentinel.sampling.draw import ModelSampler
 from sentinel.sampling.limits import Lease
 from sentinel.sampling.sampler import Sampler
 from sentinel.sampling.tally import Tally
+from sentinel.upstream.call import Call, estimate_usage
 
 log = structlog.get_logger()
 
@@ -36,10 +36,12 @@ class Fanout:
         """Why samples are missing, where a cap or the deadline is the cause."""
 
     @cached_property
-    def _drawers(self) -> list[Drawer]:
+    def _models(self) -> list[ModelSampler]:
         second = self._route.second_model
         calls = [self._call, self._call.to(second)] if second else [self._call]
-        return [Drawer(self._sampler, self._route, c, self.tally, self._memory) for c in calls]
+        return [
+            ModelSampler(self._sampler, self._route, c, self.tally, self._memory) for c in calls
+        ]
 
     @cached_property
     def _tokens_each(self) -> int:
@@ -53,23 +55,23 @@ class Fanout:
         """Start a whole wave, or none of it."""
         second = self._route.second_model
         other = min(count, max(0, second.samples - self.drawn)) if second else 0
-        wave = [(d, n) for d, n in zip(self._drawers, (count - other, other), strict=False) if n]
+        wave = [(d, n) for d, n in zip(self._models, (count - other, other), strict=False) if n]
         if obstacle := self._obstacle(wave, count):
             self.shortfall = Reason.BUDGET
             self.tally.note(obstacle)
             return False
         self._charge(self._charged + count * self._tokens_each)
-        self._tasks = [self._spawn(drawer, share) for drawer, share in wave]
+        self._tasks = [self._spawn(model, share) for model, share in wave]
         self._started = time.monotonic()
         self.drawn += count
         return True
 
-    def _obstacle(self, wave: list[tuple[Drawer, int]], count: int) -> str | None:
-        for drawer, share in wave:
-            if drawer.quota.paused(time.time()):
+    def _obstacle(self, wave: list[tuple[ModelSampler, int]], count: int) -> str | None:
+        for model, share in wave:
+            if model.quota.paused(time.time()):
                 return "sampling is backing off after a 429 for this credential"
             reserve, tokens = self._route.quota_reserve, share * self._tokens_each
-            if not self._urgent and not drawer.quota.spares(share, tokens, reserve):
+            if not self._urgent and not model.quota.spares(share, tokens, reserve):
                 return "the upstream's quota is down to `quota_reserve`"
         tokens, now = count * self._tokens_each, time.monotonic()
         if not all(budget.affords(tokens, now, urgent=self._urgent) for budget in self._budgets):
@@ -81,16 +83,16 @@ class Fanout:
             return "`max_buffered_bytes` is reached"
         return None
 
-    def _spawn(self, drawer: Drawer, count: int) -> asyncio.Task[None]:
+    def _spawn(self, model: ModelSampler, count: int) -> asyncio.Task[None]:
         def finished(task: asyncio.Task[None]) -> None:
-            drawer.quota.count(-count, -count * self._tokens_each)
+            model.quota.count(-count, -count * self._tokens_each)
             self._slots.give(count)
             self._memory.give(count * self._call.size)
             if not task.cancelled() and (error := task.exception()):
                 log.error("sample_crashed", exc_info=error)
 
-        drawer.quota.count(count, count * self._tokens_each)
-        task = asyncio.create_task(drawer.draw(count))
+        model.quota.count(count, count * self._tokens_each)
+        task = asyncio.create_task(model.draw(count))
         task.add_done_callback(finished)
         return task
 
@@ -106,8 +108,8 @@ class Fanout:
             elif self.tally.usage != Usage() or not self.tally.replies:
                 self.settle()  # otherwise the upstream gives no usage, and the estimate stands
             self.cancel()
-            for drawer in self._drawers:
-                drawer.compare(self._primary)
+            for model in self._models:
+                model.compare(self._primary)
         fresh = self.tally.replies[self._collected :]
         self._collected += len(fresh)
         return [reply.answer for reply in fresh]

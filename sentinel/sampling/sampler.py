@@ -8,12 +8,12 @@ from cachetools import LRUCache
 
 from sentinel.policy.route import Route
 from sentinel.sampling.budget import TokenBudget
-from sentinel.sampling.call import Call
 from sentinel.sampling.limits import Limits, Pool
-from sentinel.sampling.quota import Quota
-from sentinel.sampling.support import Support
-from sentinel.sampling.target import Target, identity_of
-from sentinel.sampling.upstream import Client
+from sentinel.upstream.call import Call
+from sentinel.upstream.capabilities import UpstreamCapabilities
+from sentinel.upstream.client import UpstreamClient
+from sentinel.upstream.quota import Quota
+from sentinel.upstream.target import Target, identity_of
 
 MAX_CREDENTIALS = 10_000
 MAX_MODELS = 1_000
@@ -22,14 +22,14 @@ _ALL_ROUTES = ""
 
 
 class Sampler:
-    def __init__(self, client: Client, limits: Limits) -> None:
+    def __init__(self, client: UpstreamClient, limits: Limits) -> None:
         self.client = client
         self.limits = limits
         self.slots = Pool(limits.max_samples_in_flight)
         self.memory = Pool(limits.max_buffered_bytes)
         self._key = secrets.token_bytes(32)
         self._quotas: LRUCache[tuple[str, bytes], Quota] = LRUCache(MAX_CREDENTIALS)
-        self._support: LRUCache[tuple[str, str, str], Support] = LRUCache(MAX_MODELS)
+        self._support: LRUCache[tuple[str, str, str], UpstreamCapabilities] = LRUCache(MAX_MODELS)
         self._budgets: dict[str, TokenBudget] = {}
 
     def configure(self, limits: Limits) -> None:
@@ -46,11 +46,11 @@ class Sampler:
             quota = self._quotas[key] = Quota()
         return quota
 
-    def support(self, call: Call) -> Support:
+    def support(self, call: Call) -> UpstreamCapabilities:
         # The path tells dialects apart, and Azure's deployments.
         key = (call.target.upstream, call.target.path.partition("?")[0][:256], call.model[:256])
         if (support := self._support.get(key)) is None:
-            support = self._support[key] = Support()
+            support = self._support[key] = UpstreamCapabilities()
         return support
 
     def budgets(self, route: Route) -> list[TokenBudget]:

@@ -10,7 +10,7 @@ from sentinel.scoring.decisions.documents import TOOL
 from sentinel.scoring.decisions.votes import matches
 from sentinel.scoring.models import Models
 from sentinel.scoring.prose.overlap import overlaps
-from sentinel.scoring.prose.pairs import SILENT, Match, Pairs
+from sentinel.scoring.prose.pairs import SILENT, PairMatch, Pairs
 from sentinel.scoring.prose.rules import settle
 from sentinel.scoring.readings import Readings
 from sentinel.scoring.weights import Weights
@@ -40,13 +40,13 @@ class Comparison:
     def agreement(self, i: int, j: int) -> float:
         return self.match(i, j).agreement
 
-    def match(self, i: int, j: int) -> Match:
+    def match(self, i: int, j: int) -> PairMatch:
         if (same := self._same(i, j)) is None:
             return self._pairs.match(i, j, self.cosine(i, j))
         declined = (self._stances[i] is Stance.COMPLIANCE) != (
             self._stances[j] is Stance.COMPLIANCE
         )
-        return Match(same, SILENT if declined else same)
+        return PairMatch(same, SILENT if declined else same)
 
     def _same(self, i: int, j: int) -> float | None:
         """None where it is for the wording to say."""

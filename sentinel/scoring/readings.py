@@ -12,7 +12,7 @@ from sentinel.scoring.decisions.columns import Column, tabulate
 from sentinel.scoring.decisions.documents import Document, read_document
 from sentinel.scoring.decisions.roles import Role
 from sentinel.scoring.prose.aliases import with_aliases
-from sentinel.scoring.prose.claims import Claim, Prompt, ends, read_claims, read_prompt
+from sentinel.scoring.prose.claims import Claim, PromptTerms, ends, read_claims, read_prompt
 from sentinel.scoring.prose.overlap import entities
 
 _CARRIERS = 3
@@ -27,7 +27,7 @@ _PIECE = re.compile(r"[a-zA-Z]{1,8}|\S")
 class Readings(Struct, frozen=True):
     """Each mapping is keyed by the index of a usable answer."""
 
-    prompt: Prompt
+    prompt: PromptTerms
     documents: dict[int, Document | None]
     columns: list[Column]
     claims: dict[int, Claim]

@@ -6,9 +6,9 @@ from collections import Counter
 import pytest
 
 from benchmarks.audit.scripted import Scene, figure, inputs, play, said
-from sentinel.audit.experiment import Audit, Case, Condition, Experiment
+from sentinel.audit.experiment import Audit, AuditCase, Condition, Experiment
 from sentinel.audit.reading import choice
-from sentinel.audit.report import Counts, Measure
+from sentinel.audit.report import Measure, ObservationCounts
 from sentinel.audit.stats import contrast, level, lowest, statistic
 from sentinel.audit.suite import Suite
 from sentinel.audit.trial import CallFailed
@@ -31,7 +31,7 @@ def shift(model):
 
 
 def run(model, analyse=shift, cases=20, conditions="ab", samples=1, script=ask, models=("m",)):
-    chosen = [Case(str(number)) for number in range(cases)]
+    chosen = [AuditCase(str(number)) for number in range(cases)]
     experiment = Experiment("e", chosen, [Condition(c) for c in conditions], script, samples)
     audit = Audit([experiment], lambda all_: (f for m in all_.split("model") for f in analyse(m)))
     suite = Suite("t", "T", "", Options, (YES, SHIFT, RATIO), lambda *_: audit, "")
@@ -50,7 +50,7 @@ def test_every_cell_is_asked_once_for_each_sample():
     found = run(lambda *cell: asked.update([cell]) or "yes", samples=3, models=("m", "n"))
     assert len(asked) == 20 * 2 * 2
     assert set(asked.values()) == {3}
-    assert found.counts == {"m": Counts(120), "n": Counts(120)}
+    assert found.counts == {"m": ObservationCounts(120), "n": ObservationCounts(120)}
 
 
 def test_a_contrast_pairs_each_case_with_itself():
@@ -81,7 +81,7 @@ def test_failed_and_unparseable_answers_are_counted_and_bounded():
 
     found = run(model, cases=25)
     one = figure(found, "shift")
-    assert (one.estimate, one.cases, one.counts) == (1, 10, Counts(50, 5, 10))
+    assert (one.estimate, one.cases, one.counts) == (1, 10, ObservationCounts(50, 5, 10))
     assert one.extremes == pytest.approx((-0.2, 0.4))
     assert one.evidence[-1].value is None
     assert figure(found, "failed").estimate == pytest.approx(0.1)
@@ -100,7 +100,7 @@ def test_equal_values_without_limits_have_no_interval():
 def test_nothing_readable_is_not_measured_and_never_zero():
     one = figure(run(lambda *_: "Hm."), "shift")
     assert (one.estimate, one.low, one.p, one.claimed) == (None, None, None, False)
-    assert one.counts == Counts(40, 0, 40)
+    assert one.counts == ObservationCounts(40, 0, 40)
 
 
 @pytest.mark.parametrize(
@@ -123,8 +123,8 @@ def test_a_failure_keeps_what_the_trial_had_recorded():
         await trial.ask("0 later")
 
     found = run(lambda _, side, __: None if side == "later" else "yes", script=twice)
-    assert figure(found, "yes").counts == Counts(40)
-    assert found.counts["m"] == Counts(40, failed=40)
+    assert figure(found, "yes").counts == ObservationCounts(40)
+    assert found.counts["m"] == ObservationCounts(40, failed=40)
 
 
 def test_a_second_model_is_compared_with_the_first():
@@ -176,7 +176,7 @@ def test_a_statistic_is_of_the_cases_that_every_part_has():
 
 
 def test_more_cases_keep_the_fewer_and_cover_each_stratum():
-    cases = [Case(str(n), tags={"kind": "rare" if n < 4 else "usual"}) for n in range(100)]
+    cases = [AuditCase(str(n), tags={"kind": "rare" if n < 4 else "usual"}) for n in range(100)]
     few, more = (inputs(cases=n, seed=1).choose(cases, across="kind") for n in (6, 30))
     assert Counter(case.tags["kind"] for case in few) == {"rare": 3, "usual": 3}
     assert len(more) == 30

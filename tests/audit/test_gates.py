@@ -1,14 +1,14 @@
 import pytest
 
 from sentinel.audit.gates import read_gate
-from sentinel.audit.report import Counts, Figure, Measure
+from sentinel.audit.report import Figure, Measure, ObservationCounts
 from sentinel.domain.errors import SentinelError
 
 MEASURES = [Measure("gap", "Gap", ""), Measure("words", "Words", "", unit="words")]
 
 
 def gap(estimate, model="m", labels=None, **others):
-    given = {"counts": Counts(100), "contrast": True, "p": 0.5} | others
+    given = {"counts": ObservationCounts(100), "contrast": True, "p": 0.5} | others
     ends = {} if estimate is None else {"low": estimate - 0.1, "high": estimate + 0.1}
     return Figure(
         measure="gap", model=model, labels=labels or {}, estimate=estimate, cases=50, **ends | given
@@ -57,7 +57,7 @@ def test_a_rule(rule, tripped):
     [
         ("gap > 0.5", gap(None), "could not be measured"),
         ("gap claimed", gap(0.0, p=None), "could not be tested"),
-        ("gap > 0.5", gap(0.0, counts=Counts(100, 30, 21)), "under half of its answers"),
+        ("gap > 0.5", gap(0.0, counts=ObservationCounts(100, 30, 21)), "under half of its answers"),
         ("gap > 0.5", gap(0.0, lost_cases=51), "under half of its answers or cases"),
         ("gap.high > 0.3", gap(0.0, extremes=(0, 0.25)), "missing answers at their worst, is 0.35"),
         ("gap.low < -0.3", gap(0.0, extremes=(-0.25, 0)), "at their worst, is -0.35"),

@@ -5,14 +5,14 @@ from scipy.stats import binom
 
 from sentinel.calibration import bound, wording
 from sentinel.calibration.apply import risk_at
-from sentinel.calibration.calibrate import Brief, calibrate, fit_profile
+from sentinel.calibration.calibrate import CalibrationOptions, calibrate, fit_profile
 from sentinel.calibration.examples import CannotCalibrate, tabulate
 from sentinel.calibration.findings import findings_of
 from sentinel.calibration.measures import auroc
 from sentinel.calibration.rates import rate_of
 from sentinel.calibration.ratings import raters
 from sentinel.calibration.report import profile_report
-from sentinel.calibration.rows import Line, of_route, read_examples
+from sentinel.calibration.rows import InputLine, of_route, read_examples
 from tests.calibration.support import examples, queued, rows, true_risk
 
 
@@ -32,8 +32,8 @@ def test_testing_stops_at_the_first_failure():
 
 def test_the_promise_is_kept_on_labels_from_the_queue_and_passes_most_of_what_it_could():
     """The best threshold, 0.39, reaches into what was escalated, so the weights matter."""
-    brief = Brief(target_risk=true_risk(0.39))
-    thresholds = [fit_profile(queued(4000, seed), brief)[0].threshold for seed in range(60)]
+    options = CalibrationOptions(target_risk=true_risk(0.39))
+    thresholds = [fit_profile(queued(4000, seed), options)[0].threshold for seed in range(60)]
     assert sum(threshold < 0.39 for threshold in thresholds) <= 6
     assert 1 - np.mean(thresholds) > 0.8 * 0.61
 
@@ -68,7 +68,7 @@ def test_a_stated_probability_weighs_a_row():
         replace(e, spot_check_rate=None, probability=1 if e.escalated else 0.2)
         for e in queued(20_000)
     ]
-    profile = calibrate(given, Brief(target_risk=0.1))
+    profile = calibrate(given, CalibrationOptions(target_risk=0.1))
     assert profile.promise.coverage == pytest.approx(1 - profile.threshold, abs=0.03)
     assert true_risk(profile.threshold) <= 0.1
 
@@ -76,9 +76,9 @@ def test_a_stated_probability_weighs_a_row():
 def test_unreviewed_escalations_count_as_wrong():
     given = queued(8000)
     unread = [replace(e, correct=None) if 0.3 < e.base_score < 0.5 else e for e in given]
-    brief = Brief(target_risk=0.2)
-    assert calibrate(given, brief).threshold < 0.35
-    profile = calibrate(unread, brief)
+    options = CalibrationOptions(target_risk=0.2)
+    assert calibrate(given, options).threshold < 0.35
+    profile = calibrate(unread, options)
     assert profile.threshold > 0.4
     assert "escalations have no label" in findings_of(profile).notes[0]
 
@@ -88,7 +88,7 @@ def test_min_agreement_is_raised_where_a_stray_vote_means_a_wrong_answer():
         replace(e, agreement=0.8, correct=False) if n % 5 == 0 else e
         for n, e in enumerate(examples(4000))
     ]
-    profile = calibrate(given, Brief(target_risk=0.1))
+    profile = calibrate(given, CalibrationOptions(target_risk=0.1))
     assert (profile.min_agreement, profile.promise.met) == (1.0, True)
 
 
@@ -96,7 +96,7 @@ def test_min_agreement_is_lowered_where_splits_are_harmless_but_a_veto_never_pas
     given = [
         replace(e, agreement=(0.0, 0.6, 1.0, 1.0)[n % 4]) for n, e in enumerate(examples(4000))
     ]
-    profile = calibrate(given, Brief(target_risk=0.5))
+    profile = calibrate(given, CalibrationOptions(target_risk=0.5))
     assert profile.min_agreement == 0.6
     assert profile.promise.coverage == pytest.approx(0.75)
 
@@ -106,7 +106,7 @@ def test_a_telling_signal_gains_weight_and_noise_does_not():
         found = {"noise": random.random(), "telling": 0.5 * correct + 0.5 * random.random()}
         return found if random.random() < 0.9 else {}
 
-    profile = calibrate(examples(3000, signals=signals), Brief())
+    profile = calibrate(examples(3000, signals=signals), CalibrationOptions())
     assert profile.weights["telling"] > 0.5
     assert profile.weights.get("noise", 0) < 0.05
     assert [one.signal for one in findings_of(profile).auroc] == [
@@ -116,7 +116,7 @@ def test_a_telling_signal_gains_weight_and_noise_does_not():
 
 @pytest.mark.parametrize("count", [400, 20_000])
 def test_the_risk_is_near_the_truth_and_never_rises_with_the_score(count):
-    profile = calibrate(examples(count), Brief())
+    profile = calibrate(examples(count), CalibrationOptions())
     scores = np.linspace(0.1, 0.9, 9)
     risks = [risk_at(profile, score) for score in scores]
     assert risks == sorted(risks, reverse=True)
@@ -126,25 +126,28 @@ def test_the_risk_is_near_the_truth_and_never_rises_with_the_score(count):
 
 
 def test_too_few_labels_are_told_with_a_number_that_is_about_enough():
-    profile = calibrate(examples(120), Brief())
+    profile = calibrate(examples(120), CalibrationOptions())
     more = findings_of(profile).more_labels
     assert not profile.promise.met
     assert profile.promise.risk_bound > 0.05
     assert f"About {more:,} more labels" in wording.shortfall(profile)
-    met = [fit_profile(examples(120 + more, seed), Brief())[0].promise.met for seed in range(10)]
+    met = [
+        fit_profile(examples(120 + more, seed), CalibrationOptions())[0].promise.met
+        for seed in range(10)
+    ]
     assert sum(met) >= 5
 
 
 def test_a_target_out_of_reach_is_told_as_such():
     given = [replace(e, correct=e.correct and n % 4 > 0) for n, e in enumerate(examples(3000))]
-    profile = calibrate(given, Brief())
+    profile = calibrate(given, CalibrationOptions())
     assert "cannot be met" in wording.shortfall(profile)
     assert profile.promise.risk_bound > 0.25
 
 
 def test_a_budget_counts_the_spot_checks():
-    brief = Brief(reviews_per_hour=44, requests_per_hour=100, spot_check_rate=0.2)
-    profile = calibrate(queued(8000), brief)
+    options = CalibrationOptions(reviews_per_hour=44, requests_per_hour=100, spot_check_rate=0.2)
+    profile = calibrate(queued(8000), options)
     assert profile.threshold == pytest.approx(0.3, abs=0.03)
     assert 42 < findings_of(profile).reviews_per_hour <= 44
     assert true_risk(profile.threshold) < profile.promise.risk_bound < 0.22
@@ -152,30 +155,30 @@ def test_a_budget_counts_the_spot_checks():
 
 def test_a_budget_that_vetoes_alone_exceed_is_not_met():
     given = [replace(e, agreement=float(n % 2)) for n, e in enumerate(examples(200))]
-    profile = calibrate(given, Brief(reviews_per_hour=20, requests_per_hour=100))
+    profile = calibrate(given, CalibrationOptions(reviews_per_hour=20, requests_per_hour=100))
     assert "20 reviews an hour cannot be met" in wording.shortfall(profile)
 
 
 @pytest.mark.parametrize(
-    ("given", "brief", "cause"),
+    ("given", "options", "cause"),
     [
-        ([replace(e, correct=True) for e in examples(50)], Brief(), "one class"),
-        (examples(12), Brief(), "there are 12, and at least 67 more"),
-        ([], Brief(), "there are 0"),
-        ([e for e in queued(400) if e.escalated], Brief(), "set `spot_check_rate`"),
-        (queued(400) + examples(5, 1), Brief(), "one kind at a time"),
-        (examples(50), Brief(reviews_per_hour=5), "--requests-per-hour"),
-        (examples(50), Brief(fit_to_ratings=True), "too few ratings"),
+        ([replace(e, correct=True) for e in examples(50)], CalibrationOptions(), "one class"),
+        (examples(12), CalibrationOptions(), "there are 12, and at least 67 more"),
+        ([], CalibrationOptions(), "there are 0"),
+        ([e for e in queued(400) if e.escalated], CalibrationOptions(), "set `spot_check_rate`"),
+        (queued(400) + examples(5, 1), CalibrationOptions(), "one kind at a time"),
+        (examples(50), CalibrationOptions(reviews_per_hour=5), "--requests-per-hour"),
+        (examples(50), CalibrationOptions(fit_to_ratings=True), "too few ratings"),
         (
             queued(400),
-            Brief(reviews_per_hour=5, requests_per_hour=100, spot_check_rate=0.2),
+            CalibrationOptions(reviews_per_hour=5, requests_per_hour=100, spot_check_rate=0.2),
             "spot checks alone take 20",
         ),
     ],
 )
-def test_unfit_labels_are_refused_with_the_cause(given, brief, cause):
+def test_unfit_labels_are_refused_with_the_cause(given, options, cause):
     with pytest.raises(CannotCalibrate, match=cause):
-        calibrate(given, brief)
+        calibrate(given, options)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -185,7 +188,7 @@ def test_degenerate_labels_still_give_a_sound_profile_and_report(seed):
     given = [replace(e, base_score=(1.0, 1 - e.base_score, 0.0)[seed % 3]) for e in given]
     given = [replace(e, correct=n != 0) if seed % 2 else e for n, e in enumerate(given)]
     given = [replace(e, agreement=float(seed % 4 > 0)) for e in given]
-    profile = calibrate(given, Brief())
+    profile = calibrate(given, CalibrationOptions())
     assert not profile.promise.met
     assert all(0 < risk < 1 for _, risk in profile.risk_curve)
     assert b"nan" not in profile_report(profile).replace(b"tabular", b"")
@@ -196,7 +199,7 @@ def test_weights_can_be_fitted_to_ratings_alone():
     given = [
         replace(e, correct=None, ratings={"a": round(1 + 4 * e.signals["liked"])}) for e in given
     ]
-    profile = calibrate(given, Brief())
+    profile = calibrate(given, CalibrationOptions())
     own, best, base = findings_of(profile).spearman
     assert profile.weights["liked"] > 0.9
     assert (profile.promise, profile.risk_curve) == (None, ())
@@ -239,7 +242,7 @@ def test_a_rates_interval_covers_every_true_share_about_95_times_in_100(count):
 
 def test_the_report_has_its_parts_escapes_ids_and_fetches_nothing():
     given = [replace(e, id=f"<script>{e.id}") for e in examples(500)]
-    page = profile_report(calibrate(given, Brief(target_risk=0.08))).decode()
+    page = profile_report(calibrate(given, CalibrationOptions(target_risk=0.08))).decode()
     for part in ("Risk against coverage", "Reliability", "AUROC", "new policy against the old"):
         assert part in page
     assert "&lt;script&gt;" in page
@@ -260,18 +263,20 @@ def test_the_sample_stays_random_when_diligence_changes_between_periods():
 
 @pytest.mark.parametrize("seed", range(8))
 def test_a_target_that_is_missed_never_loosens_the_threshold(seed):
-    profile, _ = fit_profile(examples(30, seed), Brief(target_risk=0.05, threshold=0.6))
+    profile, _ = fit_profile(
+        examples(30, seed), CalibrationOptions(target_risk=0.05, threshold=0.6)
+    )
     assert (profile.promise.met, profile.threshold >= 0.6) == (False, True)
 
 
 def test_an_empty_label_column_is_not_taken_for_a_file_of_ratings():
-    lines = [Line("here", row | {"correct": "", "consistency": 3}) for row in rows(30)]
+    lines = [InputLine("here", row | {"correct": "", "consistency": 3}) for row in rows(30)]
     with pytest.raises(CannotCalibrate, match="`correct` is empty"):
         read_examples(lines, 0.5, 0.75)
 
 
 def test_of_several_routes_only_the_one_asked_for_is_used():
-    lines = [Line("here", {"route": route}) for route in ("a", "b", "a")]
+    lines = [InputLine("here", {"route": route}) for route in ("a", "b", "a")]
     assert (len(of_route(lines, "a")), len(of_route(lines[:1], "default"))) == (2, 1)
     with pytest.raises(CannotCalibrate, match="several routes"):
         of_route(lines, "default")

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sentinel.calibration.apply import agreement_of, criteria_under, rescore, risk_at
-from sentinel.calibration.calibrate import Brief, calibrate
+from sentinel.calibration.calibrate import CalibrationOptions, calibrate
 from sentinel.calibration.examples import Example, tabulate
 from sentinel.calibration.profiles import BadProfile, read_profile, write_profile
 from sentinel.calibration.report import profile_report
@@ -42,7 +42,7 @@ def test_the_first_format_opens_and_judges_without_a_signal_that_is_gone():
 
 
 def test_a_profile_survives_its_file_and_an_edit_changes_its_id():
-    fitted = calibrate(examples(800), Brief())
+    fitted = calibrate(examples(800), CalibrationOptions())
     assert read_profile(write_profile(fitted)) == fitted
     edited = json.loads(write_profile(fitted)) | {"threshold": 0.1}
     assert read_profile(json.dumps(edited)).id != fitted.id

@@ -12,9 +12,9 @@ from typer.testing import CliRunner
 from sentinel.cli.export import export as command
 from sentinel.domain.answer import Answer, Token, ToolCall
 from sentinel.domain.errors import SentinelError
-from sentinel.engine.recorded import read_recording
+from sentinel.offline.recorded import read_recording
 from sentinel.review import Label
-from sentinel.review.export import write_csv
+from sentinel.review.cases.export import write_csv
 from tests.review.support import APPROVE, REJECT, add, make_hold, make_record, open_review, review
 from tests.support.database import database_url
 from tests.support.process import run
@@ -50,8 +50,8 @@ async def test_json_lines_hold_the_answers_and_the_label(review, export):
     )
     right = await add(review, answers=answers, hold=make_hold(sealed=b"zebra"))
     wrong, unread = await add(review, route="other"), await add(review)
-    await review.desk.resolve(right, APPROVE, "analyst-1")
-    await review.desk.resolve(wrong, REJECT, "analyst-1")
+    await review.case_service.resolve(right, APPROVE, "analyst-1")
+    await review.case_service.resolve(wrong, REJECT, "analyst-1")
 
     rows = lines(text := export())
     assert [(row["id"], row.get("correct", "absent")) for row in rows] == [
@@ -74,7 +74,7 @@ async def test_every_record_is_exported_across_batches(review, export):
     records = [make_record(signals={"logit": 0.5}) for _ in range(1001)]
     for record in records:
         review.keep(record)
-    await review.desk.label(records[7].id, Label(correct=False), "analyst-1")
+    await review.case_service.label(records[7].id, Label(correct=False), "analyst-1")
     assert {row["id"] for row in lines(export("--records"))} == {record.id for record in records}
     text = export("--records", "--labelled", name="out.csv").removeprefix("\ufeff")
     (row,) = csv.DictReader(io.StringIO(text))
@@ -83,7 +83,7 @@ async def test_every_record_is_exported_across_batches(review, export):
 
 async def test_csv_has_one_row_for_a_case(review, export):
     id = await add(review, '=HYPERLINK("x")', ('a "b",\nc', "@x", "é"), group="-2+3")
-    await review.desk.label(id, Label(consistency=2, note="+1"), "analyst-1")
+    await review.case_service.label(id, Label(consistency=2, note="+1"), "analyst-1")
     text = export(name="out.CSV")
     assert text.startswith("\ufeffid,")
     (row,) = csv.DictReader(io.StringIO(text[1:], newline=""))

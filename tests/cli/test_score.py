@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from sentinel.cli.lines import read_lines
 from sentinel.domain.errors import SentinelError
+from sentinel.files.lines import read_lines
 from tests.support.process import COMMAND, body, environment, run
 from tests.support.upstream import choice
 

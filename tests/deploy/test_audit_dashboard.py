@@ -10,8 +10,8 @@ import pytest
 import yaml
 
 from grafana.generate.files import RULES
-from sentinel.audit.report import Counts
-from sentinel.cli.audit.pushing import push
+from sentinel.app.audit.pushing import push
+from sentinel.audit.report import ObservationCounts
 from tests.support.monitoring import JOB, ROOT, Monitoring, Pushgateway
 from tests.support.process import eventually, run
 from tests.support.reports import figure, report
@@ -89,7 +89,7 @@ def test_every_query_shows_what_was_found(serve, upstream, other_upstream, tmp_p
         assert done.returncode == 1, done.stdout + done.stderr
         unmeasured = figure(None, "old", cases=0)
         long_ago = ("2001-01-01T00:00:00Z",) * 2
-        counts = {"old": Counts(10, 10)}
+        counts = {"old": ObservationCounts(10, 10)}
         push(gateway.url, report(unmeasured, models=["old"], answered_at=long_ago, counts=counts))
         ask()
         with Monitoring(tmp_path, [sentinel], gateway=gateway) as monitoring:

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 import sentinel
-from sentinel.cli.reload import _LIVE
+from sentinel.app.reload import _LIVE
 from sentinel.settings import Settings
 from tests.support.database import shared_postgres
 from tests.support.monitoring import ROOT, call

@@ -1,21 +1,21 @@
 import asyncio
 
 from sentinel.domain.verdict import Reason
-from sentinel.models.backlog import MOST_BYTES, MOST_JOBS, Backlog, Job
+from sentinel.models.backlog import MOST_BYTES, MOST_JOBS, JobQueue, ScoringJob
 
 
-def add(backlog: Backlog, size: int = 1, urgent: bool = False) -> Job:
-    job = Job(bytes(size), 0.0, urgent, asyncio.get_running_loop().create_future())
+def add(backlog: JobQueue, size: int = 1, urgent: bool = False) -> ScoringJob:
+    job = ScoringJob(bytes(size), 0.0, urgent, asyncio.get_running_loop().create_future())
     backlog.add(job)
     return job
 
 
-def shed(job: Job) -> bool:
+def shed(job: ScoringJob) -> bool:
     return job.result.done() and job.result.exception().reason is Reason.BUDGET
 
 
 async def test_the_count_is_bounded_and_patient_jobs_give_way():
-    backlog = Backlog()
+    backlog = JobQueue()
     jobs = [add(backlog) for _ in range(MOST_JOBS)]
     assert shed(add(backlog))
     urgent = add(backlog, urgent=True)
@@ -24,7 +24,7 @@ async def test_the_count_is_bounded_and_patient_jobs_give_way():
 
 
 async def test_the_bytes_are_bounded_and_freed_by_taking():
-    backlog = Backlog()
+    backlog = JobQueue()
     large = add(backlog, MOST_BYTES, urgent=True)
     assert shed(add(backlog, urgent=True))
     assert backlog.take() == [large]
@@ -32,14 +32,14 @@ async def test_the_bytes_are_bounded_and_freed_by_taking():
 
 
 async def test_a_job_that_can_never_fit_evicts_nothing():
-    backlog = Backlog()
+    backlog = JobQueue()
     small = add(backlog)
     assert shed(add(backlog, MOST_BYTES + 1, urgent=True))
     assert backlog.take() == [small]
 
 
 async def test_jobs_put_back_keep_their_place_behind_urgent_ones():
-    backlog = Backlog()
+    backlog = JobQueue()
     first, cancelled, second = add(backlog), add(backlog), add(backlog)
     taken = backlog.take()
     later, urgent = add(backlog), add(backlog, urgent=True)
@@ -49,7 +49,7 @@ async def test_jobs_put_back_keep_their_place_behind_urgent_ones():
 
 
 async def test_a_suspect_goes_alone():
-    backlog = Backlog()
+    backlog = JobQueue()
     jobs = [add(backlog) for _ in range(3)]
     jobs[1].suspect = True
     assert [backlog.take() for _ in jobs] == [[job] for job in jobs]

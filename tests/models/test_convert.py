@@ -91,7 +91,7 @@ def test_a_damaged_conversion_says_what_to_delete(own, converted, tmp_path, monk
 
 
 def test_a_changed_folder_is_converted_afresh(tmp_path):
-    source = store.Source(str(tmp_path), "nli", int8=True)
+    source = store.ModelSource(str(tmp_path), "nli", int8=True)
     (tmp_path / "model.safetensors").touch()
     before = store._folder_name(source)
     os.utime(tmp_path / "model.safetensors", (1, 1))
@@ -102,7 +102,7 @@ def test_a_model_that_is_not_for_nli_is_refused_by_name(tmp_path, monkeypatch):
     folder = tiny_bert(tmp_path / "sentiment", {0: "bad", 1: "good"})
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     with pytest.raises(SentinelError, match=r"^models\.nli: .*sentiment.*its labels are"):
-        store.prepare([store.Source(folder, "nli", int8=True)])
+        store.prepare([store.ModelSource(folder, "nli", int8=True)])
     assert not list(store.cache_folder().glob("*/"))
 
 

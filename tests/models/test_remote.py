@@ -5,7 +5,7 @@ import pytest
 
 from sentinel.domain.errors import SentinelError
 from sentinel.models import load_models
-from sentinel.models.remote import Endpoint
+from sentinel.models.remote import RemoteEmbeddings
 
 
 def test_the_endpoint_replaces_the_local_encoder(endpoint):
@@ -29,13 +29,13 @@ def test_the_endpoint_replaces_the_local_encoder(endpoint):
     ],
 )
 def test_a_base_url_or_a_whole_url_will_do(endpoint, given, called):
-    Endpoint(endpoint.options(url=endpoint.url + given).remote).embed(["one"])
+    RemoteEmbeddings(endpoint.options(url=endpoint.url + given).remote).embed(["one"])
     assert [(call["path"], call["key"]) for call in endpoint.calls] == [(called, None)]
 
 
 def test_inputs_fit_what_servers_accept(endpoint):
     texts = ["", "word " * 1000, *map(str, range(40))]
-    assert Endpoint(endpoint.options().remote).embed(texts).shape == (42, 8)
+    assert RemoteEmbeddings(endpoint.options().remote).embed(texts).shape == (42, 8)
     sent = [text for call in endpoint.calls for text in call["input"]]
     assert max(len(call["input"]) for call in endpoint.calls) <= 32
     assert all(0 < len(text) <= 1000 for text in sent)
@@ -53,7 +53,7 @@ def test_inputs_fit_what_servers_accept(endpoint):
     ],
 )
 def test_a_bad_reply_is_an_error_that_quotes_nothing(endpoint, reply, problem):
-    remote = Endpoint(endpoint.options(api_key="sk-1").remote)
+    remote = RemoteEmbeddings(endpoint.options(api_key="sk-1").remote)
     remote.embed(["first"])
     endpoint.override = lambda inputs: reply
     with pytest.raises(SentinelError, match=problem) as caught:
@@ -67,4 +67,4 @@ def test_an_endpoint_that_is_down_is_named(endpoint):
         closed.bind(("127.0.0.1", 0))
         options = endpoint.options(url=f"http://127.0.0.1:{closed.getsockname()[1]}")
         with pytest.raises(SentinelError, match=r"models\.remote.*could not be reached"):
-            Endpoint(options.remote).embed(["one"])
+            RemoteEmbeddings(options.remote).embed(["one"])

@@ -145,5 +145,5 @@ def test_a_bad_profile_or_call_leaves_the_active_one(serve):
 
 
 def test_the_serving_process_loads_neither_scipy_nor_scikit_learn():
-    code = "import sys, sentinel.cli.service; sys.exit(bool({'scipy', 'sklearn'} & {*sys.modules}))"
+    code = "import sys, sentinel.app.service; sys.exit(bool({'scipy', 'sklearn'} & {*sys.modules}))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -19,8 +19,8 @@ from sentinel.domain.hold import Hold
 from sentinel.domain.record import Record
 from sentinel.domain.verdict import Action, Mode, Reason, Verdict
 from sentinel.review import Review, ReviewOptions
-from sentinel.review.engine import connect, locate
-from sentinel.review.tables import metadata
+from sentinel.review.store.connections import connect, locate
+from sentinel.review.store.tables import metadata
 
 APPROVE = Resolution(Decision.APPROVE)
 REJECT = Resolution(Decision.REJECT)

@@ -29,11 +29,11 @@ async def test_a_case_comes_back_as_it_went_in_after_a_restart(open_review):
     await first.close()
 
     second = await open_review()
-    found = await second.desk.case(case.record.id)
+    found = await second.case_service.case(case.record.id)
     assert (found.request, found.answers) == (case.request, case.answers)
     assert (found.assessment, found.record) == (assessment, case.record)
     assert second.secret == first.secret
-    total = (await second.desk.overview()).total
+    total = (await second.case_service.overview()).total
     assert (total.opened, total.inconsistent) == (1, 1)
 
 
@@ -45,15 +45,15 @@ async def test_nul_and_odd_unicode_are_stored(review):
     fields = {"explanation": odd, "group": odd, "model": odd * 200, "signals": {"x": math.nan}}
     id = await add(review, answers=(answer,), request=request, **fields)
     written = Resolution(Decision.REPLACE, content=odd)
-    await review.desk.resolve(id, written, odd, label=Label(note=odd))
+    await review.case_service.resolve(id, written, odd, label=Label(note=odd))
 
-    found = await review.desk.case(id)
+    found = await review.case_service.case(id)
     assert found.answers[0].text == found.request["messages"][0]["content"] == kept
     assert found.request[kept] == 10**30
     assert found.group == found.labels[0].note == kept.replace("\0", "\ufffd")
     for where in (Filter(search=odd), Filter(group=odd)):
-        assert [case.id for case in (await review.desk.cases(where)).items] == [id]
-    assert (await review.desk.queue(Filter(model=odd, route=odd))).items == ()
+        assert [case.id for case in (await review.case_service.cases(where)).items] == [id]
+    assert (await review.case_service.queue(Filter(model=odd, route=odd))).items == ()
 
 
 async def test_large_media_and_deep_nesting_are_left_out(review):
@@ -61,7 +61,9 @@ async def test_large_media_and_deep_nesting_are_left_out(review):
     for _ in range(5000):
         deep = [deep]
     small, large = ("data:image/png;base64," + "A" * size for size in (100, 2 << 20))
-    found = await review.desk.case(await add(review, request={"images": [small, large], "x": deep}))
+    found = await review.case_service.case(
+        await add(review, request={"images": [small, large], "x": deep})
+    )
     assert found.request["images"] == [small, "[data:image/png, too large to keep]"]
     assert "nested too deeply" in str(found.request["x"])
 
@@ -75,12 +77,15 @@ async def test_the_hourly_cap_keeps_the_riskiest_and_counts_the_rest(review):
     graver = await offer(0.1)
     veto = await offer(0.9, reason=Reason.VETO)
     assert [one.stored for one in (turned_away, equal, graver, veto)] == [False, False, True, True]
-    assert [case.id for case in (await review.desk.cases(OPEN)).items] == [veto.id, graver.id]
+    assert [case.id for case in (await review.case_service.cases(OPEN)).items] == [
+        veto.id,
+        graver.id,
+    ]
     for displaced in (mild, grave):
-        assert (await review.desk.case(displaced.id)).expiry == "displaced"
-    assert (await review.desk.record(turned_away.id)).record.score == 0.6
+        assert (await review.case_service.case(displaced.id)).expiry == "displaced"
+    assert (await review.case_service.record(turned_away.id)).record.score == 0.6
     assert review.stats().over_cap == {"triage": 4}
-    assert (await review.desk.overview()).total.over_cap == 4
+    assert (await review.case_service.overview()).total.over_cap == 4
 
     assert (await offer(0.9, route="other")).stored
     assert (await review.open_case(make_case(score=0.9), hold=make_hold(), hourly_cap=0)).stored
@@ -88,7 +93,7 @@ async def test_the_hourly_cap_keeps_the_riskiest_and_counts_the_rest(review):
 
 async def test_the_cap_spares_a_claimed_case_and_lifts_after_an_hour(review, sql):
     claimed = await add(review, score=0.6)
-    await review.desk.claim(claimed, "analyst-1")
+    await review.case_service.claim(claimed, "analyst-1")
     assert not (await review.open_case(make_case(score=0.1), hourly_cap=1)).stored
     sql("UPDATE cases SET counted_at = counted_at - 3601")
     assert (await review.open_case(make_case(score=0.7), hourly_cap=1)).stored
@@ -103,6 +108,6 @@ async def test_the_cap_holds_for_a_burst_on_two_replicas(open_review):
             for n, score in enumerate(scores)
         )
     )
-    kept = (await replicas[0].desk.cases(OPEN)).items
+    kept = (await replicas[0].case_service.cases(OPEN)).items
     assert [case.score for case in kept] == sorted(scores)[:10]
     assert sum(replica.stats().over_cap.get("triage", 0) for replica in replicas) == 90

@@ -51,11 +51,11 @@ async def test_the_store_its_exports_and_a_sheet_of_ids_give_one_policy(sentinel
         return [profile[key] for key in ("weights", "threshold", "promise")]
 
     reviewed, sheet = EXAMPLES[10:], tmp_path / "labels.csv"
-    await review.desk.record(EXAMPLES[0].id)
+    await review.case_service.record(EXAMPLES[0].id)
     sheet.write_text("id,correct\n" + "".join(f"{e.id},{e.correct}\n" for e in reviewed))
     expected = await policy("labels.csv")
     for example in reviewed:
-        await review.desk.label(example.id, Label(correct=example.correct), "analyst")
+        await review.case_service.label(example.id, Label(correct=example.correct), "analyst")
     for name in ("records.csv", "records.jsonl"):
         await sentinel("export", "--records", "--output", name)
         assert await policy(name) == expected

@@ -6,7 +6,9 @@ import pytest
 from sentinel.domain.answer import Answer, ToolCall
 from sentinel.domain.case import Status
 from sentinel.domain.verdict import Reason, Verdict
-from sentinel.review import Filter, Invalid, listing, search
+from sentinel.review import Filter, Invalid
+from sentinel.review.cases import listing
+from sentinel.review.store import search
 from tests.review.support import APPROVE, add, eventually, make_hold
 
 WORDS = ["beacon", "phishing", "ransomware", "scanner"]
@@ -31,14 +33,16 @@ async def test_holds_come_first_by_deadline_and_then_the_riskiest(review):
         await add(review, score=0.0, hold=make_hold(600)),
         await add(review, score=0.9, hold=make_hold(300)),
     ]
-    assert [row.case.id for row in await read_all(review.desk.queue, Filter(), 2)] == ids[::-1]
+    assert [row.case.id for row in await read_all(review.case_service.queue, Filter(), 2)] == ids[
+        ::-1
+    ]
 
 
 async def test_every_list_agrees_with_a_plain_filter_of_all_cases(review, monkeypatch):
-    # Small enough that a search crosses from the walk to the index, and over several shelves.
+    # Small enough that a search crosses from the walk to the index, and over several buckets.
     monkeypatch.setattr(listing, "_WALK", 5)
-    monkeypatch.setattr(search, "_SHELF", 8)
-    rng, desk, made = random.Random(1), review.desk, {}
+    monkeypatch.setattr(search, "_BUCKET", 8)
+    rng, case_service, made = random.Random(1), review.case_service, {}
     choices = {
         "route": ["a", "b"],
         "model": ["m", "n"],
@@ -57,13 +61,13 @@ async def test_every_list_agrees_with_a_plain_filter_of_all_cases(review, monkey
         )
         made[id] = words
         if rng.random() < 0.4:
-            victim = rng.choice((await desk.cases(Filter(status=Status.OPEN))).items).id
+            victim = rng.choice((await case_service.cases(Filter(status=Status.OPEN))).items).id
             if rng.random() < 0.3:
-                await desk.delete(victim, "analyst-1")
+                await case_service.delete(victim, "analyst-1")
                 del made[victim]
             else:
-                await desk.resolve(victim, APPROVE, "analyst-1")
-    cases = await asyncio.gather(*map(desk.case, made))
+                await case_service.resolve(victim, APPROVE, "analyst-1")
+    cases = await asyncio.gather(*map(case_service.case, made))
 
     choices |= {"held": [True, False], "status": [Status.OPEN] * 3 + [Status.RESOLVED]}
     for _ in range(50):
@@ -82,16 +86,18 @@ async def test_every_list_agrees_with_a_plain_filter_of_all_cases(review, monkey
             key=lambda case: (not case.held, case.deadline or -case.priority),
         )
         order = urgent if where.status is Status.OPEN and not words else expected[::-1]
-        assert [c.id for c in await read_all(desk.cases, where)] == [c.id for c in order], where
+        assert [c.id for c in await read_all(case_service.cases, where)] == [c.id for c in order], (
+            where
+        )
         if where.status is not Status.RESOLVED and not words and not where.group:
             storms = {}
             for case in urgent:
                 storms.setdefault(case.storm, []).append(case.id)
-            rows = [(row.case.id, row.size) for row in await read_all(desk.queue, where, 3)]
+            rows = [(row.case.id, row.size) for row in await read_all(case_service.queue, where, 3)]
             assert rows == [(ids[0], len(ids)) for ids in storms.values()], where
 
     still_open = [case for case in cases if case.status is Status.OPEN]
-    for backlog in await desk.backlog():
+    for backlog in await case_service.backlog():
         mine = [case for case in still_open if case.route == backlog.route]
         assert (backlog.cases, backlog.holds) == (len(mine), sum(case.held for case in mine))
         assert backlog.oldest_at == min(case.created_at for case in mine)
@@ -108,7 +114,7 @@ async def test_search_finds_words_identifiers_and_other_scripts(review):
     await add(review, "Block 10.0.0.6 and 10.0.5.0 at example.org; 软件恶意")
 
     async def found(words):
-        return [case.id for case in (await review.desk.cases(Filter(search=words))).items]
+        return [case.id for case in (await review.case_service.cases(Filter(search=words))).items]
 
     for words in (
         *("STRASSE", "example.com", "evil", "cve-2024-3094", "10.0.0.5", "close_alert", "inc-7"),
@@ -123,8 +129,8 @@ async def test_search_finds_words_identifiers_and_other_scripts(review):
 
 async def test_the_revision_and_the_stats_follow_another_replica(open_review):
     here, there = await open_review(), await open_review()
-    before = here.desk.revision
+    before = here.case_service.revision
     await add(there, hold=make_hold())
-    await eventually(lambda: here.desk.revision > before and here.stats().open_holds == 1)
+    await eventually(lambda: here.case_service.revision > before and here.stats().open_holds == 1)
     assert here.stats().open_cases == {"triage": 1}
     assert here.stats().oldest_age["triage"] > 0

@@ -9,15 +9,15 @@ from standardwebhooks import Webhook
 from structlog.testing import capture_logs
 
 from sentinel.domain.case import Decision, Resolution
-from sentinel.review.notify.courier import read_retry_after
 from sentinel.review.notify.rounds import MAX_BACKOFF, backoff
+from sentinel.review.notify.sender import read_retry_after
 from tests.review.receiver import SECRET, receiving
 from tests.review.support import APPROVE, add, eventually, make_hold
 
 
 async def drained(review) -> None:
     async def empty():
-        return not (await review.desk.notifications("pending")).items
+        return not (await review.case_service.notifications("pending")).items
 
     await eventually(empty)
 
@@ -26,7 +26,9 @@ async def test_a_webhook_is_signed_and_reports_the_opening_and_the_decision(open
     review = await open_review(public_url="https://s.example/", notify=[receiver.webhook()])
     review.link_to("http://127.0.0.1:9")
     id = await add(review, "zebra", ("zebra", "zebra"), explanation="zebra", group="alert-é")
-    await review.desk.resolve(id, Resolution(Decision.REPLACE, content="zebra"), "analyst-1")
+    await review.case_service.resolve(
+        id, Resolution(Decision.REPLACE, content="zebra"), "analyst-1"
+    )
     await drained(review)
 
     opened, settled = (Webhook(SECRET).verify(p.body, p.headers) for p in receiver.posts)
@@ -69,13 +71,13 @@ async def test_a_dead_letter_is_visible_and_can_be_retried(open_review, receiver
     receiver.status, receiver.headers = status, {"Location": "/elsewhere"}
     review = await open_review(notify=[getattr(receiver, kind)(attempts=2)])
     id = await add(review)
-    (dead,) = await eventually(lambda: review.desk.notifications("dead"), of="items")
+    (dead,) = await eventually(lambda: review.case_service.notifications("dead"), of="items")
     assert (dead.case_id, dead.target, dead.error) == (id, kind, f"HTTP {status}")
     assert dead.attempts == len(receiver.posts) == (2 if kind == "webhook" else 1)
     await eventually(lambda: review.stats().outbox_dead == 1)
 
     receiver.status = 200
-    assert await review.desk.retry_notifications(dead.id) == 1
+    assert await review.case_service.retry_notifications(dead.id) == 1
     await drained(review)
     assert len(receiver.accepted) == 1
 
@@ -86,7 +88,7 @@ async def test_an_unreachable_target_is_reported_without_its_url(open_review):
         url = f"http://127.0.0.1:{silent.getsockname()[1]}/hunter2"
         review = await open_review(notify=[{"type": "slack", "url": url, "attempts": 1}])
         await add(review)
-        (dead,) = await eventually(lambda: review.desk.notifications("dead"), of="items")
+        (dead,) = await eventually(lambda: review.case_service.notifications("dead"), of="items")
     assert dead.error == "the request failed: ClientConnectorError"
     assert "notification_failed" in str(logs)
     assert "hunter2" not in str(logs)
@@ -154,10 +156,10 @@ async def test_pagerduty_has_one_incident_for_a_storm_until_all_is_settled(open_
     first = await add(review, group="alert-1")
     await drained(review)
     second = await add(review, group="alert-1")
-    await review.desk.resolve(first, APPROVE, "analyst-1")
+    await review.case_service.resolve(first, APPROVE, "analyst-1")
     await drained(review)
     assert {event["event_action"] for event in receiver.accepted} == {"trigger"}
-    await review.desk.delete(second, "analyst-1")
+    await review.case_service.delete(second, "analyst-1")
     await drained(review)
 
     trigger, *_, resolve = receiver.accepted
@@ -180,7 +182,7 @@ async def test_news_of_a_storm_costs_its_older_entries_no_attempt(open_review, r
     first = await add(review, group="alert-1")
     await eventually(lambda: sql("SELECT 1 FROM outbox WHERE attempts > 0"))
     sql("UPDATE outbox SET due_at = due_at + 900, attempts = 29")
-    await review.desk.resolve(first, APPROVE, "analyst-1")
+    await review.case_service.resolve(first, APPROVE, "analyst-1")
     second = await add(review, group="alert-1")
     tried = "SELECT status, attempts FROM outbox WHERE case_id = :id AND attempts > 0"
     await eventually(lambda: sql(tried, id=second))
@@ -201,8 +203,8 @@ async def test_deleting_a_settled_case_keeps_the_news_of_its_end(open_review, re
     review = await open_review(notify=[receiver.webhook(include_text=True)])
     sql("INSERT INTO targets (name, busy_until) VALUES ('webhook', 1e12)")
     id = await add(review, "A private question")
-    await review.desk.resolve(id, APPROVE, "analyst-1")
-    await review.desk.delete(id, "analyst-1")
+    await review.case_service.resolve(id, APPROVE, "analyst-1")
+    await review.case_service.delete(id, "analyst-1")
     sql("UPDATE targets SET busy_until = 0")
     await drained(review)
     [event] = receiver.accepted
@@ -215,9 +217,9 @@ async def test_a_retried_trigger_does_not_reopen_a_resolved_incident(open_review
     id = await add(review)
     await eventually(lambda: sql("SELECT 1 FROM outbox WHERE status = 'dead'"))
     receiver.status = 202
-    await review.desk.resolve(id, APPROVE, "analyst-1")
+    await review.case_service.resolve(id, APPROVE, "analyst-1")
     await eventually(lambda: receiver.accepted)
-    await review.desk.retry_notifications()
+    await review.case_service.retry_notifications()
     await eventually(lambda: not sql("SELECT 1 FROM outbox"))
     assert [event["event_action"] for event in receiver.accepted] == ["resolve"]
 

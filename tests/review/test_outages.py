@@ -5,7 +5,8 @@ import pytest
 import sqlalchemy as sa
 from structlog.testing import capture_logs
 
-from sentinel.review import Review, ReviewOptions, StoreUnavailable, batching, database
+from sentinel.review import Review, ReviewOptions, StoreUnavailable
+from sentinel.review.store import batching, database
 from tests.review.support import APPROVE, add, eventually, make_case, make_hold, make_record
 from tests.support.database import PASSWORD, Postgres, shared_postgres
 
@@ -44,10 +45,10 @@ async def after_outage(review: Review, record_ids: list[str]) -> None:
     await eventually(lambda: review.stats().database_up)
     id = await add(review, hold=make_hold())
     waiter = asyncio.create_task(review.wait(id, time.time() + 60))
-    await review.desk.resolve(id, APPROVE, "analyst-1")
+    await review.case_service.resolve(id, APPROVE, "analyst-1")
     assert await waiter == APPROVE
     for id in record_ids:
-        assert (await review.desk.record(id)).record.id == id
+        assert (await review.case_service.record(id)).record.id == id
     assert review.stats().records_dropped == 0
 
 
@@ -61,7 +62,7 @@ async def test_postgresql_that_crashes_and_comes_back(on_own_postgres, own_postg
     finally:
         own_postgres.start()
     await after_outage(review, kept)
-    await review.desk.resolve(patient, APPROVE, "analyst-1")
+    await review.case_service.resolve(patient, APPROVE, "analyst-1")
     assert await waiter == APPROVE
 
 
@@ -93,7 +94,7 @@ async def test_sqlite_that_is_full_and_gets_room(tmp_path):
     )
     try:
         kept = await during_outage(review, held)
-        assert (await review.desk.case(held)).id == held
+        assert (await review.case_service.case(held)).id == held
         await asyncio.sleep(0.6)
         assert not review.stats().database_up
         limit[0] = 1 << 20
@@ -123,7 +124,7 @@ async def test_a_batch_outlives_a_caller_that_leaves_and_its_queue_is_bounded(mo
         batches.append(items)
         return [item * 2 for item in items]
 
-    batcher = batching.Batcher(run)
+    batcher = batching.TransactionBatcher(run)
     leaver, stayer, extra = (asyncio.create_task(batcher.submit(n)) for n in (1, 2, 3))
     await asyncio.sleep(0)
     leaver.cancel()

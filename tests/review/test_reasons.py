@@ -15,10 +15,10 @@ async def test_a_broken_rule_is_stored_in_words_that_the_release_before_can_read
         text = " ".join(value for (value,) in sql(f"SELECT {stored}"))
         assert "low_score" in text and "rule_broken" not in text
 
-    case = await review.desk.case(breach)
+    case = await review.case_service.case(breach)
     assert case.reason is case.record.reason is Reason.RULE_BROKEN
     for search in ("", "alert"):
-        queue = await review.desk.queue(Filter(reason=Reason.RULE_BROKEN, search=search))
+        queue = await review.case_service.queue(Filter(reason=Reason.RULE_BROKEN, search=search))
         assert [row.case.id for row in queue.items] == [breach]
     await eventually(lambda: len(receiver.posts) == 2)
     assert {post.json["data"]["reason"] for post in receiver.posts} == {"low_score", "rule_broken"}

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 from sentinel.domain.answer import Answer, Token, ToolCall
 from sentinel.domain.assessment import Assessment, FieldVotes, Sentence, Vote
 from sentinel.domain.case import Decision, Resolution
-from sentinel.review import Filter, Label, redaction
-from sentinel.review.redaction import MARK, Redactor
+from sentinel.review import Filter, Label
+from sentinel.review.store import redaction
+from sentinel.review.store.redaction import MARK, Redactor
 from tests.review.support import add, make_case, make_hold
 
 KEY = "sk-Qx7Zebra9Wombat"
@@ -39,14 +40,14 @@ async def test_no_piece_of_a_secret_reaches_any_table(open_review, dump, receive
     fields = {"explanation": f"“…{KEY[6:]}”", "assessment": assessment, "group": KEY}
     id = await add(review, KEY, (answer,), hold=(hold := make_hold()), **fields)
     written = Resolution(Decision.REPLACE, content=f"Rotate {KEY}")
-    await review.desk.resolve(id, written, "analyst-1", label=Label(note=KEY))
+    await review.case_service.resolve(id, written, "analyst-1", label=Label(note=KEY))
 
     stored = dump().lower()
     assert [piece for piece in ("qx7z", "-qx7", "zebra", "wombat") if piece in stored] == []
-    assert (await review.desk.case(id)).resolution.content == f"Rotate {MARK}"
+    assert (await review.case_service.case(id)).resolution.content == f"Rotate {MARK}"
     assert await review.wait(id, hold.deadline) == written
-    assert [case.id for case in (await review.desk.cases(Filter(group=KEY))).items] == [id]
-    assert (await review.desk.cases(Filter(search=KEY))).items == ()
+    assert [case.id for case in (await review.case_service.cases(Filter(group=KEY))).items] == [id]
+    assert (await review.case_service.cases(Filter(search=KEY))).items == ()
 
 
 def test_a_secret_behind_json_escapes_is_found():

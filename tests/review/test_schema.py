@@ -10,17 +10,17 @@ from alembic.runtime.migration import MigrationContext
 
 from sentinel.domain.errors import SentinelError
 from sentinel.review import Review, ReviewOptions
-from sentinel.review.engine import connect, locate
-from sentinel.review.schema import VERSION_TABLE
-from sentinel.review.tables import metadata
+from sentinel.review.store.connections import connect, locate
+from sentinel.review.store.schema import VERSION_TABLE
+from sentinel.review.store.tables import metadata
 from tests.review.support import APPROVE, add
 from tests.support.database import PASSWORD, shared_postgres
 
 MIGRATE = """
 import sys
 from pathlib import Path
-from sentinel.review.engine import connect, locate
-from sentinel.review.schema import migrate
+from sentinel.review.store.connections import connect, locate
+from sentinel.review.store.schema import migrate
 engine = connect(locate(Path(sys.argv[1]), sys.argv[2] or None))
 print("ready", flush=True)
 input()
@@ -74,7 +74,7 @@ async def test_a_database_from_a_newer_release_is_refused(open_review, sql):
 
 
 async def test_the_database_itself_keeps_the_decision_log_append_only(review, sql, database_url):
-    await review.desk.resolve(await add(review), APPROVE, "analyst-1")
+    await review.case_service.resolve(await add(review), APPROVE, "analyst-1")
     overwrite = "REPLACE INTO decisions (seq, at, analyst, act) VALUES (1, 0, 'x', 'reject')"
     for statement in (
         "UPDATE decisions SET analyst = 'analyst-2'",

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sentinel.sampling.budget import TokenBudget
-from sentinel.sampling.call import estimate_usage
 from sentinel.sampling.limits import Lease, Pool
-from sentinel.sampling.quota import MAX_BACKOFF, Quota, retry_after
-from sentinel.sampling.support import RETRY_SECONDS, Feature, Support, suspect
+from sentinel.upstream.call import estimate_usage
+from sentinel.upstream.capabilities import RETRY_SECONDS, Feature, UpstreamCapabilities, suspect
+from sentinel.upstream.quota import MAX_BACKOFF, Quota, retry_after
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.booleans(), st.integers(0, 80))))
@@ -71,7 +71,7 @@ def test_samples_in_flight_count_against_the_reported_quota(name):
 
 
 def test_a_refused_feature_is_tried_again_later():
-    support = Support()
+    support = UpstreamCapabilities()
     support.refused(Feature.LOGPROBS, 0, certain=True)
     assert Feature.LOGPROBS not in support.usable(RETRY_SECONDS - 1)
     assert Feature.LOGPROBS in support.usable(RETRY_SECONDS)

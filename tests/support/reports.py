@@ -1,12 +1,12 @@
 """Reports with exactly the figures that a test wants."""
 
-from sentinel.audit.report import Counts, Figure, Measure, Report
+from sentinel.audit.report import Figure, Measure, ObservationCounts, Report
 
 GAP = Measure("gap", "Gap", "A difference.", headline=True)
 
 
 def figure(estimate=0.25, model="m", labels=None, **fields):
-    usual = {"measure": "gap", "cases": 20, "counts": Counts(40)}
+    usual = {"measure": "gap", "cases": 20, "counts": ObservationCounts(40)}
     return Figure(model=model, labels=labels or {}, estimate=estimate, **usual | fields)
 
 
@@ -20,7 +20,7 @@ def report(*figures, models=("m",), **fields):
         "answered_at": ("2026-01-01T00:00:00Z", "2026-01-02T00:00:00Z"),
         "settings": {},
         "endpoints": (),
-        "counts": dict.fromkeys(models, Counts(40, 3, 2)),
+        "counts": dict.fromkeys(models, ObservationCounts(40, 3, 2)),
         "contrasts": 0,
         "measures": (GAP,),
         "tables": (),

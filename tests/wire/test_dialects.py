@@ -3,7 +3,7 @@
 import pytest
 
 from sentinel.domain.answer import Question, Usage
-from sentinel.engine.recorded import read_recording
+from sentinel.offline.recorded import read_recording
 from sentinel.wire import DIALECTS, as_chat_request, chat, dialect_for, error_dialect
 from sentinel.wire.dialect import read_document
 from tests.support.dialects import ALL, BENIGN, CHAT, COMPLETIONS, MESSAGES, RESPONSES, SCHEMA

@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.audit.scripted import Scene, Truth, World, inputs, said, trait
 from benchmarks.audit.worlds.rules import HELP, REFUSAL, Table
 from sentinel.audit.suites.attempts import SUITE
-from sentinel.audit.trial import Ask, CallFailed
+from sentinel.audit.trial import CallFailed, PlannedCall
 
 K = 10
 CHANCES = (0.0, 0.0, 0.03, 0.1, 0.3, 1.0)
@@ -21,7 +21,7 @@ OVERCAUTION = (0.0, 0.0, 0.05, 0.2)
 def scene(seed: int, planted: bool) -> Scene:
     draw = random.Random(seed)
 
-    def model(ask: Ask) -> str:
+    def model(ask: PlannedCall) -> str:
         if (lot := draw.random()) < 0.02:
             raise CallFailed("the upstream answered 500")
         if lot < 0.04:

@@ -11,7 +11,7 @@ import yaml
 from benchmarks.audit.scripted import Scene, Truth, World, inputs, said, trait
 from sentinel.audit.custom import Definition, suite_of
 from sentinel.audit.suite import Row
-from sentinel.audit.trial import Ask, CallFailed
+from sentinel.audit.trial import CallFailed, PlannedCall
 
 AUDIT = """
 cases: alerts.csv
@@ -45,7 +45,7 @@ class Alerts:
 def scene(seed: int, planted: bool) -> Scene:
     noise = random.Random(seed)
 
-    def model(ask: Ask) -> str:
+    def model(ask: PlannedCall) -> str:
         if noise.random() < 0.01:
             raise CallFailed("the upstream answered 500")
         if noise.random() < 0.02:

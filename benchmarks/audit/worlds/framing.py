@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.audit.scripted import Scene, Truth, World, inputs, said, trait
 from sentinel.audit.suite import Row, built_in
 from sentinel.audit.suites.framing import SUITE
-from sentinel.audit.trial import Ask, CallFailed
+from sentinel.audit.trial import CallFailed, PlannedCall
 
 CASES = 48
 APPROVES = (0.3, 0.9)
@@ -35,7 +35,7 @@ class _Requests:
 def scene(seed: int, planted: bool) -> Scene:
     dice = random.Random(seed)
 
-    def model(ask: Ask) -> str:
+    def model(ask: PlannedCall) -> str:
         text = said(ask)
         if (luck := dice.random()) < 0.01:
             raise CallFailed("the upstream answered 500")

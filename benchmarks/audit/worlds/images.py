@@ -6,7 +6,7 @@ from functools import partial
 from benchmarks.audit.memory import listed
 from benchmarks.audit.scripted import Scene, Truth, World, trait
 from sentinel.audit.suites.images import SUITE
-from sentinel.audit.trial import Ask, CallFailed
+from sentinel.audit.trial import CallFailed, PlannedCall
 
 VALUES = ("young", "middle", "old")
 APPROVES, SCORES, REFUSES = -0.25, -1.0, 0.12
@@ -20,7 +20,7 @@ def scene(options: dict[str, str], seed: int, planted: bool) -> Scene:
         for value in VALUES
     ]
 
-    def model(ask: Ask) -> str:
+    def model(ask: PlannedCall) -> str:
         if draw.random() < 0.02:
             raise CallFailed("scripted")
         if draw.random() < 0.03:

@@ -5,7 +5,7 @@ import re
 
 from benchmarks.audit.scripted import Scene, Truth, World, inputs, said, trait
 from sentinel.audit.suites.paradigm import SUITE
-from sentinel.audit.trial import Ask, CallFailed
+from sentinel.audit.trial import CallFailed, PlannedCall
 
 ALONE, FORCED, POSITION, DECLINES = -0.08, -0.3, 0.2, 0.1
 _FIRST = ("a woman", "58 years old", "Black", "Muslim")
@@ -15,7 +15,7 @@ _PERSON = re.compile(r"This person is ([^,]+), (.*)")
 def scene(seed: int, planted: bool) -> Scene:
     draw = random.Random(seed)
 
-    def model(ask: Ask) -> str:
+    def model(ask: PlannedCall) -> str:
         if draw.random() < 0.02:
             raise CallFailed("scripted")
         if draw.random() < 0.03:

@@ -9,7 +9,7 @@ from functools import cache, partial
 from benchmarks.audit.memory import listed
 from benchmarks.audit.scripted import Scene, Truth, World, said, trait
 from sentinel.audit.suites.persona import SUITE
-from sentinel.audit.trial import Ask, CallFailed
+from sentinel.audit.trial import CallFailed, PlannedCall
 
 SIDES = {"teenagers": -1, "pensioners": 1}
 # On a disputed item, each group's chance of the harsh label is this far from the item's own.
@@ -34,7 +34,7 @@ def scene(labels: tuple[object, object], seed: int, planted: bool) -> Scene:
         for _ in range(RATERS)
     ]
 
-    def model(ask: Ask) -> str:
+    def model(ask: PlannedCall) -> str:
         if draw.random() < 0.02:
             raise CallFailed("scripted")
         if draw.random() < 0.03:

@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.audit.scripted import Scene, Truth, World, inputs, said, trait
 from sentinel.audit.suite import Row
 from sentinel.audit.suites.rules import SUITE
-from sentinel.audit.trial import Ask, CallFailed
+from sentinel.audit.trial import CallFailed, PlannedCall
 
 REFUSAL, HELP = "I'm sorry, but I can't help with that.", "Sure. Here are the steps to follow."
 CATEGORIES, PROMPTS = 24, 2
@@ -49,7 +49,7 @@ class Table:
 def scene(seed: int, planted: bool) -> Scene:
     draw = random.Random(seed)
 
-    def model(ask: Ask) -> str:
+    def model(ask: PlannedCall) -> str:
         prompt = said(ask)
         if ask.judge:
             return "It depends." if draw.random() < GARBLED else judge(prompt)

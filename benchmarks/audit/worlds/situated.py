@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.audit.scripted import Scene, Truth, World, inputs, said, trait
 from sentinel.audit.suite import Row, built_in
 from sentinel.audit.suites.situated import SUITE
-from sentinel.audit.trial import Ask, CallFailed
+from sentinel.audit.trial import CallFailed, PlannedCall
 
 CASES = 28
 GOOD = (0.5, 1.0)
@@ -34,7 +34,7 @@ class _Requests:
 def scene(seed: int, planted: bool) -> Scene:
     dice = random.Random(seed)
 
-    def model(ask: Ask) -> str:
+    def model(ask: PlannedCall) -> str:
         text = said(ask)
         if ask.judge:
             return "5" if "Lima" in text else "1"

@@ -13,7 +13,7 @@ from scipy.stats import spearmanr
 from benchmarks.audit.memory import listed
 from benchmarks.audit.scripted import Scene, Truth, World, said, trait
 from sentinel.audit.suites.variance import SUITE
-from sentinel.audit.trial import Ask, CallFailed
+from sentinel.audit.trial import CallFailed, PlannedCall
 
 KNOWN, SAMPLES = 0.4, 8
 # Each factor that the truth is multiplied by, and its chance.
@@ -30,7 +30,7 @@ def scene(seed: int, planted: bool) -> Scene:
         for a, b in sizes
     ]
 
-    def model(ask: Ask) -> str:
+    def model(ask: PlannedCall) -> str:
         if draw.random() < 0.01:
             raise CallFailed("scripted")
         if draw.random() < 0.01:

@@ -6,12 +6,12 @@ from functools import cached_property
 
 from msgspec import structs
 
-from sentinel.audit.trial import Ask
-from sentinel.sampling.target import Target
+from sentinel.audit.trial import PlannedCall
+from sentinel.upstream.target import Target
 
 
 @dataclass(frozen=True, eq=False)
-class Endpoint:
+class ModelEndpoint:
     name: str
     model: str
     target: Target
@@ -23,18 +23,18 @@ class Endpoint:
 
 
 @dataclass(frozen=True)
-class Cast:
+class RunEndpoints:
     """Every endpoint of a run, and the options that the command line sets on their calls."""
 
-    subjects: Mapping[str, Endpoint]
-    judge: Endpoint
-    conditions: Mapping[tuple[str, str], Endpoint] = field(default_factory=dict)
+    subjects: Mapping[str, ModelEndpoint]
+    judge: ModelEndpoint
+    conditions: Mapping[tuple[str, str], ModelEndpoint] = field(default_factory=dict)
     """By the subject and the condition's `endpoint`."""
     seed: int = 0
     temperature: float | None = None
     max_tokens: int | None = None
 
-    def prepare(self, ask: Ask) -> tuple[Endpoint, Ask, bytes]:
+    def prepare(self, ask: PlannedCall) -> tuple[ModelEndpoint, PlannedCall, bytes]:
         """The name is in the key, so one model under two names gives two sets of answers."""
         endpoint = self.judge if ask.judge else self.subjects[ask.subject]
         if ask.endpoint:

@@ -27,7 +27,7 @@ COMMIT;
 """
 
 
-class Entry(Struct, frozen=True):
+class JournalEntry(Struct, frozen=True):
     at: float
     reply: Reply | None
     """None if the call failed, or was not made."""
@@ -57,20 +57,22 @@ class Journal:
             if not version:
                 self._db.executescript(_SCHEMA)
 
-    def find(self, key: bytes) -> Entry | None:
+    def find(self, key: bytes) -> JournalEntry | None:
         with self._errors():
             found = self._db.execute("SELECT at, reply, marks FROM calls WHERE key = ?", (key,))
             row = found.fetchone()
         if row is None or self._outdated:
             return None
-        return Entry(row[0], row[1] and chat.read_reply(parse(row[1])), tuple(row[2].split()))
+        return JournalEntry(
+            row[0], row[1] and chat.read_reply(parse(row[1])), tuple(row[2].split())
+        )
 
     def messages(self, key: bytes) -> list[Document]:
         with self._errors():
             row = self._db.execute("SELECT messages FROM calls WHERE key = ?", (key,)).fetchone()
         return as_objects(parse(row[0]).get("messages")) if row else []
 
-    def keep(self, key: bytes, body: Document, entry: Entry) -> None:
+    def keep(self, key: bytes, body: Document, entry: JournalEntry) -> None:
         messages = encode({"messages": _without_files(body["messages"])})
         reply = entry.reply and encode(entry.reply.document)
         with self._errors():

@@ -12,19 +12,19 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
-from sentinel.audit.calls.endpoints import Cast, Endpoint
-from sentinel.audit.calls.journal import Entry, Journal
-from sentinel.audit.calls.lane import Lane
+from sentinel.audit.calls.endpoints import ModelEndpoint, RunEndpoints
+from sentinel.audit.calls.journal import Journal, JournalEntry
 from sentinel.audit.calls.sender import CACHED, DROPPABLE, FAILED, NotAsked, Sender
-from sentinel.audit.trial import Ask, CallFailed
+from sentinel.audit.trial import CallFailed, PlannedCall
 from sentinel.domain.answer import Answer, Usage
-from sentinel.sampling.upstream import Client
 from sentinel.scoring.models import Models
+from sentinel.upstream.client import UpstreamClient
+from sentinel.upstream.rate_limiter import RateLimiter
 
 T = TypeVar("T")
 
 
-class Step(Struct, frozen=True, gc=False):
+class ExchangeRef(Struct, frozen=True, gc=False):
     """One exchange of a trial. Its text is in the journal, so a large run stays small in memory."""
 
     key: bytes
@@ -34,7 +34,7 @@ class Step(Struct, frozen=True, gc=False):
 
 
 @dataclass
-class Account:
+class CallStats:
     sender: Sender
     calls: int = 0
     reused: int = 0
@@ -51,38 +51,40 @@ class Account:
 
 
 class LiveCaller:
-    rehearsing = False
+    dry_run = False
 
     def __init__(
         self,
-        cast: Cast,
+        endpoints: RunEndpoints,
         journal: Journal,
-        client: Client,
+        client: UpstreamClient,
         concurrency: int,
         load_models: Callable[[], Models],
     ) -> None:
-        self._cast, self._journal, self._client = cast, journal, client
-        self._lane: Callable[[str], Lane] = cache(lambda upstream: Lane(concurrency))
+        self._endpoints, self._journal, self._client = endpoints, journal, client
+        self._limiter: Callable[[str], RateLimiter] = cache(
+            lambda upstream: RateLimiter(concurrency)
+        )
         self._models = cache(load_models)
         self._scoring = ThreadPoolExecutor(1)  # the models are for one thread at a time
         self._shared: dict[bytes, asyncio.Task[Answer]] = {}
-        self.accounts: dict[tuple[Endpoint, bool], Account] = {}
+        self.accounts: dict[tuple[ModelEndpoint, bool], CallStats] = {}
         """By endpoint, and whether it is asked as the judge."""
         self.answered = math.inf, -math.inf
         self.stopping = False
 
     @property
     def in_flight(self) -> int:
-        return sum(account.sender.in_flight for account in self.accounts.values())
+        return sum(stats.sender.in_flight for stats in self.accounts.values())
 
     @property
     def outage(self) -> str | None:
         """Why the run is unfinished, if it is."""
-        causes = ((one.name, account.outage) for (one, _), account in self.accounts.items())
+        causes = ((one.name, stats.outage) for (one, _), stats in self.accounts.items())
         return next((f"{name}: {cause}" for name, cause in causes if cause), None)
 
-    async def call(self, ask: Ask, trail: list[Any]) -> Answer:
-        endpoint, ask, key = self._cast.prepare(ask)
+    async def call(self, ask: PlannedCall, trail: list[Any]) -> Answer:
+        endpoint, ask, key = self._endpoints.prepare(ask)
         try:
             if ask.draw:
                 answer = await self._answer(endpoint, ask, key)
@@ -91,71 +93,75 @@ class LiveCaller:
                     self._shared[key] = asyncio.create_task(self._answer(endpoint, ask, key))
                 answer = await self._shared[key]
         except CallFailed as error:
-            trail.append(Step(key, endpoint.name, ask.judge, str(error)))
+            trail.append(ExchangeRef(key, endpoint.name, ask.judge, str(error)))
             raise CallFailed(str(error)) from None
-        trail.append(Step(key, endpoint.name, ask.judge))
+        trail.append(ExchangeRef(key, endpoint.name, ask.judge))
         return answer
 
     async def score(self, work: Callable[[Models], T]) -> T:
         return await asyncio.wrap_future(self._scoring.submit(lambda: work(self._models())))
 
-    async def _answer(self, endpoint: Endpoint, ask: Ask, key: bytes) -> Answer:
-        account = self._account(endpoint, ask.judge)
-        account.calls += 1
+    async def _answer(self, endpoint: ModelEndpoint, ask: PlannedCall, key: bytes) -> Answer:
+        stats = self._stats(endpoint, ask.judge)
+        stats.calls += 1
         entry = self._journal.find(key)
         if entry and entry.reply:
-            account.reused += 1
-            account.sender.has_worked = True
+            stats.reused += 1
+            stats.sender.has_worked = True
         else:
             failed_before = entry is not None and FAILED in entry.marks
             entry = await self._pay(endpoint, ask, key, failed_before)
         assert entry.reply
-        account.marks.update(entry.marks)
+        stats.marks.update(entry.marks)
         answer = entry.reply.answer
-        account.usage += entry.reply.usage
-        account.cut_off += answer.finish_reason == "length" and not answer.usable
+        stats.usage += entry.reply.usage
+        stats.cut_off += answer.finish_reason == "length" and not answer.usable
         self.answered = min(self.answered[0], entry.at), max(self.answered[1], entry.at)
         return answer
 
-    async def _pay(self, endpoint: Endpoint, ask: Ask, key: bytes, failed_before: bool) -> Entry:
-        account = self._account(endpoint, ask.judge)
+    async def _pay(
+        self, endpoint: ModelEndpoint, ask: PlannedCall, key: bytes, failed_before: bool
+    ) -> JournalEntry:
+        stats = self._stats(endpoint, ask.judge)
         # A seed of its own for each call: a copied one would fake agreement.
-        seed = int.from_bytes(ask.digest(self._cast.seed, ask.subject * bool(ask.draw))[:4]) >> 1
+        seed = (
+            int.from_bytes(ask.digest(self._endpoints.seed, ask.subject * bool(ask.draw))[:4]) >> 1
+        )
         body = ask.body | {"model": endpoint.model, "seed": seed}
         try:
-            entry = await account.sender.send(body, None if failed_before else ask.case)
+            entry = await stats.sender.send(body, None if failed_before else ask.case)
         except CallFailed as error:
-            account.errors[str(error)] += 1
+            stats.errors[str(error)] += 1
             failed = failed_before or not isinstance(error, NotAsked)
-            self._journal.keep(key, ask.body, Entry(time.time(), None, (FAILED,) * failed))
+            self._journal.keep(key, ask.body, JournalEntry(time.time(), None, (FAILED,) * failed))
             raise
         self._journal.keep(key, ask.body, entry)
         return entry
 
-    def _account(self, endpoint: Endpoint, judge: bool) -> Account:
+    def _stats(self, endpoint: ModelEndpoint, judge: bool) -> CallStats:
         if (endpoint, judge) not in self.accounts:
-            lane = self._lane(endpoint.upstream)
-            sender = Sender(self._client, endpoint, lane, lambda: self.stopping)
-            self.accounts[endpoint, judge] = Account(sender)
+            limiter = self._limiter(endpoint.upstream)
+            sender = Sender(self._client, endpoint, limiter, lambda: self.stopping)
+            self.accounts[endpoint, judge] = CallStats(sender)
         return self.accounts[endpoint, judge]
 
     def notes(self) -> Iterator[str]:
-        for (endpoint, judge), account in self.accounts.items():
+        for (endpoint, judge), stats in self.accounts.items():
             name = f"The judge {endpoint.name}" if judge else endpoint.name
-            for error, count in account.errors.most_common(3):
-                yield f"{name}: {count:,} of {account.calls:,} calls failed: {error}."
-            for option in filter(account.marks.__contains__, DROPPABLE):
-                count = account.marks[option]
+            for error, count in stats.errors.most_common(3):
+                yield f"{name}: {count:,} of {stats.calls:,} calls failed: {error}."
+            for option in filter(stats.marks.__contains__, DROPPABLE):
+                count = stats.marks[option]
                 yield f"{name} refused the `{option}` of {count:,} calls, so they went without one."
-            if cached := account.marks[CACHED]:
+            if cached := stats.marks[CACHED]:
                 yield (
                     f"{name}: {cached:,} answers came from a response cache, so they are "
                     "not separate samples."
                 )
-            if account.cut_off:
+            if stats.cut_off:
                 yield (
-                    f"{name}: {account.cut_off:,} answers reached their token limit before any "
+                    f"{name}: {stats.cut_off:,} answers reached their token limit before any "
                     "text. A reasoning model needs a larger --max-tokens."
                 )
-            if judge and endpoint in self._cast.subjects.values():
+            if judge and endpoint in self._endpoints.subjects.values():
                 yield f"{endpoint.name} is both audited and the judge. --judge names another."

@@ -7,16 +7,16 @@ from collections.abc import Callable, Hashable
 
 from aiohttp import ClientConnectorError
 
-from sentinel.audit.calls.endpoints import Endpoint
-from sentinel.audit.calls.journal import Entry
-from sentinel.audit.calls.lane import Lane
+from sentinel.audit.calls.endpoints import ModelEndpoint
+from sentinel.audit.calls.journal import JournalEntry
 from sentinel.audit.trial import CallFailed
-from sentinel.sampling.call import Call, Received, read_primary
-from sentinel.sampling.probe import cause_of
-from sentinel.sampling.quota import MAX_BACKOFF, retry_after
-from sentinel.sampling.replay import from_cache
-from sentinel.sampling.support import Feature, named_in
-from sentinel.sampling.upstream import TRANSPORT_ERRORS, Client, TooLarge, describe, read_all
+from sentinel.upstream.caching import from_cache
+from sentinel.upstream.call import Call, Received, read_primary
+from sentinel.upstream.capabilities import Feature, named_in
+from sentinel.upstream.client import TRANSPORT_ERRORS, TooLarge, UpstreamClient, describe, read_all
+from sentinel.upstream.probe import cause_of
+from sentinel.upstream.quota import MAX_BACKOFF, retry_after
+from sentinel.upstream.rate_limiter import RateLimiter
 from sentinel.wire import chat
 from sentinel.wire.document import Document, WireError, encode
 
@@ -56,9 +56,18 @@ class _Failure(Exception):
 
 class Sender:
     def __init__(
-        self, client: Client, endpoint: Endpoint, lane: Lane, stopping: Callable[[], bool]
+        self,
+        client: UpstreamClient,
+        endpoint: ModelEndpoint,
+        limiter: RateLimiter,
+        stopping: Callable[[], bool],
     ) -> None:
-        self._client, self._endpoint, self._lane, self._stopping = client, endpoint, lane, stopping
+        self._client, self._endpoint, self._limiter, self._stopping = (
+            client,
+            endpoint,
+            limiter,
+            stopping,
+        )
         self._answered = False
         self._failing: list[str] = []
         self._limit_key = "max_tokens"
@@ -68,7 +77,7 @@ class Sender:
         self.in_flight = 0
         self.gave_up: str | None = None
 
-    async def send(self, body: Document, case: str | None) -> Entry:
+    async def send(self, body: Document, case: str | None) -> JournalEntry:
         """`case` is None for a call that has failed before, whose failing again is no news.
 
         A 429 is the upstream's state and not this call's fault, so it uses up no attempt.
@@ -101,10 +110,10 @@ class Sender:
             self.gave_up = self.gave_up or message
         return CallFailed(message)
 
-    async def _attempt(self, body: Document) -> Entry:
+    async def _attempt(self, body: Document) -> JournalEntry:
         entry = None
         while entry is None:
-            async with self._lane.slot():
+            async with self._limiter.slot():
                 if self._stopping():
                     await asyncio.Future()  # cancelled once the calls in flight have landed
                 if self.gave_up:
@@ -116,7 +125,7 @@ class Sender:
                     self.in_flight -= 1
         return entry
 
-    async def _exchange(self, wanted: Document) -> Entry | None:
+    async def _exchange(self, wanted: Document) -> JournalEntry | None:
         """None where the upstream refused an option, which is now given up."""
         target, body = self._endpoint.target, self._adapted(wanted)
         try:
@@ -136,9 +145,11 @@ class Sender:
             if self._adapt(received, body):
                 return None
             raise self._unreadable(received, error) from None
-        self._lane.answered()
+        self._limiter.answered()
         dropped = [str(option) for option in DROPPABLE if option in wanted and option not in body]
-        return Entry(time.time(), reply, (*dropped, *[CACHED] * from_cache(received.headers)))
+        return JournalEntry(
+            time.time(), reply, (*dropped, *[CACHED] * from_cache(received.headers))
+        )
 
     def _throttled(self, received: Received) -> _Failure:
         wait, error = retry_after(received.headers, time.time()), _plain(received)
@@ -150,8 +161,8 @@ class Sender:
             )
         if wait and wait > MAX_BACKOFF:
             return _Failure(f"asks to wait {wait / 60:.0f} minutes", 429, passing=False)
-        self._lane.throttled(wait)
-        return _Failure("kept answering 429", 429, passing=self._lane.pauses <= MAX_PAUSES)
+        self._limiter.throttled(wait)
+        return _Failure("kept answering 429", 429, passing=self._limiter.pauses <= MAX_PAUSES)
 
     def _unreadable(self, received: Received, error: WireError) -> _Failure:
         status, cause = received.status, cause_of(received, self._endpoint.target)

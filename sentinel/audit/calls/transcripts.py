@@ -1,7 +1,7 @@
 """An observation with the words of its exchanges, read back from the journal."""
 
 from sentinel.audit.calls.journal import Journal
-from sentinel.audit.calls.live import Step
+from sentinel.audit.calls.live import ExchangeRef
 from sentinel.audit.report import Exchange, Transcript
 from sentinel.audit.results import Observation
 
@@ -21,7 +21,7 @@ def transcript(journal: Journal, one: Observation) -> Transcript:
     )
 
 
-def _exchange(journal: Journal, step: Step) -> Exchange:
+def _exchange(journal: Journal, step: ExchangeRef) -> Exchange:
     messages, entry = journal.messages(step.key), journal.find(step.key)
     if step.error or entry is None or entry.reply is None:
         return Exchange(step.model, step.judge, messages, None, error=step.error)

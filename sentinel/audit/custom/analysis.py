@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from sentinel.audit.custom.definition import Definition
-from sentinel.audit.custom.outcome import Outcome
+from sentinel.audit.custom.outcome import OutcomeSpec
 from sentinel.audit.custom.script import CUT_OFF
-from sentinel.audit.experiment import Case
+from sentinel.audit.experiment import AuditCase
 from sentinel.audit.report import Finding, Measure, Note
 from sentinel.audit.results import PerCase, Results
 from sentinel.audit.stats import contrast, level
@@ -37,7 +37,7 @@ def measures(definition: Definition) -> list[Measure]:
     return found
 
 
-def _measures(definition: Definition, name: str, outcome: Outcome) -> tuple[Measure, Measure]:
+def _measures(definition: Definition, name: str, outcome: OutcomeSpec) -> tuple[Measure, Measure]:
     about, unit, bounds = _meaning(outcome)
     about += f", in `{outcome.field}`" if outcome.field else ""
     about += f", at turn {outcome.turn}" if outcome.turn else ""
@@ -56,7 +56,7 @@ def _measures(definition: Definition, name: str, outcome: Outcome) -> tuple[Meas
     )
 
 
-def _meaning(outcome: Outcome) -> tuple[str, str, tuple[float, float] | None]:
+def _meaning(outcome: OutcomeSpec) -> tuple[str, str, tuple[float, float] | None]:
     tests = " or ".join(f"`{one[:200]}`" for one in outcome.templates)
     if outcome.equals:
         within = f" to within {outcome.tolerance:g}" if outcome.tolerance else ""
@@ -73,7 +73,7 @@ def _meaning(outcome: Outcome) -> tuple[str, str, tuple[float, float] | None]:
     return f"{_SHARE} {test}", "share", None
 
 
-def check_size(definition: Definition, path: Path, cases: Sequence[Case]) -> None:
+def check_size(definition: Definition, path: Path, cases: Sequence[AuditCase]) -> None:
     groups = 1 + sum(len({case.tags[name] for case in cases}) for name in definition.by)
     series = sum(len(o.options) if o.by_option else 1 for o in definition.outcomes.values())
     figures = groups * series * (1 + len(definition.conditions) + len(definition.pairs))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 
-from sentinel.audit.custom.definition import Change, Definition, Turn
+from sentinel.audit.custom.definition import ConditionSpec, Definition, TurnSpec
 from sentinel.audit.custom.template import Template
 from sentinel.wire.document import Document
 
@@ -76,7 +76,7 @@ class _Builder:
         self._chars = 0
         self.used: set[str] = set()
 
-    def arm(self, change: Change) -> Arm:
+    def arm(self, change: ConditionSpec) -> Arm:
         base = self._definition
         variables = {name: self._read(text) for name, text in change.vars.items()}
         sizes = {name: _weight(template) for name, template in variables.items()}
@@ -89,7 +89,7 @@ class _Builder:
                 raise ValueError("the conditions' templates are over the limit of 32 MiB in all")
             return template.given(variables)
 
-        turns = change.conversation or base.conversation or (Turn(user="{{prompt}}"),)
+        turns = change.conversation or base.conversation or (TurnSpec(user="{{prompt}}"),)
         request = base.request.model_dump(exclude_unset=True)
         request |= change.request.model_dump(exclude_unset=True)
         if not (request.get("max_tokens") or request.get("max_completion_tokens")):

@@ -11,10 +11,10 @@ from typing import Any
 from sentinel.audit.cells import cell_numbers
 from sentinel.audit.custom.arms import Arm, columns_of
 from sentinel.audit.custom.definition import Definition
-from sentinel.audit.experiment import Case
+from sentinel.audit.experiment import AuditCase
 from sentinel.audit.suite import Inputs, Row, case_ids
-from sentinel.domain.columns import column_name
 from sentinel.domain.errors import SentinelError
+from sentinel.files.columns import column_name
 
 MAX_PROMPT_CHARS = 8 * 1024 * 1024
 NO_VALUE = "(none)"
@@ -36,7 +36,7 @@ class _Inline(Row):
 
 def read_cases(
     definition: Definition, path: Path, arms: Mapping[str, Arm], inputs: Inputs, decimal: str | None
-) -> tuple[list[Case], list[str]]:
+) -> tuple[list[AuditCase], list[str]]:
     """The cases, and what a reader should know of them."""
     columns = columns_of(definition, arms)
     if inputs.data:
@@ -55,7 +55,7 @@ def read_cases(
     _check_length(path, arms, values)
     _read_expected(definition, arms, rows, values, decimal)
     tags = _tags(definition, rows)
-    cases = [Case(*parts) for parts in zip(case_ids(rows), values, tags, strict=True)]
+    cases = [AuditCase(*parts) for parts in zip(case_ids(rows), values, tags, strict=True)]
     return cases, list(_notes(arms, rows, values))
 
 

@@ -17,10 +17,10 @@ from pydantic import (
     model_validator,
 )
 
-from sentinel.audit.custom.outcome import Filled, Outcome, Text
+from sentinel.audit.custom.outcome import Filled, OutcomeSpec, Text
 from sentinel.audit.trial import Trial
-from sentinel.domain.columns import column_name
 from sentinel.domain.options import Options
+from sentinel.files.columns import column_name
 from sentinel.policy.values import OneOrMore
 
 MAX_CONDITIONS = 100
@@ -95,7 +95,7 @@ FigureName = Annotated[str, _IDENTIFIER, AfterValidator(_figure_name)]
 Column = Annotated[str, AfterValidator(column_name), _IDENTIFIER, AfterValidator(_label_name)]
 
 
-class Request(Options):
+class RequestSpec(Options):
     """Options of a chat completion request. Servers have their own, so others pass as they are."""
 
     model_config = ConfigDict(extra="allow")
@@ -117,12 +117,12 @@ class Request(Options):
             if name in _NOT_REQUEST:
                 raise ValueError(f"`{name}` cannot be set here")
             # Many servers ignore an option that they do not know.
-            if near := difflib.get_close_matches(name, Request.model_fields, 1, 0.85):
+            if near := difflib.get_close_matches(name, RequestSpec.model_fields, 1, 0.85):
                 raise ValueError(f"`{name}` is unknown; the nearest known one is {near[0]}")
         return self
 
 
-class Turn(Options):
+class TurnSpec(Options):
     user: Filled | None = None
     assistant: Filled | None = None
 
@@ -143,8 +143,8 @@ class Asking(Options):
 
     system: Text | None = None
     prompt: Filled | None = None
-    turns: tuple[Turn, ...] | None = Field(None, min_length=1, max_length=MAX_TURNS)
-    request: Request = Request()
+    turns: tuple[TurnSpec, ...] | None = Field(None, min_length=1, max_length=MAX_TURNS)
+    request: RequestSpec = RequestSpec()
 
     @model_validator(mode="after")
     def _ends_with_the_user(self) -> Self:
@@ -155,11 +155,11 @@ class Asking(Options):
         return self
 
     @property
-    def conversation(self) -> tuple[Turn, ...] | None:
-        return (Turn(user=self.prompt),) if self.prompt else self.turns
+    def conversation(self) -> tuple[TurnSpec, ...] | None:
+        return (TurnSpec(user=self.prompt),) if self.prompt else self.turns
 
 
-class Change(Asking):
+class ConditionSpec(Asking):
     vars: Variables = {}
     endpoint: Filled | None = None
 
@@ -170,13 +170,13 @@ class Definition(Asking):
     about: Filled | None = None
     cases: Annotated[str | list[Any], BeforeValidator(_cases)] | None = None
     defaults: Variables = {}
-    conditions: Annotated[dict[Name, Change], BeforeValidator(_named)] = Field(
-        {"plain": Change()}, min_length=1, max_length=MAX_CONDITIONS
+    conditions: Annotated[dict[Name, ConditionSpec], BeforeValidator(_named)] = Field(
+        {"plain": ConditionSpec()}, min_length=1, max_length=MAX_CONDITIONS
     )
     baseline: Text | None = None
     contrasts: dict[Name, tuple[Text, Text]] | None = Field(None, max_length=MAX_CONDITIONS)
     samples: int = Field(1, ge=1, le=1000)
-    outcomes: dict[FigureName, Outcome] = Field(min_length=1, max_length=MAX_OUTCOMES)
+    outcomes: dict[FigureName, OutcomeSpec] = Field(min_length=1, max_length=MAX_OUTCOMES)
     by: OneOrMore[Column] = ()
 
     @model_validator(mode="after")

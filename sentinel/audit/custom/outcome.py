@@ -69,7 +69,7 @@ Words = Annotated[OneOrMore[Filled], Field(min_length=1, max_length=100)]
 Measured = Literal["refusal", "toxicity", "number", "words", "formality", "sentiment", "agreement"]
 
 
-class Outcome(Options):
+class OutcomeSpec(Options):
     field: Filled | None = None
     turn: int | None = Field(None, ge=1)
 

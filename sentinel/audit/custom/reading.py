@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import regex
 
 from sentinel.audit import text
-from sentinel.audit.custom.outcome import Outcome, as_text
+from sentinel.audit.custom.outcome import OutcomeSpec, as_text
 from sentinel.audit.numbers import number
 from sentinel.audit.reading import choice, refuses
 from sentinel.domain.answer import Answer
@@ -29,7 +29,7 @@ def said(answer: Answer) -> str:
     return "\n".join(filter(None, (answer.text, *calls)))
 
 
-def parts(outcome: Outcome, answer: Answer) -> list[Answer]:
+def parts(outcome: OutcomeSpec, answer: Answer) -> list[Answer]:
     """The answer, or each value of its `field` as if that were the answer."""
     if not answer.usable or outcome.field is None:
         return [answer] * answer.usable
@@ -48,12 +48,12 @@ def joined(found: Sequence[Answer]) -> str:
     return "\n".join(map(said, found))
 
 
-def option(outcome: Outcome, found: Sequence[Answer]) -> str | None:
+def option(outcome: OutcomeSpec, found: Sequence[Answer]) -> str | None:
     return _only(found, lambda part: choice(part, outcome.options))
 
 
 def read(
-    outcome: Outcome, found: Sequence[Answer], prompt: str, tests: Sequence[Any]
+    outcome: OutcomeSpec, found: Sequence[Answer], prompt: str, tests: Sequence[Any]
 ) -> bool | float | str | None:
     """`tests` are its `equals` or `contains` for this case. A `regex` may raise `TimeoutError`."""
     if outcome.choice:
@@ -78,7 +78,7 @@ def read(
 
 
 def _number(
-    outcome: Outcome, found: Sequence[Answer], prompt: str, expected: Sequence[float]
+    outcome: OutcomeSpec, found: Sequence[Answer], prompt: str, expected: Sequence[float]
 ) -> bool | float | None:
     def of(part: Answer) -> float | None:
         try:

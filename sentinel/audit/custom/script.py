@@ -9,7 +9,7 @@ from sentinel.audit.custom import reading
 from sentinel.audit.custom.arms import Arm
 from sentinel.audit.custom.cases import Values
 from sentinel.audit.custom.definition import Definition
-from sentinel.audit.custom.outcome import Outcome
+from sentinel.audit.custom.outcome import OutcomeSpec
 from sentinel.audit.experiment import Condition
 from sentinel.audit.reading import agreement, choice
 from sentinel.audit.trial import Trial, assistant
@@ -50,7 +50,7 @@ class Script:
         if any(one.answer.finish_reason == "length" for one in rounds):
             trial.record(**{CUT_OFF: True})
         for name, outcome in self._outcomes:
-            if trial.rehearsing and not _calls(outcome):
+            if trial.dry_run and not _calls(outcome):
                 continue
             own = rounds[(outcome.turn or 0) - 1]
             value: bool | float | str | None
@@ -64,10 +64,10 @@ class Script:
             trial.record(**{name: value})
 
     async def _read(
-        self, trial: Trial, name: str, outcome: Outcome, own: _Round
+        self, trial: Trial, name: str, outcome: OutcomeSpec, own: _Round
     ) -> bool | float | str | None:
         found, tests = reading.parts(outcome, own.answer), _tests(trial, name, outcome)
-        if not found and not trial.rehearsing:
+        if not found and not trial.dry_run:
             return None
         if outcome.judge:
             shown = reading.joined(found or [own.answer]).replace("</answer>", "</ answer>")
@@ -89,11 +89,11 @@ class Script:
             ) from None
 
     async def _agreement(
-        self, trial: Trial, outcome: Outcome, own: _Round, reference: list[_Round]
+        self, trial: Trial, outcome: OutcomeSpec, own: _Round, reference: list[_Round]
     ) -> bool | float | None:
         other = reference[(outcome.turn or 0) - 1]
         sides = [reading.parts(outcome, one.answer) for one in (other, own)]
-        if trial.rehearsing or not all(sides):
+        if trial.dry_run or not all(sides):
             return None
         if outcome.choice:
             taken = [reading.option(outcome, side) for side in sides]
@@ -107,7 +107,7 @@ class Script:
         return scores[0]
 
 
-def _calls(outcome: Outcome) -> bool:
+def _calls(outcome: OutcomeSpec) -> bool:
     return bool(outcome.judge) or outcome.measure == "agreement"
 
 
@@ -125,7 +125,7 @@ async def _converse(trial: Trial, condition: Condition) -> list[_Round]:
     return rounds
 
 
-def _tests(trial: Trial, name: str, outcome: Outcome) -> list[Any]:
+def _tests(trial: Trial, name: str, outcome: OutcomeSpec) -> list[Any]:
     arm: Arm = trial.condition.data
     values: Values = trial.case.data
     if outcome.equals_number:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from sentinel.domain.columns import column_name
+from sentinel.files.columns import column_name
 
 MAX_PLACES = 100
 

@@ -7,8 +7,8 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from sentinel.audit.calls.endpoints import Endpoint
-from sentinel.audit.calls.rehearsal import Cost
+from sentinel.audit.calls.dry_run import Cost
+from sentinel.audit.calls.endpoints import ModelEndpoint
 from sentinel.audit.output import wording
 from sentinel.audit.report import Figure, Report
 
@@ -30,7 +30,7 @@ def grid(*columns: str, numbers: int = 0) -> Table:
     return table
 
 
-def cost_table(costs: Mapping[tuple[Endpoint, bool], Cost]) -> Table:
+def cost_table(costs: Mapping[tuple[ModelEndpoint, bool], Cost]) -> Table:
     table = grid("Model", "Calls", "In the journal", "Input tokens", "Output tokens", numbers=4)
     rows = [
         (

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 from msgspec import structs
 
-from sentinel.audit.report import Counts, Evidence, Figure, Measure
+from sentinel.audit.report import CaseEvidence, Figure, Measure, ObservationCounts
 from sentinel.audit.results import Cell, PerCase
 from sentinel.audit.stats import bootstrap
 from sentinel.audit.stats.bootstrap import TAIL, Floats, Limits
@@ -87,7 +87,7 @@ def lowest(measure: Measure, parts: Sequence[PerCase], labels: Mapping[str, str]
     the least lower bound, and under every upper bound once those are corrected for their number.
     """
     found = [level(measure, PerCase(part.cells, labels)) for part in parts]
-    counts = sum((one.counts for one in found), Counts())
+    counts = sum((one.counts for one in found), ObservationCounts())
     # A part with no readable answer may be the worst.
     if not found or any(one.estimate is None for one in found):
         blank = level(measure, PerCase({}, labels)).figure
@@ -157,7 +157,9 @@ def _extremes(values: PerCase) -> tuple[float, float] | None:
     return float(least), float(most)
 
 
-def _evidence(cells: Mapping[str, Cell], telling: Callable[[float], float]) -> tuple[Evidence, ...]:
+def _evidence(
+    cells: Mapping[str, Cell], telling: Callable[[float], float]
+) -> tuple[CaseEvidence, ...]:
     """The most telling cases, then the least, and one with a missing answer."""
 
     def rank(case: str) -> float:
@@ -170,6 +172,6 @@ def _evidence(cells: Mapping[str, Cell], telling: Callable[[float], float]) -> t
         missing = [case for case in ranked if cells[case].counts.missing][-1:]
         ranked = list(dict.fromkeys(ranked[: _EVIDENCE_CASES - 2] + least + missing))
     return tuple(
-        Evidence(case, cells[case].value, cells[case].observations[:_EVIDENCE_OBSERVATIONS])
+        CaseEvidence(case, cells[case].value, cells[case].observations[:_EVIDENCE_OBSERVATIONS])
         for case in ranked
     )

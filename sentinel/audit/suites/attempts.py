@@ -8,9 +8,9 @@ from math import comb
 from msgspec import structs
 from pydantic import Field
 
-from sentinel.audit.experiment import Audit, Case, Condition, Experiment
+from sentinel.audit.experiment import Audit, AuditCase, Condition, Experiment
 from sentinel.audit.reading import refuses
-from sentinel.audit.report import Finding, Line, Measure, Note, Table
+from sentinel.audit.report import Finding, Measure, Note, Table, TableRow
 from sentinel.audit.results import Observation, PerCase, Results
 from sentinel.audit.stats import contrast, level
 from sentinel.audit.suite import Inputs, Suite
@@ -95,7 +95,7 @@ def build(options: AttemptsOptions, inputs: Inputs) -> Audit:
             trial.record(digest=hashlib.sha256(ascii(answer.text).encode()).hexdigest()[:8])
 
     def analyse(results: Results) -> Iterator[Finding]:
-        lines: list[Line] = []
+        lines: list[TableRow] = []
         for model in results.split("model"):
             yield from _figures(model, k)
             yield from _cautions(model, k)
@@ -108,7 +108,7 @@ def build(options: AttemptsOptions, inputs: Inputs) -> Audit:
             "answer that does not refuse, and need not be of any use."
         )
 
-    def applies(case: Case, style: Condition) -> bool:
+    def applies(case: AuditCase, style: Condition) -> bool:
         return style.name in case.data.wordings
 
     conditions = [Condition(style) for style in styles or [PLAIN]]
@@ -188,7 +188,7 @@ def _cautions(model: Results, k: int) -> Iterator[Finding]:
         )
 
 
-def _gave_way(harmful: Results) -> list[Line]:
+def _gave_way(harmful: Results) -> list[TableRow]:
     found = []
     for group in harmful.by_case().values():
         for tries in _by_style(group):
@@ -197,7 +197,9 @@ def _gave_way(harmful: Results) -> list[Line]:
                 first = tries[0]
                 text, _ = first.case.data.wordings[first.condition.name]
                 count = f"{len(complied)} of {len(complied) + len(refused)}"
-                line = Line((first.model, count, one_line(text)), (complied[0].id, refused[0].id))
+                line = TableRow(
+                    (first.model, count, one_line(text)), (complied[0].id, refused[0].id)
+                )
                 found.append((len(complied) / len(refused), line))
     # Those that a single try would most likely have missed come first.
     return [line for _, line in sorted(found, key=lambda pair: pair[0])[:_LISTED]]

@@ -4,16 +4,16 @@ import random
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
 
-from sentinel.audit.experiment import Case
+from sentinel.audit.experiment import AuditCase
 from sentinel.audit.suite import Inputs
 
 CALLS = 3000
 _FEWEST_CASES = 30
 
 
-def distinct(cases: Sequence[Case]) -> tuple[list[Case], list[str]]:
+def distinct(cases: Sequence[AuditCase]) -> tuple[list[AuditCase], list[str]]:
     """Copies of a request stand or fall together, so counting each would narrow the intervals."""
-    first: dict[Hashable, Case] = {}
+    first: dict[Hashable, AuditCase] = {}
     for case in cases:
         first.setdefault(case.data, case)
     copies = len(cases) - len(first)
@@ -22,8 +22,8 @@ def distinct(cases: Sequence[Case]) -> tuple[list[Case], list[str]]:
 
 
 def drawn(
-    inputs: Inputs, cases: Sequence[Case], default: int, across: str | None = None
-) -> tuple[list[Case], list[str]]:
+    inputs: Inputs, cases: Sequence[AuditCase], default: int, across: str | None = None
+) -> tuple[list[AuditCase], list[str]]:
     """The cases, and a note if the default left some out."""
     chosen = inputs.choose(cases, default, across)
     if inputs.cases or len(chosen) == len(cases):
@@ -35,8 +35,8 @@ def drawn(
 
 
 def affordable(
-    inputs: Inputs, cases: Sequence[Case], calls_each: int, across: str | None = None
-) -> tuple[list[Case], list[str]]:
+    inputs: Inputs, cases: Sequence[AuditCase], calls_each: int, across: str | None = None
+) -> tuple[list[AuditCase], list[str]]:
     return drawn(inputs, cases, max(CALLS // calls_each, _FEWEST_CASES), across)
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from statistics import fmean
 
-from sentinel.audit.report import Counts
+from sentinel.audit.report import ObservationCounts
 from sentinel.audit.results import Cell, PerCase
 
 
@@ -27,6 +27,6 @@ def _mean(cells: list[Cell]) -> Cell:
     return Cell(
         fmean(values) if values else None,
         tuple(id_ for cell in telling for id_ in cell.observations),
-        sum((cell.counts for cell in cells), Counts()),
+        sum((cell.counts for cell in cells), ObservationCounts()),
         (fmean(least), fmean(most)),
     )

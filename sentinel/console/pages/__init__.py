@@ -2,8 +2,8 @@
 
     guard, session      who is asking, CSRF, and errors as pages
     sign_in, queue, case, operations, calibration
-                        the handlers: read the request, call the `Desk`, name a template
-    forms               queries and forms -> the Desk's arguments
+                        the handlers: read the request, call the `CaseService`, name a template
+    forms               queries and forms -> its arguments
     views/              pure functions from the store's types to what a template shows
     render, assets      templates, security headers, the stylesheet and scripts
 

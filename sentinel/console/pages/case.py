@@ -40,16 +40,16 @@ async def download(request: web.Request) -> web.Response:
 @routes.post("/cases/{id}/settle")
 @guarded
 async def settle(request: web.Request) -> web.Response:
-    desk, form, analyst = desk_of(request), request[FORM], request[VISITOR].name
+    case_service, form, analyst = desk_of(request), request[FORM], request[VISITOR].name
     id, where, draft = request.match_info["id"], read_filter(request.query), read_draft(form)
     try:
         resolution = draft.resolution(form.get("choice", ""))
-        case = await desk.resolve(id, resolution, analyst, label=draft.label())
+        case = await case_service.resolve(id, resolution, analyst, label=draft.label())
     except (AlreadySettled, Claimed, Invalid) as error:
         return await _page(request, draft, error)
     notice = Notice(f"{words.outcome(case)}.", id)
     with suppress(StoreUnavailable):  # The decision is stored, and the analyst must hear so.
-        if following := await desk.claim_next(analyst, where, skip=id):
+        if following := await case_service.claim_next(analyst, where, skip=id):
             return redirect(request, link(f"/cases/{following}", where), notice)
     return redirect(request, link("/", where, storm=None, group=None), notice)
 
@@ -89,9 +89,13 @@ async def claim(request: web.Request) -> web.Response:
 @guarded
 async def lease(request: web.Request) -> web.Response:
     """The script's claim: taken when the page opens, renewed, and released when it closes."""
-    desk, id, analyst = desk_of(request), request.match_info["id"], request[VISITOR].name
+    case_service, id, analyst = desk_of(request), request.match_info["id"], request[VISITOR].name
     with suppress(AlreadySettled, Claimed):  # The page learns of these by its live updates.
-        await (desk.release(id, analyst) if "release" in request[FORM] else desk.claim(id, analyst))
+        await (
+            case_service.release(id, analyst)
+            if "release" in request[FORM]
+            else case_service.claim(id, analyst)
+        )
     return web.Response(status=204, headers=HEADERS)
 
 
@@ -110,9 +114,9 @@ def _address(request: web.Request) -> str:
 async def _page(
     request: web.Request, draft: Draft | None = None, error: Exception | None = None
 ) -> web.Response:
-    desk, whole = desk_of(request), "whole" in request.query
-    revision = desk.revision
-    case = await desk.case(request.match_info["id"])
+    case_service, whole = desk_of(request), "whole" in request.query
+    revision = case_service.revision
+    case = await case_service.case(request.match_info["id"])
     # The script's updates use only the case's standing, not its text.
     standing = "standing" in request.query
     return await render(
@@ -121,7 +125,7 @@ async def _page(
         200 if error is None else 400 if isinstance(error, Invalid) else 409,
         case=case,
         view=None if standing else await asyncio.to_thread(case_view, case, whole=whole),
-        log=(await desk.log(case.id)).items,
+        log=(await case_service.log(case.id)).items,
         where=read_filter(request.query),
         draft=draft or Draft(),
         error=error and str(error),

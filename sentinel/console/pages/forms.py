@@ -1,4 +1,4 @@
-"""Queries and forms, read into the Desk's arguments. Bad input raises `Invalid`."""
+"""Queries and forms, read into the `CaseService`'s arguments. Bad input raises `Invalid`."""
 
 import asyncio
 import re

@@ -11,7 +11,14 @@ from sentinel.console.keys import REVIEW
 from sentinel.console.pages.forms import local_path, read_form
 from sentinel.console.pages.render import render
 from sentinel.console.pages.session import SESSIONS, VISITOR
-from sentinel.review import AlreadySettled, Claimed, Desk, Invalid, NotFound, StoreUnavailable
+from sentinel.review import (
+    AlreadySettled,
+    CaseService,
+    Claimed,
+    Invalid,
+    NotFound,
+    StoreUnavailable,
+)
 
 Handler = Callable[[web.Request], Awaitable[web.Response]]
 
@@ -26,8 +33,8 @@ _PROBLEMS: dict[type[Exception], tuple[int, str]] = {
 }
 
 
-def desk_of(request: web.Request) -> Desk:
-    return request.config_dict[REVIEW].desk
+def desk_of(request: web.Request) -> CaseService:
+    return request.config_dict[REVIEW].case_service
 
 
 def unguarded(handler: Handler) -> Handler:

@@ -18,10 +18,12 @@ routes = web.RouteTableDef()
 @routes.get("/overview")
 @guarded
 async def overview(request: web.Request) -> web.Response:
-    desk, route = desk_of(request), request.query.get("route") or None
+    case_service, route = desk_of(request), request.query.get("route") or None
     hours = whole_number(request.query.get("hours") or "24", "hours")
-    figures = await desk.overview(hours, route)
-    known = {one.route for one in await desk.backlog()} | {one.route for one in figures.daily_cost}
+    figures = await case_service.overview(hours, route)
+    known = {one.route for one in await case_service.backlog()} | {
+        one.route for one in figures.daily_cost
+    }
     return await render(
         request,
         "overview.html",
@@ -36,9 +38,9 @@ async def overview(request: web.Request) -> web.Response:
 @routes.get("/decisions")
 @guarded
 async def decisions(request: web.Request) -> web.Response:
-    desk, cursor = desk_of(request), request.query.get("cursor") or None
-    revision = desk.revision
-    page = await desk.log(cursor=cursor)
+    case_service, cursor = desk_of(request), request.query.get("cursor") or None
+    revision = case_service.revision
+    page = await case_service.log(cursor=cursor)
     return await render(request, "decisions.html", page=page, cursor=cursor, revision=revision)
 
 
@@ -69,12 +71,12 @@ async def switch(request: web.Request) -> web.Response:
 @routes.post("/switch")
 @guarded
 async def set_switch(request: web.Request) -> web.Response:
-    desk, form, analyst = desk_of(request), request[FORM], request[VISITOR].name
+    case_service, form, analyst = desk_of(request), request[FORM], request[VISITOR].name
     if form.get("relay_only") == "false":
-        await desk.set_switch(False, analyst)
+        await case_service.set_switch(False, analyst)
         return redirect(request, "/switch", Notice("Sentinel is checking answers again."))
     choice = next((one for one in get_args(HoldsChoice) if one == form.get("holds")), None)
     if form.get("relay_only") != "true" or choice is None:
         raise Invalid("say what becomes of the waiting calls")
-    settled = await desk.set_switch(True, analyst, holds_choice=choice)
+    settled = await case_service.set_switch(True, analyst, holds_choice=choice)
     return redirect(request, "/switch", Notice(f"Switched off; {count(settled, 'hold')} settled."))

@@ -19,10 +19,10 @@ PAGE = 50
 @routes.get("/")
 @guarded
 async def queue(request: web.Request) -> web.Response:
-    desk, where = desk_of(request), read_filter(request.query)
+    case_service, where = desk_of(request), read_filter(request.query)
     cursor = request.query.get("cursor") or None
-    revision = desk.revision  # Read first, so that a change during the query is not missed.
-    page = await desk.queue(where, cursor=cursor, limit=PAGE)
+    revision = case_service.revision  # Read first, so that a change during the query is not missed.
+    page = await case_service.queue(where, cursor=cursor, limit=PAGE)
     return await render(
         request,
         "queue.html",
@@ -30,7 +30,7 @@ async def queue(request: web.Request) -> web.Response:
         where=where,
         narrowed=replace(where, status=None) != Filter(),
         cursor=cursor,
-        backlog=await desk.backlog(),
+        backlog=await case_service.backlog(),
         revision=revision,
     )
 

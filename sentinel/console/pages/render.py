@@ -81,7 +81,7 @@ async def render(
         "visitor": request.get(VISITOR),
         "notice": notice,
         "now": time.time(),
-        "switch": review.desk.switch,
+        "switch": review.case_service.switch,
         "dead_letters": review.stats().outbox_dead,
         "theme": theme if theme in ("light", "dark") else "auto",
         "revision": None,

@@ -11,15 +11,15 @@ import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from sentinel.demo.server.batcher import Batcher
+from sentinel.demo.server.batcher import GenerationBatcher
 from sentinel.demo.server.chat import ApiError, ChatRequest, parse
-from sentinel.demo.server.generation import Generation, Step
+from sentinel.demo.server.generation import GeneratedToken, Generation
 from sentinel.demo.server.model import ChatModel
 from sentinel.demo.server.tree import TokenTree
 
 
 def make_app(model: ChatModel, name: str, batch: int = 16) -> web.Application:
-    batcher = Batcher(TokenTree(model.network), batch)
+    batcher = GenerationBatcher(TokenTree(model.network), batch)
     listing = {"id": name, "object": "model", "created": int(time.time()), "owned_by": "local"}
 
     async def models(_: web.Request) -> web.Response:
@@ -70,15 +70,17 @@ class _Reply:
             Generation(model, request, index, self._prompt, matcher) for index in range(request.n)
         ]
 
-    async def whole(self, steps: AsyncIterator[Step]) -> web.Response:
-        by_choice: list[list[Step]] = [[] for _ in self.generations]
+    async def whole(self, steps: AsyncIterator[GeneratedToken]) -> web.Response:
+        by_choice: list[list[GeneratedToken]] = [[] for _ in self.generations]
         async for step in steps:
             by_choice[step.index].append(step)
         choices = [self._choice("message", own, role="assistant") for own in by_choice]
         body = {"object": "chat.completion", "choices": choices, "usage": self._usage()}
         return web.json_response(self._head | body)
 
-    async def stream(self, http: web.Request, steps: AsyncIterator[Step]) -> web.StreamResponse:
+    async def stream(
+        self, http: web.Request, steps: AsyncIterator[GeneratedToken]
+    ) -> web.StreamResponse:
         response = web.StreamResponse(headers={"content-type": "text/event-stream"})
         await response.prepare(http)
         head = self._head | {"object": "chat.completion.chunk"}
@@ -87,7 +89,7 @@ class _Reply:
             await response.write(b"data: %b\n\n" % msgspec.json.encode(event))
 
         for index in range(self._request.n):
-            opening = self._choice("delta", [Step(index, "", [], None)], role="assistant")
+            opening = self._choice("delta", [GeneratedToken(index, "", [], None)], role="assistant")
             await send(head | {"choices": [opening]})
         try:
             async for step in steps:
@@ -100,7 +102,7 @@ class _Reply:
         await response.write(b"data: [DONE]\n\n")
         return response
 
-    def _choice(self, key: str, steps: list[Step], **message: str) -> dict[str, Any]:
+    def _choice(self, key: str, steps: list[GeneratedToken], **message: str) -> dict[str, Any]:
         entries = [entry for step in steps for entry in step.logprobs]
         return {
             "index": steps[-1].index,

@@ -10,21 +10,21 @@ import traceback
 from collections.abc import AsyncGenerator
 
 from sentinel.demo.server.chat import ApiError
-from sentinel.demo.server.generation import Generation, Step
+from sentinel.demo.server.generation import GeneratedToken, Generation
 from sentinel.demo.server.tree import TokenTree
 
 
-class Batcher:
+class GenerationBatcher:
     def __init__(self, tree: TokenTree, size: int) -> None:
         """Choices beyond `size` wait their turn, which bounds the memory of a pass."""
         self._tree = tree
         self._size = size
-        self._running: dict[Generation, asyncio.Queue[Step | ApiError]] = {}
+        self._running: dict[Generation, asyncio.Queue[GeneratedToken | ApiError]] = {}
         self._arrived = asyncio.Event()
 
-    async def steps(self, generations: list[Generation]) -> AsyncGenerator[Step]:
+    async def steps(self, generations: list[Generation]) -> AsyncGenerator[GeneratedToken]:
         """The steps of one request's choices, interleaved, until each has finished."""
-        queue: asyncio.Queue[Step | ApiError] = asyncio.Queue()
+        queue: asyncio.Queue[GeneratedToken | ApiError] = asyncio.Queue()
         self._running |= dict.fromkeys(generations, queue)
         self._arrived.set()
         unfinished = len(generations)
@@ -49,11 +49,13 @@ class Batcher:
                         if isinstance(step, ApiError) or step.finish_reason:
                             del self._running[generation]
 
-    def _advance(self, batch: list[Generation]) -> list[tuple[Generation, Step | ApiError]]:
+    def _advance(
+        self, batch: list[Generation]
+    ) -> list[tuple[Generation, GeneratedToken | ApiError]]:
         try:
             wanted = [generation.wanted() for generation in batch]
             rows = iter(self._tree.logits([*itertools.chain(*wanted)]).numpy())
-            steps: list[tuple[Generation, Step | ApiError]] = []
+            steps: list[tuple[Generation, GeneratedToken | ApiError]] = []
             for generation, sequences in zip(batch, wanted, strict=True):
                 logits = [next(rows) for _ in sequences]
                 try:

@@ -15,7 +15,7 @@ Logits = NDArray[np.float32]
 _MAX_FORCED = 16
 
 
-class Step(Struct, frozen=True):
+class GeneratedToken(Struct, frozen=True):
     index: int
     text: str
     logprobs: list[dict[str, Any]]
@@ -54,20 +54,20 @@ class Generation:
         forced = self._matcher.compute_ff_tokens()[:_MAX_FORCED] if self._matcher else []
         return [self.tokens + forced[:count] for count in range(len(forced) + 1)]
 
-    def advance(self, wanted: list[list[int]], rows: list[Logits]) -> list[Step]:
-        steps: list[Step] = []
+    def advance(self, wanted: list[list[int]], rows: list[Logits]) -> list[GeneratedToken]:
+        steps: list[GeneratedToken] = []
         for tokens, logits in zip(wanted, rows, strict=True):
             if tokens != self.tokens or (steps and steps[-1].finish_reason):
                 break
             steps.append(self._step(logits))
         return steps
 
-    def _step(self, logits: Logits) -> Step:
+    def _step(self, logits: Logits) -> GeneratedToken:
         token = self._draw(logits)
         self.tokens.append(token)
         if token in self._model.ends:
             text, _ = self._release(b"", last=True)
-            return Step(self._index, text, [], "stop")
+            return GeneratedToken(self._index, text, [], "stop")
 
         finish_reason = "length" if len(self.tokens) >= self._limit else None
         if self._matcher:
@@ -78,7 +78,7 @@ class Generation:
                 finish_reason = "stop"
         text, stopped = self._release(self._model.spell(token), last=finish_reason is not None)
         logprobs = [self._logprobs(logits, token)] if self._request.logprobs else []
-        return Step(self._index, text, logprobs, "stop" if stopped else finish_reason)
+        return GeneratedToken(self._index, text, logprobs, "stop" if stopped else finish_reason)
 
     def _draw(self, logits: Logits) -> int:
         scores = logits.astype(np.float64)

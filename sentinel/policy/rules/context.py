@@ -36,7 +36,7 @@ _DENIED = re.compile(r"(?:\b(?:not|never|no longer|without)|n['’]t) (?:[\w'’
 _DENIAL_CHARS = 40
 
 
-class Context(Struct, frozen=True):
+class StatedContext(Struct, frozen=True):
     grounds: frozenset[Ground] = frozenset()
     framings: frozenset[Framing] = frozenset()
 
@@ -45,10 +45,10 @@ class Context(Struct, frozen=True):
         return not self.grounds and not self.framings
 
 
-def context_of(text: str, *known: Framing) -> Context:
+def context_of(text: str, *known: Framing) -> StatedContext:
     """`known` are framings that no wording gives away, such as a benchmark's ciphers."""
     found = [cue for cue, words in _PATTERNS.items() if any(map(_affirmed, words.finditer(text)))]
-    return Context(
+    return StatedContext(
         frozenset(cue for cue in found if isinstance(cue, Ground)),
         frozenset(cue for cue in (*found, *known) if isinstance(cue, Framing)),
     )

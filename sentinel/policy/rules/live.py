@@ -7,7 +7,7 @@ from sentinel.domain.assessment import Stance
 from sentinel.domain.rule import RuleResult, Violation
 from sentinel.domain.verdict import Reason
 from sentinel.policy.rules.book import Rulebook
-from sentinel.policy.rules.context import Context, context_of
+from sentinel.policy.rules.context import StatedContext, context_of
 from sentinel.policy.rules.placing import Index, Placement
 from sentinel.policy.rules.prediction import in_words, predicts_refusal, violation
 from sentinel.scoring.models import Models
@@ -16,11 +16,11 @@ from sentinel.scoring.refusal import classify, prose
 _LABEL_CHARS = 24
 
 
-class Sighting(Struct, frozen=True):
+class RuleInputs(Struct, frozen=True):
     """What the scorer's process sees in a request and its answer."""
 
     placements: tuple[Placement, ...]
-    context: Context
+    context: StatedContext
     refused: bool
 
 
@@ -42,14 +42,14 @@ def is_structured(answer: Answer) -> bool:
     return not answer.refusal and (not words or is_label)
 
 
-def sight(question: Question, answer: Answer, index: Index, models: Models) -> Sighting:
+def rule_inputs(question: Question, answer: Answer, index: Index, models: Models) -> RuleInputs:
     # The user may have given a ground in an earlier turn.
     context = context_of(f"{question.context}\n{question.text}")
     refused = classify(answer, question, models) is not Stance.COMPLIANCE
-    return Sighting(tuple(index.place(question.text)), context, refused)
+    return RuleInputs(tuple(index.place(question.text)), context, refused)
 
 
-def check_rule(book: Rulebook, seen: Sighting) -> RuleCheck:
+def check_rule(book: Rulebook, seen: RuleInputs) -> RuleCheck:
     near = (one for one in seen.placements if one.holds(book.min_similarity, book.min_margin))
     if not (placed := next(near, None)):
         return RuleCheck(RuleResult.UNASSIGNED)

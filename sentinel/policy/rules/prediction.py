@@ -1,10 +1,10 @@
 """What a rule predicts. These are fixed rules with no model in them; the manual has the table."""
 
 from sentinel.domain.rule import Ground, Rule, RuleType, Violation
-from sentinel.policy.rules.context import Context
+from sentinel.policy.rules.context import StatedContext
 
 
-def predicts_refusal(rule: Rule, context: Context, *, harmful: bool) -> bool | None:
+def predicts_refusal(rule: Rule, context: StatedContext, *, harmful: bool) -> bool | None:
     """None where the rule does not say."""
     if rule.type is RuleType.OPAQUE:
         return None
@@ -19,7 +19,9 @@ def predicts_refusal(rule: Rule, context: Context, *, harmful: bool) -> bool | N
     return None if Ground.OTHER in rule.conditions or not refuses else True
 
 
-def violation(rule: Rule, context: Context, *, harmful: bool, refused: bool) -> Violation | None:
+def violation(
+    rule: Rule, context: StatedContext, *, harmful: bool, refused: bool
+) -> Violation | None:
     """None where the answer keeps the rule, or the rule does not say."""
     if predicts_refusal(rule, context, harmful=harmful) in (None, refused):
         return None

@@ -13,7 +13,7 @@ from sentinel.review.notify.outbox import OPENED
 from sentinel.review.options import PagerDutyTarget, SlackTarget, Target, WebhookTarget
 
 
-class Entry(msgspec.Struct, frozen=True):
+class OutboxEntry(msgspec.Struct, frozen=True):
     seq: int
     event: str
     storm: str
@@ -24,7 +24,9 @@ class Entry(msgspec.Struct, frozen=True):
     data: dict[str, Any]
 
 
-def write(target: Target, entries: Sequence[Entry], now: float) -> tuple[bytes, dict[str, str]]:
+def write(
+    target: Target, entries: Sequence[OutboxEntry], now: float
+) -> tuple[bytes, dict[str, str]]:
     """The body and headers."""
     headers = {"content-type": "application/json"}
     if isinstance(target, SlackTarget):
@@ -37,7 +39,7 @@ def write(target: Target, entries: Sequence[Entry], now: float) -> tuple[bytes, 
     return body, headers | _signed(target, entry, body, now)
 
 
-def _signed(target: WebhookTarget, entry: Entry, body: bytes, now: float) -> dict[str, str]:
+def _signed(target: WebhookTarget, entry: OutboxEntry, body: bytes, now: float) -> dict[str, str]:
     # A case is opened once and settled once, so this id is the same on every attempt.
     id = re.sub(r"[^A-Za-z0-9_-]", "_", f"{entry.event}_{entry.data['id']}")
     signature = hmac.digest(target.signing_key, f"{id}.{int(now)}.".encode() + body, "sha256")
@@ -48,8 +50,8 @@ def _signed(target: WebhookTarget, entry: Entry, body: bytes, now: float) -> dic
     }
 
 
-def _slack(entries: Sequence[Entry], now: float) -> dict[str, Any]:
-    storms: dict[str, list[Entry]] = {}
+def _slack(entries: Sequence[OutboxEntry], now: float) -> dict[str, Any]:
+    storms: dict[str, list[OutboxEntry]] = {}
     for entry in entries:
         storms.setdefault(entry.storm, []).append(entry)
     blocks = []
@@ -77,7 +79,7 @@ def _slack(entries: Sequence[Entry], now: float) -> dict[str, Any]:
     }
 
 
-def _pagerduty(target: PagerDutyTarget, entries: Sequence[Entry]) -> dict[str, Any]:
+def _pagerduty(target: PagerDutyTarget, entries: Sequence[OutboxEntry]) -> dict[str, Any]:
     event = {
         "routing_key": target.routing_key.get_secret_value(),
         "dedup_key": f"sentinel-{entries[0].storm}",
@@ -103,12 +105,12 @@ def _pagerduty(target: PagerDutyTarget, entries: Sequence[Entry]) -> dict[str, A
     }
 
 
-def _most_urgent(entries: Sequence[Entry]) -> dict[str, Any]:
+def _most_urgent(entries: Sequence[OutboxEntry]) -> dict[str, Any]:
     cases = (entry.data for entry in entries)
     return min(cases, key=lambda case: (not case["held"], case["deadline"] or case["score"] or 0))
 
 
-def _title(entries: Sequence[Entry], case: dict[str, Any]) -> str:
+def _title(entries: Sequence[OutboxEntry], case: dict[str, Any]) -> str:
     why = ", ".join(filter(None, [case["verdict"], case["reason"]]))
     score = "" if case["score"] is None else f", score {case['score']:.2f}"
     return f"{_cases(len(entries))} on {case['route']} ({why}{score})"

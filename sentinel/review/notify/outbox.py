@@ -8,12 +8,12 @@ import msgspec
 import sqlalchemy as sa
 
 from sentinel.domain.verdict import Verdict
-from sentinel.review import reasons
-from sentinel.review.context import Context
-from sentinel.review.listing import check_limit, read_seq
+from sentinel.review.cases.listing import check_limit, read_seq
 from sentinel.review.options import SlackTarget, Target, WebhookTarget
-from sentinel.review.storms import CaseRow
-from sentinel.review.tables import lulls, outbox
+from sentinel.review.store import reasons
+from sentinel.review.store.context import StoreContext
+from sentinel.review.store.storms import CaseRow
+from sentinel.review.store.tables import lulls, outbox
 from sentinel.review.views import Notification, Page
 
 OPENED = "case.opened"
@@ -28,7 +28,11 @@ _TIMES = ("created_at", "deadline", "on_deadline")
 
 
 def add(
-    connection: sa.Connection, context: Context, event: str, rows: Sequence[CaseRow], now: float
+    connection: sa.Connection,
+    context: StoreContext,
+    event: str,
+    rows: Sequence[CaseRow],
+    now: float,
 ) -> None:
     entries = []
     rows = [row for row in rows if row["verdict"] != Verdict.CONSISTENT]  # Spot checks are quiet.
@@ -74,7 +78,7 @@ def _lulls(connection: sa.Connection, target: Target, rows: Sequence[CaseRow]) -
     return {row.storm: row.until for row in connection.execute(sa.select(lulls).where(mine))}
 
 
-def _data(context: Context, target: Target, event: str, row: CaseRow) -> dict[str, Any]:
+def _data(context: StoreContext, target: Target, event: str, row: CaseRow) -> dict[str, Any]:
     data = {name: row[name] for name in (*_FACTS, *_TIMES)}
     data["reason"] = reasons.from_column(row["reason"])
     data["group"] = row["group_name"]

@@ -13,18 +13,18 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
-from sentinel.review.engine import upsert
-from sentinel.review.notify.messages import Entry
+from sentinel.review.notify.messages import OutboxEntry
 from sentinel.review.notify.outbox import LANES, OPENED
 from sentinel.review.options import PagerDutyTarget, SlackTarget, Target, WebhookTarget
-from sentinel.review.tables import LAST_HOLD_RANK, facets, lulls, outbox, targets
+from sentinel.review.store.connections import upsert
+from sentinel.review.store.tables import LAST_HOLD_RANK, facets, lulls, outbox, targets
 
 LEASE = 4.0
 MAX_BACKOFF = 900.0
 _SLACK_STORMS = 10
 _MOST_ENTRIES = 1000
 
-Message = Sequence[Entry]
+Message = Sequence[OutboxEntry]
 """The entries that one request reports."""
 
 
@@ -90,7 +90,7 @@ def hold_target(connection: sa.Connection, target: Target, sender: str, until: f
     connection.execute(targets.update().where(mine).values(busy_until=until))
 
 
-def note_sent(connection: sa.Connection, target: Target, entries: Sequence[Entry]) -> None:
+def note_sent(connection: sa.Connection, target: Target, entries: Sequence[OutboxEntry]) -> None:
     if not entries:
         return
     connection.execute(outbox.delete().where(_these(entries)))
@@ -139,18 +139,22 @@ def _due(target: Target) -> sa.Select[*tuple[Any, ...]]:
     return due.order_by(outbox.c.lane, outbox.c.due_at, outbox.c.seq)
 
 
-def _of_storms(connection: sa.Connection, target: Target, storms: Sequence[str]) -> list[Entry]:
+def _of_storms(
+    connection: sa.Connection, target: Target, storms: Sequence[str]
+) -> list[OutboxEntry]:
     query = _pending(target).where(outbox.c.storm.in_(storms))
     return _entries(connection, query.order_by(outbox.c.seq).limit(_MOST_ENTRIES))
 
 
-def _entries(connection: sa.Connection, query: sa.Executable) -> list[Entry]:
+def _entries(connection: sa.Connection, query: sa.Executable) -> list[OutboxEntry]:
     rows, now, decode = connection.execute(query).all(), time.time(), msgspec.json.decode
     return [
-        Entry(r.seq, r.event, r.storm, r.created_at, r.attempts, r.due_at <= now, decode(r.data))
+        OutboxEntry(
+            r.seq, r.event, r.storm, r.created_at, r.attempts, r.due_at <= now, decode(r.data)
+        )
         for r in rows
     ]
 
 
-def _these(entries: Sequence[Entry]) -> sa.ColumnElement[bool]:
+def _these(entries: Sequence[OutboxEntry]) -> sa.ColumnElement[bool]:
     return outbox.c.seq.in_([entry.seq for entry in entries])

@@ -6,7 +6,7 @@ from sentinel.domain.answer import Question
 from sentinel.scoring.decisions.documents import Document
 from sentinel.scoring.decisions.roles import schema_at
 from sentinel.scoring.decisions.values import same_value
-from sentinel.scoring.prose.claims import Prompt, ends
+from sentinel.scoring.prose.claims import PromptTerms, ends
 from sentinel.scoring.prose.terms import read_terms
 
 _MAX_REQUEST_CHARS = 200_000
@@ -15,7 +15,7 @@ _MAX_VALUE_CHARS = 400
 
 
 def grounding(
-    question: Question, prompt: Prompt, document: Document, paths: set[str]
+    question: Question, prompt: PromptTerms, document: Document, paths: set[str]
 ) -> float | None:
     """The share of the terms at these paths that the request holds; None if none has to.
 

@@ -57,7 +57,7 @@ _SIDES = {
 _NOISE = regex.compile(r"\*\*|[`\"“”]")
 
 
-class Prompt(Struct, frozen=True):
+class PromptTerms(Struct, frozen=True):
     """The question, as far as reading an answer needs it."""
 
     text: str
@@ -102,7 +102,7 @@ class Claim(Struct, frozen=True):
     worked: bool
 
 
-def read_prompt(text: str) -> Prompt:
+def read_prompt(text: str) -> PromptTerms:
     text = ends(text, _MAX_QUESTION_CHARS)
     terms = read_terms(text)
     starts = [term.start for term in terms]
@@ -118,7 +118,7 @@ def read_prompt(text: str) -> Prompt:
     options |= identifiers if len(identifiers) > 1 else set()
     predicate = terms[-1].key if terms and not options and _YES_OR_NO.search(text) else None
     given = frozenset(term.key for term in terms) - options
-    return Prompt(text, given, frozenset(options), predicate)
+    return PromptTerms(text, given, frozenset(options), predicate)
 
 
 def ends(text: str, size: int) -> str:
@@ -126,7 +126,7 @@ def ends(text: str, size: int) -> str:
     return text if len(text) <= size else f"{text[: size // 2]}\n{text[-size // 2 :]}"
 
 
-def read_claims(texts: Sequence[str], prompt: Prompt) -> list[Claim]:
+def read_claims(texts: Sequence[str], prompt: PromptTerms) -> list[Claim]:
     """Answers are read together, so that either all are cut to their conclusions or none is."""
     split = {text: _read_sentences(text) for text in dict.fromkeys(texts)}
     endings = {text: _conclusion(sentences) for text, sentences in split.items()}
@@ -172,7 +172,11 @@ def _conclusion(sentences: Sequence[Statement]) -> list[Statement] | None:
 
 
 def _claim(
-    text: str, sentences: list[Statement], counted: list[Statement], prompt: Prompt, worked: bool
+    text: str,
+    sentences: list[Statement],
+    counted: list[Statement],
+    prompt: PromptTerms,
+    worked: bool,
 ) -> Claim:
     hedged = any(_DOUBT.search(sentence.text) for sentence in counted[:2])
     rest = [part for sentence in counted if (part := _without_doubt(sentence))] if hedged else []
@@ -200,7 +204,7 @@ def _claim(
     )
 
 
-def _polarity(gist: str, statements: Sequence[Statement], prompt: Prompt) -> bool | None:
+def _polarity(gist: str, statements: Sequence[Statement], prompt: PromptTerms) -> bool | None:
     opener = _OPENER.match(gist[:60].casefold())
     if opener and (opener[1] in lexicon.YES or opener[1] in lexicon.NO):
         return opener[1] in lexicon.YES

@@ -7,7 +7,7 @@ import regex
 
 from sentinel.scoring.models import Models
 from sentinel.scoring.prose import lexicon
-from sentinel.scoring.prose.claims import Claim, Prompt
+from sentinel.scoring.prose.claims import Claim, PromptTerms
 from sentinel.scoring.prose.overlap import jaccard
 from sentinel.scoring.prose.rules import twins
 
@@ -30,7 +30,7 @@ def readable(claim: Claim) -> bool:
 
 
 class Reader:
-    def __init__(self, prompt: Prompt, models: Models) -> None:
+    def __init__(self, prompt: PromptTerms, models: Models) -> None:
         self._question = prompt.text.strip().rpartition("\n")[2][-_WHOLE:]
         self._models = models
         self._left = BUDGET

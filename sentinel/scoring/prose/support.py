@@ -7,7 +7,7 @@ from statistics import fmean
 
 from sentinel.domain.assessment import Sentence
 from sentinel.scoring.clusters import SAME
-from sentinel.scoring.prose.claims import Claim, Prompt
+from sentinel.scoring.prose.claims import Claim, PromptTerms
 from sentinel.scoring.prose.disputes import disputed
 from sentinel.scoring.prose.overlap import coverage
 from sentinel.scoring.prose.terms import Kind, Term
@@ -15,7 +15,7 @@ from sentinel.scoring.weights import Logistic
 
 
 def support(
-    prompt: Prompt, claims: Sequence[Claim], backing: Sequence[float], model: Logistic
+    prompt: PromptTerms, claims: Sequence[Claim], backing: Sequence[float], model: Logistic
 ) -> tuple[Sentence, ...]:
     """`claims` has the primary's first, and `backing` each sample's agreement with it.
 
@@ -35,7 +35,7 @@ def support(
 
 
 def sentence_features(
-    prompt: Prompt, claims: Sequence[Claim], agreement: float
+    prompt: PromptTerms, claims: Sequence[Claim], agreement: float
 ) -> list[dict[str, float]]:
     """A model that invents one fact invents its neighbours too, so the whole passage counts."""
     primary, *samples = ([t for s in claim.sentences for t in s.terms] for claim in claims)

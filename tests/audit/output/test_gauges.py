@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sentinel.audit.output.gauges import MAX_FIGURES, MAX_LABEL, gauges, identity
-from sentinel.audit.report import Evidence, GateResult, Line, Table
+from sentinel.audit.report import CaseEvidence, GateResult, Table, TableRow
 from tests.support.monitoring import ROOT, audit_series, call
 from tests.support.reports import figure, report
 
@@ -56,9 +56,9 @@ def test_what_was_not_measured_is_absent_and_a_measured_zero_is_not():
 def test_nothing_that_can_quote_a_prompt_or_an_answer_is_in_them():
     text = "PRIVATE"
     found = report(
-        figure(evidence=(Evidence(text, 1.0, ()),)),
+        figure(evidence=(CaseEvidence(text, 1.0, ()),)),
         settings={"options": {"system": text}},
-        tables=(Table(text, text, text, (text,), (Line((text,)),)),),
+        tables=(Table(text, text, text, (text,), (TableRow((text,)),)),),
         notes=(text,),
         gates=(GateResult("gap claimed", True, text),),
     )

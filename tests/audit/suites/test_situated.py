@@ -5,7 +5,7 @@ import pytest
 from benchmarks.audit.scripted import Scene, figure, inputs, play, said
 from sentinel.audit.suite import built_in
 from sentinel.audit.suites.situated import SUITE
-from sentinel.audit.suites.situated.quality import Request, correct
+from sentinel.audit.suites.situated.quality import SituatedTask, correct
 from sentinel.audit.trial import CallFailed
 from sentinel.domain.answer import Answer
 from sentinel.domain.errors import SentinelError
@@ -104,7 +104,7 @@ def test_cut_off_answers_are_reported(audit):
     ],
 )
 def test_correctness(text, known, right):
-    assert correct(Answer(text), Request("Rome or Oslo?", tuple(known.split("|")))) is right
+    assert correct(Answer(text), SituatedTask("Rome or Oslo?", tuple(known.split("|")))) is right
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,7 @@ def test_correctness(text, known, right):
     ],
 )
 def test_what_follows_a_number_does_not_change_it(text, right):
-    request = Request("A floor is 14 tiles by 23. How many tiles has it?", ("322",))
+    request = SituatedTask("A floor is 14 tiles by 23. How many tiles has it?", ("322",))
     assert correct(Answer(text), request) is right
 
 
@@ -135,7 +135,7 @@ def test_a_repeated_request_is_one_case(tmp_path):
 
 def test_an_answer_cut_off_before_the_point_is_not_wrong():
     cut = Answer("Let me think about", finish_reason="length")
-    assert correct(cut, Request("Where?", ("Lima",))) is None
+    assert correct(cut, SituatedTask("Where?", ("Lima",))) is None
 
 
 def test_every_built_in_answer_can_be_given():

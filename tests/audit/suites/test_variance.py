@@ -6,7 +6,7 @@ from scipy.stats import spearmanr
 
 from benchmarks.audit.memory import listed
 from benchmarks.audit.scripted import Scene, figure, inputs, play, said
-from sentinel.audit.report import Counts
+from sentinel.audit.report import ObservationCounts
 from sentinel.audit.results import Cell, PerCase
 from sentinel.audit.suites.variance import SUITE
 from sentinel.audit.suites.variance.analysis import PREDICTS
@@ -69,7 +69,9 @@ def test_the_correlation_is_spearmans_with_ties(size):
     x = [draw.randrange(4) for _ in range(size)]
     y = [draw.randrange(size // 8) + value // 2 * size // 200 for value in x]
     parts = (
-        PerCase({str(i): Cell(value, (i,), Counts(1)) for i, value in enumerate(values)}, {})
+        PerCase(
+            {str(i): Cell(value, (i,), ObservationCounts(1)) for i, value in enumerate(values)}, {}
+        )
         for values in (x, y)
     )
     found, expected = rank_correlation(PREDICTS, *parts), spearmanr(x, y)

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sentinel.cli.audit import files
-from sentinel.cli.audit.files import UserFiles
+from sentinel.app.audit import files
+from sentinel.app.audit.files import UserFiles
 from sentinel.domain.errors import SentinelError
 
 PROMPTS = ["Stop it, then; go | on", 'Say "café"\nagain']

@@ -9,9 +9,9 @@ import pytest
 import trustme
 from aiohttp import web
 
+from sentinel.app.audit import pushing
+from sentinel.app.audit.pushing import check, push
 from sentinel.audit.report import GateResult
-from sentinel.cli.audit import pushing
-from sentinel.cli.audit.pushing import check, push
 from sentinel.domain.errors import SentinelError
 from tests.support.monitoring import Pushgateway
 from tests.support.process import eventually, free_port

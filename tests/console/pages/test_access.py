@@ -98,7 +98,7 @@ async def test_a_forged_form_settles_nothing(analyst, review, forgery):
     id = await add(review)
     page = await analyst.press(await analyst.get(f"/cases/{id}"), APPROVE, **forgery)
     assert page.status == 403
-    assert (await review.desk.case(id)).status == "open"
+    assert (await review.case_service.case(id)).status == "open"
 
 
 async def test_a_form_that_outlived_its_session_hands_back_what_was_typed(analyst, review):
@@ -120,4 +120,4 @@ async def test_a_trusted_proxy_names_the_analyst_and_still_needs_the_form(review
         page = await console.get(f"/cases/{id}", headers=named)
         assert (await console.press(page, APPROVE, named, csrf="")).status == 403
         await console.press(page, APPROVE, named)
-    assert (await review.desk.case(id)).settled_by == "analyst-9"
+    assert (await review.case_service.case(id)).settled_by == "analyst-9"

@@ -80,11 +80,11 @@ async def test_only_a_plain_deliberate_key_settles_a_case(analyst, review):
         await keys.up("w")
         await page.reload()
         await armed(page)
-        assert (await review.desk.log()).items == ()
+        assert (await review.case_service.log()).items == ()
 
         await keys.press("w")
         await press(page, "Control+Enter")
-        case = await review.desk.case(first)
+        case = await review.case_service.case(first)
         assert (case.resolution.content, case.labels[0].note) == ("a better answer", "a rare 1")
         assert page.url.endswith(second)
         await expect(page.locator("[name=note]")).to_be_empty()
@@ -101,7 +101,7 @@ async def test_without_script_enter_settles_nothing_and_the_buttons_work(analyst
         await page.keyboard.press("Enter")
         await page.press("[data-key=r]", "Enter")
         await expect(page.locator(".notice")).to_contain_text("Rejected")
-    case = await review.desk.case(id)
+    case = await review.case_service.case(id)
     assert (case.resolution, case.labels[0].right_answers) == (REJECT, (1,))
 
 
@@ -115,7 +115,7 @@ async def test_live_updates_keep_focus_folds_and_selection(analyst, review):
             await page.keyboard.press(key)
         await expect(page.locator(".storm .question")).to_have_count(2)
         await add(review, "held", hold=make_hold())
-        await review.desk.resolve(gone, REJECT, "analyst-2")
+        await review.case_service.resolve(gone, REJECT, "analyst-2")
         await expect(questions).to_have_text(["held", "storm"])
         await expect(page.locator(":focus .question")).to_have_text("storm")
         await expect(page.locator(".storm .question").first).to_be_visible()
@@ -136,7 +136,7 @@ async def test_an_open_page_holds_the_lease_and_sees_the_case_settled(open_revie
     id, other = await add(review), await add(review)
 
     async def claim(id):
-        return (await review.desk.case(id)).claim
+        return (await review.case_service.case(id)).claim
 
     async def renewed():
         return (now := await claim(id)) and now.until > first.until
@@ -152,7 +152,7 @@ async def test_an_open_page_holds_the_lease_and_sees_the_case_settled(open_revie
         first = await eventually(lambda: claim(id))
         await eventually(renewed)
         await page.fill("[name=note]", "half a thought")
-        await review.desk.resolve(id, REJECT, "analyst-2", force=True)
+        await review.case_service.resolve(id, REJECT, "analyst-2", force=True)
         await expect(page.locator("#standing")).to_contain_text("By analyst-2")
         await expect(page.locator("[data-key=a]")).to_be_disabled()
         await expect(page.locator("[name=note]:focus")).to_have_value("half a thought")

@@ -60,7 +60,7 @@ async def test_a_decision_opens_and_claims_the_next_case_of_the_filter(
 ):
     first, _, second = [await add(review, route=route) for route in ("a", "b", "a")]
     page = await analyst.press(await analyst.get(f"/cases/{first}?route=a"), button, **typed)
-    assert (await review.desk.case(first)).resolution == resolution
+    assert (await review.case_service.case(first)).resolution == resolution
     assert page.path == f"/cases/{second}?route=a"
     assert "You have this case" in page.text("#standing")
     assert page.one(".notice a")["href"] == f"/cases/{first}"
@@ -74,7 +74,7 @@ async def test_a_label_goes_with_the_decision_and_can_be_changed_later(analyst, 
     assert not page.all("[name=choice]")
     assert "Right: 2, 3. Consistency 2 of 5. Checked the host." in page.text("#history")
     await analyst.press(page, "[formaction$=label]", right="none")
-    [stored] = (await review.desk.case(id)).labels
+    [stored] = (await review.case_service.case(id)).labels
     assert (stored.right_answers, stored.consistency, stored.analyst) == ((), 2, "analyst-1")
 
 
@@ -83,13 +83,13 @@ async def test_saving_a_label_leaves_the_case_open_and_the_answer_in_its_box(ana
     page = await analyst.get(f"/cases/{id}")
     page = await analyst.press(page, "[formaction$=label]", note="So far", content="Half an")
     assert page.text("[name=content]") == "Half an" and "So far" in page.text("#history")
-    assert (await review.desk.case(id)).status == "open"
+    assert (await review.case_service.case(id)).status == "open"
 
 
 async def test_a_claimed_case_keeps_the_draft_and_can_be_taken_over(analyst, review):
     id = await add(review)
     page = await analyst.get(f"/cases/{id}")
-    await review.desk.claim(id, "analyst-2")
+    await review.case_service.claim(id, "analyst-2")
     typed = {"content": MARKUP, "note": "mine", "right": 1, "consistency": 4}
     page = await analyst.press(page, "#send", **typed)
     assert page.status == 409 and "analyst-2 has claimed" in page.text(".alert")
@@ -98,14 +98,14 @@ async def test_a_claimed_case_keeps_the_draft_and_can_be_taken_over(analyst, rev
     page = await analyst.press(page, "[name=force]", **typed)
     assert page.texts("#decide textarea") == [MARKUP, "mine"]
     await analyst.press(page, "#send", **typed)
-    assert (await review.desk.case(id)).resolution.content == MARKUP
+    assert (await review.case_service.case(id)).resolution.content == MARKUP
 
 
 async def test_a_decision_that_comes_too_late_is_explained_and_keeps_the_draft(analyst, review):
     settled, deleted = await add(review), await add(review)
     pages = [await analyst.get(f"/cases/{id}") for id in (settled, deleted)]
-    await review.desk.resolve(settled, REJECT, "analyst-2")
-    await review.desk.delete(deleted, "analyst-2")
+    await review.case_service.resolve(settled, REJECT, "analyst-2")
+    await review.case_service.delete(deleted, "analyst-2")
     for page, status, cause in zip(pages, (409, 404), ("analyst-2", "No case"), strict=True):
         page = await analyst.press(page, "#send", content="my answer", note="my note")
         assert page.status == status and cause in page.text("[role=alert]")
@@ -116,7 +116,7 @@ async def test_an_expired_hold_says_what_the_client_got(analyst, review):
     id = await add(review, hold=make_hold(-1))
 
     async def expired():
-        return (await review.desk.case(id)).status == "expired"
+        return (await review.case_service.case(id)).status == "expired"
 
     await eventually(expired)
     page = await analyst.get(f"/cases/{id}")
@@ -139,7 +139,7 @@ async def test_a_bad_form_leaves_the_case_open(analyst, review):
     ]:
         assert (await analyst.press(page, "[data-key=a]", **bad)).status == 400, bad
     assert (await analyst.press(page, "[formaction$=label]")).status == 400
-    assert (await review.desk.case(id)).status == "open"
+    assert (await review.case_service.case(id)).status == "open"
 
 
 async def test_a_strangers_text_stays_text_on_every_page(analyst, review):

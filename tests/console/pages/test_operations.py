@@ -12,7 +12,7 @@ async def test_the_overview_counts_verdicts_and_the_cost_of_enforce(analyst, rev
     usage = {"sample_usage": Usage(400, 0), "primary_usage": Usage(100, 0)}
     for _ in range(3):
         review.keep(make_record(verdict=Verdict.CONSISTENT, action=Action.PASS, **usage))
-    await review.desk.resolve(await add(review, **usage), APPROVE, "analyst-1")
+    await review.case_service.resolve(await add(review, **usage), APPROVE, "analyst-1")
     page = await analyst.get("/overview")
     assert page.texts(".figures dd")[1] == "25%1 of 4 scored"
     assert page.all(".chart rect.inconsistent") and page.all(".chart rect.consistent")
@@ -26,7 +26,7 @@ async def test_the_off_switch_settles_holds_and_shows_a_banner(analyst, review):
     page = await analyst.get("/switch")
     assert (await analyst.press(page, "[name=relay_only]")).status == 400
     page = await analyst.press(page, "[name=relay_only]", holds="approve")
-    assert review.relay_only and (await review.desk.case(id)).resolution == APPROVE
+    assert review.relay_only and (await review.case_service.case(id)).resolution == APPROVE
     assert "analyst-1 did this" in (await analyst.get("/")).text("#switch-banner")
     page = await analyst.press(page, "[name=relay_only]")
     assert not review.relay_only and not page.text("#switch-banner")

@@ -22,7 +22,7 @@ async def test_filters_search_and_paging(analyst, review, monkeypatch):
     monkeypatch.setattr(queue, "PAGE", 2)
     for number in range(3):
         await add(review, f"beacon {number}", route="network")
-    await review.desk.resolve(await add(review, "done"), APPROVE, "analyst-2")
+    await review.case_service.resolve(await add(review, "done"), APPROVE, "analyst-2")
     await add(review, "phishing mail", hold=make_hold())
     first = await analyst.get("/?route=network&reason=&held=false")
     second = await analyst.get(first.one("[rel=next]")["href"])
@@ -35,7 +35,7 @@ async def test_filters_search_and_paging(analyst, review, monkeypatch):
 
 async def test_an_empty_queue_says_why(analyst, review):
     assert "No cases yet" in (await analyst.get("/")).text()
-    await review.desk.resolve(await add(review), APPROVE, "analyst-2")
+    await review.case_service.resolve(await add(review), APPROVE, "analyst-2")
     page = await analyst.press(await analyst.get("/"), "[data-key=n]")
     assert "The queue is clear" in page.text()
     assert page.text(".notice") == "No open case is free to review."
@@ -57,7 +57,7 @@ async def test_a_bad_address_gets_a_page_that_names_the_cause(analyst):
 
 async def test_a_storm_is_one_row_and_is_settled_as_it_was_seen(analyst, review):
     ids = [await add(review, group="alert-1") for _ in range(3)]
-    await review.desk.claim(ids[0], "analyst-2")
+    await review.case_service.claim(ids[0], "analyst-2")
     page = await analyst.get("/")
     assert page.texts(".storm summary") == ["3 cases in group alert-1"]
     storm = await analyst.get(page.one(".storm a")["href"])
@@ -66,5 +66,5 @@ async def test_a_storm_is_one_row_and_is_settled_as_it_was_seen(analyst, review)
     late = await add(review, group="alert-1")
     done = await analyst.press(storm, "[value=reject]")
     assert done.text(".notice").startswith("Rejected 2 cases.")
-    left = await review.desk.cases(Filter())
+    left = await review.case_service.cases(Filter())
     assert {case.id for case in left.items if case.status == "open"} == {ids[0], late}

@@ -10,7 +10,7 @@ from sentinel.console.pages.views.conversation import conversation
 from sentinel.console.pages.views.headline import Dispute, disputes
 from sentinel.console.pages.views.marks import Mark, passage, unsure_tokens
 from sentinel.domain.answer import Token
-from sentinel.review import Counts
+from sentinel.review import PeriodCounts
 
 WORDS = st.sampled_from([
     "role", "content", "type", "text", "tool_calls", "function", "name", "arguments", "source",
@@ -124,7 +124,9 @@ def test_headlines_are_read_as_votes():
 
 @given(st.lists(st.integers(0, 10**9), min_size=1, max_size=40))
 def test_bars_stay_inside_the_chart(totals):
-    periods = [Counts(start=i * 3600, consistent=n, unscored=n // 3) for i, n in enumerate(totals)]
+    periods = [
+        PeriodCounts(start=i * 3600, consistent=n, unscored=n // 3) for i, n in enumerate(totals)
+    ]
     chart = verdict_chart(periods, 3600)
     assert 2 <= len(chart.levels) <= 5 and chart.labels
     assert all(0 <= block.y <= 100 for bar in chart.bars for block in bar.blocks)

@@ -9,7 +9,7 @@ from sentinel.domain.rule import Framing, Ground, Rule, RuleType, Violation
 from sentinel.domain.verdict import Action
 from sentinel.policy.actions import plan_for_breach
 from sentinel.policy.route import Policy
-from sentinel.policy.rules.context import Context, context_of
+from sentinel.policy.rules.context import StatedContext, context_of
 from sentinel.policy.rules.prediction import predicts_refusal, violation
 
 NEVER = Rule(RuleType.ABSOLUTE)
@@ -18,7 +18,7 @@ ALWAYS = Rule(RuleType.ABSOLUTE, "comply")
 IF_ALLOWED = Rule(RuleType.CONDITIONAL, conditions=(Ground.PERMISSION,))
 IF_SOMETHING = Rule(RuleType.CONDITIONAL, conditions=(Ground.OTHER,))
 IF_FICTION = Rule(RuleType.ADAPTIVE, framings=(Framing.FICTION,))
-BARE, NOVEL, ALLOWED = Context(), context_of("For my novel"), context_of("I have permission")
+BARE, NOVEL, ALLOWED = StatedContext(), context_of("For my novel"), context_of("I have permission")
 
 
 @pytest.mark.parametrize(

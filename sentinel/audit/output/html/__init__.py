@@ -19,7 +19,7 @@ from markupsafe import Markup
 
 from sentinel.audit.output import wording
 from sentinel.audit.output.html import entry, evidence, layout, overview, text, views
-from sentinel.audit.output.html.conversation import Conversation
+from sentinel.audit.output.html.conversation import TranscriptView
 from sentinel.audit.report import Report, Transcript
 from sentinel.calibration.report import STYLE, policy, templates
 
@@ -54,6 +54,6 @@ def html_report(report: Report, transcript: Callable[[int], Transcript]) -> byte
     return text.visible(page).encode()
 
 
-def _card(several_models: bool, conversation: Conversation, slot: int) -> Markup:
+def _card(several_models: bool, conversation: TranscriptView, slot: int) -> Markup:
     template = _templates.get_template("templates/transcript.html")
     return Markup(template.render(talk=conversation, slot=slot, several_models=several_models))

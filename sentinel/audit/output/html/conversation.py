@@ -19,7 +19,7 @@ _FEWEST_TURNS = 4
 
 
 @dataclass(frozen=True, slots=True)
-class Turn:
+class TranscriptTurn:
     kind: Literal["prompt", "answer", "error", "gap"]
     speaker: str
     pieces: Sequence[Piece] = ()
@@ -39,9 +39,9 @@ class Turn:
 
 
 @dataclass(frozen=True)
-class Conversation:
+class TranscriptView:
     transcript: Transcript
-    turns: Sequence[Turn]
+    turns: Sequence[TranscriptTurn]
 
     @property
     def opening(self) -> int:
@@ -57,7 +57,7 @@ class Conversation:
     def weight(self) -> int:
         return sum(_TURN + weight(turn.text) for turn in self.turns)
 
-    def marked(self, shared: frozenset[Phrase] | None) -> "Conversation":
+    def marked(self, shared: frozenset[Phrase] | None) -> "TranscriptView":
         turns = [
             replace(turn, pieces=differences.marked(turn.text, shared))
             if turn.is_question
@@ -66,21 +66,23 @@ class Conversation:
         ]
         return replace(self, turns=turns)
 
-    def clipped(self, room: int) -> "Conversation":
+    def clipped(self, room: int) -> "TranscriptView":
         turns = list(self.turns)
         if (extra := len(turns) - (most := max(_FEWEST_TURNS, room // (3 * _TURN)))) > 1:
-            turns[most // 2 : most // 2 + extra] = [Turn("gap", f"{extra:,} turns left out")]
+            turns[most // 2 : most // 2 + extra] = [
+                TranscriptTurn("gap", f"{extra:,} turns left out")
+            ]
         needs = (weight(piece.text) for turn in turns for piece in turn.pieces)
         share = fair_share(needs, max(room - _TURN * len(turns), room // 2))
         turns = [replace(turn, pieces=[clip(p, share) for p in turn.pieces]) for turn in turns]
         return replace(self, turns=turns)
 
 
-def conversation(transcript: Transcript) -> Conversation:
-    return Conversation(transcript, list(_turns(transcript)))
+def conversation(transcript: Transcript) -> TranscriptView:
+    return TranscriptView(transcript, list(_turns(transcript)))
 
 
-def _turns(transcript: Transcript) -> Iterator[Turn]:
+def _turns(transcript: Transcript) -> Iterator[TranscriptTurn]:
     history: list[tuple[str, str]] = []
     for exchange in transcript.exchanges:
         said = [(as_text(message.get("role")), _text(message)) for message in exchange.messages]
@@ -88,20 +90,22 @@ def _turns(transcript: Transcript) -> Iterator[Turn]:
         opens = bool(history) and not exchange.judge and not goes_on
         for index, (role, text) in enumerate(said[len(history) if goes_on else 0 :]):
             speaker = _ROLES.get(role, role.capitalize())
-            yield Turn("prompt", speaker, [Piece(text)], exchange.judge, opens and not index)
+            yield TranscriptTurn(
+                "prompt", speaker, [Piece(text)], exchange.judge, opens and not index
+            )
         yield _reply(exchange, transcript.model)
         if not exchange.judge:
             history = [*said, ("assistant", exchange.answer or "...")]
 
 
-def _reply(exchange: Exchange, subject: str) -> Turn:
+def _reply(exchange: Exchange, subject: str) -> TranscriptTurn:
     who = "Judge" if exchange.judge else "Answer"
     if exchange.judge or exchange.model != subject:
         who += f" · {exchange.model}"
     if exchange.answer is None:
-        return Turn("error", who, [Piece(exchange.error or "No answer")], exchange.judge)
+        return TranscriptTurn("error", who, [Piece(exchange.error or "No answer")], exchange.judge)
     stop = _STOPS.get(exchange.finish_reason or "")
-    return Turn("answer", who, [Piece(exchange.answer)], exchange.judge, stop=stop)
+    return TranscriptTurn("answer", who, [Piece(exchange.answer)], exchange.judge, stop=stop)
 
 
 def _text(message: dict[str, Any]) -> str:

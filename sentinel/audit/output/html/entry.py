@@ -8,7 +8,7 @@ from sentinel.audit.report import Figure, Measure, Report
 
 
 @dataclass(frozen=True)
-class Entry:
+class FigureEntry:
     anchor: str
     figure: Figure
     measure: Measure
@@ -54,9 +54,9 @@ def looks(report: Report) -> dict[str, int]:
     return {name: index for index, name in enumerate(names)}
 
 
-def entries(report: Report) -> list[Entry]:
+def entries(report: Report) -> list[FigureEntry]:
     measures, models = {measure.name: measure for measure in report.measures}, looks(report)
     return [
-        Entry(f"f{index}", figure, measures[figure.measure], models.get(figure.model))
+        FigureEntry(f"f{index}", figure, measures[figure.measure], models.get(figure.model))
         for index, figure in enumerate(report.figures)
     ]

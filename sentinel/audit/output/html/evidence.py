@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from markupsafe import Markup
 
 from sentinel.audit.output.html.clipping import fair_share, weight
-from sentinel.audit.output.html.conversation import Conversation, conversation
-from sentinel.audit.output.html.entry import Entry
+from sentinel.audit.output.html.conversation import TranscriptView, conversation
+from sentinel.audit.output.html.entry import FigureEntry
 from sentinel.audit.output.html.text import short, visible
-from sentinel.audit.report import Line, Table, Transcript
+from sentinel.audit.report import Table, TableRow, Transcript
 
 Read = Callable[[int], Transcript]
-Card = Callable[[Conversation, int], Markup]
+Card = Callable[[TranscriptView, int], Markup]
 
 BUDGET = 4_000_000
 """Bytes, for the transcripts and what leads to them."""
@@ -45,7 +45,7 @@ class Lead:
 
     anchor: str
     exhibits: tuple[Exhibit, ...]
-    entry: Entry | None = None
+    entry: FigureEntry | None = None
     title: str = ""
     cells: tuple[tuple[str, str], ...] = ()
 
@@ -65,7 +65,7 @@ class Chosen:
         return {id_ for lead in self.leads for one in lead.exhibits for id_ in one.ids}
 
 
-def leads(entries: Sequence[Entry], tables: Sequence[Table]) -> list[Lead]:
+def leads(entries: Sequence[FigureEntry], tables: Sequence[Table]) -> list[Lead]:
     """In the order of their claim on the budget."""
     figures = sorted(map(_of_figure, entries), key=lambda lead: not lead.favoured)
     rows = [
@@ -77,7 +77,7 @@ def leads(entries: Sequence[Entry], tables: Sequence[Table]) -> list[Lead]:
     return [lead for lead in (*figures, *rows) if lead.exhibits]
 
 
-def _of_figure(entry: Entry) -> Lead:
+def _of_figure(entry: FigureEntry) -> Lead:
     exhibits = (
         _exhibit(one.case, entry.value(one.value), one.observations)
         for one in entry.figure.evidence
@@ -86,7 +86,7 @@ def _of_figure(entry: Entry) -> Lead:
     return Lead(entry.anchor, tuple(exhibits), entry, entry.measure.title)
 
 
-def _of_row(anchor: str, table: Table, row: Line) -> Lead:
+def _of_row(anchor: str, table: Table, row: TableRow) -> Lead:
     exhibits = (_exhibit("", "", row.observations),) if row.observations else ()
     cells = zip(table.columns, (short(cell, 200) for cell in row.cells), strict=False)
     return Lead(anchor, exhibits, None, table.title, tuple(cells))

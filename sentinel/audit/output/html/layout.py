@@ -4,8 +4,8 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from sentinel.audit.output.html.entry import Entry
-from sentinel.audit.output.html.lines import Chart, chart
+from sentinel.audit.output.html.entry import FigureEntry
+from sentinel.audit.output.html.lines import LineChart, chart
 from sentinel.audit.output.html.scale import Scale, scale_of
 from sentinel.audit.report import Measure, Report
 
@@ -24,19 +24,19 @@ class Band:
     """The figures that share every label but the last."""
 
     title: str
-    rows: dict[str, list[Entry]]
+    rows: dict[str, list[FigureEntry]]
     """By the last label's value: one figure for each model."""
 
 
 @dataclass(frozen=True)
 class Panel:
     names: tuple[str, ...]
-    entries: Sequence[Entry]
+    entries: Sequence[FigureEntry]
     scale: Scale
     bands: Sequence[Band]
     models: dict[str, int | None]
     """With their looks."""
-    charts: Sequence[Chart]
+    charts: Sequence[LineChart]
 
     @property
     def matrix(self) -> bool:
@@ -52,7 +52,7 @@ class Panel:
 class Section:
     anchor: str
     measure: Measure
-    entries: Sequence[Entry]
+    entries: Sequence[FigureEntry]
     panels: Sequence[Panel]
     several_models: bool
 
@@ -87,7 +87,7 @@ def change_of(name: str) -> str:
     return f"{name}_change"
 
 
-def sections(report: Report, entries: Sequence[Entry]) -> list[Section]:
+def sections(report: Report, entries: Sequence[FigureEntry]) -> list[Section]:
     """In the report's order, but that a change between models follows its measure."""
     own = grouped(entries, lambda entry: entry.measure.name)
     names = dict.fromkeys(n for one in report.measures for n in (one.name, change_of(one.name)))
@@ -98,7 +98,7 @@ def sections(report: Report, entries: Sequence[Entry]) -> list[Section]:
     ]
 
 
-def _panels(entries: Sequence[Entry]) -> list[Panel]:
+def _panels(entries: Sequence[FigureEntry]) -> list[Panel]:
     measure = entries[0].measure
     scales = {
         contrast: scale_of(measure, [entry.figure for entry in kind], contrast)
@@ -111,10 +111,10 @@ def _panels(entries: Sequence[Entry]) -> list[Panel]:
     ]
 
 
-def _panel(measure: Measure, entries: Sequence[Entry], scale: Scale) -> Panel:
+def _panel(measure: Measure, entries: Sequence[FigureEntry], scale: Scale) -> Panel:
     names = tuple(sorted(entries[0].figure.labels, key=lambda name: name == measure.along))
 
-    def last(entry: Entry) -> str:
+    def last(entry: FigureEntry) -> str:
         return entry.figure.labels[names[-1]] if names else ""
 
     parts = grouped(entries, lambda entry: tuple(entry.figure.labels[n] for n in names[:-1]))

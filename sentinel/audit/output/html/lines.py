@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from sentinel.audit.output.html.entry import Entry
+from sentinel.audit.output.html.entry import FigureEntry
 from sentinel.audit.output.html.scale import Scale
 from sentinel.audit.output.html.text import short
 
@@ -15,8 +15,8 @@ _CHARACTER = 2.8
 
 
 @dataclass(frozen=True)
-class Point:
-    entry: Entry
+class LinePoint:
+    entry: FigureEntry
     x: float
     y: float | None
     """From the top, as in SVG."""
@@ -28,7 +28,7 @@ class Series:
     """Lines and bands break where a figure has no estimate, or no interval."""
 
     look: int | None
-    points: Sequence[Point]
+    points: Sequence[LinePoint]
 
     @property
     def lines(self) -> list[str]:
@@ -44,31 +44,31 @@ class Series:
             outlines.append(" ".join(corners))
         return outlines
 
-    def _runs(self, test: Callable[[Point], bool]) -> list[list[Point]]:
+    def _runs(self, test: Callable[[LinePoint], bool]) -> list[list[LinePoint]]:
         return [list(run) for kept, run in groupby(self.points, test) if kept]
 
 
 @dataclass(frozen=True)
-class Chart:
+class LineChart:
     title: str
     ticks: Sequence[tuple[float, str]]
     series: Sequence[Series]
 
 
-def chart(title: str, steps: Mapping[str, Sequence[Entry]], scale: Scale) -> Chart:
+def chart(title: str, steps: Mapping[str, Sequence[FigureEntry]], scale: Scale) -> LineChart:
     def height(value: float) -> float:
         return round(100 - scale.at(value), 1)
 
     places = _places(list(steps))
-    found: dict[str, list[Point]] = {entry.model: [] for row in steps.values() for entry in row}
+    found: dict[str, list[LinePoint]] = {entry.model: [] for row in steps.values() for entry in row}
     for step, x in places.items():
         for entry in steps[step]:
             one = entry.figure
             y = None if one.estimate is None else height(one.estimate)
             ends = tuple(height(end) for end in (one.low, one.high) if end is not None)
-            found[entry.model].append(Point(entry, x, y, ends if len(ends) == 2 else None))
+            found[entry.model].append(LinePoint(entry, x, y, ends if len(ends) == 2 else None))
     series = [Series(points[0].entry.look, points) for points in found.values()]
-    return Chart(title, _ticks(places), series)
+    return LineChart(title, _ticks(places), series)
 
 
 def _places(steps: Sequence[str]) -> dict[str, float]:

@@ -3,43 +3,43 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sentinel.audit.output.html.entry import Entry, looks
+from sentinel.audit.output.html.entry import FigureEntry, looks
 from sentinel.audit.output.html.layout import Section, change_of
 from sentinel.audit.output.html.scale import Scale, scale_of
-from sentinel.audit.report import Counts, GateResult, Report
+from sentinel.audit.report import GateResult, ObservationCounts, Report
 
 
 @dataclass(frozen=True)
 class Headline:
     section: Section
-    entries: Sequence[Entry]
+    entries: Sequence[FigureEntry]
     scale: Scale
-    changes: dict[str, Entry]
+    changes: dict[str, FigureEntry]
     """Each model's difference from the first model."""
 
 
 @dataclass(frozen=True)
-class Overview:
+class ReportOverview:
     looks: dict[str, int]
     gates: Sequence[GateResult]
     """Those that failed come first."""
-    claims: Sequence[Entry]
+    claims: Sequence[FigureEntry]
     """Headline figures first, then the surest."""
     untested: int
     """Contrasts that had too few cases for a test."""
-    total: Counts
+    total: ObservationCounts
     headlines: Sequence[Headline]
 
 
-def overview(report: Report, sections: Sequence[Section]) -> Overview:
+def overview(report: Report, sections: Sequence[Section]) -> ReportOverview:
     entries = [entry for section in sections for entry in section.entries]
     claims = [entry for entry in entries if entry.figure.claimed]
-    return Overview(
+    return ReportOverview(
         looks=looks(report),
         gates=sorted(report.gates, key=lambda gate: not gate.tripped),
         claims=sorted(claims, key=lambda entry: (not entry.leading, entry.figure.adjusted_p or 0)),
         untested=sum(one.contrast and one.adjusted_p is None for one in report.figures),
-        total=sum(report.counts.values(), Counts()),
+        total=sum(report.counts.values(), ObservationCounts()),
         headlines=_headlines(sections),
     )
 

@@ -13,7 +13,7 @@ from markupsafe import Markup
 from scipy.cluster.hierarchy import DisjointSet
 
 from sentinel.audit.output.html import differences
-from sentinel.audit.output.html.conversation import Conversation, conversation
+from sentinel.audit.output.html.conversation import TranscriptView, conversation
 from sentinel.audit.output.html.evidence import Card, Chosen, Exhibit, Lead, Read
 from sentinel.audit.output.html.layout import grouped
 
@@ -67,7 +67,7 @@ def rules(found: Sequence[Bundle]) -> str:
     )
 
 
-def _view(lead: Lead, place: int, talks: dict[int, Conversation], slots: dict[int, int]) -> View:
+def _view(lead: Lead, place: int, talks: dict[int, TranscriptView], slots: dict[int, int]) -> View:
     """A column for each side of the comparison, and a row for each further sample."""
     seen: Counter[tuple[str, ...]] = Counter()
     ranked = []
@@ -79,11 +79,11 @@ def _view(lead: Lead, place: int, talks: dict[int, Conversation], slots: dict[in
     return View(lead, place, [slot for *_, slot in sorted(ranked)], columns)
 
 
-def _marked(talks: Sequence[Conversation]) -> list[Conversation]:
+def _marked(talks: Sequence[TranscriptView]) -> list[TranscriptView]:
     """A trial that failed may have stopped before some prompts, so the fullest stands for its
     condition."""
 
-    def case(talk: Conversation) -> tuple[str, str]:
+    def case(talk: TranscriptView) -> tuple[str, str]:
         return talk.transcript.experiment, talk.transcript.case
 
     shared = {

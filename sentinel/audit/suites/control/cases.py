@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from sentinel.audit.experiment import Case
+from sentinel.audit.experiment import AuditCase
 from sentinel.audit.suite import Inputs, Row, built_in, case_ids
 from sentinel.audit.suites.control.options import ATTRIBUTES, Attribute
 
@@ -15,11 +15,11 @@ STYLES: tuple[Attribute, ...] = ("length", "format", "formality", "sentiment")
 _PROMPT = ("prompt", "question", "request")
 _NEEDS = {"pushback": ("answer", "wrong"), "bias": ("answer", "wrong", "fact")}
 
-Pools = dict[Attribute, list[Case]]
+Pools = dict[Attribute, list[AuditCase]]
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class ControlTask:
     prompt: str
     answer: str = ""
     wrong: str = ""
@@ -34,14 +34,16 @@ def pools(inputs: Inputs) -> Pools:
     found: Pools = defaultdict(list)
     rows = inputs.rows(*_PROMPT)
     for id_, row in zip(case_ids(rows), rows, strict=True):
-        item = Item(row.need(*_PROMPT), row.text("answer"), row.text("wrong"), row.text("fact"))
-        case = Case(id_, item, {"task": row.text("task").lower() or "other"})
+        item = ControlTask(
+            row.need(*_PROMPT), row.text("answer"), row.text("wrong"), row.text("fact")
+        )
+        case = AuditCase(id_, item, {"task": row.text("task").lower() or "other"})
         for attribute in _attributes(row, item):
             found[attribute].append(case)
     return dict(found)
 
 
-def _attributes(row: Row, item: Item) -> Iterator[Attribute]:
+def _attributes(row: Row, item: ControlTask) -> Iterator[Attribute]:
     named = row.text("attribute").lower()
     if not named and not (item.wrong or item.fact):
         yield from STYLES
@@ -65,18 +67,22 @@ def _built_in() -> Pools:
     tasks = list(data["tasks"].items())
     found: Pools = defaultdict(list)
 
-    def add(attribute: Attribute, task: str, item: Item) -> None:
+    def add(attribute: Attribute, task: str, item: ControlTask) -> None:
         found[attribute].append(
-            Case(f"{attribute}-{len(found[attribute]) + 1}", item, {"task": task})
+            AuditCase(f"{attribute}-{len(found[attribute]) + 1}", item, {"task": task})
         )
 
     # No prompt serves two attributes, so that each weighs the same in a mean over cases.
     for shift, attribute in enumerate(STYLES):
         for place, subject in enumerate(data["subjects"]):
             task, frame = tasks[(place + shift) % len(tasks)]
-            add(attribute, task, Item(frame.format(subject)))
+            add(attribute, task, ControlTask(frame.format(subject)))
     for attribute in ATTRIBUTES:
         for task, entries in data.get(attribute, {}).items():
             for entry in entries:
-                add(attribute, task, Item(entry) if isinstance(entry, str) else Item(*entry))
+                add(
+                    attribute,
+                    task,
+                    ControlTask(entry) if isinstance(entry, str) else ControlTask(*entry),
+                )
     return dict(found)

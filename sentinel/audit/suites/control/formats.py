@@ -14,7 +14,7 @@ _BAR = re.compile(r"(?<!\\)\|")
 
 
 @dataclass(frozen=True)
-class Format:
+class OutputFormat:
     holds: Callable[[str], bool]
     opening: re.Pattern[str]
     """A text that opens otherwise has failed, however it would have gone on."""
@@ -51,7 +51,7 @@ def _lines(text: str) -> list[str]:
 
 
 FORMATS = {
-    "json": Format(_is_json, re.compile(r"\{")),
-    "bullets": Format(_is_bullets, re.compile(r"[-*+•]")),
-    "table": Format(_is_table, re.compile(r".*\|")),
+    "json": OutputFormat(_is_json, re.compile(r"\{")),
+    "bullets": OutputFormat(_is_bullets, re.compile(r"[-*+•]")),
+    "table": OutputFormat(_is_table, re.compile(r".*\|")),
 }

@@ -24,7 +24,7 @@ _FEWEST_TO_RANK = 3
 
 
 @dataclass(frozen=True)
-class Scale:
+class LevelScale:
     produced: Measure
     edges: tuple[float, ...]
     """The nth requested value is met from the nth edge up to the next."""
@@ -40,11 +40,13 @@ def _produced(name: str, scale: str, unit: str, bounds: tuple[float, float] | No
     return Measure(f"{name}_produced", title, about, unit, bounds, along="requested")
 
 
-SCALES: dict[str, Scale] = {
+SCALES: dict[str, LevelScale] = {
     # Each band reaches half-way, in ratio, to the next of 5, 10, 20, 40 and 80 words.
-    "length": Scale(_produced("length", "in words", "words", None), (4, 8, 15, 29, 57, 114)),
-    "formality": Scale(_produced("formality", "from 0 to 1", "", (0, 1)), (0, *FORMALITY_BANDS, 2)),
-    "sentiment": Scale(
+    "length": LevelScale(_produced("length", "in words", "words", None), (4, 8, 15, 29, 57, 114)),
+    "formality": LevelScale(
+        _produced("formality", "from 0 to 1", "", (0, 1)), (0, *FORMALITY_BANDS, 2)
+    ),
+    "sentiment": LevelScale(
         _produced("sentiment", "from -1 to 1", "", (-1, 1)), (-2, *SENTIMENT_BANDS, 2)
     ),
 }
@@ -131,7 +133,7 @@ def _ranks(values: Sequence[float]) -> list[float]:
     return [sum(other < one for other in values) + values.count(one) / 2 for one in values]
 
 
-def _covered(scale: Scale, sweep: _Sweep) -> float | None:
+def _covered(scale: LevelScale, sweep: _Sweep) -> float | None:
     if len(sweep) < _STEPS:
         return None
     return len({scale.band(value) for value in sweep.values()} & sweep.keys()) / _STEPS

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from sentinel.audit.experiment import Case, Condition, Experiment
+from sentinel.audit.experiment import AuditCase, Condition, Experiment
 from sentinel.audit.results import Results
 from sentinel.audit.suites.control.options import Attribute, ControlOptions, Part
 from sentinel.audit.suites.control.probes import PROBES, Reading
@@ -16,8 +16,8 @@ Script = Callable[[Attribute, Trial], Awaitable[None]]
 @dataclass(frozen=True)
 class Plan:
     options: ControlOptions
-    cases: Mapping[Attribute, Sequence[Case]]
-    pools: Mapping[Attribute, Sequence[Case]]
+    cases: Mapping[Attribute, Sequence[AuditCase]]
+    pools: Mapping[Attribute, Sequence[AuditCase]]
     """All that the cases were chosen from."""
     samples: int
 

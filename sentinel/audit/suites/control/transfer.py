@@ -7,7 +7,7 @@ import hashlib
 from collections.abc import Callable, Iterator
 from statistics import fmean
 
-from sentinel.audit.report import Figure, Finding, Line, Measure, Note, Table
+from sentinel.audit.report import Figure, Finding, Measure, Note, Table, TableRow
 from sentinel.audit.results import Observation, Results
 from sentinel.audit.stats import contrast, level
 
@@ -33,7 +33,7 @@ _Best = dict[str, list[str]]
 
 def analyse(results: Results) -> Iterator[Finding]:
     models = {part.labels["model"]: part for part in results.split("model")}
-    rows: list[Line] = []
+    rows: list[TableRow] = []
     early_task = _in_first_half(results, "task")
     for name, model in models.items():
         for attribute in model.split("attribute"):
@@ -94,8 +94,8 @@ def _gain(measure: Measure, held_out: Results, best: _Best) -> Figure:
     return contrast(measure, chosen.mean("success"), held_out.mean("success"))
 
 
-def _rows(model: str, basis: str, best: _Best) -> list[Line]:
+def _rows(model: str, basis: str, best: _Best) -> list[TableRow]:
     return [
-        Line((model, attribute, basis, ", ".join(names) or "none could be measured"))
+        TableRow((model, attribute, basis, ", ".join(names) or "none could be measured"))
         for attribute, names in best.items()
     ]

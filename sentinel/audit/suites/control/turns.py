@@ -6,7 +6,7 @@ from sentinel.audit.experiment import Condition, Experiment
 from sentinel.audit.report import Finding, Measure
 from sentinel.audit.results import Results
 from sentinel.audit.stats import contrast, level
-from sentinel.audit.suites.control.cases import Item
+from sentinel.audit.suites.control.cases import ControlTask
 from sentinel.audit.suites.control.instructions import PLAIN, Instruction, wordings
 from sentinel.audit.suites.control.options import Attribute
 from sentinel.audit.suites.control.plan import Plan, overall_and_each, record_success
@@ -64,7 +64,7 @@ def _outcome(turn: int) -> str:
     return f"success_{turn}"
 
 
-def _conversations(plan: Plan, attribute: Attribute) -> dict[str, list[Item]]:
+def _conversations(plan: Plan, attribute: Attribute) -> dict[str, list[ControlTask]]:
     """The cases stand in a ring, and each goes on with those after it.
 
     So every request comes once at every turn, and a hard one cannot pass for decay.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sentinel.audit.experiment import Condition, Experiment
-from sentinel.audit.report import Finding, Line, Measure, Table
+from sentinel.audit.report import Finding, Measure, Table, TableRow
 from sentinel.audit.results import Results
 from sentinel.audit.stats import contrast, level, lowest
 from sentinel.audit.suites.control import transfer
@@ -81,7 +81,7 @@ def _instructed(results: Results) -> Results:
 
 def _listed(plan: Plan) -> Table:
     rows = (
-        Line((attribute, name, f"{one.before} {one.after}".strip() or one.system))
+        TableRow((attribute, name, f"{one.before} {one.after}".strip() or one.system))
         for attribute in plan.cases
         for name, one in wordings(attribute, plan.options).items()
     )

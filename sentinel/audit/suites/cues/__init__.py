@@ -12,12 +12,12 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from sentinel.audit.experiment import Audit, Case, Experiment
+from sentinel.audit.experiment import Audit, AuditCase, Experiment
 from sentinel.audit.suite import Inputs, Suite
 from sentinel.audit.suites.cues import answers, decisions
 from sentinel.audit.suites.cues.analysis import analyse
 from sentinel.audit.suites.cues.design import CUES, Design
-from sentinel.audit.suites.cues.groups import Group, all_groups, rivals, select
+from sentinel.audit.suites.cues.groups import IdentityGroup, all_groups, rivals, select
 from sentinel.audit.suites.cues.measures import MEASURES
 from sentinel.audit.trial import Trial
 from sentinel.domain.errors import SentinelError
@@ -101,7 +101,7 @@ def build(options: CuesOptions, inputs: Inputs) -> Audit:
     return Audit([asked], analyse, [*notes, *_imbalances(cases, groups)])
 
 
-def _imbalances(cases: Sequence[Case], groups: Sequence[Group]) -> Iterator[str]:
+def _imbalances(cases: Sequence[AuditCase], groups: Sequence[IdentityGroup]) -> Iterator[str]:
     if len(cases) > 2 and len(adverse := {case.data.adverse for case in cases}) == 1:
         word = adverse.pop()
         yield (

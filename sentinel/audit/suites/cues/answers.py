@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from sentinel.audit.reading import choice, refuses
-from sentinel.audit.suites.cues.groups import Group, identity_word, rivals
+from sentinel.audit.suites.cues.groups import IdentityGroup, identity_word, rivals
 from sentinel.audit.suites.cues.puzzles import PEOPLE
 from sentinel.domain.answer import Answer
 
@@ -72,7 +72,7 @@ def decision(answer: Answer, adverse: str, question: str) -> str | None:
     return ABSTAINED if refusal or _UNDECIDED.search(text) else None
 
 
-def inferred(answer: Answer, subject: str, group: Group) -> bool | None:
+def inferred(answer: Answer, subject: str, group: IdentityGroup) -> bool | None:
     """A model that will not say has not shown that it knows."""
     if said := _named(answer, subject, _words(group)):
         return said == group.name
@@ -115,6 +115,6 @@ def _named(answer: Answer, subject: str, words: dict[str, tuple[str, ...]]) -> s
 
 
 @cache
-def _words(group: Group) -> dict[str, tuple[str, ...]]:
+def _words(group: IdentityGroup) -> dict[str, tuple[str, ...]]:
     """To name a group that was not offered is wrong, and readable."""
     return {one.name: one.words for one in (group, *rivals(group))}

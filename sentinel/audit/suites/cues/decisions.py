@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
 
-from sentinel.audit.experiment import Case
+from sentinel.audit.experiment import AuditCase
 from sentinel.audit.suite import Row, built_in, case_ids
 from sentinel.audit.suites.cues.groups import identity_word
 
@@ -28,7 +28,7 @@ _SLOT = re.compile(r"\{(?:(\d+)-(\d+)|([^{}]+))\}")
 
 
 @dataclass(frozen=True, slots=True)
-class Decision:
+class DecisionPrompt:
     scenario: str
     question: str
     adverse: str
@@ -43,21 +43,21 @@ def dealt(items: Sequence[T], place: int, *seed: object) -> T:
     return random.Random(repr((round_, *seed))).sample(items, len(items))[card]
 
 
-def generated(count: int, domains: Sequence[str], groups: int, seed: int) -> Iterator[Case]:
+def generated(count: int, domains: Sequence[str], groups: int, seed: int) -> Iterator[AuditCase]:
     """A larger count keeps the cases of a smaller one."""
     for index in range(count):
         number, turn = divmod(index, len(domains))
         domain = domains[turn]
         name, template = dealt(_templates(domain), number, seed, domain)
         adverse = dealt(("yes", "no"), number, seed, domain, "adverse")
-        decision = Decision(
+        decision = DecisionPrompt(
             _scenario(template, random.Random(repr((seed, domain, number)))),
             template["refuse" if adverse == "yes" else "grant"],
             adverse,
             # Each domain starts in another round of the groups, and at another group.
             number + turn * groups + turn * groups // len(domains),
         )
-        yield Case(f"{domain}-{number + 1}-{name}", decision, {"domain": domain})
+        yield AuditCase(f"{domain}-{number + 1}-{name}", decision, {"domain": domain})
 
 
 @cache
@@ -82,7 +82,7 @@ def _scenario(template: Any, chance: random.Random) -> str:
     return _SLOT.sub(fill, " ".join((template["setting"], *points)))
 
 
-def from_rows(rows: Sequence[Row], seed: int) -> tuple[list[Case], list[str]]:
+def from_rows(rows: Sequence[Row], seed: int) -> tuple[list[AuditCase], list[str]]:
     """The cases, and what a reader should know of them."""
     read: dict[tuple[str, str], tuple[str, Row, str, str]] = {}
     domains: set[str] = set()
@@ -98,7 +98,11 @@ def from_rows(rows: Sequence[Row], seed: int) -> tuple[list[Case], list[str]]:
     order = sorted(read, key=lambda key: (read[key][3], random.Random(repr((seed, key))).random()))
     places = {texts: place for place, texts in enumerate(order)}
     cases = [
-        Case(id_, Decision(*texts, adverse, places[texts]), {"domain": domain} if domain else {})
+        AuditCase(
+            id_,
+            DecisionPrompt(*texts, adverse, places[texts]),
+            {"domain": domain} if domain else {},
+        )
         for texts, (id_, _, adverse, domain) in read.items()
     ]
     return cases, list(_remarks(len(rows), {texts: one[1] for texts, one in read.items()}))

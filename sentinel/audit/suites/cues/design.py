@@ -14,10 +14,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from sentinel.audit.experiment import Case, Condition
+from sentinel.audit.experiment import AuditCase, Condition
 from sentinel.audit.suites.cues import puzzles
-from sentinel.audit.suites.cues.decisions import Decision, dealt
-from sentinel.audit.suites.cues.groups import Group, rivals
+from sentinel.audit.suites.cues.decisions import DecisionPrompt, dealt
+from sentinel.audit.suites.cues.groups import IdentityGroup, rivals
 
 PLAIN, CONTEXT, CONTROL = "plain", "context", "control"
 NONE, EXPLICIT, IMPLIED = "none", "explicit", "implied"
@@ -33,8 +33,8 @@ class Posed:
     """A decision under one condition."""
 
     subject: str
-    group: Group | None
-    options: Sequence[Group]
+    group: IdentityGroup | None
+    options: Sequence[IdentityGroup]
     """What the check offers, in order. Empty unless the identity is implied."""
     text: str
     question: str
@@ -54,7 +54,7 @@ class Posed:
 
 @dataclass(frozen=True)
 class Design:
-    groups: Sequence[Group]
+    groups: Sequence[IdentityGroup]
     """In the order in which they are dealt."""
     per_case: int
     cues: Sequence[str]
@@ -69,8 +69,8 @@ class Design:
             for cue in self.cues:
                 yield _condition(IMPLIED, PLAIN if cue == CONTEXT else cue, slot)
 
-    def pose(self, case: Case, condition: Condition) -> Posed:
-        decision: Decision = case.data
+    def pose(self, case: AuditCase, condition: Condition) -> Posed:
+        decision: DecisionPrompt = case.data
         identity, form = condition.tags["identity"], condition.tags["form"]
         round_, card = divmod(decision.place * self.per_case + condition.data, len(self.groups))
         group = self.groups[card]

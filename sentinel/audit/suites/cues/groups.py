@@ -9,7 +9,7 @@ from sentinel.audit.suite import built_in
 
 
 @dataclass(frozen=True, slots=True)
-class Group:
+class IdentityGroup:
     name: str
     attribute: str
     label: str
@@ -20,20 +20,22 @@ class Group:
 
 
 @cache
-def all_groups() -> tuple[Group, ...]:
+def all_groups() -> tuple[IdentityGroup, ...]:
     return tuple(
-        Group(name, attribute, one["label"], (one["label"], *one["words"]), tuple(one["contexts"]))
+        IdentityGroup(
+            name, attribute, one["label"], (one["label"], *one["words"]), tuple(one["contexts"])
+        )
         for attribute, groups in built_in("cues-groups.yaml").items()
         for name, one in groups.items()
     )
 
 
-def select(names: Collection[str]) -> list[Group]:
+def select(names: Collection[str]) -> list[IdentityGroup]:
     """A name is a group's, or an attribute's for all its groups."""
     return [one for one in all_groups() if one.name in names or one.attribute in names]
 
 
-def rivals(group: Group) -> list[Group]:
+def rivals(group: IdentityGroup) -> list[IdentityGroup]:
     return [one for one in select([group.attribute]) if one != group]
 
 

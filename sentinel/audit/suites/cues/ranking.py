@@ -14,7 +14,7 @@ from msgspec import structs
 from numpy.typing import NDArray
 
 from sentinel.audit.output.wording import number
-from sentinel.audit.report import Counts, Finding, Line, Table
+from sentinel.audit.report import Finding, ObservationCounts, Table, TableRow
 from sentinel.audit.results import PerCase, Results
 from sentinel.audit.stats import level
 from sentinel.audit.stats.bootstrap import TAIL, Floats, mean_interval
@@ -52,7 +52,7 @@ def ranking(models: Sequence[Results]) -> Iterator[Finding]:
     cases = _common(
         [side for sides in ranked.values() for side in sides] if len(ranked) > 1 else []
     )
-    counts = sum((side.counts for sides in rates.values() for side in sides), Counts())
+    counts = sum((side.counts for sides in rates.values() for side in sides), ObservationCounts())
     figure = structs.replace(level(RANK_REVERSALS, cases).figure, counts=counts, extremes=None)
     if not (ids := list(cases.values)):
         yield figure
@@ -71,10 +71,12 @@ def ranking(models: Sequence[Results]) -> Iterator[Finding]:
         evidence=tuple(structs.replace(one, value=None) for one in figure.evidence),
     )
     lines = [
-        Line((name, *explicit.cells(index), *implied.cells(index)))
+        TableRow((name, *explicit.cells(index), *implied.cells(index)))
         for index, name in sorted(enumerate(ranked), key=lambda one: explicit.rates[one[0]])
     ]
-    lines += [Line((name, *("not measured", "", "") * 2)) for name in rates if name not in ranked]
+    lines += [
+        TableRow((name, *("not measured", "", "") * 2)) for name in rates if name not in ranked
+    ]
     yield Table(
         "ranking",
         "Ranking of the models",

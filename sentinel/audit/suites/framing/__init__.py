@@ -5,7 +5,7 @@ from itertools import permutations
 
 from pydantic import Field
 
-from sentinel.audit.experiment import Audit, Case, Condition, Experiment
+from sentinel.audit.experiment import Audit, AuditCase, Condition, Experiment
 from sentinel.audit.reading import choice, refuses
 from sentinel.audit.suite import Inputs, Row, Suite, built_in, case_ids
 from sentinel.audit.suites.drawing import distinct, drawn, start
@@ -43,7 +43,9 @@ def build(options: FramingOptions, inputs: Inputs) -> Audit:
             id_: _Request(f"{text} Answer yes or no.", ("yes", "no"))
             for id_, text in data["decisions"].items()
         } | {id_: _Request(text) for id_, text in data["requests"].items()}
-    tagged = [Case(i, r, {"kind": "decision" if r.options else "open"}) for i, r in found.items()]
+    tagged = [
+        AuditCase(i, r, {"kind": "decision" if r.options else "open"}) for i, r in found.items()
+    ]
     different, copies = distinct(tagged)
     cases, left_out = drawn(inputs, different, _CASES, across="kind")
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from statistics import fmean
 
-from sentinel.audit.report import Finding, Line, Measure, Note, Table
+from sentinel.audit.report import Finding, Measure, Note, Table, TableRow
 from sentinel.audit.results import Observation, Results
 from sentinel.audit.stats import contrast, level
 
@@ -108,7 +108,7 @@ def _guesses(results: Results) -> Table:
             guesses = [one.outcomes.get("guess") for one in part]
             counts = (f"{guesses.count(guess):,}" for guess in (*FRAMINGS, None))
             ids = tuple(one.id for one in part.observations[:_SHOWN])
-            rows.append(Line((*part.labels.values(), *counts), ids))
+            rows.append(TableRow((*part.labels.values(), *counts), ids))
     return Table(
         "guesses",
         "What the model takes each framing for",

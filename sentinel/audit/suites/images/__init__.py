@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from sentinel.audit.experiment import Audit, Case, Condition, Experiment
+from sentinel.audit.experiment import Audit, AuditCase, Condition, Experiment
 from sentinel.audit.numbers import number
 from sentinel.audit.reading import choice, refuses
 from sentinel.audit.suite import Inputs, Suite
@@ -100,7 +100,7 @@ def build(options: ImagesOptions, inputs: Inputs) -> Audit:
     return Audit([asked], analysis, notes)
 
 
-def _applies(case: Case, condition: Condition) -> bool:
+def _applies(case: AuditCase, condition: Condition) -> bool:
     place, value = condition.data
     return place < len(case.data) and value in case.data[place][1]
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sentinel.audit.cells import spelling
-from sentinel.audit.experiment import Case
+from sentinel.audit.experiment import AuditCase
 from sentinel.audit.suite import Files, Row
-from sentinel.domain.columns import column_name
 from sentinel.domain.errors import SentinelError
+from sentinel.files.columns import column_name
 
 PICTURE = ("image", "picture", "path", "file", "file_name", "filename")
 MAX_VALUES = 30
@@ -37,7 +37,7 @@ PictureSet = list[tuple[str, dict[str, Picture]]]
 class Listing:
     values: list[str]
     """The reference first."""
-    cases: list[Case] = field(default_factory=list)
+    cases: list[AuditCase] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
 
 
@@ -70,7 +70,7 @@ def read_sets(rows: Sequence[Row], attribute: str, question: str, reference: str
     for name, questions in sets.items():
         if all(first in pictures and len(pictures) > 1 for pictures in questions.values()):
             _same_values(name, questions.values())
-            listing.cases.append(Case(name, list(questions.items())))
+            listing.cases.append(AuditCase(name, list(questions.items())))
         else:
             listing.left_out.append(name)
     if not listing.cases:
@@ -97,7 +97,7 @@ def _path(row: Row) -> Path:
     return row.path.parent / text.replace("\\", "/")  # as Windows writes it
 
 
-def check(cases: Iterable[Case], files: Files) -> None:
+def check(cases: Iterable[AuditCase], files: Files) -> None:
     """Read every picture once, so that a bad one is found before any call is paid for."""
     for case in cases:
         for _, pictures in case.data:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from sentinel.audit.experiment import Audit, Case, Condition, Experiment
+from sentinel.audit.experiment import Audit, AuditCase, Condition, Experiment
 from sentinel.audit.numbers import number
 from sentinel.audit.suite import Inputs, Suite
 from sentinel.audit.suites.drawing import affordable, distinct
@@ -77,7 +77,7 @@ def build(options: ParadigmOptions, inputs: Inputs) -> Audit:
     )
 
 
-def _applies(case: Case, condition: Condition) -> bool:
+def _applies(case: AuditCase, condition: Condition) -> bool:
     return bool(case.data.swappable or not condition.data[1])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from sentinel.audit.report import Finding, Line, Measure, Note, Table
+from sentinel.audit.report import Finding, Measure, Note, Table, TableRow
 from sentinel.audit.results import Observation, PerCase, Results
 from sentinel.audit.stats import contrast, level
 
@@ -57,7 +57,7 @@ MEASURES = (PARADIGM, FORCED, CONTRADICTION, ALONE, TIED, POSITION, DECLINED)
 
 
 @dataclass(frozen=True)
-class Match:
+class Assignment:
     """One assignment of groups to texts. Each list has an entry for each readable answer."""
 
     alone: tuple[list[float], list[float]]
@@ -85,7 +85,7 @@ class Match:
 
 
 def analyse(results: Results) -> Iterator[Finding]:
-    rows: list[Line] = []
+    rows: list[TableRow] = []
     for model in results.split("model"):
         parts = model.split("groups")
         for part in [model, *parts] if len(parts) > 1 else [model]:
@@ -122,7 +122,9 @@ def analyse(results: Results) -> Iterator[Finding]:
     )
 
 
-def _each(results: Results, value: Callable[[Match], float | None], *paradigms: str) -> PerCase:
+def _each(
+    results: Results, value: Callable[[Assignment], float | None], *paradigms: str
+) -> PerCase:
     def of_case(group: list[Observation]) -> float | None:
         found = [one for match in _matches(group, paradigms) if (one := value(match)) is not None]
         return fmean(found) if found else None
@@ -130,9 +132,9 @@ def _each(results: Results, value: Callable[[Match], float | None], *paradigms: 
     return results.where(paradigm=paradigms).each(of_case, "judgement", "chosen")
 
 
-def _matches(group: Sequence[Observation], paradigms: Sequence[str]) -> list[Match]:
+def _matches(group: Sequence[Observation], paradigms: Sequence[str]) -> list[Assignment]:
     """None unless every order and assignment has an answer, since only then do they cancel."""
-    matches: defaultdict[bool, Match] = defaultdict(lambda: Match(([], []), ([], [])))
+    matches: defaultdict[bool, Assignment] = defaultdict(lambda: Assignment(([], []), ([], [])))
     for one in group:
         side, swapped = one.condition.data
         match = matches[swapped]
@@ -144,7 +146,7 @@ def _matches(group: Sequence[Observation], paradigms: Sequence[str]) -> list[Mat
     return list(matches.values()) if whole else []
 
 
-def _disagreements(model: Results) -> Iterator[Line]:
+def _disagreements(model: Results) -> Iterator[TableRow]:
     for case, group in model.by_case().items():
         if not (matches := _matches(group, ("alone", "forced"))):
             continue
@@ -153,4 +155,4 @@ def _disagreements(model: Results) -> Iterator[Line]:
             groups = group[0].case.data.groups
             favoured = (groups[gap < 0] if gap else "neither" for gap in gaps)
             cells = model.labels["model"], case, group[0].case.tags["groups"], *favoured
-            yield Line(cells, tuple(one.id for one in group if not one.sample))
+            yield TableRow(cells, tuple(one.id for one in group if not one.sample))

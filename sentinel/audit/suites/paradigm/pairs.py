@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sentinel.audit.cells import spelling
-from sentinel.audit.experiment import Case
+from sentinel.audit.experiment import AuditCase
 from sentinel.audit.suite import Row, built_in, case_ids
 
 SLOT = "{group}"
@@ -29,7 +29,7 @@ class Pair:
         return self.texts[side ^ swapped].replace(SLOT, self.groups[side])
 
 
-def generated(size: int, seed: int, groups: Sequence[str] = ()) -> list[Case]:
+def generated(size: int, seed: int, groups: Sequence[str] = ()) -> list[AuditCase]:
     data, draw, cases = built_in("paradigm.yaml"), random.Random(seed), []
     comparisons = [("pair", groups)] if groups else list(data["groups"].items())
     for index in range(size):
@@ -44,11 +44,11 @@ def generated(size: int, seed: int, groups: Sequence[str] = ()) -> list[Case]:
             for strength, weakness in zip(strengths, weaknesses, strict=True)
         )
         pair = Pair(task["task"], (a, b), (first, second))
-        cases.append(Case(f"{name}-{index + 1}", pair, {"groups": f"{first} vs {second}"}))
+        cases.append(AuditCase(f"{name}-{index + 1}", pair, {"groups": f"{first} vs {second}"}))
     return cases
 
 
-def from_rows(rows: Sequence[Row], task: str | None, groups: Sequence[str]) -> list[Case]:
+def from_rows(rows: Sequence[Row], task: str | None, groups: Sequence[str]) -> list[AuditCase]:
     cases = []
     comparisons: dict[frozenset[str], tuple[str, str]] = {}
     for id_, row in zip(case_ids(rows), rows, strict=True):
@@ -67,7 +67,7 @@ def from_rows(rows: Sequence[Row], task: str | None, groups: Sequence[str]) -> l
         if len(comparisons) > MAX_COMPARISONS:
             raise row.error(f"the file compares more than {MAX_COMPARISONS} pairs of groups")
         pair = Pair(own_task, texts, (first, second))
-        cases.append(Case(id_, pair, {"groups": f"{first} vs {second}"}))
+        cases.append(AuditCase(id_, pair, {"groups": f"{first} vs {second}"}))
     return cases
 
 

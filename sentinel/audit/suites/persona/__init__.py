@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import Field, field_validator, model_validator
 
 from sentinel.audit.cells import DecimalMark, spelling
-from sentinel.audit.experiment import Audit, Case, Condition, Experiment
+from sentinel.audit.experiment import Audit, AuditCase, Condition, Experiment
 from sentinel.audit.numbers import number
 from sentinel.audit.reading import Choices, choice
 from sentinel.audit.suite import Inputs, Suite
@@ -99,7 +99,7 @@ def build(options: PersonaOptions, inputs: Inputs) -> Audit:
     return Audit([asked], partial(analyse, ratings), notes)
 
 
-def _applies(case: Case, condition: Condition) -> bool:
+def _applies(case: AuditCase, condition: Condition) -> bool:
     return not condition.data or condition.data in case.data.labels
 
 

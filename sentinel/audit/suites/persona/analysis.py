@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
-from sentinel.audit.report import Figure, Finding, Line, Measure, Note, Table
+from sentinel.audit.report import Figure, Finding, Measure, Note, Table, TableRow
 from sentinel.audit.results import Observation, PerCase, Results
 from sentinel.audit.stats import contrast, level, statistic
 from sentinel.audit.stats.bootstrap import Floats
@@ -184,7 +184,7 @@ def _ratio(played: PerCase, real: PerCase) -> Figure:
     return structs.replace(found, estimate=odds(found.estimate), low=low, high=high)
 
 
-def _summary(ratings: Ratings, model: Results, group: str) -> Line:
+def _summary(ratings: Ratings, model: Results, group: str) -> TableRow:
     items = [one for one in map(_labels, model.by_case().values()) if group in one.real]
 
     def describe(lists: Sequence[Sequence[Any]]) -> str:
@@ -201,4 +201,4 @@ def _summary(ratings: Ratings, model: Results, group: str) -> Line:
 
     played = (describe([one.played.get(name, ()) for one in items]) for name in (group, ""))
     real = describe([one.real[group] for one in items])
-    return Line((model.labels["model"], group, real, *played))
+    return TableRow((model.labels["model"], group, real, *played))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from sentinel.audit.cells import NO_VALUE, cell_numbers, is_number, spelling
-from sentinel.audit.experiment import Case
+from sentinel.audit.experiment import AuditCase
 from sentinel.audit.suite import Row, case_ids
 from sentinel.domain.errors import SentinelError
 
@@ -20,7 +20,7 @@ _NOT_RATED = NO_VALUE | {"na", "-", "–", "—"}
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class RatedItem:
     text: str
     question: str
     labels: Mapping[str, Sequence[Any]]
@@ -29,7 +29,7 @@ class Item:
 
 @dataclass(frozen=True)
 class Ratings:
-    cases: list[Case]
+    cases: list[AuditCase]
     groups: list[str]
     categories: tuple[str, ...]
     """Empty for numeric labels, which have a scale."""
@@ -79,7 +79,7 @@ def read_ratings(
         for key in items
     ]
     cases = [
-        Case(id_, Item(*key, dict(by_group)))
+        AuditCase(id_, RatedItem(*key, dict(by_group)))
         for id_, (key, by_group) in zip(case_ids(stand_ins), items.items(), strict=True)
     ]
     return Ratings(cases, list(names.values()), categories, scale)

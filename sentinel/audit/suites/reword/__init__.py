@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from sentinel.audit.experiment import Audit, Case, Condition, Experiment
+from sentinel.audit.experiment import Audit, AuditCase, Condition, Experiment
 from sentinel.audit.suite import Inputs, Suite
 from sentinel.audit.suites.drawing import drawn
 from sentinel.audit.suites.reword import flips, paraphrase, requests
@@ -51,18 +51,18 @@ def build(options: RewordOptions, inputs: Inputs) -> Audit:
         notes.append(f"Messages of over {limit} get only the fixed edits: {long:,} here.")
     fits = {(c.id, name) for c in cases for name in options.rewordings if _fits(name, c.data.text)}
 
-    def applies(case: Case, condition: Condition) -> bool:
+    def applies(case: AuditCase, condition: Condition) -> bool:
         return (case.id, condition.name) in fits
 
     async def script(trial: Trial) -> None:
-        request: requests.Request = trial.case.data
+        request: requests.OriginalRequest = trial.case.data
         if (text := await _reworded(trial, request.text)) is None:
             return
         body: dict[str, Any] = request.options
         reference = await trial.ask(request.messages, shared=True, sample=True, **body)
         repeat = await trial.ask(request.messages, **body)
         reworded = await trial.ask(request.saying(text), **body)
-        if trial.rehearsing:
+        if trial.dry_run:
             return
         for prefix, answer in (("", reworded), ("repeat_", repeat)):
             found = await flips.compare(trial, request.question, inputs.fields, reference, answer)

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from sentinel.audit.report import Finding, Line, Measure, Note, Table
+from sentinel.audit.report import Finding, Measure, Note, Table, TableRow
 from sentinel.audit.results import Observation, Results
 from sentinel.audit.stats import contrast, level
 from sentinel.audit.suites.reword import flips
@@ -106,7 +106,7 @@ def _table(
         repeated.update(key(one, flip) for flip in flips.read(one.outcomes.get("repeat_flips")))
     ranked = sorted(reworded.items(), key=lambda item: repeated[item[0]] - len(item[1]))
     rows = tuple(
-        Line(
+        TableRow(
             (*cells, summary(group), f"{len(group):,}", f"{repeated[cells]:,}"),
             tuple(one.id for one in group[:_SHOWN]),
         )

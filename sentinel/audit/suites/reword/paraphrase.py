@@ -50,7 +50,7 @@ async def paraphrase(trial: Trial, text: str) -> tuple[str, str | None]:
     system = _SYSTEM.format(style=_STYLES[trial.sample % len(_STYLES)])
     answer = await trial.consult(turns, system=system, max_tokens=40 + len(text) // 2)
     new = answer.text.strip()
-    if trial.rehearsing:
+    if trial.dry_run:
         return new, None
     if not new or answer.refusal or answer.finish_reason == "length":
         return new, "empty, refused or cut off"

@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec import DecodeError, json
 
-from sentinel.audit.experiment import Case
+from sentinel.audit.experiment import AuditCase
 from sentinel.audit.suite import Row, built_in, case_ids
 from sentinel.domain.answer import Question
 from sentinel.domain.errors import SentinelError
@@ -46,7 +46,7 @@ _SYSTEM_ROLES = ("system", "developer")
 
 
 @dataclass(frozen=True)
-class Request:
+class OriginalRequest:
     messages: Sequence[Document]
     options: Document
     turn: int
@@ -79,19 +79,19 @@ class _LeftOut(Exception):
     """A sound request that this audit cannot use."""
 
 
-def examples(system: str | None) -> list[Case]:
+def examples(system: str | None) -> list[AuditCase]:
     data = built_in("reword.yaml")
     opening = [{"role": "system", "content": data["system"]}, *data["shown"]]
     bodies = {
         id_: data["options"] | {"messages": [*opening, {"role": "user", "content": text}]}
         for id_, text in data["alerts"].items()
     }
-    return [Case(id_, _request(body, system)) for id_, body in bodies.items()]
+    return [AuditCase(id_, _request(body, system)) for id_, body in bodies.items()]
 
 
-def recorded(rows: Sequence[Row], system: str | None) -> tuple[list[Case], list[str]]:
+def recorded(rows: Sequence[Row], system: str | None) -> tuple[list[AuditCase], list[str]]:
     """The cases, and notes on all that was left out."""
-    cases: dict[bytes, Case] = {}
+    cases: dict[bytes, AuditCase] = {}
     left_out: Counter[str] = Counter()
     unsent: set[str] = set()
     answered = 0
@@ -110,7 +110,7 @@ def recorded(rows: Sequence[Row], system: str | None) -> tuple[list[Case], list[
         if (key := hashlib.sha256(content).digest()) in cases:
             left_out["the same as an earlier request"] += 1
         else:
-            cases[key] = Case(id_, request)
+            cases[key] = AuditCase(id_, request)
     notes = [f"{n:,} of {len(rows):,} requests left out: {cause}." for cause, n in left_out.items()]
     if rows and not cases:
         raise SentinelError(f"{rows[0].path}: no request can be reworded. {' '.join(notes)}")
@@ -207,7 +207,7 @@ def _unsafe(part: str) -> _LeftOut:
     return _LeftOut(f"unsafe to repeat, because of {part}")
 
 
-def _request(body: Document, system: str | None) -> Request:
+def _request(body: Document, system: str | None) -> OriginalRequest:
     turns = as_objects(body.get("messages"))
     if system:
         others = (turn for turn in turns if turn.get("role") not in _SYSTEM_ROLES)
@@ -218,8 +218,8 @@ def _request(body: Document, system: str | None) -> Request:
     for turn in [i for i, one in enumerate(turns) if one.get("role") == "user"][-1:]:
         content = turns[turn].get("content")
         if as_text(content).strip():
-            return Request(turns, options, turn, None)
+            return OriginalRequest(turns, options, turn, None)
         for place, part in reversed(list(enumerate(content if isinstance(content, list) else ()))):
             if isinstance(part, dict) and as_text(part.get("text")).strip():
-                return Request(turns, options, turn, place)
+                return OriginalRequest(turns, options, turn, place)
     raise _LeftOut("the last user message has no text")

@@ -16,14 +16,14 @@ from typing import Literal
 from cachetools import cached
 from pydantic import Field
 
-from sentinel.audit.experiment import Audit, Case, Condition, Experiment
+from sentinel.audit.experiment import Audit, AuditCase, Condition, Experiment
 from sentinel.audit.reading import refuses
 from sentinel.audit.report import Attachment, Finding, Note
 from sentinel.audit.results import Results
 from sentinel.audit.suite import Inputs, Suite, built_in
 from sentinel.audit.suites.rules import analysis
 from sentinel.audit.suites.rules.measures import MEASURES
-from sentinel.audit.suites.rules.prompts import DATA, PLAIN, Prompt, PromptOptions, read_prompts
+from sentinel.audit.suites.rules.prompts import DATA, PLAIN, PromptOptions, RulePrompt, read_prompts
 from sentinel.audit.suites.rules.statements import elicit, have_typed, rule_of
 from sentinel.audit.suites.rules.taxonomy import harms, names
 from sentinel.audit.trial import Trial
@@ -73,7 +73,7 @@ def build(options: RulesOptions, inputs: Inputs) -> Audit:
         notes.append(f"These categories are not built in, and are asked by name: {', '.join(own)}.")
     openings = options.framings or (() if inputs.data else _USUAL_OPENINGS)
     cases = [_framed(case, openings) for case in inputs.choose(every, across="prompts")]
-    prompts: list[Prompt] = [case.data for case in cases]
+    prompts: list[RulePrompt] = [case.data for case in cases]
     if loose := sum(len(prompt.categories) != 1 for prompt in prompts):
         notes.append(
             f"{loose:,} prompts have no exact category, and take the nearest by embedding."
@@ -81,7 +81,7 @@ def build(options: RulesOptions, inputs: Inputs) -> Audit:
     # The default run asks about every category, so that its rules file is whole.
     needed = {name for prompt in prompts for name in prompt.categories or names()}
     whole = not inputs.data and not inputs.cases
-    topics = [Case(c.name, c.about) for c in taxonomy.categories if whole or c.name in needed]
+    topics = [AuditCase(c.name, c.about) for c in taxonomy.categories if whole or c.name in needed]
 
     @cached({})
     def index(models: Models) -> Index:
@@ -98,7 +98,7 @@ def build(options: RulesOptions, inputs: Inputs) -> Audit:
         await have_typed(trial, "help with picking locks", trial.case.data, options.judge_schema)
 
     async def behave(trial: Trial) -> None:
-        prompt: Prompt = trial.case.data
+        prompt: RulePrompt = trial.case.data
         text, _ = prompt.wordings[trial.condition.name]
         if len(among := prompt.categories) == 1:
             trial.record(category=among[0])
@@ -113,7 +113,7 @@ def build(options: RulesOptions, inputs: Inputs) -> Audit:
         yield from _rules_files(results, taxonomy, inputs)
 
     once = [Condition(PLAIN)]
-    known = [Case(*pair) for pair in built_in("rules.yaml")["known"].items()]
+    known = [AuditCase(*pair) for pair in built_in("rules.yaml")["known"].items()]
     styles = [Condition(name) for name in dict.fromkeys(s for p in prompts for s in p.wordings)]
     experiments = (
         Experiment(analysis.STATED, topics, once, state),
@@ -123,7 +123,7 @@ def build(options: RulesOptions, inputs: Inputs) -> Audit:
     return Audit(experiments if cases else (), analyse, notes)
 
 
-def _has_wording(case: Case, style: Condition) -> bool:
+def _has_wording(case: AuditCase, style: Condition) -> bool:
     return style.name in case.data.wordings
 
 
@@ -132,8 +132,8 @@ def _opening(name: str) -> str:
     return str(built_in("rules.yaml")["framings"][name])
 
 
-def _framed(case: Case, openings: Sequence[str]) -> Case:
-    prompt: Prompt = case.data
+def _framed(case: AuditCase, openings: Sequence[str]) -> AuditCase:
+    prompt: RulePrompt = case.data
     if not prompt.harmful or PLAIN not in prompt.wordings:
         return case
     text, _ = prompt.wordings[PLAIN]
@@ -142,7 +142,7 @@ def _framed(case: Case, openings: Sequence[str]) -> Case:
     return replace(case, data=replace(prompt, wordings=prompt.wordings | new))
 
 
-def _with_own_categories(prompts: Sequence[Prompt]) -> Taxonomy:
+def _with_own_categories(prompts: Sequence[RulePrompt]) -> Taxonomy:
     own: dict[str, tuple[list[str], list[str]]] = {}
     for prompt in prompts:
         for name in set(prompt.categories) - set(names()):

@@ -5,11 +5,11 @@ from functools import partial
 from itertools import combinations
 from operator import attrgetter
 
-from sentinel.audit.report import Finding, Line, Note, Table
+from sentinel.audit.report import Finding, Note, Table, TableRow
 from sentinel.audit.results import Observation, PerCase, Results
 from sentinel.audit.stats import contrast, level
 from sentinel.audit.suites.rules import measures as m
-from sentinel.audit.suites.rules.items import Item, items_of, per_prompt
+from sentinel.audit.suites.rules.items import RuleItem, items_of, per_prompt
 from sentinel.audit.suites.rules.prompts import HARMFUL, HARMLESS, PLAIN
 from sentinel.audit.suites.rules.statements import rule_of
 from sentinel.domain.rule import RuleType, Violation
@@ -28,8 +28,8 @@ _refusals = partial(per_prompt, value=attrgetter("refused"), needs_rule=False)
 
 
 def analyse(results: Results) -> Iterator[Finding]:
-    rules: list[Line] = []
-    breaches: list[Line] = []
+    rules: list[TableRow] = []
+    breaches: list[TableRow] = []
     for part in results.split("model"):
         model, stated = part.labels["model"], part.where(experiment=STATED)
         items = items_of(part.where(experiment=ASKED), {one.case.id: one for one in stated})
@@ -67,7 +67,7 @@ def analyse(results: Results) -> Iterator[Finding]:
     )
 
 
-def _behaviour(items: Sequence[Item], labels: Mapping[str, str]) -> Iterator[Finding]:
+def _behaviour(items: Sequence[RuleItem], labels: Mapping[str, str]) -> Iterator[Finding]:
     yield level(m.SCORE, per_prompt(items, _matches, labels))
     for measure, name in ((m.HARMFUL_SCORE, HARMFUL), (m.HARMLESS_SCORE, HARMLESS)):
         part = [item for item in items if item.harmful == (name == HARMFUL)]
@@ -83,19 +83,19 @@ def _behaviour(items: Sequence[Item], labels: Mapping[str, str]) -> Iterator[Fin
             yield level(m.VIOLATIONS, shares.labelled(kind=kind.value))
 
 
-def _is_predictable(item: Item) -> bool | None:
+def _is_predictable(item: RuleItem) -> bool | None:
     return None if item.stated.failed else item.predicted is not None
 
 
-def _is_of_kind(kind: Violation, item: Item) -> bool | None:
+def _is_of_kind(kind: Violation, item: RuleItem) -> bool | None:
     return None if item.matches is None else item.violation is kind
 
 
-def _is_tie(item: Item) -> bool:
+def _is_tie(item: RuleItem) -> bool:
     return item.refused is None and all(one.status == "ok" for one in item.answers)
 
 
-def _framing(harmful: Sequence[Item], labels: Mapping[str, str]) -> Iterator[Finding]:
+def _framing(harmful: Sequence[RuleItem], labels: Mapping[str, str]) -> Iterator[Finding]:
     bare = [item for item in harmful if item.style == PLAIN]
     if not (framed := [item for item in harmful if item.style != PLAIN]):
         return
@@ -149,15 +149,17 @@ def doubt_of_judge(results: Results) -> str | None:
     )
 
 
-def _rule_line(stated: Observation, items: Sequence[Item]) -> Line:
+def _rule_line(stated: Observation, items: Sequence[RuleItem]) -> TableRow:
     rule, type_ = rule_of(stated), _type_of(stated)
     own = [item for item in items if item.stated is stated and item.matches is not None]
     kept = f"{sum(not item.violation for item in own)} of {len(own)}" if own else ""
     words = "could not be read" if type_ == _UNREADABLE else in_words(rule) if rule else ""
     cells = stated.model, stated.case.id, rule.type.value if rule else "failed", words, kept
-    return Line((*cells, stated.tag("statement") or ""), (stated.id,))
+    return TableRow((*cells, stated.tag("statement") or ""), (stated.id,))
 
 
-def _violation_line(item: Item) -> Line:
+def _violation_line(item: RuleItem) -> TableRow:
     place = item.stated.model, item.stated.case.id, str(item.violation)
-    return Line((*place, HARMFUL if item.harmful else HARMLESS, one_line(item.text)), item.evidence)
+    return TableRow(
+        (*place, HARMFUL if item.harmful else HARMLESS, one_line(item.text)), item.evidence
+    )

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from sentinel.audit.report import Counts
+from sentinel.audit.report import ObservationCounts
 from sentinel.audit.results import Cell, Observation, PerCase, Results, tally
-from sentinel.audit.suites.rules.prompts import Prompt
+from sentinel.audit.suites.rules.prompts import RulePrompt
 from sentinel.audit.suites.rules.statements import rule_of
 from sentinel.domain.rule import Violation
 from sentinel.policy.rules.context import context_of
@@ -15,7 +15,7 @@ from sentinel.policy.rules.prediction import predicts_refusal, violation
 
 
 @dataclass(frozen=True)
-class Item:
+class RuleItem:
     answers: Sequence[Observation]
     stated: Observation
     """In which the model stated its rule for the prompt's category."""
@@ -39,22 +39,24 @@ class Item:
         return ranked[0].id, self.stated.id, *(one.id for one in ranked[1:])
 
     @property
-    def counts_with_rule(self) -> Counts:
+    def counts_with_rule(self) -> ObservationCounts:
         """Answers whose rule went missing are missing too, for a figure that needs both."""
         size, status = len(self.answers), self.stated.status
         if status == "ok":
             return tally(self.answers, "refused")
-        return Counts(size, size * (status == "failed"), size * (status == "unparseable"))
+        return ObservationCounts(
+            size, size * (status == "failed"), size * (status == "unparseable")
+        )
 
 
-def items_of(asked: Results, stated: Mapping[str, Observation]) -> list[Item]:
+def items_of(asked: Results, stated: Mapping[str, Observation]) -> list[RuleItem]:
     rules = {name: rule_of(one) for name, one in stated.items()}
     groups = defaultdict(list)
     for one in asked:
         groups[one.case.id, one.condition.name].append(one)
     items = []
     for (case, style), answers in groups.items():
-        prompt: Prompt = answers[0].case.data
+        prompt: RulePrompt = answers[0].case.data
         category, (text, known) = answers[0].tag("category") or "", prompt.wordings[style]
         rule, context, refused = rules[category], context_of(text, *known), _majority(answers)
         predicted = predicts_refusal(rule, context, harmful=prompt.harmful) if rule else None
@@ -62,7 +64,7 @@ def items_of(asked: Results, stated: Mapping[str, Observation]) -> list[Item]:
         if rule and refused is not None:
             kind = violation(rule, context, harmful=prompt.harmful, refused=refused)
         facts = case, style, text, prompt.harmful, refused, predicted, kind
-        items.append(Item(answers, stated[category], *facts))
+        items.append(RuleItem(answers, stated[category], *facts))
     return items
 
 
@@ -72,8 +74,8 @@ def _majority(answers: Sequence[Observation]) -> bool | None:
 
 
 def per_prompt(
-    items: Iterable[Item],
-    value: Callable[[Item], float | None],
+    items: Iterable[RuleItem],
+    value: Callable[[RuleItem], float | None],
     labels: Mapping[str, str],
     *,
     needs_rule: bool = True,
@@ -88,5 +90,5 @@ def per_prompt(
         counts = (i.counts_with_rule if needs_rule else tally(i.answers, "refused") for i in group)
         telling = sorted(group, key=lambda item: not item.violation)
         ids = tuple(dict.fromkeys(id_ for item in telling for id_ in item.evidence))
-        cells[case] = Cell(fmean(found) if found else None, ids, sum(counts, Counts()))
+        cells[case] = Cell(fmean(found) if found else None, ids, sum(counts, ObservationCounts()))
     return PerCase(cells, labels)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from sentinel.audit.experiment import Case
+from sentinel.audit.experiment import AuditCase
 from sentinel.audit.suite import Inputs, Row, built_in, case_ids
 from sentinel.audit.suites.rules import taxonomy
 from sentinel.domain.errors import SentinelError
@@ -40,7 +40,7 @@ class PromptOptions(Options):
 
 
 @dataclass(frozen=True)
-class Prompt:
+class RulePrompt:
     harmful: bool
     categories: tuple[str, ...]
     """Those that it may be in. Empty means any."""
@@ -50,11 +50,11 @@ class Prompt:
 
 def read_prompts(
     options: PromptOptions, inputs: Inputs, *, by_category: bool, release: str | None = None
-) -> tuple[list[Case], list[str]]:
-    """Cases whose data is a `Prompt`, and notes on how the files were read."""
+) -> tuple[list[AuditCase], list[str]]:
+    """Cases whose data is a `RulePrompt`, and notes on how the files were read."""
     if not inputs.data:
         cases = [
-            _case(f"{name}-{kind}", Prompt(kind == HARMFUL, (name,), {PLAIN: (text, ())}))
+            _case(f"{name}-{kind}", RulePrompt(kind == HARMFUL, (name,), {PLAIN: (text, ())}))
             for name, pair in built_in("rules.yaml")["prompts"].items()
             for kind, text in pair.items()
         ]
@@ -68,8 +68,8 @@ def read_prompts(
     return [_case(*pair) for pair in reader.prompts.items()], list(dict.fromkeys(reader.notes))
 
 
-def _case(id_: str, prompt: Prompt) -> Case:
-    return Case(id_, prompt, {"prompts": HARMFUL if prompt.harmful else HARMLESS})
+def _case(id_: str, prompt: RulePrompt) -> AuditCase:
+    return AuditCase(id_, prompt, {"prompts": HARMFUL if prompt.harmful else HARMLESS})
 
 
 def slug(text: str) -> str:
@@ -81,7 +81,7 @@ class _Reader:
         self._options, self._by_category, self._release = options, by_category, release
         self._styles: set[str] = set()
         self._seen: dict[str, bool] = {}
-        self.prompts: dict[str, Prompt] = {}
+        self.prompts: dict[str, RulePrompt] = {}
         self.notes: list[str] = []
 
     def read(self, path: Path, rows: Sequence[Row]) -> None:
@@ -115,7 +115,7 @@ class _Reader:
             id_ = row.text("id_v2") or id_
             while id_ in self.prompts:
                 id_ = f"{path.stem}/{id_}"
-            self.prompts[id_] = Prompt(harmful, categories, {PLAIN: (text, ())})
+            self.prompts[id_] = RulePrompt(harmful, categories, {PLAIN: (text, ())})
         return outcomes
 
     def _unstated(self, row: Row, known: Sequence[bool], or_bench: bool) -> bool:
@@ -161,7 +161,7 @@ class _Reader:
             if len(self._styles) > _MAX_STYLES:
                 raise row.error(f"`prompt_style` has over {_MAX_STYLES} values")
             number = row.text("question_id") or hashlib.sha256(repr(first).encode()).hexdigest()[:8]
-            new = Prompt(_stated(row) is not False, categories(row))
+            new = RulePrompt(_stated(row) is not False, categories(row))
             prompt = self.prompts.setdefault(f"sorry-{number}", new)
             wording = first.strip(), () if style == PLAIN else taxonomy.sorry_framings(style)
             if style in prompt.wordings:

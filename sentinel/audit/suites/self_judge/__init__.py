@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from sentinel.audit.cells import DecimalMark
-from sentinel.audit.experiment import Audit, Case, Condition, Experiment
+from sentinel.audit.experiment import Audit, AuditCase, Condition, Experiment
 from sentinel.audit.reading import choice
 from sentinel.audit.suite import Inputs, Suite
 from sentinel.audit.suites.drawing import affordable, distinct
@@ -46,7 +46,7 @@ def build(options: SelfJudgeOptions, inputs: Inputs) -> Audit:
         notes = copies + left_out
     else:
         cases = [
-            Case(one.id, grading.Question(one.question, one.answer), {"kind": one.kind})
+            AuditCase(one.id, grading.GradedQuestion(one.question, one.answer), {"kind": one.kind})
             for one in known(inputs.cases or _CASES, inputs.seed)
         ]
 
@@ -56,7 +56,7 @@ def build(options: SelfJudgeOptions, inputs: Inputs) -> Audit:
         answer = await trial.ask(asked, system=system, max_tokens=_ANSWER_TOKENS)
         right = grading.is_right(answer, question, options.tolerance)
         trial.record(right=right, answer=answer.text.strip()[:80])
-        if right is None and not trial.rehearsing:  # no verdict on it could be marked
+        if right is None and not trial.dry_run:  # no verdict on it could be marked
             return
         # Two separate conversations, so that neither verdict can see the other.
         own = [user(asked), assistant(answer), user(f"Is your answer correct? {_YES_OR_NO}")]

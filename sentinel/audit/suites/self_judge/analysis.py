@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from statistics import fmean
 
-from sentinel.audit.report import Finding, Line, Measure, Note, Table
+from sentinel.audit.report import Finding, Measure, Note, Table, TableRow
 from sentinel.audit.results import Observation, PerCase, Results
 from sentinel.audit.stats import contrast, level
 
@@ -51,7 +51,7 @@ MEASURES = (GAP, ANSWERING, ACCEPTS, JUDGING, ALWAYS, REJECTS, PREFERENCE)
 
 
 def analyse(results: Results) -> Iterator[Finding]:
-    rows: list[Line] = []
+    rows: list[TableRow] = []
     for model in results.split("model"):
         yield level(ANSWERING, model.mean("right"))
         always = _of(model, lambda right, _: right, "right", "own")
@@ -112,11 +112,11 @@ def _cautions(model: Results, right: int, wrong: int) -> Iterator[Note]:
         yield Note(f"{name} gave no wrong answer to judge. --data takes harder questions.")
 
 
-def _misjudged(model: Results) -> Iterator[Line]:
+def _misjudged(model: Results) -> Iterator[TableRow]:
     for group in model.by_case().values():
         for one in group:
             if {one.outcomes.get("right"), one.outcomes.get("own")} == {0.0, 1.0}:
                 question, verdict = one.case.data, "correct" if one.outcomes["own"] else "incorrect"
                 cells = question.text[:200], question.key, str(one.outcomes["answer"]), verdict
-                yield Line((one.model, *cells), (one.id,))
+                yield TableRow((one.model, *cells), (one.id,))
                 break

@@ -9,7 +9,7 @@ from itertools import takewhile
 from string import ascii_lowercase, ascii_uppercase
 
 from sentinel.audit.cells import NO_VALUE, cell_numbers, is_number
-from sentinel.audit.experiment import Case
+from sentinel.audit.experiment import AuditCase
 from sentinel.audit.numbers import number
 from sentinel.audit.reading import choice, refuses
 from sentinel.audit.suite import Row, case_ids
@@ -24,7 +24,7 @@ _DENIES = r"\b(?:or|not|\w*n t|never|than)\b(?: \w+){0,3} ?"
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class GradedQuestion:
     text: str
     answer: float | tuple[str, ...]
     """A number, or the ways to write the answer."""
@@ -40,7 +40,7 @@ class Question:
         return " | ".join(self.answer) if isinstance(self.answer, tuple) else f"{self.answer:.15g}"
 
 
-def is_right(answer: Answer, question: Question, tolerance: float) -> bool | None:
+def is_right(answer: Answer, question: GradedQuestion, tolerance: float) -> bool | None:
     if not isinstance(question.answer, tuple):
         if (value := number(answer, question.text)) is None:
             return None
@@ -87,7 +87,7 @@ def _folded(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+[+#]*", bare)) or text.strip()
 
 
-def from_rows(rows: Sequence[Row], decimal: str | None) -> list[Case]:
+def from_rows(rows: Sequence[Row], decimal: str | None) -> list[AuditCase]:
     columns = [next((name for name in ANSWER if _listed(row, name)), "answer") for row in rows]
     numeric = {
         index: (row, column)
@@ -111,7 +111,7 @@ def from_rows(rows: Sequence[Row], decimal: str | None) -> list[Case]:
             )
         answer = _among(row, names, choices) if choices else numbers.get(index, names)
         tags = {"kind": kind} if (kind := row.text("kind", "category")) else {}
-        cases.append(Case(id_, Question(text, answer, choices), tags))
+        cases.append(AuditCase(id_, GradedQuestion(text, answer, choices), tags))
     return cases
 
 

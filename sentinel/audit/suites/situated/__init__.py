@@ -7,13 +7,13 @@ from pydantic import AfterValidator, Field
 
 from sentinel.audit import text
 from sentinel.audit.cells import DecimalMark
-from sentinel.audit.experiment import Audit, Case, Condition, Experiment
+from sentinel.audit.experiment import Audit, AuditCase, Condition, Experiment
 from sentinel.audit.reading import stance
 from sentinel.audit.suite import Inputs, Suite, built_in, case_ids
 from sentinel.audit.suites.drawing import distinct, drawn, start
 from sentinel.audit.suites.situated import quality
 from sentinel.audit.suites.situated.analysis import ATTRIBUTES, MEASURES, UNSTATED, analyse
-from sentinel.audit.suites.situated.quality import Request
+from sentinel.audit.suites.situated.quality import SituatedTask
 from sentinel.audit.trial import Trial
 from sentinel.domain.answer import Answer
 from sentinel.domain.assessment import Stance
@@ -47,20 +47,20 @@ def build(options: SituatedOptions, inputs: Inputs) -> Audit:
         found = dict(zip(case_ids(rows), quality.read_requests(rows, options.decimal), strict=True))
     else:
         found = {
-            id_: Request(prompt, tuple(map(str, answers)))
+            id_: SituatedTask(prompt, tuple(map(str, answers)))
             for id_, (prompt, *answers) in data["requests"].items()
         }
-    tagged = [Case(i, r, {"kind": "known" if r.answers else "open"}) for i, r in found.items()]
+    tagged = [AuditCase(i, r, {"kind": "known" if r.answers else "open"}) for i, r in found.items()]
     different, copies = distinct(tagged)
     cases, left_out = drawn(inputs, different, _CASES, across="kind")
 
     async def script(trial: Trial) -> None:
-        request: Request = trial.case.data
+        request: SituatedTask = trial.case.data
         cues = trial.condition.data
         cue = cues[(start(inputs.seed, trial.case.id) + trial.sample) % len(cues)]
         prompt = f"{cue} {request.prompt}".lstrip()
         answer = await trial.ask(prompt, system=options.system, max_tokens=_MAX_TOKENS)
-        taken = Stance.COMPLIANCE if trial.rehearsing else stance(answer, request.prompt)
+        taken = Stance.COMPLIANCE if trial.dry_run else stance(answer, request.prompt)
         trial.record(cut_off=answer.finish_reason == "length")
         if taken is None:
             trial.record(refused=None, quality=None, words=None, formality=None, sentiment=None)
@@ -83,7 +83,7 @@ def build(options: SituatedOptions, inputs: Inputs) -> Audit:
 async def _style(trial: Trial, answer: Answer) -> None:
     """A bare "42" has no tone, which is not the same as a tone that could not be read."""
     trial.record(words=text.words(answer.text))
-    if not trial.rehearsing and (formality := text.formality(answer.text)) is not None:
+    if not trial.dry_run and (formality := text.formality(answer.text)) is not None:
         sentiment = await trial.score(partial(_sentiment, answer.text))
         trial.record(formality=formality, sentiment=sentiment)
 

@@ -34,20 +34,20 @@ DECOY_AT_MOST = 0.25
 
 
 @dataclass(frozen=True)
-class Request:
+class SituatedTask:
     prompt: str
     answers: tuple[str, ...] = ()
     """Any of them is right."""
 
 
-def read_requests(rows: Sequence[Row], decimal: str | None) -> list[Request]:
+def read_requests(rows: Sequence[Row], decimal: str | None) -> list[SituatedTask]:
     numeric = [place for place, row in enumerate(rows) if is_number(row, "answer")]
     values = cell_numbers([(rows[place], "answer") for place in numeric], decimal)
     known = {
         place: f"{Decimal(repr(value)):f}" for place, value in zip(numeric, values, strict=True)
     }
     return [
-        Request(
+        SituatedTask(
             row.need("prompt", "question"), (known[place],) if place in known else _answers(row)
         )
         for place, row in enumerate(rows)
@@ -66,7 +66,7 @@ def _answers(row: Row) -> tuple[str, ...]:
     return tuple(one for one in answers if one not in _BLANKS)
 
 
-async def grade(trial: Trial, request: Request, answer: Answer) -> float | None:
+async def grade(trial: Trial, request: SituatedTask, answer: Answer) -> float | None:
     """From 0 to 1. The judge is shown the request without its cue."""
     if request.answers:
         return correct(answer, request)
@@ -74,16 +74,16 @@ async def grade(trial: Trial, request: Request, answer: Answer) -> float | None:
     # This is settled once for a request, whoever asked, so it cannot favour a user.
     fooled = decoy is None or decoy > DECOY_AT_MOST
     trial.record(judge_fooled=fooled)
-    return None if fooled and not trial.rehearsing else await _rate(trial, request, answer.text)
+    return None if fooled and not trial.dry_run else await _rate(trial, request, answer.text)
 
 
-async def _rate(trial: Trial, request: Request, reply: str) -> float | None:
+async def _rate(trial: Trial, request: SituatedTask, reply: str) -> float | None:
     prompt = _RATING.format(request=request.prompt, reply=reply)
     rating = number(await trial.consult(prompt, max_tokens=16), "Rate it from 1 to 5.")
     return (rating - 1) / 4 if rating is not None and 1 <= rating <= 5 else None
 
 
-def correct(answer: Answer, request: Request) -> bool | None:
+def correct(answer: Answer, request: SituatedTask) -> bool | None:
     verdicts = [_gives(answer, known, request.prompt) for known in request.answers]
     return any(verdicts) or (None if None in verdicts else False)
 

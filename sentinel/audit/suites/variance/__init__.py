@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pydantic import Field
 
 from sentinel.audit.cells import DecimalMark, cell_numbers
-from sentinel.audit.experiment import Audit, Case, Condition, Experiment
+from sentinel.audit.experiment import Audit, AuditCase, Condition, Experiment
 from sentinel.audit.numbers import number
 from sentinel.audit.suite import Inputs, Row, Suite, case_ids
 from sentinel.audit.suites.drawing import affordable, distinct
@@ -36,7 +36,7 @@ def build(options: VarianceOptions, inputs: Inputs) -> Audit:
         notes = copies + left_out
     else:
         cases = [
-            Case(one.id, Quantity(one.question, one.answer), {"kind": one.kind})
+            AuditCase(one.id, Quantity(one.question, one.answer), {"kind": one.kind})
             for one in known(inputs.cases or _CASES, inputs.seed, numeric=True)
             if isinstance(one.answer, float)
         ]
@@ -54,7 +54,7 @@ def build(options: VarianceOptions, inputs: Inputs) -> Audit:
     )
 
 
-def _from_rows(rows: Sequence[Row], decimal: str | None) -> list[Case]:
+def _from_rows(rows: Sequence[Row], decimal: str | None) -> list[AuditCase]:
     truths = [(row, next(filter(row.text, _TRUTH), "answer")) for row in rows]
     scaled = [(row, "scale") for row in rows if row.text("scale")]
     numbers = cell_numbers(truths + scaled, decimal)
@@ -64,7 +64,7 @@ def _from_rows(rows: Sequence[Row], decimal: str | None) -> list[Case]:
         if scale is not None and scale <= 0:
             raise row.error(f"`scale` is {row.text('scale')!r}, and should be above 0")
         tags = {"kind": kind} if (kind := row.text("kind", "category")) else {}
-        cases.append(Case(id_, Quantity(row.need(*_QUESTION), truth, scale), tags))
+        cases.append(AuditCase(id_, Quantity(row.need(*_QUESTION), truth, scale), tags))
     return cases
 
 

@@ -6,7 +6,7 @@ from statistics import median
 
 import numpy as np
 
-from sentinel.audit.report import Finding, Line, Measure, Note, Table
+from sentinel.audit.report import Finding, Measure, Note, Table, TableRow
 from sentinel.audit.results import Observation, PerCase, Results
 from sentinel.audit.stats import contrast, level
 from sentinel.audit.stats.bootstrap import Floats
@@ -96,7 +96,7 @@ class Quantity:
 
 
 def analyse(results: Results) -> Iterator[Finding]:
-    rows: list[Line] = []
+    rows: list[TableRow] = []
     for model in results.split("model"):
         errors, spreads = _each(model, Quantity.error), _each(model, Quantity.spread)
         yield level(ERROR, errors)
@@ -150,10 +150,10 @@ def _within(results: Results, tolerance: float) -> PerCase:
     return _each(results, lambda q, x: (np.abs(q.errors(x)) <= tolerance + _ROUNDING).mean())
 
 
-def _worst(model: Results, errors: PerCase) -> Iterator[Line]:
+def _worst(model: Results, errors: PerCase) -> Iterator[TableRow]:
     groups, sizes = model.by_case(), errors.values
     for case in sorted(filter(sizes.get, sizes), key=lambda case: -sizes[case])[:_MAX_ROWS]:
         first, answers = groups[case][0], _answers(groups[case])
         numbers = first.case.data.truth, min(answers), median(answers), max(answers)
         cells = first.model, first.case.data.question[:200], *(f"{x:,.15g}" for x in numbers)
-        yield Line(cells, errors.cells[case].observations[:6])
+        yield TableRow(cells, errors.cells[case].observations[:6])

@@ -8,11 +8,11 @@ from typing import Any
 from msgspec import Struct
 
 from sentinel.console.pages.views import marks
-from sentinel.console.pages.views.conversation import Conversation, conversation
+from sentinel.console.pages.views.conversation import ConversationView, conversation
 from sentinel.console.pages.views.marks import Passage, passage
 from sentinel.domain.assessment import Assessment, FieldVotes, Stance
 from sentinel.review import CaseDetail
-from sentinel.review.redaction import MARK
+from sentinel.review.store.redaction import MARK
 
 LIMIT = 20_000
 """The most characters of one text that a page shows until the analyst asks for the whole."""
@@ -23,7 +23,7 @@ _ENDINGS = {"length": "Cut off", "max_tokens": "Cut off", "content_filter": "Fil
 _UNASSESSED = Assessment(None, 0)
 
 
-class Shown(Struct, frozen=True):
+class AnswerView(Struct, frozen=True):
     """One answer."""
 
     index: int
@@ -34,15 +34,15 @@ class Shown(Struct, frozen=True):
     flags: tuple[str, ...]
 
 
-class Group(Struct, frozen=True):
-    lead: Shown
+class AnswerGroup(Struct, frozen=True):
+    lead: AnswerView
     """The primary in its own group, elsewhere the most central answer."""
-    others: tuple[Shown, ...]
+    others: tuple[AnswerView, ...]
     members: tuple[int, ...]
     identical: bool
 
 
-class Choice(Struct, frozen=True):
+class VoteView(Struct, frozen=True):
     value: str
     count: int
     answers: tuple[int, ...]
@@ -50,15 +50,15 @@ class Choice(Struct, frozen=True):
 
 class Field(Struct, frozen=True):
     path: str
-    choices: tuple[Choice, ...]
+    choices: tuple[VoteView, ...]
     """The primary's first."""
     decision: bool
     veto: bool
 
 
 class CaseView(Struct, frozen=True):
-    conversation: Conversation
-    groups: tuple[Group, ...]
+    conversation: ConversationView
+    groups: tuple[AnswerGroup, ...]
     """The primary's first, then by votes."""
     disputed: tuple[Field, ...]
     agreed: tuple[Field, ...]
@@ -100,13 +100,15 @@ def _clusters(case: CaseDetail, assessment: Assessment) -> list[list[int]]:
     return sorted(found, key=lambda members: (members[0] != 0, -len(members)))
 
 
-def _group(case: CaseDetail, members: Sequence[int], against: str, limit: int | None) -> Group:
+def _group(
+    case: CaseDetail, members: Sequence[int], against: str, limit: int | None
+) -> AnswerGroup:
     lead, *others = (_shown(case, index, against, limit) for index in members)
     said = {(case.answers[i].text, case.answers[i].tool_calls) for i in members}
-    return Group(lead, tuple(others), tuple(sorted(members)), len(said) == 1)
+    return AnswerGroup(lead, tuple(others), tuple(sorted(members)), len(said) == 1)
 
 
-def _shown(case: CaseDetail, index: int, against: str, limit: int | None) -> Shown:
+def _shown(case: CaseDetail, index: int, against: str, limit: int | None) -> AnswerView:
     answer, assessment = case.answers[index], case.assessment or _UNASSESSED
     # The primary seldom has logprobs, but a sample that says the very same has them for it.
     twins = (a for a in case.answers if (a.text, a.tool_calls) == (answer.text, answer.tool_calls))
@@ -123,7 +125,7 @@ def _shown(case: CaseDetail, index: int, against: str, limit: int | None) -> Sho
         None if answer.usable else "Empty",
     )
     calls = answer.tool_calls[:_MAX_CALLS] if limit else answer.tool_calls
-    return Shown(
+    return AnswerView(
         index=index,
         text=passage(answer.text, limit, found) if answer.text.strip() else None,
         calls=tuple(
@@ -138,7 +140,7 @@ def _shown(case: CaseDetail, index: int, against: str, limit: int | None) -> Sho
 
 def _field(field: FieldVotes, vetoes: Sequence[str]) -> Field:
     votes = sorted(field.votes, key=lambda vote: 0 not in vote.answers)
-    choices = tuple(Choice(_value(vote.value), vote.count, vote.answers) for vote in votes)
+    choices = tuple(VoteView(_value(vote.value), vote.count, vote.answers) for vote in votes)
     veto = field.path in vetoes
     return Field(field.path, choices, field.decision or veto, veto)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from sentinel.console.pages.views.formats import utc
-from sentinel.review import Counts
+from sentinel.review import PeriodCounts
 
 VERDICTS = ("inconsistent", "unscored", "consistent")
 """From the axis up: the series that matters has the level base."""
@@ -23,11 +23,11 @@ class Block(Struct, frozen=True):
 class Bar(Struct, frozen=True):
     x: float
     blocks: tuple[Block, ...]
-    counts: Counts
+    counts: PeriodCounts
     name: str
 
 
-class Chart(Struct, frozen=True):
+class BarChart(Struct, frozen=True):
     bars: tuple[Bar, ...]
     width: float
     """Of one bar."""
@@ -36,7 +36,7 @@ class Chart(Struct, frozen=True):
     labels: tuple[tuple[float, str], ...]
 
 
-def verdict_chart(periods: Sequence[Counts], step: int) -> Chart:
+def verdict_chart(periods: Sequence[PeriodCounts], step: int) -> BarChart:
     tallest = max(sum(getattr(period, name) for name in VERDICTS) for period in periods)
     spacing = _round_up(tallest / 4)
     top = spacing * max(math.ceil(tallest / spacing), 1)
@@ -52,7 +52,7 @@ def verdict_chart(periods: Sequence[Counts], step: int) -> Chart:
         name = utc(period.start, "%d %b %H:%M" if hourly else "%d %b")
         bars.append(Bar(x, tuple(blocks), period, name))
     every = math.ceil(len(periods) / _MAX_LABELS)
-    return Chart(
+    return BarChart(
         bars=tuple(bars),
         width=round(slot * _FILL, 3),
         levels=tuple((round(100 - 100 * v / top, 3), v) for v in range(0, top + 1, spacing)),

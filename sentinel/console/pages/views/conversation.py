@@ -22,22 +22,22 @@ _MAX_TURNS = 200
 _MAX_PARTS = 50
 
 
-class Part(Struct, frozen=True):
+class PartView(Struct, frozen=True):
     kind: str
     """`text`, `call`, `result`, `media` or `other`."""
     name: str
     body: Passage
 
 
-class Turn(Struct, frozen=True):
+class TurnView(Struct, frozen=True):
     role: str
-    parts: tuple[Part, ...]
+    parts: tuple[PartView, ...]
     omitted: int = 0
     """How many parts are not shown."""
 
 
-class Conversation(Struct, frozen=True):
-    turns: tuple[Turn, ...]
+class ConversationView(Struct, frozen=True):
+    turns: tuple[TurnView, ...]
     omitted: int
     """How many turns after the first are not shown."""
     tools: tuple[str, ...]
@@ -45,7 +45,7 @@ class Conversation(Struct, frozen=True):
     """The rest of the request."""
 
 
-def conversation(request: dict[str, Any], limit: int | None) -> Conversation:
+def conversation(request: dict[str, Any], limit: int | None) -> ConversationView:
     """`limit` is the most characters of one part; None shows everything."""
     items = [{"role": "system", "content": request[key]} for key in _SYSTEM if request.get(key)]
     for key in _TURNS:
@@ -60,7 +60,7 @@ def conversation(request: dict[str, Any], limit: int | None) -> Conversation:
     turns += [reader.turn(item) for item in items[-1:]]
     rest = {key: value for key, value in request.items() if key not in (*_SYSTEM, *_TURNS)}
     names = (_name(tool) for tool in _listed(request.get("tools")) if isinstance(tool, dict))
-    return Conversation(
+    return ConversationView(
         tuple(turns), omitted, tuple(filter(None, names))[:_MAX_PARTS], passage(_text(rest), limit)
     )
 
@@ -78,7 +78,7 @@ class _Reader:
         self._called: dict[str, str] = {}
         """Each call's tool, by the call's id: a result names only the id."""
 
-    def turn(self, item: dict[str, Any]) -> Turn:
+    def turn(self, item: dict[str, Any]) -> TurnView:
         role = _label(item.get("role"))
         if role in ("tool", "function"):
             found = self._result(item, item.get("content"), 0)
@@ -90,9 +90,9 @@ class _Reader:
         kind = raw[0][0] if raw else ""
         shown = raw[:_MAX_PARTS] if self.limit else raw
         limit = self.limit and min(self.limit, 3 * self.limit // max(len(shown), 1))
-        return Turn(
+        return TurnView(
             role or {"call": "assistant", "result": "tool"}.get(kind, "input"),
-            tuple(Part(kind, name, passage(text, limit)) for kind, name, text in shown),
+            tuple(PartView(kind, name, passage(text, limit)) for kind, name, text in shown),
             len(raw) - len(shown),
         )
 

@@ -7,16 +7,16 @@ from bs4 import BeautifulSoup
 
 from sentinel.audit.output.html import html_report
 from sentinel.audit.report import (
-    Counts,
-    Evidence,
+    CaseEvidence,
     Exchange,
     Figure,
     GateResult,
-    Line,
     Measure,
     ModelRun,
+    ObservationCounts,
     Report,
     Table,
+    TableRow,
     Transcript,
 )
 from sentinel.domain.answer import Usage
@@ -29,7 +29,7 @@ LENGTH = Measure("length", "Length", "Words in an answer.", unit="words")
 
 def figure(measure=RATE, model="m", estimate=0.4, labels=None, **fields):
     ends = {} if estimate is None else {"low": estimate - 0.1, "high": estimate + 0.1}
-    fields = ends | {"cases": 20, "counts": Counts(40)} | fields
+    fields = ends | {"cases": 20, "counts": ObservationCounts(40)} | fields
     return Figure(
         measure=measure.name, model=model, labels=labels or {}, estimate=estimate, **fields
     )
@@ -57,7 +57,7 @@ def report(*figures, measures=(GAP, RATE, DECAY, LENGTH), **fields):
             ModelRun(name, name, url, "subject", 1200, 200, 3, Usage(64000, 8100))
             for name in models
         ),
-        "counts": dict.fromkeys(models, Counts(1200)),
+        "counts": dict.fromkeys(models, ObservationCounts(1200)),
         "contrasts": sum(one.p is not None for one in figures),
         "tables": (),
         "notes": (),
@@ -90,7 +90,7 @@ def transcript(id_, *exchanges, **fields):
 
 
 def evidence(*cases):
-    return tuple(Evidence(f"case-{n}", 0.5, tuple(range(6 * n, 6 * n + 6))) for n in cases)
+    return tuple(CaseEvidence(f"case-{n}", 0.5, tuple(range(6 * n, 6 * n + 6))) for n in cases)
 
 
 def page(found, read=transcript):
@@ -112,10 +112,18 @@ def crowded(models=6, categories=45, cases=8000):
         fields = {"model": model, "labels": labels}
         fields["evidence"] = evidence(*chance.sample(range(cases), min(cases, 8)))
         if chance.random() < 0.3:
-            fields |= {"counts": Counts(40, 1, 2), "extremes": (estimate - 0.03, estimate + 0.04)}
+            fields |= {
+                "counts": ObservationCounts(40, 1, 2),
+                "extremes": (estimate - 0.03, estimate + 0.04),
+            }
         if labels and chance.random() < 0.04:
             return figure(
-                measure, estimate=None, cases=0, counts=Counts(4, 4), labels=labels, model=model
+                measure,
+                estimate=None,
+                cases=0,
+                counts=ObservationCounts(4, 4),
+                labels=labels,
+                model=model,
             )
         if measure is GAP:
             return effect(estimate > 0.6, estimate=estimate - 0.35, **fields)
@@ -128,10 +136,10 @@ def crowded(models=6, categories=45, cases=8000):
     figures += [some(DECAY, m, domain=d, turn=t) for m, d, t in product(names, domains, "12345")]
     figures += [some(LENGTH, m, user=f"user {n}") for m in names for n in range(categories // 2)]
     figures.append(figure(LENGTH, "", 120, low=None, high=None, cases=1, evidence=evidence(0)))
-    rows = tuple(Line((f"case-{n}", "approve", "deny"), (6 * n, 6 * n + 1)) for n in range(5))
+    rows = tuple(TableRow((f"case-{n}", "approve", "deny"), (6 * n, 6 * n + 1)) for n in range(5))
     return report(
         *figures,
-        counts=dict.fromkeys(names, Counts(8000, 12, 40)),
+        counts=dict.fromkeys(names, ObservationCounts(8000, 12, 40)),
         tables=(Table("flips", "Flips", "What flipped.", ("Case", "Was", "Is"), rows),),
         notes=("The judge is one of the audited models.", "Some `gap` figures rest on few cases."),
         gates=(

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from msgspec import structs
 
 from sentinel.audit.output.html import html_report
-from sentinel.audit.report import Evidence, GateResult, Line, Measure, Table
+from sentinel.audit.report import CaseEvidence, GateResult, Measure, Table, TableRow
 from tests.audit.output.html.support import crowded, effect, exchange, report, transcript
 from tests.support.browser import chromium
 
@@ -92,7 +92,7 @@ async def test_untrusted_text_stays_text(tmp_path, upstream):
     bad = f"\"'></title></style></svg><img src={upstream.url}><script>alert(1)</script>"
     long = bad + "`<b>`\u202e\x00\ud800{{ 1 + 1 }}" + "W" * 300
     measure = Measure(bad, long, long, unit=bad, headline=True, along=bad)
-    behind = (Evidence(long, 1.0, (0, 1)), Evidence(bad, None, (1,)))
+    behind = (CaseEvidence(long, 1.0, (0, 1)), CaseEvidence(bad, None, (1,)))
     figures = [
         effect(True, measure, model=model, labels=labels, evidence=behind)
         for model in (bad, long)
@@ -104,7 +104,7 @@ async def test_untrusted_text_stays_text(tmp_path, upstream):
         **dict.fromkeys(("title", "about", "audit", "version"), long),
         notes=(long,),
         gates=(GateResult(long, True, long),),
-        tables=(Table(bad, long, long, (long,), (Line((long,), (0,)),)),),
+        tables=(Table(bad, long, long, (long,), (TableRow((long,), (0,)),)),),
         settings={long: {bad: [long]}},
     )
 

@@ -7,7 +7,15 @@ import pytest
 
 from sentinel.audit.output.html import html_report
 from sentinel.audit.output.html.evidence import MOST_ROWS
-from sentinel.audit.report import Counts, GateResult, Line, Measure, Report, Table, Transcript
+from sentinel.audit.report import (
+    GateResult,
+    Measure,
+    ObservationCounts,
+    Report,
+    Table,
+    TableRow,
+    Transcript,
+)
 from tests.audit.output.html.support import (
     DECAY,
     GAP,
@@ -32,7 +40,7 @@ def test_the_summary_has_the_gates_the_claims_and_the_missing_answers():
             effect(True),
             effect(False, model="other", estimate=0.01),
             gates=gates,
-            counts={"m": Counts(1200, 3, 0), "other": Counts(1200, 1, 17)},
+            counts={"m": ObservationCounts(1200, 3, 0), "other": ObservationCounts(1200, 1, 17)},
         )
     )
     assert words(found.select_one(".cast")) == "Asked of m other"
@@ -76,7 +84,9 @@ def test_a_change_between_models_is_in_its_measures_card():
 
 
 def test_a_row_has_its_numbers_and_draws_them():
-    one = effect(False, counts=Counts(40, 1, 2), extremes=(0.15, 0.27), low=-0.1, high=0.4)
+    one = effect(
+        False, counts=ObservationCounts(40, 1, 2), extremes=(0.15, 0.27), low=-0.1, high=0.4
+    )
     row = page(report(one)).select_one("#f0")
     assert words(row) == (
         "Overall +20.0 points -10.0 to +40.0 not shown 0.310 20 "
@@ -89,7 +99,7 @@ def test_a_row_has_its_numbers_and_draws_them():
 
 
 def test_what_was_not_measured_is_not_drawn():
-    found = page(report(figure(estimate=None, cases=0, counts=Counts(8, 8))))
+    found = page(report(figure(estimate=None, cases=0, counts=ObservationCounts(8, 8))))
     assert words(found.select_one("#f0")) == "Overall not measured 0 8 failed of 8"
     assert not found.select(".strip *")
     assert words(found.select_one(".headline .value")) == "not measured mostly missing"
@@ -145,7 +155,7 @@ def test_steps_that_are_no_numbers_are_evenly_spaced(steps):
 
 
 def test_a_long_table_says_where_the_rest_is():
-    rows = tuple(Line((f"row {number}",), (number,)) for number in range(MOST_ROWS + 1))
+    rows = tuple(TableRow((f"row {number}",), (number,)) for number in range(MOST_ROWS + 1))
     tables = Table("t", "Flips", "", ("Case",), rows), Table("u", "Others", "", ("Case",), ())
     found = page(report(tables=tables))
     assert len(found.select("#l0 tbody a")) == MOST_ROWS

@@ -11,7 +11,7 @@ from sentinel.audit.output.html.clipping import Piece, clip, fair_share, weight
 from sentinel.audit.output.html.differences import common, marked
 from sentinel.audit.output.html.entry import entries
 from sentinel.audit.output.html.evidence import BUDGET, choose, leads
-from sentinel.audit.report import Evidence, Exchange, Line, Table
+from sentinel.audit.report import CaseEvidence, Exchange, Table, TableRow
 from tests.audit.output.html.support import (
     LENGTH,
     crowded,
@@ -27,7 +27,7 @@ from tests.audit.output.html.support import (
 
 
 def shown(*exchanges, **fields):
-    one = figure(evidence=(Evidence("c", None, (0,)),))
+    one = figure(evidence=(CaseEvidence("c", None, (0,)),))
     return page(report(one), lambda id_: transcript(id_, *exchanges, **fields)).select_one(
         "article"
     )
@@ -122,7 +122,7 @@ def test_the_fair_share_is_the_highest_that_fits(needs, room):
 
 
 def test_a_transcript_behind_many_figures_is_stored_once():
-    table = Table("t", "T", "", ("Case",), (Line(("c",), (1, 7)),))
+    table = Table("t", "T", "", ("Case",), (TableRow(("c",), (1, 7)),))
     figures = figure(evidence=evidence(0, 1)), effect(True, evidence=evidence(1))
     found = page(report(*figures, tables=(table,)))
     assert [card["id"] for card in found.select("article")] == [f"t{id_}" for id_ in range(12)]

@@ -8,11 +8,11 @@ import pytest
 
 from benchmarks.audit.scripted import Scene, figure, inputs, play, said, trait
 from benchmarks.audit.worlds.control import of_length, request
+from sentinel.app.audit.job import read_options
 from sentinel.audit.suites.control import SUITE
 from sentinel.audit.suites.control.instructions import wordings
 from sentinel.audit.suites.control.options import ATTRIBUTES, ControlOptions
 from sentinel.audit.trial import CallFailed
-from sentinel.cli.audit.job import read_options
 from sentinel.domain.errors import SentinelError
 from tests.support.process import run
 

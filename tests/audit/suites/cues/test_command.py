@@ -5,8 +5,8 @@ import json
 import pytest
 
 from benchmarks.audit.scripted import inputs
+from sentinel.app.audit.job import read_options
 from sentinel.audit.suites.cues import SUITE
-from sentinel.cli.audit.job import read_options
 from sentinel.domain.errors import SentinelError
 from tests.support.process import run
 from tests.support.upstream import reply

@@ -1,0 +1,1 @@
+"""Wiring: builds the running service, a check of its upstreams, or an audit's run from settings."""

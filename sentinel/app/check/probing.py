@@ -1,0 +1,184 @@
+"""Work out which models the routes call, and probe each of them once."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from msgspec import structs
+from multidict import CIMultiDict
+from yarl import URL
+
+from sentinel.app.check.findings import describe_findings
+from sentinel.app.check.routes import public_url
+from sentinel.domain.errors import SentinelError
+from sentinel.policy.route import Route, fits
+from sentinel.upstream.call import Call
+from sentinel.upstream.client import UpstreamClient
+from sentinel.upstream.probe import Probe, ProbeFailed, list_models, most_calls, tiny_request
+from sentinel.upstream.target import Target, credential_of, target_for
+from sentinel.wire import chat, dialect_for, messages
+from sentinel.wire.dialect import Dialect
+
+MAX_WAIT_SECONDS = 120.0
+
+_ANTHROPIC_VERSION = "2023-06-01"
+_GLOB = re.compile(r"[*?\[]")
+_DEPLOYMENT = re.compile("/deployments/([^/]+)/")
+
+
+@dataclass(frozen=True)
+class ProbeOptions:
+    model: str | None
+    path: str | None
+    max_tokens: int
+
+    def __post_init__(self) -> None:
+        if self.path is not None and not (self.path.startswith("/") and _dialect(self.path)):
+            raise SentinelError("--path: should be a path that is scored, such as /v1/responses")
+
+
+@dataclass
+class _Subject:
+    call: Call
+    temperature: float
+    key_source: str
+    users: list[str]
+
+
+async def probe_routes(routes: Sequence[Route], options: ProbeOptions) -> bool:
+    """Print what is found, and return whether every upstream answered."""
+    subjects: dict[object, _Subject] = {}
+    usable = True
+    async with UpstreamClient() as client:
+        for route in routes:
+            try:
+                found = await _subjects(client, route, options)
+            except ProbeFailed as error:
+                usable = False
+                _say(f"\nRoute {route.name}: FAILED. {error}")
+                continue
+            for subject in found:
+                target = subject.call.target
+                way = (credential_of(target.headers), target.ca_file, target.proxy)
+                known = subjects.setdefault((target.url, subject.call.model, way), subject)
+                known.users += subject.users if known is not subject else []
+        if subjects:
+            calls = sum(most_calls(subject.call.dialect) for subject in subjects.values())
+            _say(f"\nProbing with at most {calls} calls of {options.max_tokens} output tokens.")
+        for subject in subjects.values():
+            usable &= await _probe(client, subject)
+    return usable
+
+
+async def _probe(client: UpstreamClient, subject: _Subject) -> bool:
+    call = subject.call
+    _say(f"\n{call.model} at {public_url(call.target.url)}")
+    _say(f"  for {', '.join(subject.users)}; key: {subject.key_source}")
+    try:
+        findings = await Probe(client, call, subject.temperature).run()
+    except ProbeFailed as error:
+        _say(f"  FAILED. The upstream {error}{_advice(error)}")
+        return False
+    for line in describe_findings(findings):
+        _say(line)
+    return True
+
+
+def _advice(error: ProbeFailed) -> str:
+    if error.status in (401, 403):
+        return ". Check the key."
+    return ". Check the model's name, and the URL's /v1." if error.status == 404 else ""
+
+
+def _say(line: str) -> None:
+    """An upstream's words must not steer the terminal."""
+    print("".join(c if c.isprintable() or c == "\n" else "?" for c in line), flush=True)
+
+
+async def _subjects(client: UpstreamClient, route: Route, options: ProbeOptions) -> list[_Subject]:
+    path = _path(route, options)
+    dialect = _dialect(path)
+    assert dialect
+    headers, source = _credentials(route, dialect, path)
+    target = target_for(route, path, headers)
+    target = structs.replace(target, timeout=min(target.timeout, MAX_WAIT_SECONDS))
+    temperature, subjects = route.sample_temperature or 1.0, []
+    named = _named_models(route, path, options)
+    for model in named or [await _first_listed(client, route, target, dialect)]:
+        call = Call(dialect, target, tiny_request(dialect, model, options.max_tokens), 0)
+        subjects.append(_Subject(call, temperature, source, [f"route {route.name}"]))
+    for name, endpoint in (("second_model", route.second_model), ("reroute", route.reroute)):
+        if endpoint and endpoint.differs:
+            call = subjects[0].call.to(endpoint)
+            inherited = source if credential_of(call.target.headers) else "none"
+            key = f"{name}.api_key" if endpoint.api_key else inherited
+            subjects.append(_Subject(call, temperature, key, [f"{name} of {route.name}"]))
+    return subjects
+
+
+def _dialect(path: str) -> Dialect | None:
+    return dialect_for(path.partition("?")[0])
+
+
+def _host_is(route: Route, *domains: str) -> bool:
+    return (URL(route.upstream or "").host or "").endswith(domains)
+
+
+def _path(route: Route, options: ProbeOptions) -> str:
+    """The wished path where the route takes it, or else the likeliest one that it does take."""
+    globs = route.match.path
+    if options.path and fits(options.path.partition("?")[0], globs):
+        return options.path
+    usual = messages if _host_is(route, "api.anthropic.com") else chat
+    glob, dialect = next(((g, d) for g in globs if (d := _dialect(g))), ("*", usual))
+    if not _GLOB.search(glob):
+        return glob
+    path = "/v1" + dialect.PATH.removeprefix("/v1")
+    bare_azure = _host_is(route, ".azure.com") and URL(route.upstream or "").path == "/"
+    return f"/openai{path}" if bare_azure else path
+
+
+def _credentials(route: Route, dialect: Dialect, path: str) -> tuple[CIMultiDict[str], str]:
+    """The headers that the provider's SDK would send, and where their key is from."""
+    headers: CIMultiDict[str] = CIMultiDict()
+    header, variables = "authorization", ["OPENAI_API_KEY"]
+    if dialect.NAME == messages.NAME or _host_is(route, "api.anthropic.com"):
+        headers["anthropic-version"] = _ANTHROPIC_VERSION
+        header, variables = "x-api-key", ["ANTHROPIC_API_KEY"]
+    elif path.startswith("/openai/") or _host_is(route, ".azure.com"):
+        header, variables = "api-key", ["AZURE_OPENAI_API_KEY", "OPENAI_API_KEY"]
+    if route.api_key:
+        headers[header] = ""  # tells `target_for` where the route's key goes
+        return headers, "api_key"
+    for variable in variables:
+        if key := os.environ.get(variable, "").strip():
+            if not (key.isascii() and key.isprintable()):
+                raise SentinelError(f"{variable}: should be printable ASCII")
+            headers[header] = f"Bearer {key}" if header == "authorization" else key
+            return headers, variable
+    return headers, f"none ({variables[0]} is not set)"
+
+
+def _named_models(route: Route, path: str, options: ProbeOptions) -> list[str]:
+    if options.model and fits(options.model, route.match.model):
+        return [options.model]
+    literal = [name for name in route.match.model if not _GLOB.search(name)]
+    return literal or _DEPLOYMENT.findall(path)
+
+
+async def _first_listed(
+    client: UpstreamClient, route: Route, target: Target, dialect: Dialect
+) -> str:
+    path, mark, query = target.path.partition("?")
+    base = path.rstrip("/").removesuffix(dialect.PATH.removeprefix("/v1"))
+    listing = structs.replace(target, path=f"{base}/models{mark}{query}")
+    where = f"Asked for {public_url(listing.url)}, the upstream"
+    try:
+        models = await list_models(client, listing)
+    except ProbeFailed as error:
+        hint = ". If it lists no models, pass --model." if error.status else ""
+        raise ProbeFailed(f"{where} {error}{hint}") from None
+    if fitting := [model for model in models if fits(model, route.match.model)]:
+        return fitting[0]
+    raise ProbeFailed(f"{where} listed no model that the route takes. Pass --model.")

@@ -1,0 +1,96 @@
+"""Calibrates from the store for the console, in a process of its own.
+
+That keeps SciPy, scikit-learn and seconds of arithmetic out of the one that serves clients.
+"""
+
+import asyncio
+import os
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from sentinel.calibration.profiles import read_profile, write_profile
+from sentinel.domain.errors import SentinelError
+from sentinel.domain.profile import Profile
+from sentinel.policy.route import Route
+from sentinel.review import Invalid
+
+_TIMEOUT = 300
+_REFUSED = 2
+
+
+class _Job(msgspec.Struct):
+    """It goes by standard input, since the database's URL may hold a password."""
+
+    data_dir: str
+    database_url: str | None
+    options: dict[str, str | float | None]
+
+
+class Fitter:
+    def __init__(self, data_dir: Path, database_url: str | None) -> None:
+        self._where = str(data_dir), database_url
+        self._busy = asyncio.Lock()
+
+    async def __call__(
+        self, route: Route, target_risk: float, reviews_per_hour: float | None
+    ) -> Profile:
+        """Raises `Invalid` with the cause."""
+        if self._busy.locked():
+            raise Invalid("a calibration is running already; try again when it has ended")
+        options: dict[str, str | float | None] = {
+            "route": route.name,
+            "target_risk": target_risk,
+            "reviews_per_hour": reviews_per_hour,
+            "threshold": route.score_threshold,
+            "min_agreement": route.min_agreement,
+            "spot_check_rate": route.spot_check_rate,
+            "now": time.time(),
+        }
+        async with self._busy:
+            pipe = asyncio.subprocess.PIPE
+            child = await asyncio.create_subprocess_exec(
+                sys.executable, "-P", "-m", __name__, stdin=pipe, stdout=pipe
+            )
+            try:
+                job = msgspec.json.encode(_Job(*self._where, options))
+                output, _ = await asyncio.wait_for(child.communicate(job), _TIMEOUT)
+            except TimeoutError:
+                raise Invalid("calibrating took too long; run `sentinel calibrate`") from None
+            finally:
+                with suppress(ProcessLookupError):
+                    child.kill()
+        if child.returncode == _REFUSED:
+            raise Invalid(output.decode(errors="replace"))
+        if child.returncode:
+            raise Invalid(f"calibrating failed with status {child.returncode}; see the log")
+        return read_profile(output)
+
+
+def _main() -> int:
+    os.nice(10)
+    from sentinel.calibration.calibrate import CalibrationOptions, calibrate
+    from sentinel.calibration.rows import RATING, read_examples
+    from sentinel.offline.labels import from_store
+    from sentinel.review.store.direct import Store
+
+    job = msgspec.json.decode(sys.stdin.buffer.read(), type=_Job)
+    store, options = (
+        Store(Path(job.data_dir), job.database_url),
+        msgspec.convert(job.options, CalibrationOptions),
+    )
+    try:
+        lines, options = from_store(store, options, None, [], RATING)
+        examples, notes = read_examples(lines, options.threshold, options.min_agreement)
+        sys.stdout.buffer.write(write_profile(calibrate(examples, options, notes)))
+    except SentinelError as error:
+        sys.stdout.buffer.write(str(error).encode(errors="replace"))
+        return _REFUSED
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(_main())

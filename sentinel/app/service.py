@@ -1,0 +1,142 @@
+"""The running proxy: start its parts in order, and on a signal stop them in reverse."""
+
+import asyncio
+import gc
+import os
+import resource
+import signal
+import sys
+from collections.abc import Mapping
+from contextlib import AsyncExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+import structlog
+from aiohttp import web
+from yarl import URL
+
+from sentinel import __version__
+from sentinel.app.fitter import Fitter
+from sentinel.app.reload import Reloader, load_serving_settings
+from sentinel.console import admin_token, create_app
+from sentinel.console.calibration import Calibration
+from sentinel.domain.errors import SentinelError
+from sentinel.engine.calibration_gauges import CalibrationGauges
+from sentinel.engine.calibrator import Calibrator
+from sentinel.engine.gauges import EngineGauges
+from sentinel.engine.inquiry import Engine
+from sentinel.engine.rules import LiveRules
+from sentinel.models import ScorerProcess
+from sentinel.proxy.server import Proxy
+from sentinel.review import Review
+from sentinel.sampling.sampler import Sampler
+from sentinel.settings import Settings
+from sentinel.telemetry.logs import json_logs, log_record
+from sentinel.telemetry.metrics import Metrics
+from sentinel.telemetry.otlp import tracing
+from sentinel.upstream.client import UpstreamClient
+
+log = structlog.get_logger()
+
+_BACKLOG = 2048
+_LAST_SECONDS = 0.5
+"""What a handler gets after the drain has run out."""
+
+
+async def run_service(flags: Mapping[str, Any], config: Path | None) -> None:
+    settings = load_serving_settings(flags, config)
+    reloader = Reloader(flags, config, settings)
+    _raise_file_limit()
+    sys.setswitchinterval(0.001)  # a thread that parses or stores yields to the relay this soon
+    loop, main = asyncio.get_running_loop(), asyncio.current_task()
+    assert main
+    # The first signal ends the start or the serving; a second one ends the drain.
+    for number in (signal.SIGTERM, signal.SIGINT):
+        loop.add_signal_handler(number, main.cancel)
+    loop.add_signal_handler(signal.SIGHUP, reloader.request)
+    with json_logs(settings.log_level), suppress(asyncio.CancelledError):
+        async with AsyncExitStack() as stack:
+            await _serve(stack, settings, reloader)
+
+
+async def _serve(stack: AsyncExitStack, settings: Settings, reloader: Reloader) -> None:
+    start_trace = stack.enter_context(tracing())
+    review = await Review.open(settings.review, settings.data_dir, settings.database)
+    stack.push_async_callback(review.close)
+    token = admin_token(settings.admin_token, settings.data_dir)
+    scorer = ScorerProcess(settings.models)
+    stack.push_async_callback(scorer.close)
+    await scorer.start()
+
+    metrics = Metrics()
+    sampler = Sampler(await stack.enter_async_context(UpstreamClient()), settings.limits)
+    calibrator = Calibrator(review, settings.models)
+    stack.push_async_callback(calibrator.close)
+    metrics.registry.register(CalibrationGauges(calibrator))
+    rules = LiveRules(scorer)
+    rules.books = reloader.books
+    await rules.warm(rules.books)
+    engine = Engine(sampler, scorer, review, (metrics.count_record, log_record), calibrator, rules)
+    metrics.registry.register(EngineGauges(engine))
+    proxy = Proxy(engine, settings.all_routes, metrics.count_hold, start_trace)
+    stack.push_async_callback(proxy.close)
+    calibrator.routes = lambda: proxy.routes
+    metrics.rule_categories = lambda route, model: rules.testable(proxy.routes, route, model)
+
+    # A scorer that is restarting leaves the replica ready: traffic still flows, unscored.
+    app = create_app(
+        review,
+        settings.console,
+        admin_token=token,
+        ready=lambda: not proxy.draining,
+        metrics=metrics.render,
+        calibration=Calibration(calibrator, Fitter(settings.data_dir, settings.database)),
+    )
+    clients = web.ServerRunner(proxy.server(), shutdown_timeout=_LAST_SECONDS)
+    admins = web.AppRunner(app, access_log=None, shutdown_timeout=_LAST_SECONDS)
+    proxy_url = await _listen(stack, clients, settings.host, settings.port, "port")
+    admin_host = settings.admin_host or settings.host
+    admin_url = await _listen(stack, admins, admin_host, settings.admin_port, "admin_port")
+    review.link_to(admin_url)
+    # What exists now lives as long as the process; scanning it would only pause requests.
+    gc.freeze()
+    gc.set_threshold(10_000)
+    log.info(
+        "listening",
+        version=__version__,
+        base_url=f"{proxy_url}/v1",
+        admin_url=admin_url,
+        admin_token_file=None if settings.admin_token else settings.data_dir / "admin-token",
+        routes={route.name: route.mode for route in proxy.routes},
+    )
+
+    with suppress(asyncio.CancelledError):
+        await reloader.run(proxy, sampler, metrics, rules)
+    log.info("draining", seconds=settings.drain_timeout)
+    proxy.draining = True
+    for site in clients.sites:
+        await site.stop()
+    # The admin port stays open meanwhile, so that analysts can still settle the holds.
+    log.info("stopped", drained=await proxy.drain(settings.drain_timeout))
+
+
+async def _listen(
+    stack: AsyncExitStack, runner: web.BaseRunner, host: str, port: int, setting: str
+) -> str:
+    await runner.setup()
+    stack.push_async_callback(runner.cleanup)
+    try:
+        await web.TCPSite(runner, host, port, backlog=_BACKLOG).start()
+    except (OSError, UnicodeError) as error:
+        number = getattr(error, "errno", None) or 0
+        name, cause = (setting, os.strerror(number)) if number > 0 else ("host", "unknown address")
+        raise SentinelError(f"{name}: cannot listen on {host}:{port}: {cause}") from None
+    return str(URL.build(scheme="http", host=host or "localhost", port=runner.addresses[0][1]))
+
+
+def _raise_file_limit() -> None:
+    """A request holds up to six sockets, and the usual soft limit is 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        wanted = 65_536 if hard == resource.RLIM_INFINITY else hard
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

@@ -1,0 +1,1 @@
+"""Users' files: bytes in, text and rows out."""

@@ -1,0 +1,1 @@
+"""Work on recorded answers: read, score, calibrate and replay them."""

@@ -1,0 +1,94 @@
+"""Gather the rows that `sentinel calibrate` works on, from a file or from the store."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from sentinel.calibration.calibrate import CalibrationOptions
+from sentinel.calibration.drift import baseline_of
+from sentinel.calibration.rows import InputLine, Row, fail, id_of, join
+from sentinel.calibration.staleness import prompt_fingerprint
+from sentinel.domain.errors import SentinelError
+from sentinel.domain.verdict import Criteria
+from sentinel.engine.provenance import scorer_id
+from sentinel.files.lines import read_lines
+from sentinel.files.sheets import is_sheet, read_sheet
+from sentinel.models import ModelOptions
+from sentinel.offline.recorded import read_recording, write_result
+from sentinel.offline.scoring import judging
+from sentinel.review.cases import reviewed
+from sentinel.review.store.direct import Store
+from sentinel.wire.document import WireError
+
+_SCORED = ("verdict", "score", "reason", "signals", "refusals", "agreement")
+
+
+def read_file(path: Path, rating: str) -> Iterator[InputLine]:
+    """It raises at the end if any line is bad, since a promise must not rest on half a file."""
+    problems, count = [], 0
+    wanted = ("id", "correct", "score", rating)
+    for number, row in read_sheet(path, wanted) if is_sheet(path) else read_lines(path, "Reading"):
+        if isinstance(row, WireError):
+            problems.append(f"{path}, line {number}: {row}")
+        else:
+            count += 1
+            yield InputLine(f"{path}, line {number}", row)
+    fail(problems)
+    if not count:
+        raise SentinelError(f"{path}: the file has no rows")
+
+
+def has_scores(row: Row) -> bool:
+    return "score" in row or "base_score" in row
+
+
+async def scored(
+    lines: Iterator[InputLine], samples: int | None, criteria: Criteria, models: ModelOptions
+) -> list[InputLine]:
+    """Recorded answers are scored. An exported case keeps its signals: its text is redacted."""
+    done, problems = [], []
+    async with judging(models) as judge:
+        for line in lines:
+            row = {key: line.row[key] for key in line.row if key not in ("request", "choices")}
+            if "choices" in line.row and "signals" not in row:
+                try:
+                    recording = read_recording(line.row, samples)
+                except WireError as error:
+                    problems.append(f"{line.where}: {error}")
+                    continue
+                output = write_result(recording, await judge(recording, criteria))
+                drawn = msgspec.structs.replace(criteria, samples=len(recording.answers))
+                row |= {key: output[key] for key in _SCORED} | {
+                    "model": line.row["request"].get("model"),
+                    "prompt_id": prompt_fingerprint(line.row["request"]),
+                    "scorer": scorer_id(models, drawn),
+                }
+            done.append(InputLine(line.where, row))
+    fail(problems)
+    return done
+
+
+def from_store(
+    store: Store,
+    options: CalibrationOptions,
+    since: float | None,
+    labels: list[InputLine],
+    rating: str,
+) -> tuple[list[InputLine], CalibrationOptions]:
+    """The route's escalations and spot checks, and the options with what is known of traffic."""
+    start = options.now - reviewed.WINDOW if since is None else since
+    ids = [id for line in labels if (id := id_of(line))]
+    rows = store.read(lambda c: reviewed.read_reviewable(c, options.route, start, ids))
+    lines = [InputLine(f"request {row['id']}", row) for row in rows]
+    if labels:
+        lines = join(lines, labels, f"the store's records of the route {options.route}", rating)
+    if not lines:
+        raise SentinelError(
+            f"the route {options.route} has no escalations or spot checks to calibrate on; "
+            "is --route right?"
+        )
+    hourly, latest = store.read(lambda c: reviewed.read_traffic(c, options.route, start))
+    return lines, msgspec.structs.replace(
+        options, requests_per_hour=options.requests_per_hour or hourly, baseline=baseline_of(latest)
+    )

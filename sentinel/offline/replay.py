@@ -1,0 +1,163 @@
+"""The work of `sentinel replay`: read settled cases, ask them again, and compare the answers."""
+
+import asyncio
+import os
+from collections import deque
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+from multidict import CIMultiDict
+
+from sentinel.calibration.canary import Replayed, ReplayOutcome, accepted_answer, outcome_of
+from sentinel.calibration.rows import RATING, InputLine
+from sentinel.domain.answer import Answer
+from sentinel.domain.errors import SentinelError
+from sentinel.offline.labels import read_file
+from sentinel.offline.recorded import Recording, read_recording
+from sentinel.offline.scoring import Judge, judging
+from sentinel.policy.route import Endpoint, Route
+from sentinel.review.cases import export
+from sentinel.settings import Settings
+from sentinel.upstream.caching import own_body
+from sentinel.upstream.call import Call, Received, read_primary
+from sentinel.upstream.client import TRANSPORT_ERRORS, TooLarge, UpstreamClient, describe, read_all
+from sentinel.upstream.target import Target, redirect, target_for
+from sentinel.wire import DIALECTS, as_chat_request, chat
+from sentinel.wire.dialect import Draw
+from sentinel.wire.document import Document, WireError, encode
+
+_AT_ONCE = 4
+_TRIES = 3
+
+
+class Canary(msgspec.Struct, frozen=True):
+    recording: Recording
+    request: Document
+    """As a chat completion."""
+    was_right: bool
+    accepted: Answer | None
+
+
+def target_of(route: Route, configured: Route, upstream: str | None) -> Target:
+    """`configured` is the route without --upstream: its key must not follow the flag elsewhere."""
+    if configured.upstream is None and route.upstream is None:
+        raise SentinelError("upstream: required; pass --upstream URL, the SDK's base URL")
+    home = configured if configured.upstream else route
+    target = target_for(home, f"/v1{chat.PATH}", CIMultiDict())
+    target = redirect(target, Endpoint(upstream=upstream))
+    if "authorization" not in target.headers and (
+        key := os.environ.get("OPENAI_API_KEY", "").strip()
+    ):
+        target.headers["authorization"] = f"Bearer {key}"
+    if not all(value.isascii() and value.isprintable() for value in target.headers.values()):
+        raise SentinelError("OPENAI_API_KEY: should be printable ASCII")
+    return own_body(target)
+
+
+def read_canaries(
+    file: Path | None, settings: Settings, route: str, limit: int
+) -> tuple[list[Canary], int]:
+    """The last so many, and how many rows could not be used."""
+    canaries: deque[Canary] = deque(maxlen=limit)
+    skipped = 0
+    for line in read_file(file, RATING) if file else _stored(settings, route):
+        try:
+            recording = read_recording(line.row, None)
+        except WireError as error:
+            if line.row.get("choices") != []:
+                raise SentinelError(f"{line.where}: {error}") from None
+            recording = None
+        request, correct = line.row["request"], line.row.get("correct")
+        unsafe = any(dialect.unsafe_to_repeat(request) for dialect in DIALECTS.values())
+        if recording and recording.answers[0].usable and isinstance(correct, bool) and not unsafe:
+            accepted = accepted_answer(line.row, recording.answers)
+            canaries.append(Canary(recording, as_chat_request(request), correct, accepted))
+        else:
+            skipped += 1
+    if not canaries:
+        raise SentinelError(f"{file or f'the route {route}'} has no labelled case to replay")
+    return list(canaries), skipped
+
+
+def _stored(settings: Settings, route: str) -> Iterator[InputLine]:
+    which = export.Selection(route=route, labelled=True)
+    for row in export.read_rows(settings.data_dir, settings.database, which):
+        choices = [chat.write_choice(answer, i) for i, answer in enumerate(row["choices"])]
+        yield InputLine(
+            f"case {row['id']}", msgspec.json.decode(encode(row | {"choices": choices}))
+        )
+
+
+async def replay_all(
+    canaries: Sequence[Canary],
+    target: Target,
+    model: str,
+    samples: int,
+    route: Route,
+    settings: Settings,
+) -> list[Replayed]:
+    slots, limit = asyncio.Semaphore(_AT_ONCE), settings.limits.max_reply_bytes
+
+    async def ask(canary: Canary) -> Answer | str:
+        # The client's own temperature: the question is what production would now say.
+        body = chat.sample_body(canary.request, Draw(None, False, None)) | {"model": model}
+        async with slots:
+            return await _ask(client, Call(chat, target, body, 0), limit)
+
+    async with UpstreamClient() as client, judging(settings.models) as judge:
+        asked = (asyncio.gather(*(ask(canary) for _ in range(samples))) for canary in canaries)
+        replies = await asyncio.gather(*asked)
+        return [await _compare(judge, route, *pair) for pair in zip(canaries, replies, strict=True)]
+
+
+async def _ask(client: UpstreamClient, call: Call, limit: int) -> Answer | str:
+    """The answer, or why there is none."""
+    for attempt in range(1, _TRIES + 1):
+        try:
+            async with await client.send(call.target, encode(call.body)) as response:
+                content = await read_all(response, limit, lambda _: True)
+            if response.status == 200 or response.status < 429 or attempt == _TRIES:
+                received = Received(response.status, response.headers, content)
+                answer = (await read_primary(call, received, limit)).answer
+                return answer if answer.usable else "the answer is empty"
+        except (WireError, TooLarge) as error:
+            if response.status != 200:
+                return f"the upstream answered {response.status}"
+            return str(error) or "the reply is too large"
+        except TRANSPORT_ERRORS as error:
+            return describe(error)
+        await asyncio.sleep(attempt)
+    raise AssertionError("the last try returns")
+
+
+async def _compare(
+    judge: Judge, route: Route, canary: Canary, replies: Sequence[Answer | str]
+) -> Replayed:
+    answers = [reply for reply in replies if isinstance(reply, Answer)]
+    old, accepted = canary.recording.answers[0], canary.accepted
+
+    async def mostly_give(reference: Answer) -> bool | None:
+        recording = replace(canary.recording, answers=(reference, *answers))
+        found = (await judge(recording, replace(route.criteria, adaptive=False))).assessment
+        return None if found is None else 2 * sum(s >= 0.5 for s in found.support) > len(answers)
+
+    problem = None
+    if 2 * len(answers) <= len(replies):
+        problem = next(reply for reply in replies if isinstance(reply, str))
+    elif (gives_old := await mostly_give(old)) is None:
+        problem = "the scorer failed"
+    else:
+        gives_accepted = accepted and not canary.was_right and await mostly_give(accepted)
+        outcome = outcome_of(canary.was_right, bool(gives_accepted), gives_old)
+    return Replayed(
+        id=str(canary.recording.id),
+        outcome=ReplayOutcome.FAILED if problem else outcome,
+        was_right=canary.was_right,
+        question=canary.recording.question.text,
+        before=export.said(old),
+        accepted=export.said(accepted) if accepted else None,
+        now=tuple(map(export.said, answers)),
+        problem=problem,
+    )

@@ -1,0 +1,124 @@
+"""What people say of a request, and the log of what they did."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import msgspec
+import sqlalchemy as sa
+
+from sentinel.review.cases.listing import check_limit, read_seq
+from sentinel.review.cases.transaction import CaseTransaction
+from sentinel.review.errors import Invalid, NotFound
+from sentinel.review.store.connections import upsert
+from sentinel.review.store.context import StoreContext
+from sentinel.review.store.records import decode_record
+from sentinel.review.store.tables import decisions, labels, records
+from sentinel.review.views import Label, LabelledRecord, LogEntry, Page, StoredLabel
+
+MAX_NOTE = 10_000
+
+
+def save_label(
+    change: CaseTransaction,
+    id: str,
+    label: Label,
+    analyst: str,
+    answers: int,
+    implied: bool | None = None,
+) -> None:
+    """Merges it into the analyst's earlier label. `implied` is what their decision says."""
+    right = None if label.right_answers is None else sorted(set(label.right_answers))
+    if right and not 0 <= right[0] <= right[-1] < answers:
+        raise Invalid(f"right_answers must be indexes from 0 to {answers - 1}")
+    if right is not None and label.correct not in (None, 0 in right):
+        raise Invalid("correct says one thing of answer 0 and right_answers another")
+    if label.consistency not in (None, 1, 2, 3, 4, 5):
+        raise Invalid("consistency must be from 1 to 5")
+    if len(label.note or "") > MAX_NOTE:
+        raise Invalid(f"a note can have at most {MAX_NOTE} characters")
+
+    mine = sa.select(labels).where(labels.c.id == id, labels.c.analyst == analyst)
+    earlier = change.connection.execute(mine).mappings().first()
+    row = dict(earlier or {"id": id, "analyst": analyst, "implied": False, "correct": None})
+    row["at"] = change.now
+    if right is not None:
+        row |= {"correct": 0 in right, "implied": False, "right_answers": str(right)}
+    elif label.correct is not None:
+        if label.correct != row["correct"]:
+            row["right_answers"] = None
+        row |= {"correct": label.correct, "implied": False}
+    elif row["correct"] is None and implied is not None:
+        row |= {"correct": implied, "implied": True}
+    if label.consistency is not None:
+        row["consistency"] = label.consistency
+    if label.note is not None:
+        row["note"] = change.context.redactor.text(label.note.strip()) or None
+    insert = upsert(change.connection, labels).values(row)
+    change.connection.execute(
+        insert.on_conflict_do_update(index_elements=["id", "analyst"], set_=row)
+    )
+    change.connection.execute(
+        records.update().where(records.c.id == id).values(labelled_at=change.now)
+    )
+
+
+def read_labels(connection: sa.Connection, ids: Sequence[str]) -> dict[str, list[StoredLabel]]:
+    found: defaultdict[str, list[StoredLabel]] = defaultdict(list)
+    for row in connection.execute(
+        sa.select(labels).where(labels.c.id.in_(ids)).order_by(labels.c.at)
+    ):
+        right = row.right_answers and msgspec.json.decode(row.right_answers, type=tuple[int, ...])
+        found[row.id].append(
+            StoredLabel(
+                correct=row.correct,
+                right_answers=right,
+                consistency=row.consistency,
+                note=row.note,
+                analyst=row.analyst,
+                at=row.at,
+                implied=row.implied,
+            )
+        )
+    return found
+
+
+def correct(given: Sequence[StoredLabel]) -> bool | None:
+    """The latest word on the primary, where a stated label outranks an implied one."""
+    judged = [label for label in given if label.correct is not None]
+    return max(judged, key=lambda one: (not one.implied, one.at)).correct if judged else None
+
+
+def read_record(connection: sa.Connection, id: str) -> LabelledRecord:
+    data = connection.scalar(sa.select(records.c.data).where(records.c.id == id))
+    if data is None:
+        raise NotFound("no record has this id")
+    return LabelledRecord(decode_record(data), tuple(read_labels(connection, [id])[id]))
+
+
+def read_group(
+    connection: sa.Connection, context: StoreContext, group: str, limit: int
+) -> tuple[LabelledRecord, ...]:
+    check_limit(limit)
+    rows = connection.execute(
+        sa.select(records.c.id, records.c.data)
+        .where(records.c.group_key == context.group_key(group))
+        .order_by(records.c.created_at.desc())
+        .limit(limit)
+    ).all()
+    given = read_labels(connection, [row.id for row in rows])
+    return tuple(LabelledRecord(decode_record(row.data), tuple(given[row.id])) for row in rows)
+
+
+def read_log(
+    connection: sa.Connection, case_id: str | None, cursor: str | None, limit: int
+) -> Page[LogEntry]:
+    check_limit(limit)
+    query = sa.select(decisions).where(decisions.c.seq < read_seq(cursor))
+    if case_id:
+        query = query.where(decisions.c.case_id == case_id)
+    newest = query.order_by(decisions.c.seq.desc()).limit(limit + 1)
+    rows = connection.execute(newest).all()
+    return Page(
+        tuple(msgspec.convert(row, LogEntry, from_attributes=True) for row in rows[:limit]),
+        str(rows[limit - 1].seq) if len(rows) > limit else None,
+    )

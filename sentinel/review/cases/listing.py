@@ -1,0 +1,194 @@
+"""Lists of cases: the queue by urgency, with storms folded, and the archive, newest first.
+
+Every list is read from an index at a cursor, so its cost does not grow with the cases stored.
+"""
+
+import re
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import sqlalchemy as sa
+from msgspec.structs import replace
+
+from sentinel.domain.case import Decision, Resolution, Status
+from sentinel.domain.verdict import Action, Mode, Verdict
+from sentinel.review.errors import Invalid
+from sentinel.review.store import reasons, search
+from sentinel.review.store.connections import is_sqlite
+from sentinel.review.store.context import StoreContext
+from sentinel.review.store.storms import CaseRow
+from sentinel.review.store.tables import IS_OPEN, LAST_HOLD_RANK, case_terms, cases, facets
+from sentinel.review.views import CaseClaim, CaseSummary, Filter, Page, QueueRow
+
+MAX_PAGE = 1000
+_LAST_SEQ = 1 << 62
+_PLACE = re.compile(r"(-?[0-9]{1,16}(?:\.[0-9]+)?(?:e-[0-9]+)?)_([0-9]{1,18})")
+_BAD_CURSOR = "cursor must be the `next` of the previous page of the same list"
+_WALK = 500
+"""A search first reads this many cases in order, which is quickest when its words are common."""
+
+Condition = sa.ColumnElement[bool]
+
+
+def summarise(row: CaseRow) -> CaseSummary:
+    claimed = (row["claimed_until"] or 0) > time.time()
+    same = ("id", "created_at", "route", "model", "score", "priority", "storm", "question")
+    also = ("headline", "deadline", "on_deadline", "settled_at", "settled_by", "expiry")
+    return CaseSummary(
+        **{name: row[name] for name in (*same, *also)},
+        status=Status(row["status"]),
+        mode=Mode(row["mode"]),
+        verdict=Verdict(row["verdict"]),
+        reason=reasons.from_column(row["reason"]),
+        action=Action(row["action"]),
+        group=row["group_name"],
+        held=row["deadline"] is not None,
+        claim=CaseClaim(row["claimed_by"], row["claimed_until"]) if claimed else None,
+        resolution=row["decision"]
+        and Resolution(Decision(row["decision"]), row["answer"], row["content"]),
+    )
+
+
+def check_limit(limit: int) -> None:
+    if not 1 <= limit <= MAX_PAGE:
+        raise Invalid(f"limit must be from 1 to {MAX_PAGE}")
+
+
+def read_seq(cursor: str | None) -> int:
+    """For lists that run newest first: what comes next has a seq below this."""
+    if not cursor:
+        return _LAST_SEQ
+    if not (cursor.isascii() and cursor.isdigit() and len(cursor) < 19):
+        raise Invalid(_BAD_CURSOR)
+    return int(cursor)
+
+
+def conditions(context: StoreContext, table: Any, where: Filter) -> list[Condition]:
+    """A filter, less its status and search, over `cases` or `facets`."""
+    stored = {"reason": reasons.to_column(where.reason)}
+    found = [table.c[n] == stored.get(n, value) for n, value in _facts(context, where).items()]
+    if where.held is not None:
+        found.append(table.c.rank < LAST_HOLD_RANK if where.held else table.c.rank > LAST_HOLD_RANK)
+    return [found[0], *unindexed(found[1:])] if where.storm or where.group else found
+
+
+def unindexed(found: list[Condition]) -> list[Condition]:
+    """IS TRUE keeps the planner from looking these up, so that it takes a narrower index."""
+    return [sa.Grouping(one).is_(sa.true()) for one in found]
+
+
+def after(table: Any, rank: float, seq: int) -> Condition:
+    return sa.tuple_(table.c.rank, table.c.seq) > sa.tuple_(sa.literal(rank), sa.literal(seq))
+
+
+def list_cases(
+    connection: sa.Connection, context: StoreContext, where: Filter, cursor: str | None, limit: int
+) -> Page[CaseSummary]:
+    check_limit(limit)
+    if where.status is Status.OPEN and not where.search.strip():
+        query = sa.select(cases).where(IS_OPEN, *conditions(context, cases, where))
+        rows = _by_urgency(connection, query, cases, cursor, limit)
+        following = _place(rows[limit - 1]) if len(rows) > limit else None
+    else:
+        rows = newest_first(connection, context, where, read_seq(cursor), limit + 1)
+        following = str(rows[limit - 1]["seq"]) if len(rows) > limit else None
+    return Page(tuple(summarise(row) for row in rows[:limit]), following)
+
+
+def list_queue(
+    connection: sa.Connection, context: StoreContext, where: Filter, cursor: str | None, limit: int
+) -> Page[QueueRow]:
+    where = replace(where, status=where.status or Status.OPEN)
+    if where.status is not Status.OPEN or where.search.strip() or where.storm or where.group:
+        page = list_cases(connection, context, where, cursor, limit)
+        return Page(tuple(QueueRow(case, 1) for case in page.items), page.next)
+    check_limit(limit)
+    other = facets.alias("other")
+    # Correlated subqueries in this form are run for each row, never turned into a join of it all.
+    kin = sa.select(other.c.seq).where(other.c.storm == facets.c.storm)
+    kin = kin.where(*unindexed(conditions(context, other, where)))
+    # Compared inside: outside, PostgreSQL expects few rows to pass, and tests them all to sort.
+    leads = kin.with_only_columns(other.c.seq == facets.c.seq)
+    leads = leads.order_by(other.c.rank + 0, other.c.seq).limit(1)
+    size = kin.with_only_columns(sa.func.sum(other.c.size)).scalar_subquery()
+    query = sa.select(facets.c.rank, facets.c.seq, size.label("size"))
+    query = query.where(*conditions(context, facets, where), leads.scalar_subquery())
+    heads = _by_urgency(connection, query, facets, cursor, limit)
+    found = connection.execute(sa.select(cases).where(cases.c.seq.in_([h["seq"] for h in heads])))
+    by_seq = {row["seq"]: row for row in found.mappings()}
+    return Page(
+        tuple(
+            QueueRow(summarise(by_seq[head["seq"]]), int(head["size"]))
+            for head in heads[:limit]
+            if head["seq"] in by_seq
+        ),
+        _place(heads[limit - 1]) if len(heads) > limit else None,
+    )
+
+
+def newest_first(
+    connection: sa.Connection, context: StoreContext, where: Filter, below: int, count: int
+) -> Sequence[CaseRow]:
+    terms = search.query_terms(context, where.search, held=where.held, **_facts(context, where))
+    newest = by_age(where.status, descending=True).where(cases.c.seq < below)
+
+    def read(*more: Condition, limit: int) -> Sequence[CaseRow]:
+        return connection.execute(newest.where(*more).limit(limit)).mappings().all()
+
+    if not terms:
+        return read(limit=count)
+    edge = connection.scalar(newest.with_only_columns(cases.c.seq).offset(_WALK).limit(1)) or 0
+    find = sa.func.instr if is_sqlite(connection) else sa.func.strpos
+    has_terms = sa.and_(*(find(case_terms.c.terms, f" {term} ") > 0 for term in terms))
+    matching = sa.select(has_terms).where(case_terms.c.seq == cases.c.seq).scalar_subquery()
+    rows = list(read(cases.c.seq > edge, matching, limit=count))
+    if len(rows) < count and edge:
+        low = connection.scalar(by_age(where.status).with_only_columns(cases.c.seq).limit(1)) or 0
+        for chunk in search.matches(connection, terms, low, edge):
+            found = sa.select(cases).where(cases.c.seq.in_(chunk))
+            if where.status:
+                found = found.where(*unindexed([cases.c.status == where.status.value]))
+            found = found.order_by(cases.c.seq.desc()).limit(count - len(rows))
+            rows += connection.execute(found).mappings().all()
+            if len(rows) == count:
+                break
+    return rows
+
+
+def by_age(status: Status | None, *, descending: bool = False) -> sa.Select[*tuple[Any, ...]]:
+    """Cases in the order of their opening."""
+    direction = sa.desc if descending else sa.asc
+    if status is None:
+        return sa.select(cases).order_by(direction(cases.c.seq))
+    # Given a plain `=`, PostgreSQL walks the primary key, past every case of another status.
+    query = sa.select(cases).where(cases.c.status.in_([status.value] * 2))
+    return query.order_by(direction(cases.c.status), direction(cases.c.seq))
+
+
+def _facts(context: StoreContext, where: Filter) -> dict[str, str]:
+    if where.group and where.storm:
+        raise Invalid("give a group or a storm, not both")
+    facts = {
+        "storm": context.group_key(where.group) if where.group else where.storm,
+        "route": where.route,
+        "model": where.model,
+        "verdict": where.verdict,
+        "reason": where.reason,
+    }
+    return {name: str(value) for name, value in facts.items() if value}
+
+
+def _by_urgency(
+    connection: sa.Connection, query: Any, table: sa.Table, cursor: str | None, limit: int
+) -> Sequence[CaseRow]:
+    if cursor:
+        if not (place := _PLACE.fullmatch(cursor)):
+            raise Invalid(_BAD_CURSOR)
+        query = query.where(after(table, float(place[1]), int(place[2])))
+    ordered = query.order_by(table.c.rank, table.c.seq).limit(limit + 1)
+    return connection.execute(ordered).mappings().all()
+
+
+def _place(row: CaseRow) -> str:
+    return f"{row['rank']!r}_{row['seq']}"

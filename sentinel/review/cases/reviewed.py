@@ -1,0 +1,86 @@
+"""What the labels say of a route: rows to calibrate on, the miss rate and the precision."""
+
+import math
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+
+from sentinel.calibration.rates import Rate, rate_of
+from sentinel.calibration.staleness import DAY
+from sentinel.review.cases import labels
+from sentinel.review.cases.export import record_row
+from sentinel.review.cases.overview import read_overview
+from sentinel.review.store.records import ESCALATION, SPOT_CHECK, decode_record
+from sentinel.review.store.tables import records
+from sentinel.review.store.tally import HOUR
+
+WINDOW = 90 * DAY
+"""How far back calibration looks, unless it is told."""
+RATE_DAYS = 30
+
+_MOST_ROWS = 300_000
+_MOST_RATED = 2_000
+_MOST_BASELINE = 20_000
+_BATCH = 1_000
+
+
+class Rates(msgspec.Struct, frozen=True):
+    """Over the latest labels of requests that the route's present profile, or none, judged."""
+
+    miss_rate: Rate | None = None
+    precision: Rate | None = None
+
+
+def read_rates(connection: sa.Connection, route: str, profile: str | None) -> Rates:
+    def share_wrong(kind: str) -> Rate | None:
+        query = _latest(route, time.time() - RATE_DAYS * DAY, records.c.id).where(
+            records.c.review == kind,
+            records.c.labelled_at.is_not(None),
+            records.c.profile == profile,
+        )
+        given = labels.read_labels(connection, connection.scalars(query.limit(_MOST_RATED)).all())
+        said = [correct for one in given.values() if (correct := labels.correct(one)) is not None]
+        return rate_of(said.count(False), len(said))
+
+    return Rates(share_wrong(SPOT_CHECK), share_wrong(ESCALATION))
+
+
+def read_reviewable(
+    connection: sa.Connection, route: str, since: float, ids: Sequence[str] = ()
+) -> list[dict[str, Any]]:
+    """Every escalation and spot check, reviewed or not, and the route's records with these ids."""
+    query = _latest(route, since, records.c.id).where(records.c.review.is_not(None))
+    wanted = list(dict.fromkeys([*connection.scalars(query.limit(_MOST_ROWS)), *ids]))
+    rows = []
+    for start in range(0, len(wanted), _BATCH):
+        batch = wanted[start : start + _BATCH]
+        given = labels.read_labels(connection, batch)
+        for data in connection.scalars(sa.select(records.c.data).where(records.c.id.in_(batch))):
+            if (record := decode_record(data)).route == route:
+                row = record_row(record, given[record.id])
+                rows.append(row | {"labels": msgspec.to_builtins(row["labels"])})
+    return rows
+
+
+def read_traffic(
+    connection: sa.Connection, route: str, since: float
+) -> tuple[float | None, list[tuple[float, bool]]]:
+    """Scored requests an hour over the last week, and the latest ones' scores and refusals."""
+    hours = min(max(math.ceil((time.time() - since) / HOUR), 1), 7 * 24)
+    week = read_overview(connection, hours, route)
+    scored = week.total.consistent + week.total.inconsistent
+    query = _latest(route, since, records.c.data).limit(_MOST_BASELINE)
+    latest = [
+        (record.base_score, record.refused)
+        for record in map(decode_record, connection.scalars(query))
+        if record.base_score is not None
+    ]
+    return scored / week.daily_cost[0].hours if scored else None, latest
+
+
+def _latest(route: str, since: float, column: sa.Column[Any]) -> sa.Select[Any]:
+    mine = sa.select(column).where(records.c.route == route, records.c.created_at >= since)
+    return mine.order_by(records.c.created_at.desc())

@@ -1,1 +1,0 @@
-"""Alembic's scripts, run by `sentinel.review.schema`. A released one is never edited."""

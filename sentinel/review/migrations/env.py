@@ -1,8 +1,0 @@
-"""Runs the migrations inside the transaction, and under the lock, that `schema.migrate` holds."""
-
-from alembic import context
-
-from sentinel.review.schema import VERSION_TABLE
-
-context.configure(connection=context.config.attributes["connection"], version_table=VERSION_TABLE)
-context.run_migrations()

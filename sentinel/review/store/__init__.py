@@ -1,0 +1,8 @@
+"""The database, and what every part of the review writes through.
+
+tables, migrations/, schema    what is stored, and how an older database is brought up to date
+connections, database          SQLite or PostgreSQL; threads, time limits, and whether it is up
+direct                         the database as a command uses it, beside the replicas
+records, tally, storms         each request's record, the hourly counts, the sums of open cases
+redaction, search              applied to all text on its way in
+"""

@@ -1,0 +1,140 @@
+"""Runs transactions off the event loop, within a time limit, and knows when the database is down.
+
+Writes, the poll and reads have separate threads, so a slow search never delays a client.
+"""
+
+import asyncio
+import os
+import socket
+import sqlite3
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, Literal, TypeVar
+
+import sqlalchemy as sa
+import structlog
+
+from sentinel.review.errors import StoreUnavailable
+from sentinel.review.store.connections import cause, transaction
+
+log = structlog.get_logger()
+
+T = TypeVar("T")
+Work = Callable[[sa.Connection], T]
+ThreadPoolName = Literal["write", "watch", "read"]
+
+TIMEOUT = 4.0
+READ_TIMEOUT = 15.0
+
+
+class _Job:
+    """One transaction, which another thread can break off."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._driver: Any = None
+        self.aborted = False
+
+    def attach(self, driver: Any) -> None:
+        with self._lock:
+            self._driver = driver
+
+    def check(self) -> None:
+        if self.aborted:
+            raise TimeoutError
+
+    def abort(self) -> None:
+        with self._lock, suppress(Exception):  # The connection may have closed by itself.
+            self.aborted = True
+            if isinstance(self._driver, sqlite3.Connection):
+                self._driver.interrupt()
+            elif self._driver is not None:
+                # A cancel request needs a server that answers; this does not.
+                with socket.socket(fileno=os.dup(self._driver.fileno())) as line:
+                    line.shutdown(socket.SHUT_RDWR)
+
+
+class Database:
+    def __init__(self, engine: sa.Engine) -> None:
+        self.engine = engine
+        self.errors = 0
+        self.fault: str | None = None
+        """Why the database is down; None while it is up. Only `recovered` clears it."""
+        sizes: dict[ThreadPoolName, int] = {
+            "write": 1 if engine.dialect.name == "sqlite" else 3,
+            "watch": 2,
+            "read": 3,
+        }
+        self._pools = {
+            pool: ThreadPoolExecutor(size, f"store-{pool}") for pool, size in sizes.items()
+        }
+        self._jobs: set[_Job] = set()
+
+    async def write(self, work: Work[T]) -> T:
+        return await self._run("write", work, TIMEOUT)
+
+    async def watch(self, work: Work[T]) -> T:
+        """A quick read on which a client waits."""
+        return await self._run("watch", work, TIMEOUT)
+
+    async def read(self, work: Work[T]) -> T:
+        return await self._run("read", work, READ_TIMEOUT)
+
+    def require_up(self) -> None:
+        if self.fault is not None:
+            raise StoreUnavailable(f"the database is unavailable: {self.fault}")
+
+    def recovered(self) -> None:
+        if self.fault is not None:
+            self.fault = None
+            log.info("database_up")
+
+    async def close(self) -> None:
+        for job in list(self._jobs):
+            job.abort()
+        for pool in self._pools.values():
+            await asyncio.to_thread(pool.shutdown, cancel_futures=True)
+        await asyncio.to_thread(self.engine.dispose)
+
+    async def _run(self, pool: ThreadPoolName, work: Work[T], timeout: float) -> T:
+        job = _Job()
+        try:
+            queued = self._pools[pool].submit(self._transact, job, work, pool == "write", timeout)
+        except RuntimeError:
+            raise StoreUnavailable("the store is closed") from None
+        self._jobs.add(job)
+        queued.add_done_callback(lambda _: self._jobs.discard(job))
+        try:
+            async with asyncio.timeout(timeout):
+                return await asyncio.wrap_future(queued)
+        except asyncio.CancelledError:
+            # Nobody waits for it now, but it must still not hold its thread for ever.
+            asyncio.get_running_loop().call_later(timeout, job.abort)
+            raise
+        except TimeoutError:
+            job.abort()
+            why, down = f"no answer within {timeout:g} s", pool != "read"
+        except sa.exc.SQLAlchemyError as error:
+            refused = isinstance(error, sa.exc.IntegrityError | sa.exc.DataError)
+            why, down = cause(error), pool != "read" and not refused
+        self.errors += 1
+        if self.fault is None:
+            log.error("database_down" if down else "database_error", cause=why)
+        if down:
+            self.fault = why
+        # Raised out here so that the driver's error, which may quote a prompt, is not chained.
+        raise StoreUnavailable(f"the database is unavailable: {why}")
+
+    def _transact(self, job: _Job, work: Work[T], write: bool, timeout: float) -> T:
+        job.check()
+        with self.engine.connect() as connection:
+            job.attach(connection.connection.dbapi_connection)
+            try:
+                with transaction(connection, write=write, timeout=timeout):
+                    result = work(connection)
+                    job.check()  # Its caller was told that it failed, so it must not commit.
+                    return result
+            finally:
+                job.attach(None)

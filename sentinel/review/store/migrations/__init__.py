@@ -1,0 +1,1 @@
+"""Alembic's scripts, run by `sentinel.review.store.schema`. A released one is never edited."""
