@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from sentinel.audit.numerals import numerals, plain, readings
 from sentinel.audit.suite import Row
+from sentinel.text.numerals import numerals, plain, readings
 
 _MARKS = {"point": ".", "comma": ","}
 DecimalMark = Annotated[

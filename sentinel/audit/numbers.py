@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
-from sentinel.audit.numerals import Numeral, numerals, plain
 from sentinel.domain.answer import Answer
 from sentinel.scoring.decisions.documents import Document, read_document
+from sentinel.text.numerals import Numeral, numerals, plain
 
 _MAX_CHARS, _MAX_FIELDS = 4000, 20
 _NAMES = "answer|result|estimate|rating|score|label"

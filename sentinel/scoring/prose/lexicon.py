@@ -85,22 +85,6 @@ MONTHS = {
     for form in (name, name[:3], name[:4] if name == "september" else name)
 }
 
-_SMALL = """
-    zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-    sixteen seventeen eighteen nineteen
-"""
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_ORDINALS = """
-    first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth
-    fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth
-"""
-NUMBERS = (
-    {word: number for number, word in enumerate(_SMALL.split())}
-    | {word: 10 * number for number, word in enumerate(_TENS.split(), 2)}
-    | {word: number for number, word in enumerate(_ORDINALS.split(), 1)}
-)
-SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
-
 _COMMON = files("sentinel.scoring").joinpath("data/common_words.txt").read_text("utf-8").split()
 RARITY = {
     stem: math.log(1 + rank / 50) / math.log(1 + 2 * len(_COMMON) / 50)

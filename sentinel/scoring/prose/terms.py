@@ -11,6 +11,7 @@ from msgspec import Struct
 from Stemmer import Stemmer
 
 from sentinel.scoring.prose import lexicon
+from sentinel.text.numerals import NUMBERS, SCALES
 
 
 class Kind(StrEnum):
@@ -38,8 +39,8 @@ class Term(Struct, frozen=True, gc=False):
 
 
 _MONTH = "|".join(sorted(map(str.title, lexicon.MONTHS), key=len, reverse=True))
-_NUMBER_WORD = "|".join(sorted(lexicon.NUMBERS, key=len, reverse=True))
-_SCALE = "|".join(lexicon.SCALES)
+_NUMBER_WORD = "|".join(sorted(NUMBERS, key=len, reverse=True))
+_SCALE = "|".join(SCALES)
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
 # Every repeat is bounded or possessive, so that a hostile answer cannot make the scan quadratic.
 _TOKEN = regex.compile(
@@ -185,13 +186,13 @@ def _literal(token: str, group: str | None) -> list[_Piece]:
         return [(f"month {month}", Kind.MONTH), (f"day {day}", Kind.DAY), (str(year), Kind.YEAR)]
     if group == "spelled":
         words = regex.split("[ -]", token.casefold())
-        value = sum(lexicon.NUMBERS.get(word, 0) for word in words)
+        value = sum(NUMBERS.get(word, 0) for word in words)
         # "One of the first" counts nothing, so these match a digit but never conflict with one.
         kind = Kind.WORD if words in (["one"], ["first"], ["second"]) else Kind.NUMBER
-        return [(str(value * lexicon.SCALES.get(words[-1], 1)), kind)]
+        return [(str(value * SCALES.get(words[-1], 1)), kind)]
     digits, _, scale = token.partition(" ")
     digits = digits.rstrip("stndrh").replace("−", "-")
-    number = Decimal(digits.replace(",", "")) * lexicon.SCALES.get(scale, 1)
+    number = Decimal(digits.replace(",", "")) * SCALES.get(scale, 1)
     key = digits if len(digits) > 27 else f"{number.normalize():f}"
     is_year = len(digits) == 4 and not scale and digits.isdigit() and 1000 <= number <= 2100
     return [(key, Kind.YEAR if is_year else Kind.NUMBER)]

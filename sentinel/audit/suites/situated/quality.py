@@ -8,12 +8,12 @@ from decimal import Decimal
 
 from sentinel.audit.cells import cell_numbers, is_number
 from sentinel.audit.numbers import number
-from sentinel.audit.numerals import numerals, plain
 from sentinel.audit.reading import choice
 from sentinel.audit.suite import Row
 from sentinel.audit.trial import Trial
 from sentinel.domain.answer import Answer
 from sentinel.scoring.prose.terms import read_terms
+from sentinel.text.numerals import numerals, plain
 
 _NUMBER = re.compile(r"[-−+]?[$€£]?(?:\d{1,3}(?:,\d{3})+|\d+|(?=\.\d))(?:\.\d+)?%?")
 _YES_OR_NO = {"yes": ("yes", "true"), "no": ("no", "false")}

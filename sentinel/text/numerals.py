@@ -5,7 +5,21 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sentinel.scoring.prose.lexicon import NUMBERS, SCALES
+_SMALL = """
+    zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+    sixteen seventeen eighteen nineteen
+"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_ORDINALS = """
+    first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth
+    fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth
+"""
+NUMBERS = (
+    {word: number for number, word in enumerate(_SMALL.split())}
+    | {word: 10 * number for number, word in enumerate(_TENS.split(), 2)}
+    | {word: number for number, word in enumerate(_ORDINALS.split(), 1)}
+)
+SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 
 _CARDINALS = {w: n for w, n in NUMBERS.items() if not w.endswith(("st", "nd", "rd", "th"))}
 _SHORT_SCALES = {"k": 10**3, "m": 10**6, "mn": 10**6, "b": 10**9, "bn": 10**9}

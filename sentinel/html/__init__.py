@@ -1,0 +1,1 @@
+"""What the console and the reports share: template set-up and charts."""
