@@ -1,4 +1,7 @@
-"""The `sentinel` command: one module a command, and the only place where layers are wired."""
+"""The `sentinel` command: flags in, exit status out, and one module a command.
+
+A command imports its work only when it runs, so that `--help` is quick.
+"""
 
 import sys
 from typing import Annotated

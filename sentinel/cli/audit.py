@@ -1,6 +1,5 @@
-"""`sentinel audit`. The other modules are slow to import, and `--help` does not need them."""
+"""`sentinel audit`."""
 
-import traceback
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -80,8 +79,8 @@ def audit(
     Writes report.json and report.html. Run the same command again to resume: no answer in the
     folder is paid for twice. The exit status is 1 if a --fail-if rule holds, and 2 on an error.
     """
-    from sentinel.app.audit import catalogue, running
-    from sentinel.app.audit.job import AuditFlags, prepare
+    from sentinel.app.audit.job import AuditFlags
+    from sentinel.app.audit.running import run_command
 
     if temperature is not None and not 0 <= temperature <= 2:
         raise SentinelError("--temperature: should be from 0 to 2")
@@ -103,17 +102,4 @@ def audit(
         config=config,
         route=route,
     )
-    try:
-        if name is None:
-            return catalogue.print_list()
-        suite = catalogue.find(name)
-        if describe:
-            return catalogue.print_description(suite)
-        job = prepare(suite, given)
-        status = running.dry_run(job, fresh) if dry_run else running.run(job, fresh)
-    except SentinelError:
-        raise
-    except Exception:  # Python's own status for a crash is 1, which here means a tripped gate
-        traceback.print_exc()
-        status = 2
-    raise typer.Exit(status)
+    raise typer.Exit(run_command(name, given, describe=describe, dry=dry_run, fresh=fresh))

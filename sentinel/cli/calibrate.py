@@ -3,19 +3,13 @@
 import math
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
-import uvloop
 
 from sentinel.cli import flags
-from sentinel.cli.export import open_output, read_time
 from sentinel.cli.flags import setting
-from sentinel.cli.profiles import operator
 from sentinel.domain.errors import SentinelError
-
-if TYPE_CHECKING:
-    from sentinel.domain.profile import Profile
 
 
 def calibrate(
@@ -66,22 +60,26 @@ def calibrate(
     The exit status is 1 if the goal was not met. The profile then states what can be
     promised instead, and is not activated.
     """
-    # Slow to import, and `--help` does not need them.
-    from sentinel.calibration import calibrate as fitting
-    from sentinel.calibration.profiles import write_profile
-    from sentinel.calibration.report import profile_report
-    from sentinel.calibration.rows import join, of_route, read_examples
-    from sentinel.files.sheets import column_name, is_sheet
-    from sentinel.offline import labels as sources
-    from sentinel.review.cases import profiles
+    from sentinel.calibration.calibrate import CalibrationOptions
+    from sentinel.offline import calibrate as work
     from sentinel.review.store.direct import Store
     from sentinel.settings import load_settings
 
     settings = load_settings({"data_dir": data_dir, "database_url": database_url}, config)
-    policy, store = settings.route(route), Store(settings.data_dir, settings.database)
-    output = output or Path("profile.json")
+    policy, output = settings.route(route), output or Path("profile.json")
     _check_flags(file, labels, output, target_risk, reviews_per_hour, requests_per_hour)
-    options = fitting.CalibrationOptions(
+    job = work.CalibrationJob(
+        route=policy,
+        models=settings.models,
+        store=Store(settings.data_dir, settings.database),
+        file=file,
+        labels=labels,
+        rating=rating,
+        samples=samples,
+        since=flags.read_time(since),
+        needs_labels=bool(target_risk or reviews_per_hour),
+    )
+    goal = CalibrationOptions(
         target_risk=_read_risk(target_risk or "0.05"),
         reviews_per_hour=reviews_per_hour,
         requests_per_hour=requests_per_hour,
@@ -92,55 +90,7 @@ def calibrate(
         spot_check_rate=policy.spot_check_rate,
         now=time.time(),
     )
-    if (rated := labels or file) and is_sheet(rated):
-        rating = column_name(rating)
-    given, lines = list(sources.read_file(labels, rating)) if labels else [], []
-    if file:
-        rows = sources.read_file(file, rating)
-        lines = uvloop.run(sources.scored(rows, samples, policy.criteria, settings.models))
-    stored = not any(sources.has_scores(line.row) for line in lines)
-    if stored:
-        if lines and not store.exists:
-            raise SentinelError(
-                f"{file} has neither `choices` nor `score`, and there is no store to look its ids "
-                "up in; give --data-dir, or the answers as FILE and this file as --labels"
-            )
-        lines, options = sources.from_store(
-            store, options, read_time(since), given or lines, rating
-        )
-    elif since:
-        raise SentinelError("--since is for the store's labels; a file is used whole")
-    elif given:
-        lines = join(lines, given, str(file), rating)
-
-    lines = of_route(lines, route)
-    examples, notes = read_examples(lines, options.threshold, policy.min_agreement, rating)
-    if (target_risk or reviews_per_hour) and all(one.correct is None for one in examples):
-        raise SentinelError("no row has a `correct` label, so no risk can be stated")
-    drawn = {example.scorer.rpartition("/")[2] for example in examples if example.scorer}
-    if drawn - {str(policy.samples)}:
-        notes.append(
-            f"The route compares {policy.samples} answers, and not all these rows do, so their "
-            "scores may differ from its own. --samples reads as many of a file's choices."
-        )
-    profile = fitting.calibrate(examples, options, notes)
-
-    report = output.with_suffix(".html")
-    for path, content in ((output, write_profile(profile)), (report, profile_report(profile))):
-        with open_output(path) as out:
-            out.write(content.decode())
-    met = profile.promise is None or profile.promise.met
-    _print_summary(profile)
-    print(f"\nWrote the profile {profile.id} to {output}, and its report to {report}.")
-    if activate and met:
-        store.change(lambda change: profiles.activate(change, profile, operator()))
-        print(f"It is now active on the route {route}. To undo: sentinel profiles rollback")
-    else:
-        if stored:
-            store.change(lambda change: profiles.save(change, profile))
-        hint = f" To use this: sentinel profiles activate {output}" if met else ""
-        print(f"The active profile is unchanged.{hint}")
-    raise typer.Exit(0 if met else 1)
+    raise typer.Exit(0 if work.run(job, goal, output, activate) else 1)
 
 
 def _check_flags(
@@ -172,25 +122,3 @@ def _read_risk(text: str) -> float:
     if not 1e-6 <= share < 1:
         raise SentinelError("--target-risk: should be between 0 and 1, such as 0.05 or 5%")
     return share
-
-
-def _print_summary(profile: "Profile") -> None:
-    from sentinel.calibration import wording
-    from sentinel.calibration.findings import findings_of
-
-    found = findings_of(profile)
-    if why := wording.shortfall(profile):
-        print(f"{why}\nWhat these labels do prove:")
-    print(wording.headline(profile), end="\n\n")
-    for name, text in wording.facts(profile):
-        print(f"  {name:<14}{text}")
-    for title, measures in (("AUROC", found.auroc), ("Spearman with the ratings", found.spearman)):
-        if measures:
-            print(f"\n  {title} (95% interval)")
-        for one in measures:
-            value = one.value
-            print(
-                f"  {one.signal:<20}{value.estimate:5.2f}  ({value.lower:.2f} to {value.upper:.2f})"
-            )
-    for note in found.notes:
-        print(f"\nNote: {note}")

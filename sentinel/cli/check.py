@@ -37,7 +37,6 @@ def check(
 
     Exits with 0 when all is usable, 1 when an upstream fails, and 2 for bad settings.
     """
-    # Slow to import, and `--help` does not need them.
     from sentinel.app.check.probing import ProbeOptions, probe_routes
     from sentinel.app.check.routes import describe_routes
     from sentinel.app.reload import load_serving_settings

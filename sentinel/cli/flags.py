@@ -4,10 +4,13 @@ A flag that stands for a setting is text here. The settings parse it, so that a 
 same one-line error from a flag, a variable or the file.
 """
 
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from sentinel.domain.errors import SentinelError
 
 
 def setting(metavar: str, text: str) -> Any:
@@ -21,3 +24,13 @@ DataDir = Annotated[
 ]
 DatabaseUrl = Annotated[str | None, setting("URL", "postgresql://..., in place of SQLite.")]
 Threshold = Annotated[str | None, setting("X", "A score under this is inconsistent.")]
+
+
+def read_time(text: str | None) -> float | None:
+    if text is None:
+        return None
+    try:
+        time = datetime.fromisoformat(text)
+    except ValueError:
+        raise SentinelError("--since: should be like 2026-01-31 or 2026-01-31T14:00") from None
+    return time.replace(tzinfo=time.tzinfo or UTC).timestamp()

@@ -7,8 +7,7 @@ import typer
 import uvloop
 
 from sentinel.cli import flags
-from sentinel.cli.export import open_output
-from sentinel.domain.errors import SentinelError
+from sentinel.files.output import make_folder
 
 
 def replay(
@@ -45,33 +44,16 @@ def replay(
     The key is the route's `api_key`, or else OPENAI_API_KEY. The exit status is 1 if too many
     right answers changed, and 2 if a case could not be replayed.
     """
-    # Slow to import, and `--help` does not need them.
-    import msgspec
-
-    from sentinel.calibration import canary, report, wording
-    from sentinel.offline.replay import read_canaries, replay_all, target_of
+    from sentinel.offline import replay as work
     from sentinel.settings import load_settings
 
     given = {"data_dir": data_dir, "database_url": database_url, "upstream": upstream}
     settings = load_settings(given, config)
-    policy = settings.route(route)
-    target = target_of(policy, load_settings({}, config).route(route), upstream)
-    canaries, skipped = read_canaries(file, settings, route, limit)
-    try:
-        output.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise SentinelError(f"--output: cannot make {output}: {error.strerror}") from None
-    cases = uvloop.run(replay_all(canaries, target, model, samples, policy, settings))
-
-    result = canary.summarise(model, cases, skipped, max_regressed)
-    page = report.render("replay.html", replay=result, meanings=canary.MEANINGS)
-    for name, content in (("json", msgspec.json.encode(result) + b"\n"), ("html", page)):
-        with open_output(output / f"report.{name}") as out:
-            out.write(content.decode())
-    print(wording.replay_headline(result), end="\n\n")
-    for outcome, count in result.counts.items():
-        print(f"  {outcome:<12}{count:>5}  {canary.MEANINGS[outcome]}")
-    if problem := next((case.problem for case in cases if case.problem), None):
-        print(f"\nThe first failure: {problem}")
-    print(f"\nWrote {output / 'report.html'} and report.json.")
-    raise typer.Exit(0 if result.passed else 1 if result.regressed_share > max_regressed else 2)
+    policy, reply_bytes = settings.route(route), settings.limits.max_reply_bytes
+    target = work.target_of(policy, load_settings({}, config).route(route), upstream)
+    canaries, skipped = work.read_canaries(file, settings.data_dir, settings.database, route, limit)
+    make_folder(output)
+    cases = uvloop.run(
+        work.replay_all(canaries, target, model, samples, policy, settings.models, reply_bytes)
+    )
+    raise typer.Exit(work.publish(model, cases, skipped, max_regressed, output))

@@ -41,6 +41,6 @@ def serve(
     """Run the proxy in front of an LLM."""
     given = {name: value for name, value in locals().items() if name != "config"}
 
-    from sentinel.app.service import run_service  # slow to import, and `--help` does not need it
+    from sentinel.app.service import run_service
 
     uvloop.run(run_service(given, config))

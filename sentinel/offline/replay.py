@@ -10,16 +10,25 @@ import msgspec
 from msgspec.structs import replace
 from multidict import CIMultiDict
 
-from sentinel.calibration.canary import Replayed, ReplayOutcome, accepted_answer, outcome_of
+from sentinel.calibration import report, wording
+from sentinel.calibration.canary import (
+    MEANINGS,
+    Replayed,
+    ReplayOutcome,
+    accepted_answer,
+    outcome_of,
+    summarise,
+)
 from sentinel.calibration.rows import RATING, InputLine
 from sentinel.domain.answer import Answer
 from sentinel.domain.errors import SentinelError
+from sentinel.files.output import write_file
+from sentinel.models import ModelOptions
 from sentinel.offline.labels import read_file
 from sentinel.offline.recorded import Recording, read_recording
 from sentinel.offline.scoring import Judge, judging
 from sentinel.policy.route import Endpoint, Route
 from sentinel.review.cases import export
-from sentinel.settings import Settings
 from sentinel.upstream.caching import own_body
 from sentinel.upstream.call import Call, Received, read_primary
 from sentinel.upstream.client import TRANSPORT_ERRORS, TooLarge, UpstreamClient, describe, read_all
@@ -57,12 +66,12 @@ def target_of(route: Route, configured: Route, upstream: str | None) -> Target:
 
 
 def read_canaries(
-    file: Path | None, settings: Settings, route: str, limit: int
+    file: Path | None, data_dir: Path, database_url: str | None, route: str, limit: int
 ) -> tuple[list[Canary], int]:
     """The last so many, and how many rows could not be used."""
     canaries: deque[Canary] = deque(maxlen=limit)
     skipped = 0
-    for line in read_file(file, RATING) if file else _stored(settings, route):
+    for line in read_file(file, RATING) if file else _stored(data_dir, database_url, route):
         try:
             recording = read_recording(line.row, None)
         except WireError as error:
@@ -81,9 +90,9 @@ def read_canaries(
     return list(canaries), skipped
 
 
-def _stored(settings: Settings, route: str) -> Iterator[InputLine]:
+def _stored(data_dir: Path, database_url: str | None, route: str) -> Iterator[InputLine]:
     which = export.Selection(route=route, labelled=True)
-    for row in export.read_rows(settings.data_dir, settings.database, which):
+    for row in export.read_rows(data_dir, database_url, which):
         choices = [chat.write_choice(answer, i) for i, answer in enumerate(row["choices"])]
         yield InputLine(
             f"case {row['id']}", msgspec.json.decode(encode(row | {"choices": choices}))
@@ -96,9 +105,10 @@ async def replay_all(
     model: str,
     samples: int,
     route: Route,
-    settings: Settings,
+    models: ModelOptions,
+    limit: int,
 ) -> list[Replayed]:
-    slots, limit = asyncio.Semaphore(_AT_ONCE), settings.limits.max_reply_bytes
+    slots = asyncio.Semaphore(_AT_ONCE)
 
     async def ask(canary: Canary) -> Answer | str:
         # The client's own temperature: the question is what production would now say.
@@ -106,7 +116,7 @@ async def replay_all(
         async with slots:
             return await _ask(client, Call(chat, target, body, 0), limit)
 
-    async with UpstreamClient() as client, judging(settings.models) as judge:
+    async with UpstreamClient() as client, judging(models) as judge:
         asked = (asyncio.gather(*(ask(canary) for _ in range(samples))) for canary in canaries)
         replies = await asyncio.gather(*asked)
         return [await _compare(judge, route, *pair) for pair in zip(canaries, replies, strict=True)]
@@ -161,3 +171,20 @@ async def _compare(
         now=tuple(map(export.said, answers)),
         problem=problem,
     )
+
+
+def publish(
+    model: str, cases: Sequence[Replayed], skipped: int, max_regressed: float, output: Path
+) -> int:
+    """Write and print the report, and return the exit status."""
+    result = summarise(model, cases, skipped, max_regressed)
+    page = report.render("replay.html", replay=result, meanings=MEANINGS)
+    write_file(output / "report.json", [msgspec.json.encode(result), b"\n"])
+    write_file(output / "report.html", [page])
+    print(wording.replay_headline(result), end="\n\n")
+    for outcome, count in result.counts.items():
+        print(f"  {outcome:<12}{count:>5}  {MEANINGS[outcome]}")
+    if problem := next((case.problem for case in cases if case.problem), None):
+        print(f"\nThe first failure: {problem}")
+    print(f"\nWrote {output / 'report.html'} and report.json.")
+    return 0 if result.passed else 1 if result.regressed_share > max_regressed else 2

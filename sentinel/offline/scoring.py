@@ -1,22 +1,31 @@
-"""What the commands that work on files share: a scorer, and reading and writing profiles."""
+"""The work of `sentinel score`, and the scorer that the other commands on files share."""
 
+import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 from msgspec import structs
 
-from sentinel.calibration.profiles import BadProfile, read_profile
+from sentinel.calibration.profiles import BadProfile, identified, read_profile
+from sentinel.calibration.staleness import fits_scorer, versioned
 from sentinel.domain.errors import SentinelError
-from sentinel.domain.profile import Profile
+from sentinel.domain.profile import FittedFor, Profile
 from sentinel.domain.verdict import Criteria
 from sentinel.engine.check import Result, check
+from sentinel.engine.provenance import scorer_id
+from sentinel.files.lines import read_lines
 from sentinel.models import ModelOptions, ScorerProcess
-from sentinel.offline.recorded import RecordedSource, Recording
+from sentinel.offline.recorded import RecordedSource, Recording, read_recording, write_result
 from sentinel.telemetry.logs import json_logs
+from sentinel.wire.document import WireError, encode
 
 # No client is waiting, so only a scorer that has hung should time out.
 _TIMEOUT = 120.0
+_STALE = (
+    "sentinel: the profile is stale: it was fitted for the scorer {}, and this is {} "
+    "(its version, a digest of its models and `fields`, and the number of answers)"
+)
 
 
 class Judge:
@@ -56,3 +65,42 @@ def load_profile(path: Path) -> Profile:
         raise SentinelError(f"{path}: {error.strerror}") from None
     except BadProfile as error:
         raise SentinelError(f"{path}: {error}") from None
+
+
+def judging_profile(path: Path, threshold: float | None) -> Profile:
+    profile = load_profile(path)
+    if threshold is not None:
+        # With another threshold it is another profile, which promises nothing.
+        return identified(structs.replace(profile, threshold=threshold, promise=None))
+    if profile.promise and not profile.promise.met:
+        print(f"sentinel: {path} did not meet the goal that it was fitted for", file=sys.stderr)
+    return profile
+
+
+async def score_file(
+    file: Path,
+    samples: int | None,
+    criteria: Criteria,
+    models: ModelOptions,
+    profile: Profile | None,
+) -> int:
+    """Print each row's result as it is read, and return how many rows were bad."""
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    bad_lines, known = 0, profile.fitted_for if profile else FittedFor()
+    async with judging(models) as judge:
+        for number, row in read_lines(file, "Scoring"):
+            try:
+                if isinstance(row, WireError):
+                    raise row
+                recording = read_recording(row, samples)
+            except WireError as error:
+                bad_lines += 1
+                print(f"sentinel: {file}, line {number}: {error}", file=sys.stderr)
+                continue
+            drawn = structs.replace(criteria, samples=len(recording.answers))
+            if not fits_scorer(known, scorer := scorer_id(models, drawn)):
+                print(_STALE.format(versioned(known.scorers[0]), scorer), file=sys.stderr)
+                known = FittedFor()
+            result = await judge(recording, criteria, profile)
+            print(encode(write_result(recording, result)).decode(), flush=True)
+    return bad_lines

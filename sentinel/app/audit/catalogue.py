@@ -4,12 +4,16 @@ import difflib
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
 from rich.console import Console
 
+from sentinel.audit.custom import Definition, suite_of
 from sentinel.audit.output.terminal import grid, plain
 from sentinel.audit.suite import Suite
 from sentinel.audit.suites import NAMES, suite_named
 from sentinel.domain.errors import SentinelError
+from sentinel.settings import describe_error
+from sentinel.settings.file import read_settings_file
 
 
 def find(name: str) -> Suite[Any]:
@@ -17,11 +21,19 @@ def find(name: str) -> Suite[Any]:
         return suite_named(name)
     path = Path(name).expanduser()
     if path.suffix.lower() in (".yaml", ".yml") or path.is_file():
-        from sentinel.app.audit.definition import load_suite
-
         return load_suite(path)
     nearest = difflib.get_close_matches(name, NAMES, 1, 0)[0]
     raise SentinelError(f"no audit is named {name}; the nearest is {nearest}")
+
+
+def load_suite(path: Path) -> Suite[Any]:
+    """A user's YAML file, as a suite."""
+    try:
+        definition = Definition.model_validate(read_settings_file(path))
+    except ValidationError as error:
+        problem = describe_error(error, Definition).replace(".[key]", "")
+        raise SentinelError(f"{path}: {problem}") from None
+    return suite_of(definition, path)
 
 
 def print_list() -> None:

@@ -1,8 +1,7 @@
 """Make a finished run's report, and write it out in each form."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Literal
 
 import msgspec
@@ -18,8 +17,8 @@ from sentinel.audit.output.gauges import gauges
 from sentinel.audit.output.html import html_report
 from sentinel.audit.report import ModelRun, Report
 from sentinel.audit.results import Results
-from sentinel.cli.export import open_output
 from sentinel.domain.errors import SentinelError
+from sentinel.files.output import write_file
 
 _READABLE_BY_ALL = 0o644
 
@@ -51,13 +50,13 @@ def publish(
     )
     folder, observations = job.folder, results.observations  # an observation's id is its place
     lines = (msgspec.json.encode(transcript(journal, one)) + b"\n" for one in observations)
-    _write(folder / "transcripts.jsonl", lines)
+    write_file(folder / "transcripts.jsonl", lines)
     for attachment in found.attachments:
-        _write(folder / attachment.name, [attachment.content])
+        write_file(folder / attachment.name, [attachment.content])
     page = html_report(report, lambda id_: transcript(journal, observations[id_]))
-    _write(folder / "report.html", [page])
-    _write(folder / "report.json", [msgspec.json.format(msgspec.json.encode(report)), b"\n"])
-    _write(folder / "metrics.prom", [gauges(report)])
+    write_file(folder / "report.html", [page])
+    write_file(folder / "report.json", [msgspec.json.format(msgspec.json.encode(report)), b"\n"])
+    write_file(folder / "metrics.prom", [gauges(report)])
     # It holds no prompt, and a collector reads it.
     (folder / "metrics.prom").chmod(_READABLE_BY_ALL)
     try:
@@ -66,11 +65,6 @@ def publish(
     except SentinelError as error:
         return report, str(error)
     return report, None
-
-
-def _write(path: Path, parts: Iterable[bytes]) -> None:
-    with open_output(path) as out:
-        out.buffer.writelines(parts)
 
 
 def _time(seconds: float) -> str:

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import time
+import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,7 +15,8 @@ import uvloop
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TextColumn
 
-from sentinel.app.audit.job import AuditJob
+from sentinel.app.audit import catalogue
+from sentinel.app.audit.job import AuditFlags, AuditJob, prepare
 from sentinel.app.audit.publishing import publish
 from sentinel.audit.calls.dry_run import DryRun
 from sentinel.audit.calls.journal import FILE, Journal
@@ -30,6 +32,25 @@ from sentinel.upstream.client import UpstreamClient
 _LANDING_SECONDS = 20.0
 _LOG_SECONDS = 30.0
 _PIPE_WIDTH = 140
+
+
+def run_command(
+    name: str | None, flags: AuditFlags, *, describe: bool, dry: bool, fresh: bool
+) -> int:
+    """The exit status of `sentinel audit`."""
+    try:
+        if name is None:
+            catalogue.print_list()
+        elif describe:
+            catalogue.print_description(catalogue.find(name))
+        else:
+            return (dry_run if dry else run)(prepare(catalogue.find(name), flags), fresh)
+    except SentinelError:
+        raise
+    except Exception:  # Python's own status for a crash is 1, which here means a tripped gate
+        traceback.print_exc()
+        return 2
+    return 0
 
 
 def dry_run(job: AuditJob, fresh: bool) -> int:

@@ -1,7 +1,7 @@
 """Load a YAML audit from its text, and play it against a scripted model."""
 
 from benchmarks.audit.scripted import Scene, inputs, play
-from sentinel.app.audit.definition import load_suite
+from sentinel.app.audit.catalogue import load_suite
 
 
 def load(folder, text, name="mine.yaml"):
