@@ -6,13 +6,12 @@ They go into a folder named for its version. A file that is there already is nev
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.released import audits
+from tests.released import audits, holds, interface, profiles, rules
 from tests.released.support import HERE
-
-PARTS = {"audits.tar.xz": audits.freeze}
 
 
 def main(checkout="."):
@@ -24,9 +23,17 @@ def main(checkout="."):
     version, source = subprocess.check_output([sys.executable, "-c", ask], text=True).splitlines()
     if Path(source).parent.parent != checkout:
         sys.exit(f"{checkout} is no checkout of Sentinel")
-    (HERE / version).mkdir(exist_ok=True)
-    for name, make in PARTS.items():
-        path = HERE / version / name
+    release = HERE / version
+    release.mkdir(exist_ok=True)
+    parts = {
+        "audits.tar.xz": audits.freeze,
+        "holds.tar.xz": holds.freeze,
+        "interface.txt": interface.freeze,
+        "rules.tar.xz": partial(rules.freeze, release=release),
+        "profiles.tar.xz": profiles.freeze,
+    }
+    for name, make in parts.items():
+        path = release / name
         if path.exists():
             print(f"kept {path}")
             continue

@@ -2,12 +2,28 @@
 
 import io
 import tarfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
+from tests.support.process import Sentinel
+from tests.support.stand_ins import stand_ins
+
 HERE = Path(__file__).resolve().parent
 RELEASES = sorted(HERE.glob("[0-9]*"))
+CENTURY = 36_500
+KEEP_ALL = {"retention_days": CENTURY, "expire_hours": CENTURY * 24}
+
+
+@contextmanager
+def serving(folder, settings, env=None):
+    """`sentinel serve` on `folder / "data"`. Unless `env` is given, its models are stand-ins."""
+    sentinel = Sentinel(folder, settings=settings, env=env or stand_ins())
+    try:
+        yield sentinel
+    finally:
+        sentinel.stop()
 
 
 def pack(folder):
