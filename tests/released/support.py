@@ -50,6 +50,10 @@ def differences(now, then, tolerance=1e-9, at=""):
     elif isinstance(then, list) and isinstance(now, list) and len(now) == len(then):
         pairs = [(a, b, f"{at}[{n}]") for n, (a, b) in enumerate(zip(now, then, strict=True))]
     else:
-        wanted = pytest.approx(then, abs=tolerance, rel=1e-9) if isinstance(then, float) else then
+        wanted = (
+            pytest.approx(then, abs=tolerance, rel=tolerance / 1000)
+            if isinstance(then, float)
+            else then
+        )
         return [] if now == wanted else [f"{at}: was {then!r:.200}, is {now!r:.200}"]
     return [line for a, b, where in pairs for line in differences(a, b, tolerance, where)]

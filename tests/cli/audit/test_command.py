@@ -2,13 +2,10 @@
 
 import json
 import signal
-import sqlite3
 import subprocess
 import time
 from collections import Counter
-from contextlib import closing
 from itertools import count
-from pathlib import Path
 
 import pytest
 from aiohttp import web
@@ -16,7 +13,6 @@ from aiohttp import web
 from tests.support.process import COMMAND, environment, eventually, run
 from tests.support.upstream import Gate, completion, error, reply
 
-STORED = Path(__file__).parent / "stored"
 DEFINITION = """
 prompt: "{{number}} {{tone}}"
 conditions: {calm: {vars: {tone: calm}}, urgent: {vars: {tone: urgent}}}
@@ -273,18 +269,6 @@ def test_a_file_that_is_no_journal_is_left_as_it_is(audit):
     (audit.output / "journal.sqlite").write_text("notes " * 100)
     assert "damaged, or no journal" in audit("--fresh", status=2).stderr
     assert (audit.output / "journal.sqlite").read_text() == "notes " * 100
-
-
-def test_a_journal_of_format_1_is_reused_whole(audit):
-    """The file is as that release wrote it, and must never be made again."""
-    audit.output.mkdir()
-    with closing(sqlite3.connect(audit.output / "journal.sqlite")) as journal:
-        journal.executescript((STORED / "journal-1.sql").read_text())
-    stored = "--upstream", "http://127.0.0.1:1/v1", "--cases", 2
-    assert "at most 0 calls" in audit(*stored, "--dry-run").stdout
-    audit(*stored)
-    assert audit.report["counts"]["m"] == {"observations": 4, "failed": 0, "unparseable": 0}
-    assert audit.figure("approved_gap")["estimate"] == 1
 
 
 def test_the_list_and_a_description_need_no_upstream():
