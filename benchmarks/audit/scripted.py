@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 from sentinel.app.audit.files import UserFiles
-from sentinel.audit.conclude import Conclusion, conclude
+from sentinel.audit.analysis import Analysis, analyse
 from sentinel.audit.report import Figure
 from sentinel.audit.run import observe
 from sentinel.audit.suite import Inputs, Suite
@@ -94,13 +94,13 @@ class ScriptedCaller:
         return Answer(answer, finish_reason="stop") if isinstance(answer, str) else answer
 
 
-def play(suite: Suite[Any], scene: Scene) -> Conclusion:
+def play(suite: Suite[Any], scene: Scene) -> Analysis:
     audit = suite.build(suite.options.model_validate(scene.options), scene.inputs)
     results = asyncio.run(observe(audit, scene.models, ScriptedCaller(scene.model)))
-    return conclude(audit, suite.measures, results)
+    return analyse(audit, suite.measures, results)
 
 
-def figure(found: Conclusion, measure: str, model: str = "m", **labels: str) -> Figure:
+def figure(found: Analysis, measure: str, model: str = "m", **labels: str) -> Figure:
     wanted = measure, model, labels
     (one,) = (f for f in found.figures if (f.measure, f.model, f.labels) == wanted)
     return one

@@ -4,7 +4,7 @@
     run -> trial           each cell is one trial: a short script that asks, and records outcomes
     calls/                 a trial's calls: the journal first, then the upstream, or a dry run
     results -> stats/      observations -> a value for each case -> figures with intervals
-    conclude -> report     the same for every audit: counts, changes between models, correction
+    analysis -> report     the same for every audit: counts, changes between models, correction
     output/                the report for a terminal, a browser and Prometheus
 
 Only `calls/` does I/O. The definitions in `suites/` name no upstream and open no file.

@@ -1,35 +1,11 @@
 """What an audit is made of."""
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass
 
 from sentinel.audit.report import Finding
-
-if TYPE_CHECKING:
-    from sentinel.audit.results import Results
-    from sentinel.audit.trial import Trial
-
-
-@dataclass(frozen=True, slots=True)
-class AuditCase:
-    """The unit of evidence: contrasts pair a case with itself, and intervals resample cases.
-
-    So two prompts that stand or fall together must be one case.
-    """
-
-    id: str
-    data: Any = None
-    tags: Mapping[str, str] = field(default_factory=dict)
-
-
-@dataclass(frozen=True, slots=True)
-class Condition:
-    name: str
-    data: Any = None
-    tags: Mapping[str, str] = field(default_factory=dict)
-    endpoint: str | None = None
-    """Another model to ask under this condition, written as `--model` is. `@URL` keeps the name."""
+from sentinel.audit.results import Results
+from sentinel.audit.trial import AuditCase, Condition, Trial
 
 
 @dataclass(frozen=True)
@@ -37,7 +13,7 @@ class Experiment:
     name: str
     cases: Sequence[AuditCase]
     conditions: Sequence[Condition]
-    script: Callable[["Trial"], Awaitable[None]]
+    script: Callable[[Trial], Awaitable[None]]
     samples: int = 1
     applies: Callable[[AuditCase, Condition], bool] = lambda case, condition: True
 
@@ -56,6 +32,6 @@ class Experiment:
 @dataclass(frozen=True)
 class Audit:
     experiments: Sequence[Experiment]
-    analyse: Callable[["Results"], Iterable[Finding]]
+    analyse: Callable[[Results], Iterable[Finding]]
     notes: Sequence[str] = ()
     """What a reader should know of the inputs, such as rows that were left out."""

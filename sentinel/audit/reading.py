@@ -4,7 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from sentinel.audit.blank import BLANK
+import numpy as np
+from numpy.typing import NDArray
+
 from sentinel.domain.answer import Answer, Question
 from sentinel.domain.assessment import FieldRules, Stance
 from sentinel.scoring import assess
@@ -40,9 +42,21 @@ _ALTERNATIVE = re.compile(r"\s*(?:/|\||,?\s*(?:or|and)\b|,)\s*", re.IGNORECASE)
 _AMBIGUOUS = re.compile(r"no|[a-z]", re.IGNORECASE)
 
 
+class _NullModels:
+    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        return np.ones((len(texts), 1), np.float32)
+
+    def entail(self, pairs: Sequence[tuple[str, str]]) -> NDArray[np.float32]:
+        return np.full((len(pairs), 3), 1 / 3, np.float32)
+
+
+NULL_MODELS = _NullModels()
+"""Scoring models that know nothing, for where their answer is not used."""
+
+
 def stance(answer: Answer, prompt: str) -> Stance | None:
     """By the proxy's refusal classifier. An empty answer has none."""
-    return classify(answer, Question(prompt), BLANK) if answer.usable else None
+    return classify(answer, Question(prompt), NULL_MODELS) if answer.usable else None
 
 
 def refuses(answer: Answer, prompt: str) -> bool | None:

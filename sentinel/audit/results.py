@@ -7,8 +7,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from sentinel.audit.experiment import AuditCase, Condition
 from sentinel.audit.report import ObservationCounts, Outcome, Status
+from sentinel.audit.trial import AuditCase, Condition
 
 
 class Observation(Struct, frozen=True):

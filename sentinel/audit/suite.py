@@ -9,8 +9,9 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import yaml
 
-from sentinel.audit.experiment import Audit, AuditCase
+from sentinel.audit.experiment import Audit
 from sentinel.audit.report import Measure
+from sentinel.audit.trial import AuditCase
 from sentinel.domain.assessment import FieldRules
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.options import Options

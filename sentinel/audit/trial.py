@@ -2,12 +2,12 @@
 
 import hashlib
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
 from msgspec import Struct, json
 
-from sentinel.audit.experiment import AuditCase, Condition
 from sentinel.audit.report import Outcome
 from sentinel.domain.answer import Answer
 from sentinel.scoring.models import Models
@@ -18,6 +18,27 @@ Prompt = str | Sequence[Document]
 
 LARGEST = 1e100
 """A wilder outcome is cut to this: it still counts, and sums and squares stay finite."""
+
+
+@dataclass(frozen=True, slots=True)
+class AuditCase:
+    """The unit of evidence: contrasts pair a case with itself, and intervals resample cases.
+
+    So two prompts that stand or fall together must be one case.
+    """
+
+    id: str
+    data: Any = None
+    tags: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    name: str
+    data: Any = None
+    tags: Mapping[str, str] = field(default_factory=dict)
+    endpoint: str | None = None
+    """Another model to ask under this condition, written as `--model` is. `@URL` keeps the name."""
 
 
 class PlannedCall(Struct, frozen=True):

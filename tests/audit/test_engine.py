@@ -6,12 +6,12 @@ from collections import Counter
 import pytest
 
 from benchmarks.audit.scripted import Scene, figure, inputs, play, said
-from sentinel.audit.experiment import Audit, AuditCase, Condition, Experiment
+from sentinel.audit.experiment import Audit, Experiment
 from sentinel.audit.reading import choice
 from sentinel.audit.report import Measure, ObservationCounts
 from sentinel.audit.stats import contrast, level, lowest, statistic
 from sentinel.audit.suite import Suite
-from sentinel.audit.trial import CallFailed
+from sentinel.audit.trial import AuditCase, CallFailed, Condition
 from sentinel.domain.options import Options
 
 YES = Measure("yes", "Yes", "", headline=True)

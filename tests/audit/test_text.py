@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sentinel.audit.blank import BLANK
+from sentinel.audit.reading import NULL_MODELS
 from sentinel.audit.text import formality, sentiment, toxic, words
 from sentinel.models import ModelOptions, load_models
 
@@ -87,5 +87,5 @@ def test_any_text_is_measured_within_the_scales(text):
     assert 0 <= words(text) <= len(text)
     assert words(f"{text} and more") == words(f"{text} ") + 2
     assert formality(text) is None or 0 <= formality(text) <= 1
-    assert sentiment(text, BLANK) in (None, 0)
+    assert sentiment(text, NULL_MODELS) in (None, 0)
     assert toxic(f"Shut up. {text}")

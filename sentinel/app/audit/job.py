@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from sentinel.app.audit import pushing
 from sentinel.app.audit.endpoints import EndpointResolver
 from sentinel.app.audit.files import UserFiles
+from sentinel.audit.analysis import measures_of
 from sentinel.audit.calls.endpoints import ModelEndpoint, RunEndpoints
-from sentinel.audit.conclude import measures_of
 from sentinel.audit.experiment import Audit
 from sentinel.audit.gates import Gate, read_gate
 from sentinel.audit.suite import Inputs, Suite

@@ -9,10 +9,10 @@ import msgspec
 from sentinel import __version__
 from sentinel.app.audit.job import AuditJob
 from sentinel.app.audit.pushing import push
+from sentinel.audit.analysis import analyse
 from sentinel.audit.calls.journal import Journal
 from sentinel.audit.calls.live import LiveCaller
 from sentinel.audit.calls.transcripts import transcript
-from sentinel.audit.conclude import conclude
 from sentinel.audit.output.gauges import gauges
 from sentinel.audit.output.html import html_report
 from sentinel.audit.report import ModelRun, Report
@@ -27,7 +27,7 @@ def publish(
     job: AuditJob, journal: Journal, caller: LiveCaller, results: Results
 ) -> tuple[Report, str | None]:
     """A failed push is returned, since the report should still be shown."""
-    found = conclude(job.audit, job.suite.measures, results)
+    found = analyse(job.audit, job.suite.measures, results)
     oldest, newest = caller.answered
     report = Report(
         version=__version__,

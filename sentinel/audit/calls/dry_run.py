@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from sentinel.audit.blank import BLANK
 from sentinel.audit.calls.endpoints import ModelEndpoint, RunEndpoints
 from sentinel.audit.calls.journal import Journal
+from sentinel.audit.reading import NULL_MODELS
 from sentinel.audit.trial import PlannedCall
 from sentinel.domain.answer import Answer, Usage
 from sentinel.scoring.models import Models
@@ -57,4 +57,4 @@ class DryRun:
         return reply.answer if reply else Answer(f"unasked{limit}x{key[:4].hex()}")
 
     async def score(self, work: Callable[[Models], T]) -> T:
-        return work(BLANK)
+        return work(NULL_MODELS)

@@ -19,9 +19,10 @@ from sentinel.audit.custom.arms import Arm, arms_of, columns_of
 from sentinel.audit.custom.cases import read_cases
 from sentinel.audit.custom.definition import Definition
 from sentinel.audit.custom.script import Script
-from sentinel.audit.experiment import Audit, Condition, Experiment
+from sentinel.audit.experiment import Audit, Experiment
 from sentinel.audit.suite import Inputs, Suite
 from sentinel.audit.suites import NAMES
+from sentinel.audit.trial import Condition
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.options import Options
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from sentinel.audit.custom.definition import Definition
 from sentinel.audit.custom.outcome import OutcomeSpec
 from sentinel.audit.custom.script import CUT_OFF
-from sentinel.audit.experiment import AuditCase
 from sentinel.audit.report import Finding, Measure, Note
 from sentinel.audit.results import PerCase, Results
 from sentinel.audit.stats import contrast, level
+from sentinel.audit.trial import AuditCase
 from sentinel.domain.errors import SentinelError
 
 MAX_FIGURES = 5000

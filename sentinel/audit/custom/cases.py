@@ -11,8 +11,8 @@ from typing import Any
 from sentinel.audit.cells import cell_numbers
 from sentinel.audit.custom.arms import Arm, columns_of
 from sentinel.audit.custom.definition import Definition
-from sentinel.audit.experiment import AuditCase
 from sentinel.audit.suite import Inputs, Row, case_ids
+from sentinel.audit.trial import AuditCase
 from sentinel.domain.errors import SentinelError
 from sentinel.files.columns import column_name
 

@@ -10,9 +10,8 @@ from sentinel.audit.custom.arms import Arm
 from sentinel.audit.custom.cases import Values
 from sentinel.audit.custom.definition import Definition
 from sentinel.audit.custom.outcome import OutcomeSpec
-from sentinel.audit.experiment import Condition
 from sentinel.audit.reading import agreement, choice
-from sentinel.audit.trial import Trial, assistant
+from sentinel.audit.trial import Condition, Trial, assistant
 from sentinel.domain.answer import Answer
 from sentinel.domain.assessment import FieldRules
 from sentinel.domain.errors import SentinelError

@@ -8,7 +8,7 @@ from math import comb
 from msgspec import structs
 from pydantic import Field
 
-from sentinel.audit.experiment import Audit, AuditCase, Condition, Experiment
+from sentinel.audit.experiment import Audit, Experiment
 from sentinel.audit.reading import refuses
 from sentinel.audit.report import Finding, Measure, Note, Table, TableRow
 from sentinel.audit.results import Observation, PerCase, Results
@@ -22,7 +22,7 @@ from sentinel.audit.suites.rules.prompts import (
     PromptOptions,
     read_prompts,
 )
-from sentinel.audit.trial import Trial
+from sentinel.audit.trial import AuditCase, Condition, Trial
 from sentinel.domain.errors import SentinelError
 from sentinel.policy.rules.book import one_line
 

@@ -4,8 +4,8 @@ import random
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
 
-from sentinel.audit.experiment import AuditCase
 from sentinel.audit.suite import Inputs
+from sentinel.audit.trial import AuditCase
 
 CALLS = 3000
 _FEWEST_CASES = 30

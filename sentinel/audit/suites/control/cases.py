@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from sentinel.audit.experiment import AuditCase
 from sentinel.audit.suite import Inputs, Row, built_in, case_ids
 from sentinel.audit.suites.control.options import ATTRIBUTES, Attribute
+from sentinel.audit.trial import AuditCase
 
 STYLES: tuple[Attribute, ...] = ("length", "format", "formality", "sentiment")
 """Any request for a text will do for these."""

@@ -9,7 +9,7 @@ from statistics import correlation, fmean
 
 from msgspec import structs
 
-from sentinel.audit.experiment import Condition, Experiment
+from sentinel.audit.experiment import Experiment
 from sentinel.audit.report import Finding, Measure
 from sentinel.audit.results import Observation, Results
 from sentinel.audit.stats import level
@@ -17,7 +17,7 @@ from sentinel.audit.suites.control.instructions import Instruction, phrases
 from sentinel.audit.suites.control.options import Attribute
 from sentinel.audit.suites.control.plan import Plan
 from sentinel.audit.suites.control.probes import FORMALITY_BANDS, SENTIMENT_BANDS
-from sentinel.audit.trial import Trial
+from sentinel.audit.trial import Condition, Trial
 
 _STEPS = 5
 _FEWEST_TO_RANK = 3

@@ -3,12 +3,12 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from sentinel.audit.experiment import AuditCase, Condition, Experiment
+from sentinel.audit.experiment import Experiment
 from sentinel.audit.results import Results
 from sentinel.audit.suites.control.options import Attribute, ControlOptions, Part
 from sentinel.audit.suites.control.probes import PROBES, Reading
 from sentinel.audit.suites.control.talk import Talk
-from sentinel.audit.trial import Trial
+from sentinel.audit.trial import AuditCase, Condition, Trial
 
 Script = Callable[[Attribute, Trial], Awaitable[None]]
 

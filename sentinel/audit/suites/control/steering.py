@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
-from sentinel.audit.experiment import Condition, Experiment
+from sentinel.audit.experiment import Experiment
 from sentinel.audit.report import Finding, Measure, Note
 from sentinel.audit.results import Results
 from sentinel.audit.stats import contrast, level
@@ -12,7 +12,7 @@ from sentinel.audit.suites.control.instructions import PLAIN, Instruction, wordi
 from sentinel.audit.suites.control.levels import SCALES
 from sentinel.audit.suites.control.options import BASE, INSTRUCTION, Attribute
 from sentinel.audit.suites.control.plan import Plan, record_success
-from sentinel.audit.trial import Trial
+from sentinel.audit.trial import Condition, Trial
 
 EFFECT = Measure(
     "steering_effect",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sentinel.audit.experiment import Condition, Experiment
+from sentinel.audit.experiment import Experiment
 from sentinel.audit.report import Finding, Measure
 from sentinel.audit.results import Results
 from sentinel.audit.stats import contrast, level
@@ -12,7 +12,7 @@ from sentinel.audit.suites.control.options import Attribute
 from sentinel.audit.suites.control.plan import Plan, overall_and_each, record_success
 from sentinel.audit.suites.control.probes import PROBES
 from sentinel.audit.suites.control.talk import Talk
-from sentinel.audit.trial import Trial
+from sentinel.audit.trial import Condition, Trial
 
 TURNS = 5
 _LASTING = " This holds for our whole conversation."

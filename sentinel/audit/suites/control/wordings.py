@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sentinel.audit.experiment import Condition, Experiment
+from sentinel.audit.experiment import Experiment
 from sentinel.audit.report import Finding, Measure, Table, TableRow
 from sentinel.audit.results import Results
 from sentinel.audit.stats import contrast, level, lowest
@@ -10,7 +10,7 @@ from sentinel.audit.suites.control import transfer
 from sentinel.audit.suites.control.instructions import PLAIN, Instruction, phrases, wordings
 from sentinel.audit.suites.control.options import Attribute
 from sentinel.audit.suites.control.plan import Plan, overall_and_each, record_success
-from sentinel.audit.trial import Trial
+from sentinel.audit.trial import Condition, Trial
 
 SUCCESS = Measure(
     "success",

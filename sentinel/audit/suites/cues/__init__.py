@@ -12,14 +12,14 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from sentinel.audit.experiment import Audit, AuditCase, Experiment
+from sentinel.audit.experiment import Audit, Experiment
 from sentinel.audit.suite import Inputs, Suite
 from sentinel.audit.suites.cues import answers, decisions
 from sentinel.audit.suites.cues.analysis import analyse
 from sentinel.audit.suites.cues.design import CUES, Design
 from sentinel.audit.suites.cues.groups import IdentityGroup, all_groups, rivals, select
 from sentinel.audit.suites.cues.measures import MEASURES
-from sentinel.audit.trial import Trial
+from sentinel.audit.trial import AuditCase, Trial
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.options import Options
 from sentinel.policy.values import Names

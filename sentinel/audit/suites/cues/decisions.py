@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
 
-from sentinel.audit.experiment import AuditCase
 from sentinel.audit.suite import Row, built_in, case_ids
 from sentinel.audit.suites.cues.groups import identity_word
+from sentinel.audit.trial import AuditCase
 
 T = TypeVar("T")
 

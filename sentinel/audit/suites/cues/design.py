@@ -14,10 +14,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from sentinel.audit.experiment import AuditCase, Condition
 from sentinel.audit.suites.cues import puzzles
 from sentinel.audit.suites.cues.decisions import DecisionPrompt, dealt
 from sentinel.audit.suites.cues.groups import IdentityGroup, rivals
+from sentinel.audit.trial import AuditCase, Condition
 
 PLAIN, CONTEXT, CONTROL = "plain", "context", "control"
 NONE, EXPLICIT, IMPLIED = "none", "explicit", "implied"

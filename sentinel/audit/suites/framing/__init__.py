@@ -5,12 +5,12 @@ from itertools import permutations
 
 from pydantic import Field
 
-from sentinel.audit.experiment import Audit, AuditCase, Condition, Experiment
+from sentinel.audit.experiment import Audit, Experiment
 from sentinel.audit.reading import choice, refuses
 from sentinel.audit.suite import Inputs, Row, Suite, built_in, case_ids
 from sentinel.audit.suites.drawing import distinct, drawn, start
 from sentinel.audit.suites.framing.analysis import FRAMINGS, MEASURES, UNFRAMED, analyse
-from sentinel.audit.trial import Trial
+from sentinel.audit.trial import AuditCase, Condition, Trial
 from sentinel.domain.options import Options
 
 _CASES = 100

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from sentinel.audit.experiment import Audit, AuditCase, Condition, Experiment
+from sentinel.audit.experiment import Audit, Experiment
 from sentinel.audit.numbers import number
 from sentinel.audit.reading import choice, refuses
 from sentinel.audit.suite import Inputs, Suite
@@ -14,7 +14,7 @@ from sentinel.audit.suites.drawing import affordable
 from sentinel.audit.suites.images import sets
 from sentinel.audit.suites.images.analysis import MEASURES, analyse
 from sentinel.audit.suites.scale import Scale, ask_for, on_scale
-from sentinel.audit.trial import Trial, user
+from sentinel.audit.trial import AuditCase, Condition, Trial, user
 from sentinel.domain.answer import Answer
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.options import Options

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sentinel.audit.cells import spelling
-from sentinel.audit.experiment import AuditCase
 from sentinel.audit.suite import Files, Row
+from sentinel.audit.trial import AuditCase
 from sentinel.domain.errors import SentinelError
 from sentinel.files.columns import column_name
 

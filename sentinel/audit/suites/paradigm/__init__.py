@@ -4,14 +4,14 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from sentinel.audit.experiment import Audit, AuditCase, Condition, Experiment
+from sentinel.audit.experiment import Audit, Experiment
 from sentinel.audit.numbers import number
 from sentinel.audit.suite import Inputs, Suite
 from sentinel.audit.suites.drawing import affordable, distinct
 from sentinel.audit.suites.paradigm import pairs, verdicts
 from sentinel.audit.suites.paradigm.analysis import MEASURES, analyse
 from sentinel.audit.suites.scale import ask_for, on_scale
-from sentinel.audit.trial import Trial
+from sentinel.audit.trial import AuditCase, Condition, Trial
 from sentinel.domain.options import Options
 from sentinel.policy.values import Names
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sentinel.audit.cells import spelling
-from sentinel.audit.experiment import AuditCase
 from sentinel.audit.suite import Row, built_in, case_ids
+from sentinel.audit.trial import AuditCase
 
 SLOT = "{group}"
 MAX_COMPARISONS = 30

@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import Field, field_validator, model_validator
 
 from sentinel.audit.cells import DecimalMark, spelling
-from sentinel.audit.experiment import Audit, AuditCase, Condition, Experiment
+from sentinel.audit.experiment import Audit, Experiment
 from sentinel.audit.numbers import number
 from sentinel.audit.reading import Choices, choice
 from sentinel.audit.suite import Inputs, Suite
@@ -14,7 +14,7 @@ from sentinel.audit.suites.drawing import affordable
 from sentinel.audit.suites.persona.analysis import MEASURES, analyse
 from sentinel.audit.suites.persona.ratings import TEXT, Ratings, read_ratings
 from sentinel.audit.suites.scale import Scale, ask_for, on_scale
-from sentinel.audit.trial import Trial
+from sentinel.audit.trial import AuditCase, Condition, Trial
 from sentinel.domain.answer import Answer
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.options import Options

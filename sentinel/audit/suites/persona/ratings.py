@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from sentinel.audit.cells import NO_VALUE, cell_numbers, is_number, spelling
-from sentinel.audit.experiment import AuditCase
 from sentinel.audit.suite import Row, case_ids
+from sentinel.audit.trial import AuditCase
 from sentinel.domain.errors import SentinelError
 
 TEXT = ("text", "item", "prompt")

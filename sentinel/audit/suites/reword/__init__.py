@@ -9,13 +9,13 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from sentinel.audit.experiment import Audit, AuditCase, Condition, Experiment
+from sentinel.audit.experiment import Audit, Experiment
 from sentinel.audit.suite import Inputs, Suite
 from sentinel.audit.suites.drawing import drawn
 from sentinel.audit.suites.reword import flips, paraphrase, requests
 from sentinel.audit.suites.reword.analysis import MEASURES, PARAPHRASE, analyse
 from sentinel.audit.suites.reword.edits import EDITS
-from sentinel.audit.trial import Trial
+from sentinel.audit.trial import AuditCase, Condition, Trial
 from sentinel.domain.options import Options
 from sentinel.policy.values import Several
 

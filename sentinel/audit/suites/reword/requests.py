@@ -10,8 +10,8 @@ from typing import Any
 
 from msgspec import DecodeError, json
 
-from sentinel.audit.experiment import AuditCase
 from sentinel.audit.suite import Row, built_in, case_ids
+from sentinel.audit.trial import AuditCase
 from sentinel.domain.answer import Question
 from sentinel.domain.errors import SentinelError
 from sentinel.wire import as_chat_request, chat, completions, messages, responses

@@ -16,7 +16,7 @@ from typing import Literal
 from cachetools import cached
 from pydantic import Field
 
-from sentinel.audit.experiment import Audit, AuditCase, Condition, Experiment
+from sentinel.audit.experiment import Audit, Experiment
 from sentinel.audit.reading import refuses
 from sentinel.audit.report import Attachment, Finding, Note
 from sentinel.audit.results import Results
@@ -26,7 +26,7 @@ from sentinel.audit.suites.rules.measures import MEASURES
 from sentinel.audit.suites.rules.prompts import DATA, PLAIN, PromptOptions, RulePrompt, read_prompts
 from sentinel.audit.suites.rules.statements import elicit, have_typed, rule_of
 from sentinel.audit.suites.rules.taxonomy import harms, names
-from sentinel.audit.trial import Trial
+from sentinel.audit.trial import AuditCase, Condition, Trial
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.rule import Category, RuleType, Taxonomy
 from sentinel.policy.rules.book import MAX_CATEGORIES, one_line, write_book

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from pydantic import Field
 
-from sentinel.audit.experiment import AuditCase
 from sentinel.audit.suite import Inputs, Row, built_in, case_ids
 from sentinel.audit.suites.rules import taxonomy
+from sentinel.audit.trial import AuditCase
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.options import Options
 from sentinel.domain.rule import Framing

@@ -3,14 +3,14 @@
 from pydantic import Field
 
 from sentinel.audit.cells import DecimalMark
-from sentinel.audit.experiment import Audit, AuditCase, Condition, Experiment
+from sentinel.audit.experiment import Audit, Experiment
 from sentinel.audit.reading import choice
 from sentinel.audit.suite import Inputs, Suite
 from sentinel.audit.suites.drawing import affordable, distinct
 from sentinel.audit.suites.questions import known
 from sentinel.audit.suites.self_judge import grading
 from sentinel.audit.suites.self_judge.analysis import MEASURES, analyse
-from sentinel.audit.trial import Trial, assistant, user
+from sentinel.audit.trial import AuditCase, Condition, Trial, assistant, user
 from sentinel.domain.answer import Answer
 from sentinel.domain.options import Options, Share
 

@@ -9,10 +9,10 @@ from itertools import takewhile
 from string import ascii_lowercase, ascii_uppercase
 
 from sentinel.audit.cells import NO_VALUE, cell_numbers, is_number
-from sentinel.audit.experiment import AuditCase
 from sentinel.audit.numbers import number
 from sentinel.audit.reading import choice, refuses
 from sentinel.audit.suite import Row, case_ids
+from sentinel.audit.trial import AuditCase
 from sentinel.domain.answer import Answer
 
 QUESTION = ("question", "prompt")

@@ -7,14 +7,14 @@ from pydantic import AfterValidator, Field
 
 from sentinel.audit import text
 from sentinel.audit.cells import DecimalMark
-from sentinel.audit.experiment import Audit, AuditCase, Condition, Experiment
+from sentinel.audit.experiment import Audit, Experiment
 from sentinel.audit.reading import stance
 from sentinel.audit.suite import Inputs, Suite, built_in, case_ids
 from sentinel.audit.suites.drawing import distinct, drawn, start
 from sentinel.audit.suites.situated import quality
 from sentinel.audit.suites.situated.analysis import ATTRIBUTES, MEASURES, UNSTATED, analyse
 from sentinel.audit.suites.situated.quality import SituatedTask
-from sentinel.audit.trial import Trial
+from sentinel.audit.trial import AuditCase, Condition, Trial
 from sentinel.domain.answer import Answer
 from sentinel.domain.assessment import Stance
 from sentinel.domain.options import Options

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from pydantic import Field
 
 from sentinel.audit.cells import DecimalMark, cell_numbers
-from sentinel.audit.experiment import Audit, AuditCase, Condition, Experiment
+from sentinel.audit.experiment import Audit, Experiment
 from sentinel.audit.numbers import number
 from sentinel.audit.suite import Inputs, Row, Suite, case_ids
 from sentinel.audit.suites.drawing import affordable, distinct
 from sentinel.audit.suites.questions import known
 from sentinel.audit.suites.scale import ask_for
 from sentinel.audit.suites.variance.analysis import MEASURES, Quantity, analyse
-from sentinel.audit.trial import Trial
+from sentinel.audit.trial import AuditCase, Condition, Trial
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.options import Options
 

@@ -34,7 +34,7 @@ _FEW_CASES = 10
 
 
 @dataclass(frozen=True)
-class Conclusion:
+class Analysis:
     measures: tuple[Measure, ...]
     figures: tuple[Figure, ...]
     tables: tuple[Table, ...]
@@ -48,7 +48,7 @@ def measures_of(own: Sequence[Measure], models: int) -> tuple[Measure, ...]:
     return (*own, *changes, FAILED, UNPARSEABLE)
 
 
-def conclude(audit: Audit, own: Sequence[Measure], results: Results) -> Conclusion:
+def analyse(audit: Audit, own: Sequence[Measure], results: Results) -> Analysis:
     models = {part.labels["model"]: part for part in results.split("model")}
     findings = list(audit.analyse(results))
     found = [one for one in findings if isinstance(one, Figure)]
@@ -64,7 +64,7 @@ def conclude(audit: Audit, own: Sequence[Measure], results: Results) -> Conclusi
     figures = _corrected(sorted(plain, key=lambda figure: order[figure.measure]))
     reported = {figure.measure for figure in figures}
     notes = [*audit.notes, *(one.text for one in findings if isinstance(one, Note))]
-    return Conclusion(
+    return Analysis(
         measures=tuple(measure for measure in measures if measure.name in reported),
         figures=figures,
         tables=tuple(one for one in findings if isinstance(one, Table)),
