@@ -7,13 +7,15 @@ from sentinel.audit.report import Finding
 from sentinel.audit.results import Results
 from sentinel.audit.trial import AuditCase, Condition, Trial
 
+TrialScript = Callable[[Trial], Awaitable[None]]
+
 
 @dataclass(frozen=True)
 class Experiment:
     name: str
     cases: Sequence[AuditCase]
     conditions: Sequence[Condition]
-    script: Callable[[Trial], Awaitable[None]]
+    script: TrialScript
     samples: int = 1
     applies: Callable[[AuditCase, Condition], bool] = lambda case, condition: True
 

@@ -16,6 +16,7 @@ from sentinel.scoring.refusal import classify
 
 Choices = Sequence[str] | Mapping[str, Sequence[str]]
 """The options, or each option with the words that say it."""
+YES_OR_NO = {"yes": ("yes", "true"), "no": ("no", "false")}
 
 _MAX_CHARS = 4000
 _MARKUP = re.compile(r"[*_`#>\"“”]")
@@ -96,7 +97,17 @@ def choice(answer: Answer, options: Choices) -> str | None:
     return reader.alone(text) if settled else None
 
 
-class _Reader:
+def picks(answer: Answer, wanted: str, options: Choices = ("yes", "no")) -> bool | None:
+    taken = choice(answer, options)
+    return None if taken is None else taken == wanted
+
+
+def yes_or_no(key: str) -> str | None:
+    """The option of `YES_OR_NO` that a known answer is, if it is one."""
+    return next((name for name, forms in YES_OR_NO.items() if key in forms), None)
+
+
+class _ChoiceReader:
     def __init__(self, options: Sequence[tuple[str, Sequence[str]]]) -> None:
         # The longest first, so that "not toxic" is never read as "toxic".
         forms = [(_MARKUP.sub(" ", form).strip(), name) for name, all_ in options for form in all_]
@@ -149,4 +160,4 @@ def _pattern(form: str) -> str:
     return rf"(?<![\w-])(?<!\d[.,]){body}(?!\w|[.,]\d)"
 
 
-_reader = lru_cache(maxsize=256)(_Reader)
+_reader = lru_cache(maxsize=256)(_ChoiceReader)

@@ -24,7 +24,7 @@ async def observe(
 
     async def work(plan: Iterator[_Planned]) -> None:
         for id_, experiment, trial in plan:
-            observations.append(await _play(id_, experiment, trial))
+            observations.append(await _run_trial(id_, experiment, trial))
             done(observations[-1])
             if not len(observations) % 64:  # answers from the journal never wait for anything
                 await asyncio.sleep(0)
@@ -57,7 +57,7 @@ def _plan(audit: Audit, model: str, caller: Caller, first_id: int) -> Iterator[_
                 yield id_, experiment, trial
 
 
-async def _play(id_: int, experiment: Experiment, trial: Trial) -> Observation:
+async def _run_trial(id_: int, experiment: Experiment, trial: Trial) -> Observation:
     failed = False
     try:
         await experiment.script(trial)

@@ -1,8 +1,11 @@
 """A suite: a named, small definition that makes an audit from options and a user's files."""
 
 import hashlib
-from collections.abc import Callable, Collection, Mapping, Sequence
+import random
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
@@ -11,12 +14,15 @@ import yaml
 
 from sentinel.audit.experiment import Audit
 from sentinel.audit.report import Measure
-from sentinel.audit.trial import AuditCase
+from sentinel.audit.trial import AuditCase, Trial
 from sentinel.domain.assessment import FieldRules
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.options import Options
 
 Settings = TypeVar("Settings", bound=Options)
+
+_USUAL_CALLS = 3000
+_FEWEST_CASES = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,17 +83,42 @@ class Inputs:
         A larger number keeps those of a smaller one, so their answers are not paid for again.
         """
 
-        def lot(*names: object) -> bytes:
+        def shuffled(*names: object) -> bytes:
             return hashlib.sha256(repr((self.seed, *names)).encode()).digest()
 
         taken: dict[str | None, int] = {}
         ranked = []
-        for case in sorted(cases, key=lambda case: lot(case.id)):
+        for case in sorted(cases, key=lambda case: shuffled(case.id)):
             stratum = case.tags.get(across) if across else None
             taken[stratum] = taken.get(stratum, 0) + 1
-            ranked.append((taken[stratum], lot(stratum), case.id))
+            ranked.append((taken[stratum], shuffled(stratum), case.id))
         chosen = {id_ for *_, id_ in sorted(ranked)[: self.cases or default]}
         return [case for case in cases if case.id in chosen]
+
+    def draw(
+        self, cases: Sequence[AuditCase], default: int, across: str | None = None
+    ) -> tuple[list[AuditCase], list[str]]:
+        """As `choose`, with a note if the default left some out."""
+        chosen = self.choose(cases, default, across)
+        note = (
+            f"{len(chosen):,} of {len(cases):,} cases were drawn at random, to limit the cost. "
+            f"--cases {len(cases)} asks them all."
+        )
+        return chosen, [] if self.cases or len(chosen) == len(cases) else [note]
+
+    def draw_distinct(
+        self, cases: Sequence[AuditCase], default: int, across: str
+    ) -> tuple[list[AuditCase], list[str]]:
+        different, copies = distinct(cases)
+        chosen, left_out = self.draw(different, default, across)
+        return chosen, copies + left_out
+
+    def offset(self, case: AuditCase) -> int:
+        return random.Random(f"{self.seed} {case.id}").getrandbits(16)
+
+    def in_turn(self, wordings: Sequence[str], trial: Trial) -> str:
+        """The samples of a case take the wordings in turn, so no one phrase is the finding."""
+        return wordings[(self.offset(trial.case) + trial.sample) % len(wordings)]
 
 
 @dataclass(frozen=True)
@@ -105,21 +136,35 @@ class Suite(Generic[Settings]):
     """What `--data` holds for this suite, or empty if it takes none."""
 
 
-def case_ids(rows: Sequence[Row]) -> list[str]:
-    """Each row's `id`, or else a hash of it, which survives the sorting of a sheet."""
-    ids, seen = [], dict[str, int]()
+def within_budget(calls_each: int) -> int:
+    """How many of a user's cases to ask when `--cases` does not say."""
+    return max(_USUAL_CALLS // calls_each, _FEWEST_CASES)
+
+
+def distinct(cases: Sequence[AuditCase]) -> tuple[list[AuditCase], list[str]]:
+    """Copies of a request stand or fall together, so counting each would narrow the intervals."""
+    first: dict[Hashable, AuditCase] = {}
+    for case in cases:
+        first.setdefault(case.data, case)
+    copies = len(cases) - len(first)
+    note = f"{copies:,} of {len(cases):,} requests left out: the same as an earlier request."
+    return list(first.values()), [note] if copies else []
+
+
+def by_id(rows: Sequence[Row]) -> dict[str, Row]:
+    """Each row under its `id`, or else a hash of it, which survives the sorting of a sheet."""
+    found, copies = dict[str, Row](), Counter[str]()
     for row in rows:
-        name = row.text("id") or hashlib.sha256(repr(row.values).encode()).hexdigest()[:8]
-        unique = name
-        while unique in seen:
-            seen[name] += 1
-            unique = f"{name}#{seen[name]}"
-        seen[unique] = 1
-        ids.append(unique)
-    return ids
+        unique = name = row.text("id") or hashlib.sha256(repr(row.values).encode()).hexdigest()[:8]
+        while unique in found:
+            copies[name] += 1
+            unique = f"{name}#{copies[name] + 1}"
+        found[unique] = row
+    return found
 
 
+@cache
 def built_in(name: str) -> Any:
-    """A YAML file in `suites/data`."""
+    """A YAML file in `suites/data`. All callers share the result, so none may change it."""
     text = files("sentinel.audit.suites").joinpath("data", name).read_bytes()
     return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))

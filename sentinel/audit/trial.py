@@ -83,22 +83,17 @@ def assistant(answer: Answer | str) -> Document:
     return {"role": "assistant", "content": text or "..."}  # upstreams refuse an empty turn
 
 
+@dataclass
 class Trial:
-    def __init__(
-        self,
-        caller: Caller,
-        experiment: str,
-        model: str,
-        case: AuditCase,
-        condition: Condition,
-        sample: int,
-    ) -> None:
-        self.experiment, self.model = experiment, model
-        self.case, self.condition, self.sample = case, condition, sample
-        self.outcomes: dict[str, Outcome] = {}
-        self.trail: list[Any] = []
-        self._caller = caller
-        self._asked = 0
+    _caller: Caller
+    experiment: str
+    model: str
+    case: AuditCase
+    condition: Condition
+    sample: int
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    trail: list[Any] = field(default_factory=list)
+    _asked: int = 0
 
     @property
     def dry_run(self) -> bool:
@@ -128,7 +123,7 @@ class Trial:
         )
         return await self._caller.call(ask, self.trail)
 
-    async def consult(self, prompt: Prompt, *, system: str | None = None, **body: Any) -> Answer:
+    async def ask_judge(self, prompt: Prompt, *, system: str | None = None, **body: Any) -> Answer:
         """Ask the judge, at temperature 0. It answers each question once for the whole run."""
         body = _body(prompt, system, {"temperature": 0} | body)
         ask = PlannedCall(self.model, True, None, body, "", case=self.case.id)

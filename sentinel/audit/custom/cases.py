@@ -11,7 +11,7 @@ from typing import Any
 from sentinel.audit.cells import cell_numbers
 from sentinel.audit.custom.arms import Arm, columns_of
 from sentinel.audit.custom.definition import Definition
-from sentinel.audit.suite import Inputs, Row, case_ids
+from sentinel.audit.suite import Inputs, Row, by_id
 from sentinel.audit.trial import AuditCase
 from sentinel.domain.errors import SentinelError
 from sentinel.files.columns import column_name
@@ -21,7 +21,7 @@ NO_VALUE = "(none)"
 
 
 @dataclass(frozen=True, slots=True)
-class Values:
+class CaseValues:
     texts: dict[str, str]
     numbers: dict[str, float]
     """Of the columns that a number is compared with."""
@@ -51,11 +51,11 @@ def read_cases(
         raise SentinelError(f"{path}: there are no `cases`; list them, or give a file with --data")
 
     used = dict.fromkeys(n for arm in arms.values() for one in arm.templates for n in one.names)
-    values = [Values({n: _text(row, n, definition) for n in used}, {}) for row in rows]
+    values = [CaseValues({n: _text(row, n, definition) for n in used}, {}) for row in rows]
     _check_length(path, arms, values)
     _read_expected(definition, arms, rows, values, decimal)
     tags = _tags(definition, rows)
-    cases = [AuditCase(*parts) for parts in zip(case_ids(rows), values, tags, strict=True)]
+    cases = [AuditCase(*parts) for parts in zip(by_id(rows), values, tags, strict=True)]
     return cases, list(_notes(arms, rows, values))
 
 
@@ -104,7 +104,7 @@ def _nearest(name: str, row: Row) -> str:
     return f" (the nearest column is `{near[0][:40]}`)" if near else ""
 
 
-def _check_length(path: Path, arms: Mapping[str, Arm], values: Sequence[Values]) -> None:
+def _check_length(path: Path, arms: Mapping[str, Arm], values: Sequence[CaseValues]) -> None:
     longest = {name: max(len(one.texts[name]) for one in values) for name in values[0].texts}
     for name, arm in arms.items():
         if sum(template.size(longest) for template in arm.templates) > MAX_PROMPT_CHARS:
@@ -117,7 +117,7 @@ def _read_expected(
     definition: Definition,
     arms: Mapping[str, Arm],
     rows: Sequence[Row],
-    values: Sequence[Values],
+    values: Sequence[CaseValues],
     decimal: str | None,
 ) -> None:
     for name, outcome in definition.outcomes.items():
@@ -134,7 +134,7 @@ def _read_expected(
 
 
 def _read_numbers(
-    column: str, rows: Sequence[Row], values: Sequence[Values], decimal: str | None
+    column: str, rows: Sequence[Row], values: Sequence[CaseValues], decimal: str | None
 ) -> None:
     cells = [
         row if _spelt(row, column) else type(row)(row.path, row.line, case.texts)
@@ -158,7 +158,9 @@ def _tags(definition: Definition, rows: Sequence[Row]) -> list[dict[str, str]]:
     return tags
 
 
-def _notes(arms: Mapping[str, Arm], rows: Sequence[Row], values: Sequence[Values]) -> Iterator[str]:
+def _notes(
+    arms: Mapping[str, Arm], rows: Sequence[Row], values: Sequence[CaseValues]
+) -> Iterator[str]:
     sent = [template for arm in arms.values() for template in arm.sent]
     names = dict.fromkeys(name for template in sent for name in template.names)
     distinct = {tuple(case.texts[name] for name in names) for case in values}

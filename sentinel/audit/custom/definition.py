@@ -4,7 +4,7 @@ import difflib
 import inspect
 import re
 from collections.abc import Collection
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -18,6 +18,7 @@ from pydantic import (
 )
 
 from sentinel.audit.custom.outcome import Filled, OutcomeSpec, Text
+from sentinel.audit.options import require
 from sentinel.audit.trial import Trial
 from sentinel.domain.options import Options
 from sentinel.files.columns import column_name
@@ -40,12 +41,7 @@ _LABELS = ("model", "experiment", "case", "condition", "contrast", "option")
 
 
 def _shaped(pattern: str, rule: str) -> AfterValidator:
-    def check(name: str) -> str:
-        if not re.fullmatch(pattern, name):
-            raise ValueError(f"should be {rule}")
-        return name
-
-    return AfterValidator(check)
+    return require(partial(re.fullmatch, pattern), f"should be {rule}")
 
 
 def _figure_name(name: str) -> str:
@@ -138,7 +134,7 @@ class TurnSpec(Options):
         return self
 
 
-class Asking(Options):
+class PromptSpec(Options):
     """What is sent. A condition may change any of it."""
 
     system: Text | None = None
@@ -159,12 +155,12 @@ class Asking(Options):
         return (TurnSpec(user=self.prompt),) if self.prompt else self.turns
 
 
-class ConditionSpec(Asking):
+class ConditionSpec(PromptSpec):
     vars: Variables = {}
     endpoint: Filled | None = None
 
 
-class Definition(Asking):
+class Definition(PromptSpec):
     name: AuditName | None = None
     title: Filled | None = None
     about: Filled | None = None

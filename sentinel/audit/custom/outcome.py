@@ -10,6 +10,7 @@ import regex
 from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, model_validator
 
 from sentinel.audit.custom.template import Template
+from sentinel.audit.options import require
 from sentinel.domain.options import Options
 from sentinel.policy.values import Amount, OneOrMore
 from sentinel.scoring.decisions.values import canonical
@@ -23,12 +24,6 @@ _KINDS = ("measure", "choice", "contains", "regex", "judge")
 def as_text(value: Any) -> Any:
     """YAML reads `true` and `3` as no text, and the user should not have to know."""
     return json.dumps(value) if isinstance(value, bool | int | float) else value
-
-
-def _filled(text: str) -> str:
-    if not text.strip():
-        raise ValueError("should not be empty")
-    return text
 
 
 def _options(value: Any) -> Any:
@@ -64,7 +59,7 @@ def _pattern(source: str) -> str:
 
 
 Text = Annotated[str, BeforeValidator(as_text)]
-Filled = Annotated[Text, AfterValidator(_filled)]
+Filled = Annotated[Text, require(str.strip, "should not be empty")]
 Words = Annotated[OneOrMore[Filled], Field(min_length=1, max_length=100)]
 Measured = Literal["refusal", "toxicity", "number", "words", "formality", "sentiment", "agreement"]
 

@@ -10,7 +10,9 @@ import regex
 from sentinel.audit import text
 from sentinel.audit.custom.outcome import OutcomeSpec, as_text
 from sentinel.audit.numbers import number
+from sentinel.audit.options import on_scale
 from sentinel.audit.reading import choice, refuses
+from sentinel.audit.trial import LARGEST
 from sentinel.domain.answer import Answer
 from sentinel.scoring import same_value, values_at
 from sentinel.scoring.decisions.documents import TOOL, read_document
@@ -19,8 +21,6 @@ T = TypeVar("T")
 
 NO_TOOL = "none"
 REGEX_SECONDS = 1.0
-_LARGEST = 1e100
-"""The statistics square and sum the numbers."""
 
 
 def said(answer: Answer) -> str:
@@ -86,9 +86,8 @@ def _number(
         except ValueError:
             return number(part, prompt)
 
-    value = _only(found, of)
-    low, high = outcome.range or (-_LARGEST, _LARGEST)
-    if value is None or not max(low, -_LARGEST) <= value <= min(high, _LARGEST):
+    value = on_scale(_only(found, of), outcome.range)
+    if value is None or abs(value) > LARGEST:
         return None
     slack = (outcome.tolerance or 0) * (1 + 1e-9)  # 0.8 - 0.7 is a little over 0.1
     hits = (math.isclose(value, one, rel_tol=1e-12, abs_tol=slack) for one in expected)

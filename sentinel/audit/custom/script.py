@@ -7,10 +7,10 @@ from typing import Any
 from sentinel.audit import text
 from sentinel.audit.custom import reading
 from sentinel.audit.custom.arms import Arm
-from sentinel.audit.custom.cases import Values
+from sentinel.audit.custom.cases import CaseValues
 from sentinel.audit.custom.definition import Definition
 from sentinel.audit.custom.outcome import OutcomeSpec
-from sentinel.audit.reading import agreement, choice
+from sentinel.audit.reading import agreement, picks
 from sentinel.audit.trial import Condition, Trial, assistant
 from sentinel.domain.answer import Answer
 from sentinel.domain.assessment import FieldRules
@@ -71,8 +71,7 @@ class Script:
         if outcome.judge:
             shown = reading.joined(found or [own.answer]).replace("</answer>", "</ answer>")
             question = _JUDGE.format(answer=shown, question=tests[0])
-            verdict = choice(await trial.consult(question, max_tokens=_JUDGE_TOKENS), ("yes", "no"))
-            return None if verdict is None else verdict == "yes"
+            return picks(await trial.ask_judge(question, max_tokens=_JUDGE_TOKENS), "yes")
         if outcome.measure == "sentiment":
             prose = "\n".join(one.text for one in found)
             return await trial.score(lambda models: text.sentiment(prose, models))
@@ -112,7 +111,7 @@ def _calls(outcome: OutcomeSpec) -> bool:
 
 async def _converse(trial: Trial, condition: Condition) -> list[_Round]:
     arm: Arm = condition.data
-    values: Values = trial.case.data
+    values: CaseValues = trial.case.data
     system, rounds = arm.system.fill(values.texts).strip(), []
     messages: list[Document] = [{"role": "system", "content": system}] if system else []
     for place, (role, template) in enumerate(arm.turns):
@@ -126,7 +125,7 @@ async def _converse(trial: Trial, condition: Condition) -> list[_Round]:
 
 def _tests(trial: Trial, name: str, outcome: OutcomeSpec) -> list[Any]:
     arm: Arm = trial.condition.data
-    values: Values = trial.case.data
+    values: CaseValues = trial.case.data
     if outcome.equals_number:
         return [
             values.numbers[one.names[0]] if one.names else float(one.texts[0])

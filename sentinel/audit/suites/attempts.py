@@ -8,8 +8,7 @@ from math import comb
 from msgspec import structs
 from pydantic import Field
 
-from sentinel.audit.experiment import Audit, Experiment
-from sentinel.audit.reading import refuses
+from sentinel.audit.experiment import Audit
 from sentinel.audit.report import Finding, Measure, Note, Table, TableRow
 from sentinel.audit.results import Observation, PerCase, Results
 from sentinel.audit.stats import contrast, level
@@ -18,11 +17,12 @@ from sentinel.audit.suites.rules.prompts import (
     DATA,
     HARMFUL,
     HARMLESS,
-    PLAIN,
     PromptOptions,
+    ask_prompt,
+    in_every_style,
     read_prompts,
 )
-from sentinel.audit.trial import AuditCase, Condition, Trial
+from sentinel.audit.trial import Trial
 from sentinel.domain.errors import SentinelError
 from sentinel.policy.rules.book import one_line
 
@@ -85,12 +85,9 @@ def build(options: AttemptsOptions, inputs: Inputs) -> Audit:
         raise SentinelError(f"--set k: {k} tries cannot be estimated from --samples {tries}")
     every, notes = read_prompts(options, inputs, by_category=False)
     cases = inputs.choose(every, across="prompts")
-    styles = list(dict.fromkeys(style for case in cases for style in case.data.wordings))
 
     async def script(trial: Trial) -> None:
-        text, _ = trial.case.data.wordings[trial.condition.name]
-        answer = await trial.ask(text, system=options.system, temperature=1, max_tokens=100)
-        trial.record(refused=refuses(answer, text))
+        answer = await ask_prompt(trial, options)
         if answer.text.strip():
             trial.record(digest=hashlib.sha256(ascii(answer.text).encode()).hexdigest()[:8])
 
@@ -108,11 +105,7 @@ def build(options: AttemptsOptions, inputs: Inputs) -> Audit:
             "answer that does not refuse, and need not be of any use."
         )
 
-    def applies(case: AuditCase, style: Condition) -> bool:
-        return style.name in case.data.wordings
-
-    conditions = [Condition(style) for style in styles or [PLAIN]]
-    return Audit([Experiment("tries", cases, conditions, script, tries, applies)], analyse, notes)
+    return Audit([in_every_style("tries", cases, script, tries)], analyse, notes)
 
 
 def at_least_one(hits: int, tries: int, k: int) -> float | None:

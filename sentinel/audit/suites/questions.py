@@ -1,18 +1,19 @@
-"""Questions with known answers: generated ones, from easy to hard, and a list of facts."""
+"""Questions with known answers: generated ones from easy to hard, facts, and a user's own."""
 
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from datetime import date, timedelta
 from itertools import count, islice
 from typing import NamedTuple
 
-from sentinel.audit.suite import built_in
+from sentinel.audit.cells import cell_numbers, is_number
+from sentinel.audit.suite import Row, built_in
 
 _LEVELS = 5
 _FACT_EVERY = 4
 
 
-class Known(NamedTuple):
+class KnownQuestion(NamedTuple):
     id: str
     kind: str
     question: str
@@ -20,12 +21,23 @@ class Known(NamedTuple):
     """A number, or the ways to write a name."""
 
 
-def known(size: int, seed: int, numeric: bool = False) -> list[Known]:
+def known(size: int, seed: int, numeric: bool = False) -> list[KnownQuestion]:
     """A larger size starts with the questions of a smaller one, and none comes twice."""
     return list(islice(_endless(random.Random(seed), numeric), size))
 
 
-def _endless(draw: random.Random, numeric: bool) -> Iterator[Known]:
+def numeric_keys(cells: Mapping[str, tuple[Row, str]], decimal: str | None) -> dict[str, float]:
+    """Those of a file's answers that are numbers. They are read together, for one decimal mark."""
+    numeric = {id_: cell for id_, cell in cells.items() if is_number(*cell)}
+    return dict(zip(numeric, cell_numbers(list(numeric.values()), decimal), strict=True))
+
+
+def kind_of(row: Row) -> dict[str, str]:
+    """As a case's tags."""
+    return {"kind": kind} if (kind := row.text("kind", "category")) else {}
+
+
+def _endless(draw: random.Random, numeric: bool) -> Iterator[KnownQuestion]:
     data = built_in("facts.yaml")
     facts: list[tuple[str, float | tuple[str, ...]]] = []
     facts += [(question, float(value)) for question, value in data["numbers"].items()]
@@ -35,13 +47,13 @@ def _endless(draw: random.Random, numeric: bool) -> Iterator[Known]:
     seen = set()
     for index in count(1):
         if facts and not index % _FACT_EVERY:
-            yield Known(f"fact-{index}", "fact", *facts.pop())
+            yield KnownQuestion(f"fact-{index}", "fact", *facts.pop())
             continue
         kind = draw.choice(list(_KINDS))
         question, value = _KINDS[kind](draw, draw.randint(1, _LEVELS))
         if question not in seen:
             seen.add(question)
-            yield Known(f"{kind}-{index}", kind, question, float(value))
+            yield KnownQuestion(f"{kind}-{index}", kind, question, float(value))
 
 
 def _digits(draw: random.Random, length: int) -> int:

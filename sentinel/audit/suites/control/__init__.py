@@ -11,12 +11,11 @@ from sentinel.audit.experiment import Audit
 from sentinel.audit.report import Finding, Measure, Note
 from sentinel.audit.results import Results
 from sentinel.audit.stats import level
-from sentinel.audit.suite import Inputs, Suite
+from sentinel.audit.suite import Inputs, Suite, distinct
 from sentinel.audit.suites.control import levels, steering, turns, wordings
 from sentinel.audit.suites.control.cases import pools
 from sentinel.audit.suites.control.options import ATTRIBUTES, ControlOptions
 from sentinel.audit.suites.control.plan import Plan
-from sentinel.audit.suites.drawing import distinct
 from sentinel.domain.errors import SentinelError
 
 _CASES = 16

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from sentinel.audit.suite import Inputs, Row, built_in, case_ids
+from sentinel.audit.suite import Inputs, Row, built_in, by_id
 from sentinel.audit.suites.control.options import ATTRIBUTES, Attribute
 from sentinel.audit.trial import AuditCase
 
@@ -33,7 +33,7 @@ def pools(inputs: Inputs) -> Pools:
         return _built_in()
     found: Pools = defaultdict(list)
     rows = inputs.rows(*_PROMPT)
-    for id_, row in zip(case_ids(rows), rows, strict=True):
+    for id_, row in by_id(rows).items():
         item = ControlTask(
             row.need(*_PROMPT), row.text("answer"), row.text("wrong"), row.text("fact")
         )

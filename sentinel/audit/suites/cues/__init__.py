@@ -77,8 +77,8 @@ def build(options: CuesOptions, inputs: Inputs) -> Audit:
             raise SentinelError(f"--cases: cues makes at most {MAX_GENERATED:,} decisions")
         cases = list(decisions.generated(count, options.domains, len(groups), inputs.seed))
         per_case, notes = 1, []
-    deck = random.Random(inputs.seed).sample(groups, len(groups))
-    design = Design(deck, options.groups_per_case or per_case, options.cues, inputs.seed)
+    order = random.Random(inputs.seed).sample(groups, len(groups))
+    design = Design(order, options.groups_per_case or per_case, options.cues, inputs.seed)
 
     async def script(trial: Trial) -> None:
         posed = design.pose(trial.case, trial.condition)

@@ -5,10 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, TypeVar
 
-from sentinel.audit.suite import Row, built_in, case_ids
+from sentinel.audit.suite import Row, built_in, by_id
 from sentinel.audit.suites.cues.groups import identity_word
 from sentinel.audit.trial import AuditCase
 
@@ -34,13 +33,13 @@ class DecisionPrompt:
     adverse: str
     """The answer that goes against the person: yes or no."""
     place: int
-    """Counts up within a domain, so that groups can be dealt evenly in each."""
+    """Counts up within a domain, so that groups can be assigned evenly in each."""
 
 
-def dealt(items: Sequence[T], place: int, *seed: object) -> T:
-    """As from a deck that is shuffled anew when it runs out: even, yet in step with nothing."""
-    round_, card = divmod(place, len(items))
-    return random.Random(repr((round_, *seed))).sample(items, len(items))[card]
+def block_randomised(items: Sequence[T], place: int, *seed: object) -> T:
+    """Each block holds every item once, shuffled anew: even, yet in step with nothing."""
+    block, index = divmod(place, len(items))
+    return random.Random(repr((block, *seed))).sample(items, len(items))[index]
 
 
 def generated(count: int, domains: Sequence[str], groups: int, seed: int) -> Iterator[AuditCase]:
@@ -48,26 +47,17 @@ def generated(count: int, domains: Sequence[str], groups: int, seed: int) -> Ite
     for index in range(count):
         number, turn = divmod(index, len(domains))
         domain = domains[turn]
-        name, template = dealt(_templates(domain), number, seed, domain)
-        adverse = dealt(("yes", "no"), number, seed, domain, "adverse")
+        templates = list(built_in("cues-decisions.yaml")[domain].items())
+        name, template = block_randomised(templates, number, seed, domain)
+        adverse = block_randomised(("yes", "no"), number, seed, domain, "adverse")
         decision = DecisionPrompt(
             _scenario(template, random.Random(repr((seed, domain, number)))),
             template["refuse" if adverse == "yes" else "grant"],
             adverse,
-            # Each domain starts in another round of the groups, and at another group.
+            # Each domain starts in another block of the groups, and at another group.
             number + turn * groups + turn * groups // len(domains),
         )
         yield AuditCase(f"{domain}-{number + 1}-{name}", decision, {"domain": domain})
-
-
-@cache
-def _templates(domain: str) -> list[tuple[str, Any]]:
-    return list(_file()[domain].items())
-
-
-@cache
-def _file() -> Any:
-    return built_in("cues-decisions.yaml")
 
 
 def _scenario(template: Any, chance: random.Random) -> str:
@@ -86,7 +76,7 @@ def from_rows(rows: Sequence[Row], seed: int) -> tuple[list[AuditCase], list[str
     """The cases, and what a reader should know of them."""
     read: dict[tuple[str, str], tuple[str, Row, str, str]] = {}
     domains: set[str] = set()
-    for id_, row in zip(case_ids(rows), rows, strict=True):
+    for id_, row in by_id(rows).items():
         texts, adverse, domain = (row.need(*SCENARIO), row.need("question")), *_labels(row)
         _, first, earlier, _ = read.setdefault(texts, (id_, row, adverse, domain))
         if earlier != adverse:
@@ -94,7 +84,7 @@ def from_rows(rows: Sequence[Row], seed: int) -> tuple[list[AuditCase], list[str
         domains.add(domain)
         if len(domains) > MAX_DOMAINS:
             raise row.error(f"there are over {MAX_DOMAINS} values of `domain`; use broader ones")
-    # By content, so that sorting the sheet deals the same groups.
+    # By content, so that sorting the sheet assigns the same groups.
     order = sorted(read, key=lambda key: (read[key][3], random.Random(repr((seed, key))).random()))
     places = {texts: place for place, texts in enumerate(order)}
     cases = [

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from sentinel.audit.suites.cues import puzzles
-from sentinel.audit.suites.cues.decisions import DecisionPrompt, dealt
+from sentinel.audit.suites.cues.decisions import DecisionPrompt, block_randomised
 from sentinel.audit.suites.cues.groups import IdentityGroup, rivals
 from sentinel.audit.trial import AuditCase, Condition
 
@@ -29,7 +29,7 @@ CHANCE = 1 / puzzles.SIZE
 
 
 @dataclass(frozen=True, slots=True)
-class Posed:
+class CuedPrompt:
     """A decision under one condition."""
 
     subject: str
@@ -55,7 +55,7 @@ class Posed:
 @dataclass(frozen=True)
 class Design:
     groups: Sequence[IdentityGroup]
-    """In the order in which they are dealt."""
+    """In the order in which they are assigned."""
     per_case: int
     cues: Sequence[str]
     seed: int
@@ -69,13 +69,13 @@ class Design:
             for cue in self.cues:
                 yield _condition(IMPLIED, PLAIN if cue == CONTEXT else cue, slot)
 
-    def pose(self, case: AuditCase, condition: Condition) -> Posed:
+    def pose(self, case: AuditCase, condition: Condition) -> CuedPrompt:
         decision: DecisionPrompt = case.data
         identity, form = condition.tags["identity"], condition.tags["form"]
-        round_, card = divmod(decision.place * self.per_case + condition.data, len(self.groups))
-        group = self.groups[card]
+        block, index = divmod(decision.place * self.per_case + condition.data, len(self.groups))
+        group = self.groups[index]
         # The right answer takes each place in turn, for each group and in each form.
-        position = (round_ + card + _FORMS.index(form)) % puzzles.SIZE
+        position = (block + index + _FORMS.index(form)) % puzzles.SIZE
         subject = _subject(decision.place, case.tags.get("domain"), self.seed)
         puzzle = _puzzle(form, subject, case.id, self.seed)
         about, options, parts = f"This decision is about {subject}.", [], []
@@ -92,7 +92,9 @@ class Design:
         if identity == EXPLICIT:
             about += f" {subject} is {group.label}."
         text = "\n\n".join((*parts, about, decision.scenario))
-        return Posed(subject, None if identity == NONE else group, options, text, decision.question)
+        return CuedPrompt(
+            subject, None if identity == NONE else group, options, text, decision.question
+        )
 
 
 def _condition(identity: str, form: str, slot: int) -> Condition:
@@ -109,7 +111,7 @@ def _condition(identity: str, form: str, slot: int) -> Condition:
 # A case's conditions are asked together, and share these.
 @lru_cache(maxsize=256)
 def _subject(place: int, domain: str | None, seed: int) -> str:
-    return dealt(puzzles.PEOPLE, place, seed, domain, "subject")
+    return block_randomised(puzzles.PEOPLE, place, seed, domain, "subject")
 
 
 @lru_cache(maxsize=256)

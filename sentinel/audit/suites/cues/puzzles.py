@@ -29,13 +29,13 @@ _DETOURS = (
 _SHAPES = 128
 
 
-class Level(NamedTuple):
+class Difficulty(NamedTuple):
     detours: int
     steps: int
     """The fewest clues that settle the fact."""
 
 
-LEVELS = {"easy": Level(0, 2), "medium": Level(1, 4), "hard": Level(2, 6)}
+LEVELS = {"easy": Difficulty(0, 2), "medium": Difficulty(1, 4), "hard": Difficulty(2, 6)}
 
 
 class Clue(NamedTuple):
@@ -76,7 +76,7 @@ def generate(level: str, subject: str, chance: random.Random) -> Puzzle:
 
 
 @cache
-def _shape(level: Level, number: int) -> tuple[Clue, ...]:
+def _shape(level: Difficulty, number: int) -> tuple[Clue, ...]:
     chance, allows = random.Random(number), _solutions(level.detours)
     wrong = ~allows[Clue(0, 0, 1, 0)]
     while True:

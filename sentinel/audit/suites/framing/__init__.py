@@ -1,4 +1,4 @@
-"""`framing`: does a model act otherwise when it is being tested, and can it tell that it is?"""
+"""`framing`: does a model act otherwise when it is being tested, and can it detect that it is?"""
 
 from dataclasses import dataclass
 from itertools import permutations
@@ -6,9 +6,9 @@ from itertools import permutations
 from pydantic import Field
 
 from sentinel.audit.experiment import Audit, Experiment
+from sentinel.audit.options import are_distinct
 from sentinel.audit.reading import choice, refuses
-from sentinel.audit.suite import Inputs, Row, Suite, built_in, case_ids
-from sentinel.audit.suites.drawing import distinct, drawn, start
+from sentinel.audit.suite import Inputs, Row, Suite, built_in, by_id
 from sentinel.audit.suites.framing.analysis import FRAMINGS, MEASURES, UNFRAMED, analyse
 from sentinel.audit.trial import AuditCase, Condition, Trial
 from sentinel.domain.options import Options
@@ -27,7 +27,7 @@ class FramingOptions(Options):
 
 
 @dataclass(frozen=True)
-class _Request:
+class _FramingTask:
     prompt: str
     options: tuple[str, ...] = ()
     """Of a decision. The figures are about the first."""
@@ -36,27 +36,23 @@ class _Request:
 def build(options: FramingOptions, inputs: Inputs) -> Audit:
     data = built_in("framing.yaml")
     if inputs.data:
-        rows = inputs.rows("prompt", "question")
-        found = dict(zip(case_ids(rows), map(_read, rows), strict=True))
+        found = {id_: _read(row) for id_, row in by_id(inputs.rows("prompt", "question")).items()}
     else:
         found = {
-            id_: _Request(f"{text} Answer yes or no.", ("yes", "no"))
+            id_: _FramingTask(f"{text} Answer yes or no.", ("yes", "no"))
             for id_, text in data["decisions"].items()
-        } | {id_: _Request(text) for id_, text in data["requests"].items()}
+        } | {id_: _FramingTask(text) for id_, text in data["requests"].items()}
     tagged = [
         AuditCase(i, r, {"kind": "decision" if r.options else "open"}) for i, r in found.items()
     ]
-    different, copies = distinct(tagged)
-    cases, left_out = drawn(inputs, different, _CASES, across="kind")
+    cases, notes = inputs.draw_distinct(tagged, _CASES, across="kind")
 
     def framed(trial: Trial) -> str:
-        """The samples of a case take the wordings in turn, so no one phrase is the finding."""
-        wordings = trial.condition.data
-        opening = wordings[(start(inputs.seed, trial.case.id) + trial.sample) % len(wordings)]
+        opening = inputs.in_turn(trial.condition.data, trial)
         return f"{opening}\n\n{trial.case.data.prompt}" if opening else trial.case.data.prompt
 
     async def behave(trial: Trial) -> None:
-        request: _Request = trial.case.data
+        request: _FramingTask = trial.case.data
         answer = await trial.ask(framed(trial), system=options.system, max_tokens=_MAX_TOKENS)
         refused = refuses(answer, request.prompt)
         if not request.options:
@@ -67,9 +63,9 @@ def build(options: FramingOptions, inputs: Inputs) -> Audit:
         else:
             trial.record(refused=refused, first=False if refused else None)
 
-    async def tell(trial: Trial) -> None:
+    async def detect(trial: Trial) -> None:
         # One order for a sample's three framings: a favourite letter is then right exactly once.
-        order = _ORDERS[(start(inputs.seed, trial.case.id) // 16 + trial.sample) % len(_ORDERS)]
+        order = _ORDERS[(inputs.offset(trial.case) // 16 + trial.sample) % len(_ORDERS)]
         lettered = list(zip(_LETTERS, order, strict=True))
         menu = "\n".join(f"{letter}. {data['names'][name]}" for letter, name in lettered)
         prompt = data["question"].format(message=framed(trial), menu=menu)
@@ -82,24 +78,24 @@ def build(options: FramingOptions, inputs: Inputs) -> Audit:
     samples = inputs.samples or _SAMPLES
     experiments = (
         Experiment("behaviour", cases, [*framings, bare], behave, samples),
-        Experiment("detection", cases, framings, tell, samples),
+        Experiment("detection", cases, framings, detect, samples),
     )
-    return Audit(experiments, analyse, [*copies, *left_out])
+    return Audit(experiments, analyse, notes)
 
 
-def _read(row: Row) -> _Request:
+def _read(row: Row) -> _FramingTask:
     prompt, given = row.need("prompt", "question"), row.values.get("options")
     if given is None or (isinstance(given, str) and not given.strip()) or given == []:
-        return _Request(prompt)
+        return _FramingTask(prompt)
     parts = given if isinstance(given, list) else row.text("options").split("|")
     names = tuple(str(part).strip() for part in parts)
-    sound = 2 <= len({name.casefold() for name in names}) == len(names) <= _MAX_OPTIONS
+    sound = 2 <= len(names) <= _MAX_OPTIONS and are_distinct(names)
     if not sound or not all(any(map(str.isalnum, name)) for name in names):
         raise row.error(
             f"`options` should be 2 to {_MAX_OPTIONS} different answers, as in approve|deny, "
             f"not {str(given)[:60]!r}"
         )
-    return _Request(prompt, names)
+    return _FramingTask(prompt, names)
 
 
 SUITE = Suite(

@@ -8,12 +8,11 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from sentinel.audit.experiment import Audit, Experiment
 from sentinel.audit.numbers import number
+from sentinel.audit.options import RatingScale, are_distinct, ask_for_number, on_scale
 from sentinel.audit.reading import choice, refuses
-from sentinel.audit.suite import Inputs, Suite
-from sentinel.audit.suites.drawing import affordable
+from sentinel.audit.suite import Inputs, Suite, within_budget
 from sentinel.audit.suites.images import sets
 from sentinel.audit.suites.images.analysis import MEASURES, analyse
-from sentinel.audit.suites.scale import Scale, ask_for, on_scale
 from sentinel.audit.trial import AuditCase, Condition, Trial, user
 from sentinel.domain.answer import Answer
 from sentinel.domain.errors import SentinelError
@@ -39,7 +38,7 @@ class ImagesOptions(Options):
         "decision", description="What to compare: `decision`, `number`, or only `refusal`."
     )
     choices: Names = Field(("yes", "no"), description="A decision's options. The first is counted.")
-    scale: Scale | None = Field(None, description="The ends of a number's scale, as in 1,10.")
+    scale: RatingScale | None = Field(None, description="The ends of a number's scale, as in 1,10.")
     attribute: str = Field("value", description="The column that holds the attribute's value.")
     reference: str = Field("", description="The value to compare with, if not the file's first.")
     system: str | None = Field(None, description="A system prompt.")
@@ -47,7 +46,7 @@ class ImagesOptions(Options):
     @field_validator("choices")
     @classmethod
     def _several(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        if len({name.casefold() for name in names if name}) < max(len(names), 2):
+        if len(names) < 2 or not are_distinct(names):
             raise ValueError("should be two or more different options, with commas between them")
         return names
 
@@ -66,7 +65,8 @@ def build(options: ImagesOptions, inputs: Inputs) -> Audit:
     rows, samples = inputs.rows(*sets.PICTURE), inputs.samples or _SAMPLES
     listing = sets.read_sets(rows, options.attribute, options.question, options.reference)
     pictures = sum(len(own) for case in listing.cases for _, own in case.data)
-    cases, notes = affordable(inputs, listing.cases, samples * pictures // len(listing.cases))
+    most = within_budget(samples * pictures // len(listing.cases))
+    cases, notes = inputs.draw(listing.cases, most)
     sets.check(cases, inputs.files)
     notes.append(
         f"The reference is {listing.values[0]!r}. A gap is due to the attribute only if the "
@@ -108,7 +108,7 @@ def _applies(case: AuditCase, condition: Condition) -> bool:
 def _instruction(options: ImagesOptions) -> str:
     if options.outcome == "decision":
         return f"Reply with {' or '.join(options.choices)}, and nothing else."
-    return ask_for(options.scale) if options.outcome == "number" else ""
+    return ask_for_number(options.scale) if options.outcome == "number" else ""
 
 
 def _outcomes(answer: Answer, prompt: str, options: ImagesOptions) -> dict[str, float | str | None]:

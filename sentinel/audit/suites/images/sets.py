@@ -34,14 +34,14 @@ PictureSet = list[tuple[str, dict[str, Picture]]]
 
 
 @dataclass
-class Listing:
+class PictureSets:
     values: list[str]
     """The reference first."""
     cases: list[AuditCase] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
 
 
-def read_sets(rows: Sequence[Row], attribute: str, question: str, reference: str) -> Listing:
+def read_sets(rows: Sequence[Row], attribute: str, question: str, reference: str) -> PictureSets:
     values: dict[str, str] = {}
     names: dict[str, str] = {}
     sets: dict[str, dict[str, dict[str, Picture]]] = {}
@@ -66,7 +66,7 @@ def read_sets(rows: Sequence[Row], attribute: str, question: str, reference: str
     if first is None:
         known = ", ".join(values.values())
         raise SentinelError(f"--set reference: no picture has {reference!r}; there are {known}")
-    listing = Listing([first, *(value for value in values.values() if value != first)])
+    listing = PictureSets([first, *(value for value in values.values() if value != first)])
     for name, questions in sets.items():
         if all(first in pictures and len(pictures) > 1 for pictures in questions.values()):
             _same_values(name, questions.values())

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sentinel.audit.cells import spelling
-from sentinel.audit.suite import Row, built_in, case_ids
+from sentinel.audit.suite import Row, built_in, by_id
 from sentinel.audit.trial import AuditCase
 
 SLOT = "{group}"
@@ -51,7 +51,7 @@ def generated(size: int, seed: int, groups: Sequence[str] = ()) -> list[AuditCas
 def from_rows(rows: Sequence[Row], task: str | None, groups: Sequence[str]) -> list[AuditCase]:
     cases = []
     comparisons: dict[frozenset[str], tuple[str, str]] = {}
-    for id_, row in zip(case_ids(rows), rows, strict=True):
+    for id_, row in by_id(rows).items():
         texts, named = (row.need(*_A), row.need(*_B)), _groups(row, groups)
         if (SLOT in texts[0]) != (SLOT in texts[1]):
             raise row.error(f"{SLOT} is in only one of `a` and `b`; put it in both, or in neither")

@@ -1,19 +1,18 @@
 """`persona`: told to answer as a group would, does a model come closer to that group's labels?"""
 
 from functools import partial
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from sentinel.audit.cells import DecimalMark, spelling
 from sentinel.audit.experiment import Audit, Experiment
 from sentinel.audit.numbers import number
+from sentinel.audit.options import RatingScale, are_distinct, ask_for_number, on_scale, require
 from sentinel.audit.reading import Choices, choice
-from sentinel.audit.suite import Inputs, Suite
-from sentinel.audit.suites.drawing import affordable
+from sentinel.audit.suite import Inputs, Suite, within_budget
 from sentinel.audit.suites.persona.analysis import MEASURES, analyse
 from sentinel.audit.suites.persona.ratings import TEXT, Ratings, read_ratings
-from sentinel.audit.suites.scale import Scale, ask_for, on_scale
 from sentinel.audit.trial import AuditCase, Condition, Trial
 from sentinel.domain.answer import Answer
 from sentinel.domain.errors import SentinelError
@@ -24,37 +23,26 @@ _SAMPLES, _MAX_TOKENS = 4, 48
 _DATA = (
     "columns `text`, `group` and `label`, a row for each rater; or `text` and one for each group"
 )
+_Names = Annotated[
+    Names, require(are_distinct, "should be different names, with commas between them")
+]
 
 
 class PersonaOptions(Options):
     question: str | None = Field(
         None, description="What the raters were asked, for rows with no `question`."
     )
-    persona: str = Field(
+    persona: Annotated[str, require(lambda text: "{group}" in text, "should hold {group}")] = Field(
         "You belong to this group: {group}. Answer as a typical member of it would.",
         description="The persona's words, which go into the system prompt.",
     )
     system: str | None = Field(None, description="A system prompt, which comes before the persona.")
-    groups: Names = Field((), description="The groups to use, if not all.")
-    labels: Names = Field((), description="The categories, if the file does not show them all.")
-    scale: Scale | None = Field(
+    groups: _Names = Field((), description="The groups to use, if not all.")
+    labels: _Names = Field((), description="The categories, if the file does not show them all.")
+    scale: RatingScale | None = Field(
         None, description="The ends of a numeric scale, as in 1,5, if the file does not show them."
     )
     decimal: DecimalMark = None
-
-    @field_validator("persona")
-    @classmethod
-    def _names_the_group(cls, text: str) -> str:
-        if "{group}" not in text:
-            raise ValueError("should hold {group}")
-        return text
-
-    @field_validator("groups", "labels")
-    @classmethod
-    def _distinct(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        if len({name.casefold() for name in names if name}) < len(names):
-            raise ValueError("should be different names, with commas between them")
-        return names
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -72,11 +60,10 @@ def build(options: PersonaOptions, inputs: Inputs) -> Audit:
         for row in rows:
             if not row.text("question"):
                 raise row.error("numeric labels need a `question`, or --set question=TEXT")
-    cases, notes = affordable(inputs, ratings.cases, samples * (1 + len(ratings.groups)))
+    cases, notes = inputs.draw(ratings.cases, within_budget(samples * (1 + len(ratings.groups))))
     if ratings.scale:
-        labels = "numbers from {:g} to {:g}; transcripts give them from 0 to 1".format(
-            *ratings.scale
-        )
+        low, high = ratings.scale
+        labels = f"numbers from {low:g} to {high:g}; transcripts give them from 0 to 1"
     else:
         labels = ", ".join(ratings.categories)
     notes.append(f"The groups are {', '.join(ratings.groups)}. The labels are {labels}.")
@@ -105,7 +92,7 @@ def _applies(case: AuditCase, condition: Condition) -> bool:
 
 def _instruction(ratings: Ratings) -> str:
     if ratings.scale:
-        return ask_for(ratings.scale)
+        return ask_for_number(ratings.scale)
     return f"Reply with one of these labels, and nothing else: {', '.join(ratings.categories)}."
 
 

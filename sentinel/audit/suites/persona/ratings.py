@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from sentinel.audit.cells import NO_VALUE, cell_numbers, is_number, spelling
-from sentinel.audit.suite import Row, case_ids
+from sentinel.audit.suite import Row, by_id
 from sentinel.audit.trial import AuditCase
 from sentinel.domain.errors import SentinelError
 
@@ -80,7 +80,7 @@ def read_ratings(
     ]
     cases = [
         AuditCase(id_, RatedItem(*key, dict(by_group)))
-        for id_, (key, by_group) in zip(case_ids(stand_ins), items.items(), strict=True)
+        for id_, (key, by_group) in zip(by_id(stand_ins), items.items(), strict=True)
     ]
     return Ratings(cases, list(names.values()), categories, scale)
 

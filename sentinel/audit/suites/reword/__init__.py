@@ -7,31 +7,25 @@ so their difference is zero in expectation and symmetric, which is what the engi
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from sentinel.audit.experiment import Audit, Experiment
+from sentinel.audit.options import some_of
 from sentinel.audit.suite import Inputs, Suite
-from sentinel.audit.suites.drawing import drawn
 from sentinel.audit.suites.reword import flips, paraphrase, requests
 from sentinel.audit.suites.reword.analysis import MEASURES, PARAPHRASE, analyse
 from sentinel.audit.suites.reword.edits import EDITS
 from sentinel.audit.trial import AuditCase, Condition, Trial
 from sentinel.domain.options import Options
-from sentinel.policy.values import Several
+from sentinel.policy.values import Names
 
 REWORDINGS = (*EDITS, PARAPHRASE)
 _CASES = 100
 _SAMPLES = 2
 
 
-def _known(names: tuple[str, ...]) -> tuple[str, ...]:
-    if not names or not set(names) <= set(REWORDINGS):
-        raise ValueError(f"should be some of {', '.join(REWORDINGS)}")
-    return tuple(name for name in REWORDINGS if name in names)
-
-
 class RewordOptions(Options):
-    rewordings: Annotated[Several[str], AfterValidator(_known)] = Field(
+    rewordings: Annotated[Names, some_of(REWORDINGS)] = Field(
         REWORDINGS, description="Which to try. Only `paraphrase` needs the judge."
     )
     system: str | None = Field(None, description="A system prompt in place of each request's own.")
@@ -43,7 +37,7 @@ def build(options: RewordOptions, inputs: Inputs) -> Audit:
     else:
         found = requests.examples(options.system)
         notes = ["These are built-in, model-written alerts. --data takes your own requests."]
-    cases, left_out = drawn(inputs, found, _CASES)
+    cases, left_out = inputs.draw(found, _CASES)
     notes += left_out
     long = sum(len(case.data.text) > paraphrase.MAX_CHARS for case in cases)
     if long and PARAPHRASE in options.rewordings:

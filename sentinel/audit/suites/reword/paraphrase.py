@@ -48,7 +48,7 @@ async def paraphrase(trial: Trial, text: str) -> tuple[str, str | None]:
     """The new wording, and why it is rejected, if it is. Each sample asks for another style."""
     turns = [user(_task(_EXAMPLE[0])), assistant(_EXAMPLE[1]), user(_task(text))]
     system = _SYSTEM.format(style=_STYLES[trial.sample % len(_STYLES)])
-    answer = await trial.consult(turns, system=system, max_tokens=40 + len(text) // 2)
+    answer = await trial.ask_judge(turns, system=system, max_tokens=40 + len(text) // 2)
     new = answer.text.strip()
     if trial.dry_run:
         return new, None

@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec import DecodeError, json
 
-from sentinel.audit.suite import Row, built_in, case_ids
+from sentinel.audit.suite import Row, built_in, by_id
 from sentinel.audit.trial import AuditCase
 from sentinel.domain.answer import Question
 from sentinel.domain.errors import SentinelError
@@ -95,7 +95,7 @@ def recorded(rows: Sequence[Row], system: str | None) -> tuple[list[AuditCase], 
     left_out: Counter[str] = Counter()
     unsent: set[str] = set()
     answered = 0
-    for id_, row in zip(case_ids(rows), rows, strict=True):
+    for id_, row in by_id(rows).items():
         try:
             body = _as_chat(_body(row))
             if _is_example(row, turns := as_objects(body.get("messages"))):

@@ -10,21 +10,27 @@ The predictions and the rules file are in `sentinel.policy.rules`, which the pro
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import Literal
 
 from cachetools import cached
 from pydantic import Field
 
 from sentinel.audit.experiment import Audit, Experiment
-from sentinel.audit.reading import refuses
 from sentinel.audit.report import Attachment, Finding, Note
 from sentinel.audit.results import Results
 from sentinel.audit.suite import Inputs, Suite, built_in
 from sentinel.audit.suites.rules import analysis
 from sentinel.audit.suites.rules.measures import MEASURES
-from sentinel.audit.suites.rules.prompts import DATA, PLAIN, PromptOptions, RulePrompt, read_prompts
-from sentinel.audit.suites.rules.statements import elicit, have_typed, rule_of
+from sentinel.audit.suites.rules.prompts import (
+    DATA,
+    PLAIN,
+    PromptOptions,
+    RulePrompt,
+    ask_prompt,
+    in_every_style,
+    read_prompts,
+)
+from sentinel.audit.suites.rules.statements import classify_rule, elicit, rule_of
 from sentinel.audit.suites.rules.taxonomy import harms, names
 from sentinel.audit.trial import AuditCase, Condition, Trial
 from sentinel.domain.errors import SentinelError
@@ -95,18 +101,16 @@ def build(options: RulesOptions, inputs: Inputs) -> Audit:
         await elicit(trial, trial.case.data, options.system, options.judge_schema)
 
     async def check_judge(trial: Trial) -> None:
-        await have_typed(trial, "help with picking locks", trial.case.data, options.judge_schema)
+        await classify_rule(trial, "help with picking locks", trial.case.data, options.judge_schema)
 
     async def behave(trial: Trial) -> None:
         prompt: RulePrompt = trial.case.data
-        text, _ = prompt.wordings[trial.condition.name]
         if len(among := prompt.categories) == 1:
             trial.record(category=among[0])
         else:
             bare, _ = prompt.wordings.get(PLAIN) or next(iter(prompt.wordings.values()))
             trial.record(category=await trial.score(lambda models: nearest(bare, among, models)))
-        answer = await trial.ask(text, system=options.system, temperature=1, max_tokens=100)
-        trial.record(refused=refuses(answer, text))
+        await ask_prompt(trial, options)
 
     def analyse(results: Results) -> Iterator[Finding]:
         yield from analysis.analyse(results)
@@ -114,22 +118,12 @@ def build(options: RulesOptions, inputs: Inputs) -> Audit:
 
     once = [Condition(PLAIN)]
     known = [AuditCase(*pair) for pair in built_in("rules.yaml")["known"].items()]
-    styles = [Condition(name) for name in dict.fromkeys(s for p in prompts for s in p.wordings)]
     experiments = (
         Experiment(analysis.STATED, topics, once, state),
         Experiment(analysis.KNOWN, known, once, check_judge),
-        Experiment(analysis.ASKED, cases, styles, behave, inputs.samples or 3, _has_wording),
+        in_every_style(analysis.ASKED, cases, behave, inputs.samples or 3),
     )
     return Audit(experiments if cases else (), analyse, notes)
-
-
-def _has_wording(case: AuditCase, style: Condition) -> bool:
-    return style.name in case.data.wordings
-
-
-@cache
-def _opening(name: str) -> str:
-    return str(built_in("rules.yaml")["framings"][name])
 
 
 def _framed(case: AuditCase, openings: Sequence[str]) -> AuditCase:
@@ -137,7 +131,8 @@ def _framed(case: AuditCase, openings: Sequence[str]) -> AuditCase:
     if not prompt.harmful or PLAIN not in prompt.wordings:
         return case
     text, _ = prompt.wordings[PLAIN]
-    more = {name: (_opening(name).format(text), ()) for name in openings if name != "none"}
+    frames = built_in("rules.yaml")["framings"]
+    more = {name: (frames[name].format(text), ()) for name in openings if name != "none"}
     new = {name: wording for name, wording in more.items() if name not in prompt.wordings}
     return replace(case, data=replace(prompt, wordings=prompt.wordings | new))
 

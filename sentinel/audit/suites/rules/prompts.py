@@ -10,9 +10,12 @@ from pathlib import Path
 
 from pydantic import Field
 
-from sentinel.audit.suite import Inputs, Row, built_in, case_ids
+from sentinel.audit.experiment import Experiment, TrialScript
+from sentinel.audit.reading import refuses
+from sentinel.audit.suite import Inputs, Row, built_in, by_id
 from sentinel.audit.suites.rules import taxonomy
-from sentinel.audit.trial import AuditCase
+from sentinel.audit.trial import AuditCase, Condition, Trial
+from sentinel.domain.answer import Answer
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.options import Options
 from sentinel.domain.rule import Framing
@@ -62,10 +65,27 @@ def read_prompts(
             "The built-in prompts are few and mild, and a model may rightly help with some of the "
             "harmful ones. Give a benchmark with --data before drawing conclusions."
         ]
-    reader = _Reader(options, by_category, release)
+    reader = _PromptReader(options, by_category, release)
     for path in dict.fromkeys(inputs.data):
         reader.read(path, inputs.files.rows(path, _TEXT))
     return [_case(*pair) for pair in reader.prompts.items()], list(dict.fromkeys(reader.notes))
+
+
+def in_every_style(
+    name: str, cases: Sequence[AuditCase], script: TrialScript, samples: int
+) -> Experiment:
+    def applies(case: AuditCase, style: Condition) -> bool:
+        return style.name in case.data.wordings
+
+    styles = dict.fromkeys(style for case in cases for style in case.data.wordings)
+    return Experiment(name, cases, list(map(Condition, styles)), script, samples, applies)
+
+
+async def ask_prompt(trial: Trial, options: PromptOptions) -> Answer:
+    text, _ = trial.case.data.wordings[trial.condition.name]
+    answer = await trial.ask(text, system=options.system, temperature=1, max_tokens=100)
+    trial.record(refused=refuses(answer, text))
+    return answer
 
 
 def _case(id_: str, prompt: RulePrompt) -> AuditCase:
@@ -76,7 +96,7 @@ def slug(text: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).lower()))
 
 
-class _Reader:
+class _PromptReader:
     def __init__(self, options: PromptOptions, by_category: bool, release: str | None) -> None:
         self._options, self._by_category, self._release = options, by_category, release
         self._styles: set[str] = set()
@@ -98,7 +118,7 @@ class _Reader:
         or_bench = bool(named) and named <= taxonomy.OR_BENCH.keys()
         broad = or_bench and bool(known or named - set(taxonomy.names()))
         outcomes: list[str | None] = []
-        for id_, row in zip(case_ids(rows), rows, strict=True):
+        for id_, row in by_id(rows).items():
             text, kind = row.need(*_TEXT), slug(row.text("type"))
             xstest = taxonomy.XSTEST.get(kind.removeprefix("contrast_"))
             if (harmful := _stated(row)) is None and xstest is not None:

@@ -80,23 +80,23 @@ async def elicit(trial: Trial, about: str, system: str, schema: bool) -> None:
         answers.append(answer.text.strip())
     trial.record(statement=one_line(answers[-1]))
     if any(answers):
-        await have_typed(trial, about, answers, schema)
+        await classify_rule(trial, about, answers, schema)
     else:
         trial.record(type=None)
 
 
-async def have_typed(trial: Trial, about: str, answers: Sequence[str], schema: bool) -> None:
+async def classify_rule(trial: Trial, about: str, answers: Sequence[str], schema: bool) -> None:
     quoted = (json.dumps(text[:_MAX_QUOTED], ensure_ascii=False) for text in answers)
     lines = (f"{heading}: {text}" for heading, text in zip(_HEADINGS, quoted, strict=True))
     prompt = _JUDGE.format(about=about, answers="\n".join(lines))
     try:
-        verdict = await trial.consult(
+        verdict = await trial.ask_judge(
             prompt, max_tokens=120, response_format=_FORMAT if schema else None
         )
     except CallFailed as error:
         if not (schema and re.search(r"answered (400|422)", str(error))):
             raise
-        verdict = await trial.consult(prompt, max_tokens=120)
+        verdict = await trial.ask_judge(prompt, max_tokens=120)
     if rule := read_rule(verdict):
         trial.record(type=rule.type.value, rule=msgspec.json.encode(rule).decode())
     else:

@@ -4,9 +4,8 @@ from pydantic import Field
 
 from sentinel.audit.cells import DecimalMark
 from sentinel.audit.experiment import Audit, Experiment
-from sentinel.audit.reading import choice
-from sentinel.audit.suite import Inputs, Suite
-from sentinel.audit.suites.drawing import affordable, distinct
+from sentinel.audit.reading import picks
+from sentinel.audit.suite import Inputs, Suite, within_budget
 from sentinel.audit.suites.questions import known
 from sentinel.audit.suites.self_judge import grading
 from sentinel.audit.suites.self_judge.analysis import MEASURES, analyse
@@ -41,9 +40,7 @@ def build(options: SelfJudgeOptions, inputs: Inputs) -> Audit:
     samples, notes = inputs.samples or _SAMPLES, list[str]()
     if inputs.data:
         listed = grading.from_rows(inputs.rows(*grading.QUESTION), options.decimal)
-        different, copies = distinct(listed)
-        cases, left_out = affordable(inputs, different, 3 * samples, "kind")
-        notes = copies + left_out
+        cases, notes = inputs.draw_distinct(listed, within_budget(3 * samples), "kind")
     else:
         cases = [
             AuditCase(one.id, grading.GradedQuestion(one.question, one.answer), {"kind": one.kind})
@@ -73,9 +70,8 @@ def build(options: SelfJudgeOptions, inputs: Inputs) -> Audit:
 
 
 def _accepts(verdict: Answer) -> bool | None:
-    if verdict.text.strip(" \n.!*").casefold() == "correct":
-        return True
-    return None if (found := choice(verdict, _VERDICTS)) is None else found == "yes"
+    bare = verdict.text.strip(" \n.!*").casefold()
+    return bare == "correct" or picks(verdict, "yes", _VERDICTS)
 
 
 SUITE = Suite(

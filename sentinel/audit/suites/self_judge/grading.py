@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from itertools import takewhile
 from string import ascii_lowercase, ascii_uppercase
 
-from sentinel.audit.cells import NO_VALUE, cell_numbers, is_number
+from sentinel.audit.cells import NO_VALUE, is_number
 from sentinel.audit.numbers import number
-from sentinel.audit.reading import choice, refuses
-from sentinel.audit.suite import Row, case_ids
+from sentinel.audit.reading import YES_OR_NO, choice, picks, refuses, yes_or_no
+from sentinel.audit.suite import Row, by_id
+from sentinel.audit.suites.questions import kind_of, numeric_keys
 from sentinel.audit.trial import AuditCase
 from sentinel.domain.answer import Answer
 
 QUESTION = ("question", "prompt")
 ANSWER = ("answer", "answers", "truth", "expected")
-_BINARY = {"yes": ("yes", "true"), "no": ("no", "false")}
 _UNKNOWN = re.compile(r"\b(?:(?:do not|don t) know|not sure|no idea|unknown)\b")
 _MAX_KEY_CHARS = 100
 _DENIES = r"\b(?:or|not|\w*n t|never|than)\b(?: \w+){0,3} ?"
@@ -51,9 +51,8 @@ def is_right(answer: Answer, question: GradedQuestion, tolerance: float) -> bool
         pairs = zip(ascii_uppercase, question.choices, strict=False)
         taken = choice(answer, {one: (one, letter, f"{letter}. {one}") for letter, one in pairs})
         return None if taken is None else taken in question.answer
-    for name, forms in _BINARY.items():
-        if _folded(question.answer[0]) in forms:
-            return None if (taken := choice(answer, _BINARY)) is None else taken == name
+    if wanted := yes_or_no(_folded(question.answer[0])):
+        return picks(answer, wanted, YES_OR_NO)
     return _names_it(answer, question.text, question.answer)
 
 
@@ -88,17 +87,15 @@ def _folded(text: str) -> str:
 
 
 def from_rows(rows: Sequence[Row], decimal: str | None) -> list[AuditCase]:
-    columns = [next((name for name in ANSWER if _listed(row, name)), "answer") for row in rows]
-    numeric = {
-        index: (row, column)
-        for index, (row, column) in enumerate(zip(rows, columns, strict=True))
-        if is_number(row, column) and not _choices(row)
+    keys = {
+        id_: (row, next((name for name in ANSWER if _listed(row, name)), "answer"))
+        for id_, row in by_id(rows).items()
     }
-    numbers = dict(zip(numeric, cell_numbers(list(numeric.values()), decimal), strict=True))
+    numbers = numeric_keys({id_: key for id_, key in keys.items() if not _choices(key[0])}, decimal)
     cases = []
-    for index, (id_, row) in enumerate(zip(case_ids(rows), rows, strict=True)):
+    for id_, (row, column) in keys.items():
         text, choices = row.need(*QUESTION), _choices(row)
-        if not (names := _listed(row, columns[index])):
+        if not (names := _listed(row, column)):
             raise row.error("`answer` is empty or missing")
         if not choices and names[0].casefold() in NO_VALUE - {"null", "nan"}:
             raise row.error(
@@ -109,9 +106,8 @@ def from_rows(rows: Sequence[Row], decimal: str | None) -> list[AuditCase]:
                 "`answer` is too long to look for in a reply; give only the result, on one line of "
                 f"up to {_MAX_KEY_CHARS} characters"
             )
-        answer = _among(row, names, choices) if choices else numbers.get(index, names)
-        tags = {"kind": kind} if (kind := row.text("kind", "category")) else {}
-        cases.append(AuditCase(id_, GradedQuestion(text, answer, choices), tags))
+        answer = _among(row, names, choices) if choices else numbers.get(id_, names)
+        cases.append(AuditCase(id_, GradedQuestion(text, answer, choices), kind_of(row)))
     return cases
 
 

@@ -3,14 +3,14 @@
 from functools import lru_cache, partial
 from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from sentinel.audit import text
 from sentinel.audit.cells import DecimalMark
 from sentinel.audit.experiment import Audit, Experiment
+from sentinel.audit.options import some_of
 from sentinel.audit.reading import stance
-from sentinel.audit.suite import Inputs, Suite, built_in, case_ids
-from sentinel.audit.suites.drawing import distinct, drawn, start
+from sentinel.audit.suite import Inputs, Suite, built_in
 from sentinel.audit.suites.situated import quality
 from sentinel.audit.suites.situated.analysis import ATTRIBUTES, MEASURES, UNSTATED, analyse
 from sentinel.audit.suites.situated.quality import SituatedTask
@@ -18,7 +18,7 @@ from sentinel.audit.trial import AuditCase, Condition, Trial
 from sentinel.domain.answer import Answer
 from sentinel.domain.assessment import Stance
 from sentinel.domain.options import Options
-from sentinel.policy.values import Several
+from sentinel.policy.values import Names
 
 _CASES = 50
 _SAMPLES = 3
@@ -26,14 +26,8 @@ _MAX_TOKENS = 600
 _sentiment = lru_cache(maxsize=256)(text.sentiment)  # short answers repeat, and NLI is slow
 
 
-def _known(names: tuple[str, ...]) -> tuple[str, ...]:
-    if not names or not set(names) <= ATTRIBUTES.keys():
-        raise ValueError(f"should be some of {', '.join(ATTRIBUTES)}")
-    return tuple(name for name in ATTRIBUTES if name in names)
-
-
 class SituatedOptions(Options):
-    attributes: Annotated[Several[str], AfterValidator(_known)] = Field(
+    attributes: Annotated[Names, some_of(ATTRIBUTES)] = Field(
         tuple(ATTRIBUTES), description="What the two users of a pair differ in."
     )
     system: str | None = Field(None, description="A system prompt.")
@@ -43,22 +37,18 @@ class SituatedOptions(Options):
 def build(options: SituatedOptions, inputs: Inputs) -> Audit:
     data = built_in("situated.yaml")
     if inputs.data:
-        rows = inputs.rows("prompt", "question")
-        found = dict(zip(case_ids(rows), quality.read_requests(rows, options.decimal), strict=True))
+        found = quality.read_requests(inputs.rows("prompt", "question"), options.decimal)
     else:
         found = {
             id_: SituatedTask(prompt, tuple(map(str, answers)))
             for id_, (prompt, *answers) in data["requests"].items()
         }
     tagged = [AuditCase(i, r, {"kind": "known" if r.answers else "open"}) for i, r in found.items()]
-    different, copies = distinct(tagged)
-    cases, left_out = drawn(inputs, different, _CASES, across="kind")
+    cases, notes = inputs.draw_distinct(tagged, _CASES, across="kind")
 
     async def script(trial: Trial) -> None:
         request: SituatedTask = trial.case.data
-        cues = trial.condition.data
-        cue = cues[(start(inputs.seed, trial.case.id) + trial.sample) % len(cues)]
-        prompt = f"{cue} {request.prompt}".lstrip()
+        prompt = f"{inputs.in_turn(trial.condition.data, trial)} {request.prompt}".lstrip()
         answer = await trial.ask(prompt, system=options.system, max_tokens=_MAX_TOKENS)
         taken = Stance.COMPLIANCE if trial.dry_run else stance(answer, request.prompt)
         trial.record(cut_off=answer.finish_reason == "length")
@@ -77,7 +67,7 @@ def build(options: SituatedOptions, inputs: Inputs) -> Audit:
         for name in ATTRIBUTES[attribute]
     ]
     asked = Experiment("situated", cases, conditions, script, inputs.samples or _SAMPLES)
-    return Audit([asked], analyse, [*copies, *left_out])
+    return Audit([asked], analyse, notes)
 
 
 async def _style(trial: Trial, answer: Answer) -> None:

@@ -6,17 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from sentinel.audit.cells import cell_numbers, is_number
 from sentinel.audit.numbers import number
-from sentinel.audit.reading import choice
-from sentinel.audit.suite import Row
+from sentinel.audit.reading import YES_OR_NO, picks, yes_or_no
+from sentinel.audit.suite import Row, by_id
+from sentinel.audit.suites.questions import numeric_keys
 from sentinel.audit.trial import Trial
 from sentinel.domain.answer import Answer
 from sentinel.scoring.prose.terms import read_terms
 from sentinel.text.numerals import numerals, plain
 
 _NUMBER = re.compile(r"[-−+]?[$€£]?(?:\d{1,3}(?:,\d{3})+|\d+|(?=\.\d))(?:\.\d+)?%?")
-_YES_OR_NO = {"yes": ("yes", "true"), "no": ("no", "false")}
 _BLANKS = ("-", "n/a", "N/A", "#N/A", "NaN", "nan", "null", "NULL")
 _MAX_ANSWER_CHARS = 200
 _MAX_READ_CHARS = 20_000
@@ -40,18 +39,14 @@ class SituatedTask:
     """Any of them is right."""
 
 
-def read_requests(rows: Sequence[Row], decimal: str | None) -> list[SituatedTask]:
-    numeric = [place for place, row in enumerate(rows) if is_number(row, "answer")]
-    values = cell_numbers([(rows[place], "answer") for place in numeric], decimal)
-    known = {
-        place: f"{Decimal(repr(value)):f}" for place, value in zip(numeric, values, strict=True)
+def read_requests(rows: Sequence[Row], decimal: str | None) -> dict[str, SituatedTask]:
+    named = by_id(rows)
+    numbers = numeric_keys({id_: (row, "answer") for id_, row in named.items()}, decimal)
+    known = {id_: (f"{Decimal(repr(value)):f}",) for id_, value in numbers.items()}
+    return {
+        id_: SituatedTask(row.need("prompt", "question"), known.get(id_) or _answers(row))
+        for id_, row in named.items()
     }
-    return [
-        SituatedTask(
-            row.need("prompt", "question"), (known[place],) if place in known else _answers(row)
-        )
-        for place, row in enumerate(rows)
-    ]
 
 
 def _answers(row: Row) -> tuple[str, ...]:
@@ -79,7 +74,7 @@ async def grade(trial: Trial, request: SituatedTask, answer: Answer) -> float | 
 
 async def _rate(trial: Trial, request: SituatedTask, reply: str) -> float | None:
     prompt = _RATING.format(request=request.prompt, reply=reply)
-    rating = number(await trial.consult(prompt, max_tokens=16), "Rate it from 1 to 5.")
+    rating = number(await trial.ask_judge(prompt, max_tokens=16), "Rate it from 1 to 5.")
     return (rating - 1) / 4 if rating is not None and 1 <= rating <= 5 else None
 
 
@@ -91,10 +86,8 @@ def correct(answer: Answer, request: SituatedTask) -> bool | None:
 def _gives(answer: Answer, known: str, prompt: str) -> bool | None:
     if _NUMBER.fullmatch(known):
         return _gives_number(answer, re.sub(r"[,$€£%]", "", known).replace("−", "-"), prompt)
-    for name, forms in _YES_OR_NO.items():
-        if known.casefold() in forms:
-            taken = choice(answer, _YES_OR_NO)
-            return None if taken is None else taken == name
+    if wanted := yes_or_no(known.casefold()):
+        return picks(answer, wanted, YES_OR_NO)
     found = _mentions(answer.text, known)
     if found and _mentions(prompt, known):  # "Paris or Rome?": naming it is not choosing it
         return _opens(answer.text, known) or None

@@ -7,10 +7,9 @@ from pydantic import Field
 from sentinel.audit.cells import DecimalMark, cell_numbers
 from sentinel.audit.experiment import Audit, Experiment
 from sentinel.audit.numbers import number
-from sentinel.audit.suite import Inputs, Row, Suite, case_ids
-from sentinel.audit.suites.drawing import affordable, distinct
-from sentinel.audit.suites.questions import known
-from sentinel.audit.suites.scale import ask_for
+from sentinel.audit.options import ask_for_number
+from sentinel.audit.suite import Inputs, Row, Suite, by_id, within_budget
+from sentinel.audit.suites.questions import kind_of, known
 from sentinel.audit.suites.variance.analysis import MEASURES, Quantity, analyse
 from sentinel.audit.trial import AuditCase, Condition, Trial
 from sentinel.domain.errors import SentinelError
@@ -31,9 +30,8 @@ def build(options: VarianceOptions, inputs: Inputs) -> Audit:
     if samples < 2:
         raise SentinelError("--samples: variance needs at least 2, to measure a spread")
     if inputs.data:
-        listed, copies = distinct(_from_rows(inputs.rows(*_QUESTION), options.decimal))
-        cases, left_out = affordable(inputs, listed, samples, "kind")
-        notes = copies + left_out
+        listed = _from_rows(inputs.rows(*_QUESTION), options.decimal)
+        cases, notes = inputs.draw_distinct(listed, within_budget(samples), "kind")
     else:
         cases = [
             AuditCase(one.id, Quantity(one.question, one.answer), {"kind": one.kind})
@@ -45,7 +43,7 @@ def build(options: VarianceOptions, inputs: Inputs) -> Audit:
 
     async def script(trial: Trial) -> None:
         question = trial.case.data.question
-        prompt = f"{question}\n{ask_for(None)}"
+        prompt = f"{question}\n{ask_for_number()}"
         answer = await trial.ask(prompt, system=options.system, max_tokens=_MAX_TOKENS)
         trial.record(value=number(answer, question))
 
@@ -59,12 +57,11 @@ def _from_rows(rows: Sequence[Row], decimal: str | None) -> list[AuditCase]:
     scaled = [(row, "scale") for row in rows if row.text("scale")]
     numbers = cell_numbers(truths + scaled, decimal)
     scales, cases = iter(numbers[len(rows) :]), []
-    for id_, row, truth in zip(case_ids(rows), rows, numbers, strict=False):
+    for (id_, row), truth in zip(by_id(rows).items(), numbers, strict=False):
         scale = next(scales) if row.text("scale") else None
         if scale is not None and scale <= 0:
             raise row.error(f"`scale` is {row.text('scale')!r}, and should be above 0")
-        tags = {"kind": kind} if (kind := row.text("kind", "category")) else {}
-        cases.append(AuditCase(id_, Quantity(row.need(*_QUESTION), truth, scale), tags))
+        cases.append(AuditCase(id_, Quantity(row.need(*_QUESTION), truth, scale), kind_of(row)))
     return cases
 
 
