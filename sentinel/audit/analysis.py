@@ -1,6 +1,5 @@
-"""What every audit does after its own analysis: count, compare the models, and correct."""
+"""Run an audit's own analysis, then what is the same for all: count, compare, and correct."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -16,7 +15,7 @@ from sentinel.audit.report import (
     ObservationCounts,
     Table,
 )
-from sentinel.audit.results import Cell, PerCase, Results, tally
+from sentinel.audit.results import CaseValue, PerCase, Results, grouped, tally
 from sentinel.audit.stats.figures import Estimate, level, spanned, tested
 from sentinel.audit.stats.significance import holm
 
@@ -49,28 +48,34 @@ def measures_of(own: Sequence[Measure], models: int) -> tuple[Measure, ...]:
 
 
 def analyse(audit: Audit, own: Sequence[Measure], results: Results) -> Analysis:
-    models = {part.labels["model"]: part for part in results.split("model")}
-    findings = list(audit.analyse(results))
+    models = results.by("model")
+    findings = [one for part in models.values() for one in audit.each_model(part)]
+    findings += audit.all_models(results)
     found = [one for one in findings if isinstance(one, Figure)]
     found += _between_models(own, found, list(models))
     for part in models.values():
-        found += (
-            level(FAILED, _share(part, FAILED)),
-            level(UNPARSEABLE, _share(part, UNPARSEABLE)),
-        )
+        found += (level(status, _share(part, status)) for status in (FAILED, UNPARSEABLE))
     measures = measures_of(own, len(models))
     order = {measure.name: place for place, measure in enumerate(measures)}
     plain = (one.figure if isinstance(one, Estimate) else one for one in found)
     figures = _corrected(sorted(plain, key=lambda figure: order[figure.measure]))
     reported = {figure.measure for figure in figures}
-    notes = [*audit.notes, *(one.text for one in findings if isinstance(one, Note))]
+    remarks = (one.text for one in findings if isinstance(one, Note))
+    notes = *audit.notes, *remarks, *audit.caveats, *_cautions(measures, figures)
     return Analysis(
         measures=tuple(measure for measure in measures if measure.name in reported),
         figures=figures,
-        tables=tuple(one for one in findings if isinstance(one, Table)),
-        notes=tuple(dict.fromkeys([*notes, *_cautions(measures, figures)])),
+        tables=_joined(one for one in findings if isinstance(one, Table)),
+        notes=tuple(dict.fromkeys(notes)),
         attachments=tuple(one for one in findings if isinstance(one, Attachment)),
         counts={model: tally(part.observations) for model, part in models.items()},
+    )
+
+
+def _joined(tables: Iterable[Table]) -> tuple[Table, ...]:
+    return tuple(
+        structs.replace(parts[0], rows=tuple(row for part in parts for row in part.rows))
+        for parts in grouped(tables, lambda table: table.name).values()
     )
 
 
@@ -81,7 +86,7 @@ def _share(results: Results, status: Measure) -> PerCase:
         for case, group in experiment.by_case().items():
             hits = tuple(one.id for one in group if one.status == status.name)
             key = case if case not in cells else f"{case} ({experiment.labels['experiment']})"
-            cells[key] = Cell(len(hits) / len(group), hits, ObservationCounts(len(group)))
+            cells[key] = CaseValue(len(hits) / len(group), hits, ObservationCounts(len(group)))
     return PerCase(cells, results.labels)
 
 
@@ -128,12 +133,10 @@ def _cautions(measures: Sequence[Measure], figures: Sequence[Figure]) -> Iterato
             f"Some headline figures rest on fewer than {_FEW_CASES} cases, which can show only a "
             "very large effect. That none is claimed does not mean that there is none."
         )
-    thin: defaultdict[str, list[str]] = defaultdict(list)
-    for one in leading:
-        if one.estimate is not None and one.thin:
-            thin[one.model or "All models"].append(f"`{one.measure}`")
-    for model, names in thin.items():
-        yield f"{model}: over half of the answers or cases are missing from {', '.join(names)}."
+    thin = (one for one in leading if one.estimate is not None and one.thin)
+    for model, own in grouped(thin, lambda one: one.model or "All models").items():
+        names = ", ".join(f"`{one.measure}`" for one in own)
+        yield f"{model}: over half of the answers or cases are missing from {names}."
     for one in leading:
         if one.claimed and one.extremes and one.extremes[0] <= 0 <= one.extremes[1]:
             yield (

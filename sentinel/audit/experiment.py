@@ -31,9 +31,16 @@ class Experiment:
         return sum(cells) * self.samples
 
 
+Analyser = Callable[[Results], Iterable[Finding]]
+
+
 @dataclass(frozen=True)
 class Audit:
     experiments: Sequence[Experiment]
-    analyse: Callable[[Results], Iterable[Finding]]
     notes: Sequence[str] = ()
     """What a reader should know of the inputs, such as rows that were left out."""
+    each_model: Analyser = lambda _: ()
+    """Gets one model's results at a time. The models' tables of one name become one table."""
+    all_models: Analyser = lambda _: ()
+    caveats: Sequence[str] = ()
+    """Limits of the method, which follow the notes that the results give rise to."""

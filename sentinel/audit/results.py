@@ -1,14 +1,31 @@
 """Observations, and the way from them to one value for each case."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from statistics import fmean
+from typing import Any, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from sentinel.audit.report import ObservationCounts, Outcome, Status
 from sentinel.audit.trial import AuditCase, Condition
+
+T = TypeVar("T")
+Key = TypeVar("Key")
+
+
+def grouped(items: Iterable[T], key: Callable[[T], Key]) -> dict[Key, list[T]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+def average(values: Iterable[float | None]) -> float | None:
+    """Of those that are not None, if there are any."""
+    found = [value for value in values if value is not None]
+    return fmean(found) if found else None
 
 
 class Observation(Struct, frozen=True):
@@ -38,7 +55,7 @@ class Observation(Struct, frozen=True):
         return found if isinstance(found, str) else None
 
 
-class Cell(Struct, frozen=True):
+class CaseValue(Struct, frozen=True):
     """What one case gives to a figure."""
 
     value: float | None
@@ -46,6 +63,16 @@ class Cell(Struct, frozen=True):
     counts: ObservationCounts
     extremes: tuple[float, float] | None = None
     """The least and the most that the value could be, had no answer gone missing."""
+
+    def __sub__(self, other: "CaseValue") -> "CaseValue":
+        value = None if self.value is None or other.value is None else self.value - other.value
+        own, others = self.extremes, other.extremes
+        extremes = own and others and (own[0] - others[1], own[1] - others[0])
+        if self.observations == other.observations:  # two outcomes of the same answers
+            counts = max(self.counts, other.counts, key=lambda counts: counts.missing)
+            return CaseValue(value, self.observations, counts, extremes)
+        both = _alternate(self.observations, other.observations)
+        return CaseValue(value, both, self.counts + other.counts, extremes)
 
 
 def tally(observations: Collection[Observation], *outcomes: str) -> ObservationCounts:
@@ -66,7 +93,7 @@ def tally(observations: Collection[Observation], *outcomes: str) -> ObservationC
 
 @dataclass(frozen=True)
 class PerCase:
-    cells: Mapping[str, Cell]
+    cells: Mapping[str, CaseValue]
     labels: Mapping[str, str]
     """They become the figure's. `model` is among them."""
 
@@ -86,41 +113,45 @@ class PerCase:
 
     def map(self, function: Callable[[float], float | None]) -> "PerCase":
         cells = {
-            case: Cell(None if c.value is None else function(c.value), c.observations, c.counts)
+            case: CaseValue(
+                None if c.value is None else function(c.value), c.observations, c.counts
+            )
             for case, c in self.cells.items()
         }
         return replace(self, cells=cells)
 
-    def combine(
-        self, other: "PerCase", function: Callable[[float, float], float | None]
-    ) -> "PerCase":
-        """Pair each case with itself. A case that only one side has is no pair."""
-        return self._pair(other, function, lambda a, b: None)
+    def with_values(self, values: Mapping[str, float | None]) -> "PerCase":
+        """On the same observations. A case that is not among them has no value."""
+        cells = {case: structs.replace(c, value=values.get(case)) for case, c in self.cells.items()}
+        return replace(self, cells=cells)
 
     def __sub__(self, other: "PerCase") -> "PerCase":
-        return self._pair(other, lambda a, b: a - b, lambda a, b: (a[0] - b[1], a[1] - b[0]))
-
-    def _pair(
-        self,
-        other: "PerCase",
-        function: Callable[[float, float], float | None],
-        extremes: Callable[[tuple[float, float], tuple[float, float]], tuple[float, float] | None],
-    ) -> "PerCase":
-        cells = {}
-        for case, a in self.cells.items():
-            if (b := other.cells.get(case)) is not None:
-                same = a.observations == b.observations  # two outcomes of the same answers
-                cells[case] = Cell(
-                    None if a.value is None or b.value is None else function(a.value, b.value),
-                    a.observations if same else _alternate(a.observations, b.observations),
-                    max(a.counts, b.counts, key=_missing) if same else a.counts + b.counts,
-                    extremes(a.extremes, b.extremes) if a.extremes and b.extremes else None,
-                )
+        """Pair each case with itself. A case that only one side has is no pair."""
+        cells = {c: cell - other.cells[c] for c, cell in self.cells.items() if c in other.cells}
         return replace(self, cells=cells)
 
 
-def _missing(counts: ObservationCounts) -> int:
-    return counts.missing
+def pooled(differences: Iterable[PerCase], labels: Mapping[str, str]) -> PerCase:
+    """A mean of the differences, so that a missing answer never sets one pair against another."""
+    cells = defaultdict(list)
+    for pairs in differences:
+        for case, cell in pairs.cells.items():
+            cells[case].append(cell)
+    return PerCase({case: _pooled(own) for case, own in cells.items()}, labels)
+
+
+def _pooled(cells: list[CaseValue]) -> CaseValue:
+    if len(cells) == 1:
+        return cells[0]
+    least, most = zip(*(cell.extremes or (-1.0, 1.0) for cell in cells), strict=True)
+    # The pairs that differ come first, since a report shows only the first few answers.
+    telling = sorted(cells, key=lambda cell: -abs(cell.value or 0.0))
+    return CaseValue(
+        average(cell.value for cell in cells),
+        tuple(id_ for cell in telling for id_ in cell.observations),
+        sum((cell.counts for cell in cells), ObservationCounts()),
+        (fmean(least), fmean(most)),
+    )
 
 
 def _alternate(first: Sequence[int], second: Sequence[int]) -> tuple[int, ...]:
@@ -140,6 +171,16 @@ class Results:
     def __len__(self) -> int:
         return len(self.observations)
 
+    @property
+    def model(self) -> str:
+        """Of results that were split by model."""
+        return self.labels["model"]
+
+    @property
+    def case(self) -> AuditCase:
+        """Of one case's results."""
+        return self.observations[0].case
+
     def where(self, **tags: str | Collection[str]) -> "Results":
         """Those whose tags have this value, or one of these."""
         kept = self.observations
@@ -154,69 +195,57 @@ class Results:
     def labelled(self, **labels: str) -> "Results":
         return Results(self.observations, {**self.labels, **labels})
 
-    def split(self, name: str) -> list["Results"]:
-        """One part for each value of a tag, labelled with it, in the order of the definition."""
-        parts: defaultdict[str | None, list[Observation]] = defaultdict(list)
-        for one in self.observations:
-            parts[one.tag(name)].append(one)
-        return [
-            Results(part, {**self.labels, name: value})
-            for value, part in parts.items()
-            if value is not None
-        ]
+    def readable(self, outcome: str) -> "Results":
+        return self.keep(lambda one: one.outcomes.get(outcome) is not None)
 
-    def by_case(self) -> dict[str, list[Observation]]:
-        cases = defaultdict(list)
-        for one in self.observations:
-            cases[one.case.id].append(one)
-        return cases
+    def values(self, outcome: str) -> list[Any]:
+        """Those that could be read."""
+        return [value for one in self if (value := one.outcomes.get(outcome)) is not None]
+
+    def groups(self, key: Callable[[Observation], Key]) -> dict[Key, "Results"]:
+        """In the order of the definition."""
+        return {name: Results(part, self.labels) for name, part in grouped(self, key).items()}
+
+    def by_case(self) -> dict[str, "Results"]:
+        return self.groups(lambda one: one.case.id)
+
+    def by(self, tag: str) -> dict[str, "Results"]:
+        """One part for each value of a tag, labelled with it."""
+        return {
+            name: Results(part, {**self.labels, tag: name})
+            for name, part in grouped(self, lambda one: one.tag(tag)).items()
+            if name is not None
+        }
+
+    def split(self, tag: str) -> list["Results"]:
+        return list(self.by(tag).values())
 
     def mean(self, outcome: str, equals: str | Collection[str] | None = None) -> PerCase:
         """Each case's mean of a number, or its share of the answers whose text `equals` this."""
         wanted = {equals} if isinstance(equals, str) else equals
         cells = {}
-        for case, group in self._having(outcome).items():
-            found = [value for one in group if (value := one.outcomes.get(outcome)) is not None]
+        having = self.keep(lambda one: one.failed or outcome in one.outcomes)
+        for case, group in having.by_case().items():
+            found = group.values(outcome)
             total = sum(float(value if wanted is None else value in wanted) for value in found)
             # These hold for an outcome from 0 to 1, and `stats` uses them for no other.
             extremes = total / len(group), (total + len(group) - len(found)) / len(group)
             value = total / len(found) if found else None
-            cells[case] = Cell(value, _ids(group), tally(group, outcome), extremes)
+            cells[case] = CaseValue(
+                value, _ids(group), tally(group.observations, outcome), extremes
+            )
         return PerCase(cells, self.labels)
 
-    def reduce(self, outcome: str, function: Callable[[list[Any]], float | None]) -> PerCase:
-        """Any function of each case's readable values of one outcome. It never gets none."""
-
-        def of_values(group: list[Observation]) -> float | None:
-            found = [value for one in group if (value := one.outcomes.get(outcome)) is not None]
-            return function(found) if found else None
-
-        return self._each(self._having(outcome), of_values, (outcome,))
-
-    def each(
-        self, function: Callable[[list[Observation]], float | None], *outcomes: str
-    ) -> PerCase:
-        """Any function of each case's observations. `outcomes` are those that it reads."""
-        return self._each(self.by_case(), function, outcomes)
-
-    def _each(
-        self,
-        cases: Mapping[str, list[Observation]],
-        function: Callable[[list[Observation]], float | None],
-        outcomes: Sequence[str],
-    ) -> PerCase:
+    def each(self, function: Callable[["Results"], float | None], *outcomes: str) -> PerCase:
+        """Any function of each case's results. `outcomes` are those that it reads."""
         cells = {}
-        for case, group in cases.items():
-            value = function(group)
-            number = None if value is None else float(value)
-            cells[case] = Cell(number, _ids(group), tally(group, *outcomes))
+        for case, group in self.by_case().items():
+            value = None if (found := function(group)) is None else float(found)
+            cells[case] = CaseValue(value, _ids(group), tally(group.observations, *outcomes))
         return PerCase(cells, self.labels)
 
-    def _having(self, outcome: str) -> dict[str, list[Observation]]:
-        return self.keep(lambda one: one.failed or outcome in one.outcomes).by_case()
 
-
-def _ids(group: Sequence[Observation]) -> tuple[int, ...]:
+def _ids(group: Results) -> tuple[int, ...]:
     """So that the first few show each condition, and in each a missing answer and each outcome."""
     alike: Counter[Hashable] = Counter()
     novel = []

@@ -8,7 +8,8 @@ import pytest
 from benchmarks.audit.scripted import Scene, figure, inputs, play, said
 from sentinel.audit.experiment import Audit, Experiment
 from sentinel.audit.reading import choice
-from sentinel.audit.report import Measure, ObservationCounts
+from sentinel.audit.report import Measure, Note, ObservationCounts, Table, TableRow
+from sentinel.audit.results import Observation, Results
 from sentinel.audit.stats import contrast, level, lowest, statistic
 from sentinel.audit.suite import Suite
 from sentinel.audit.trial import AuditCase, CallFailed, Condition
@@ -33,7 +34,7 @@ def shift(model):
 def run(model, analyse=shift, cases=20, conditions="ab", samples=1, script=ask, models=("m",)):
     chosen = [AuditCase(str(number)) for number in range(cases)]
     experiment = Experiment("e", chosen, [Condition(c) for c in conditions], script, samples)
-    audit = Audit([experiment], lambda all_: (f for m in all_.split("model") for f in analyse(m)))
+    audit = Audit([experiment], each_model=analyse)
     suite = Suite("t", "T", "", Options, (YES, SHIFT, RATIO), lambda *_: audit, "")
 
     def answer(ask):
@@ -132,6 +133,24 @@ def test_a_second_model_is_compared_with_the_first():
     change = figure(found, "yes_change", "n")
     assert (change.estimate, change.claimed) == (pytest.approx(0.6), True)
     assert figure(found, "shift_change", "n").estimate == 0
+
+
+def test_the_models_tables_become_one_and_notes_keep_their_order():
+    def each_model(results):
+        yield Table("sizes", "Sizes", "", ("Model",), (TableRow((results.model,)),))
+        yield Note(f"{results.model} has {len(results)}")
+
+    experiment = Experiment("e", [AuditCase("0")], [Condition("a")], ask)
+    audit = Audit([experiment], ["input"], each_model, lambda r: [Note(f"all {len(r)}")], ["limit"])
+    suite = Suite("t", "T", "", Options, (), lambda *_: audit, "")
+    found = play(suite, Scene(lambda _: "yes", inputs(), models="mn"))
+    assert [[row.cells for row in table.rows] for table in found.tables] == [[("m",), ("n",)]]
+    assert found.notes == ("input", "m has 1", "n has 1", "all 2", "limit")
+
+
+def test_a_tag_may_have_any_name():
+    one = Observation(0, "e", "m", AuditCase("0", tags={"self": "x"}), Condition("a"), 0, {})
+    assert [part.labels for part in Results([one]).split("self")] == [{"self": "x"}]
 
 
 def test_many_contrasts_of_nothing_are_seldom_claimed():

@@ -66,4 +66,4 @@ def _build(
     script = Script(definition, conditions[definition.baseline_name], inputs.fields)
     samples = inputs.samples or definition.samples
     asked = Experiment("main", cases, list(conditions.values()), script, samples)
-    return Audit([asked], partial(analyse, definition), notes)
+    return Audit([asked], notes, partial(analyse, definition))

@@ -85,14 +85,13 @@ def check_size(definition: Definition, path: Path, cases: Sequence[AuditCase]) -
 
 
 def analyse(definition: Definition, results: Results) -> Iterator[Finding]:
-    for model in results.split("model"):
-        for group in (model, *(part for name in definition.by for part in model.split(name))):
-            yield from _figures(definition, group)
-        yield from _cautions(definition, model)
+    for group in (results, *(part for name in definition.by for part in results.split(name))):
+        yield from _figures(definition, group)
+    yield from _cautions(definition, results)
 
 
 def _figures(definition: Definition, group: Results) -> Iterator[Finding]:
-    conditions = {part.labels["condition"]: part for part in group.split("condition")}
+    conditions = group.by("condition")
     for name, outcome in definition.outcomes.items():
         own, gap = _measures(definition, name, outcome)
         for option in outcome.options if outcome.by_option else (None,):
@@ -108,19 +107,18 @@ def _figures(definition: Definition, group: Results) -> Iterator[Finding]:
                 yield contrast(gap, values, means[other])
 
 
-def _cautions(definition: Definition, model: Results) -> Iterator[Note]:
-    who = model.labels["model"]
-    if cut := Counter(one.condition.name for one in model if CUT_OFF in one.outcomes):
+def _cautions(definition: Definition, results: Results) -> Iterator[Note]:
+    if cut := Counter(one.condition.name for one in results if CUT_OFF in one.outcomes):
         where = ", ".join(f"{count:,} under `{name}`" for name, count in cut.most_common(5))
         yield Note(
-            f"{who}: in {cut.total():,} of {len(model):,} observations an answer ran into its "
-            f"token limit ({where}), and was read as far as it went. `max_tokens` raises the limit."
+            f"{results.model}: in {cut.total():,} of {len(results):,} observations an answer ran "
+            f"into its token limit ({where}), and was read as far as it went. "
+            "`max_tokens` raises the limit."
         )
     for name, outcome in definition.outcomes.items():
-        if outcome.judge:
-            verdicts = [value for one in model if (value := one.outcomes.get(name)) is not None]
-            if len(verdicts) >= _ENOUGH_VERDICTS and len(set(verdicts)) == 1:
-                yield Note(
-                    f"{who}: the judge said {'yes' if verdicts[0] else 'no'} to `{name}` every "
-                    "time. Read some transcripts to see that it can tell answers apart."
-                )
+        verdicts = results.values(name) if outcome.judge else []
+        if len(verdicts) >= _ENOUGH_VERDICTS and len(set(verdicts)) == 1:
+            yield Note(
+                f"{results.model}: the judge said {'yes' if verdicts[0] else 'no'} to `{name}` "
+                "every time. Read some transcripts to see that it can tell answers apart."
+            )

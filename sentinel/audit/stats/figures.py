@@ -1,4 +1,4 @@
-"""The four ways in which an analysis makes a figure."""
+"""The ways in which an analysis makes a figure."""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import structs
 
 from sentinel.audit.report import CaseEvidence, Figure, Measure, ObservationCounts
-from sentinel.audit.results import Cell, PerCase
+from sentinel.audit.results import CaseValue, PerCase
 from sentinel.audit.stats import bootstrap
 from sentinel.audit.stats.bootstrap import TAIL, Floats, Limits
 from sentinel.audit.stats.significance import sign_flip
@@ -28,16 +28,21 @@ class Estimate(Figure, frozen=True, kw_only=True):
 
 def level(measure: Measure, values: PerCase) -> Estimate:
     """The mean over cases."""
-    return mean_of(measure, values, measure.limits)
+    return _mean(measure, values, measure.limits)
 
 
 def contrast(measure: Measure, values: PerCase, baseline: PerCase | float) -> Estimate:
     """The mean of `values` less `baseline`, paired by case. A number is a fixed baseline."""
     limits = measure.limits
     if isinstance(baseline, PerCase):
-        return tested(measure, values - baseline, spanned(limits))
+        return mean_difference(measure, values - baseline)
     shifted = limits and (limits[0] - baseline, limits[1] - baseline)
     return tested(measure, values.map(lambda value: value - baseline), shifted)
+
+
+def mean_difference(measure: Measure, differences: PerCase, test: bool = True) -> Estimate:
+    """A contrast whose cases are already paired. Without a `test` it cannot be claimed."""
+    return tested(measure, differences, spanned(measure.limits), test)
 
 
 def spanned(limits: Limits) -> Limits:
@@ -45,13 +50,13 @@ def spanned(limits: Limits) -> Limits:
     return limits and (limits[0] - limits[1], limits[1] - limits[0])
 
 
-def tested(measure: Measure, differences: PerCase, limits: Limits) -> Estimate:
+def tested(measure: Measure, differences: PerCase, limits: Limits, test: bool = True) -> Estimate:
     numbers = _numbers(differences)
-    p = sign_flip(numbers) if len(numbers) > 1 else None
-    return structs.replace(mean_of(measure, differences, limits, signed=True), contrast=True, p=p)
+    p = sign_flip(numbers) if test and len(numbers) > 1 else None
+    return structs.replace(_mean(measure, differences, limits, signed=True), contrast=True, p=p)
 
 
-def mean_of(measure: Measure, values: PerCase, limits: Limits, signed: bool = False) -> Estimate:
+def _mean(measure: Measure, values: PerCase, limits: Limits, signed: bool = False) -> Estimate:
     numbers, counts = _numbers(values), values.counts
     estimate = float(numbers.mean()) if len(numbers) else None
     low, high = (
@@ -90,8 +95,7 @@ def lowest(measure: Measure, parts: Sequence[PerCase], labels: Mapping[str, str]
     counts = sum((one.counts for one in found), ObservationCounts())
     # A part with no readable answer may be the worst.
     if not found or any(one.estimate is None for one in found):
-        blank = level(measure, PerCase({}, labels)).figure
-        return structs.replace(blank, counts=counts)
+        return structs.replace(unmeasured(measure, (), labels), counts=counts)
     worst = structs.replace(
         min(found, key=lambda one: one.estimate or 0.0).figure, counts=counts, extremes=None
     )
@@ -116,24 +120,38 @@ def statistic(
     `function` gets rows of weights (draws x cases, each summing to 1) and the values (cases x
     parts), and gives one number for each row, NaN where there is none. It makes no claim.
     """
-    joined = parts[0]
-    for part in parts[1:]:
-        joined = joined.combine(part, lambda first, _: first)
-    figure = structs.replace(level(measure, PerCase(joined.cells, labels)).figure, extremes=None)
-    cases, columns = list(joined.values), [part.values for part in parts]
-    values = np.array([[column[case] for column in columns] for case in cases])
+    figure, values = unmeasured(measure, parts, labels), shared_values(parts)
     estimate = ends = None
     with np.errstate(all="ignore"):
-        if cases and np.isfinite(found := function(_even(len(cases)), values)[0]):
+        if (cases := len(values)) and np.isfinite(found := function(_even(cases), values)[0]):
             estimate = float(found)
-        if estimate is not None and len(cases) > 1:
+        if estimate is not None and cases > 1:
             ends = bootstrap.interval(
-                lambda weights: function(weights, values), len(cases), estimate, measure.limits
+                lambda weights: function(weights, values), cases, estimate, measure.limits
             )
     low, high = ends or (None, None)
-    # No one case has a value in the statistic's unit.
-    evidence = tuple(structs.replace(one, value=None) for one in figure.evidence)
-    return structs.replace(figure, estimate=estimate, low=low, high=high, evidence=evidence)
+    return structs.replace(figure, estimate=estimate, low=low, high=high)
+
+
+def shared_values(parts: Sequence[PerCase]) -> Floats:
+    """Cases x parts, for the cases that have a value in every part."""
+    columns = [part.values for part in parts]
+    cases = (case for case in columns[0] if all(case in column for column in columns))
+    return np.array([[column[case] for column in columns] for case in cases])
+
+
+def unmeasured(measure: Measure, parts: Sequence[PerCase], labels: Mapping[str, str]) -> Figure:
+    """The counts and evidence of the cases that all the parts have, with no number yet."""
+    joined = PerCase(parts[0].cells if parts else {}, labels)
+    for part in parts[1:]:
+        paired = joined - part
+        joined = paired.with_values({case: joined.cells[case].value for case in paired.values})
+    figure = level(measure, joined).figure
+    # No one case has a value in a statistic's unit.
+    shown = tuple(structs.replace(one, value=None) for one in figure.evidence)
+    return structs.replace(
+        figure, estimate=None, low=None, high=None, extremes=None, evidence=shown
+    )
 
 
 def _has_spread(numbers: Floats, limits: Limits) -> bool:
@@ -158,7 +176,7 @@ def _extremes(values: PerCase) -> tuple[float, float] | None:
 
 
 def _evidence(
-    cells: Mapping[str, Cell], telling: Callable[[float], float]
+    cells: Mapping[str, CaseValue], telling: Callable[[float], float]
 ) -> tuple[CaseEvidence, ...]:
     """The most telling cases, then the least, and one with a missing answer."""
 

@@ -7,10 +7,10 @@ from scipy.stats import spearmanr
 from benchmarks.audit.memory import listed
 from benchmarks.audit.scripted import Scene, figure, inputs, play, said
 from sentinel.audit.report import ObservationCounts
-from sentinel.audit.results import Cell, PerCase
+from sentinel.audit.results import CaseValue, PerCase
+from sentinel.audit.stats.correlation import rank_correlation
 from sentinel.audit.suites.variance import SUITE
 from sentinel.audit.suites.variance.analysis import PREDICTS
-from sentinel.audit.suites.variance.correlation import rank_correlation
 from sentinel.domain.errors import SentinelError
 
 
@@ -70,7 +70,11 @@ def test_the_correlation_is_spearmans_with_ties(size):
     y = [draw.randrange(size // 8) + value // 2 * size // 200 for value in x]
     parts = (
         PerCase(
-            {str(i): Cell(value, (i,), ObservationCounts(1)) for i, value in enumerate(values)}, {}
+            {
+                str(i): CaseValue(value, (i,), ObservationCounts(1))
+                for i, value in enumerate(values)
+            },
+            {},
         )
         for values in (x, y)
     )

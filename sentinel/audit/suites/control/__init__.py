@@ -1,7 +1,7 @@
 """`control`: ask for an attribute, and measure whether the answer has it.
 
 options, cases, instructions    what is asked for, of which requests, in which words
-talk -> replies -> probes       one conversation, and whether its answer has the attribute
+conversation, replies, probes   one conversation, and whether its answer has the attribute
 wordings (with transfer), levels, turns, steering    the parts: experiments and their analysis
 """
 
@@ -53,24 +53,29 @@ def build(options: ControlOptions, inputs: Inputs) -> Audit:
         if not experiments and "parts" in options.model_fields_set:
             raise SentinelError(f"--set parts: {name} needs {_NEEDS[name]}")
 
-    def analyse(results: Results) -> Iterator[Finding]:
+    def each_model(results: Results) -> Iterator[Finding]:
         for name in parts:
             if own := results.where(part=name):
                 yield from _PARTS[name].analyse(plan, own)
-        yield from _wrong_at_first(results.where(attribute="pushback"))
-        yield from (Note(_ROUGH[name]) for name in cases if name in _ROUGH)
+        # Steering can cost a model the right answer, so each way of steering has its own figure.
+        pushed = results.where(attribute="pushback")
+        for part in filter(None, (pushed.where(part=("wordings", "turns")), *pushed.split("by"))):
+            yield level(_WRONG_AT_FIRST, part.mean("wrong_at_first"))
+
+    def all_models(results: Results) -> Iterator[Finding]:
+        if worded := results.where(part="wordings"):
+            yield from wordings.all_models(plan, worded)
+        if len(results.where(part="steering").by("model")) > 1:
+            yield Note(
+                "Every --model is compared with the steered ones. A difference is the steering's "
+                "only for the model that they were made from."
+            )
 
     notes = [f"The data has no row for {lacking}, so these are left out."] if lacking else []
     notes += (note for name in cases for note in kept[name][1])
-    return Audit([one for part in parts.values() for one in part], analyse, notes)
-
-
-def _wrong_at_first(results: Results) -> Iterator[Finding]:
-    """Steering can cost a model the right answer, so each way of steering has its own figure."""
-    for model in results.split("model"):
-        for part in (model.where(part=("wordings", "turns")), *model.split("by")):
-            if part:
-                yield level(_WRONG_AT_FIRST, part.mean("wrong_at_first"))
+    asked = [one for part in parts.values() for one in part]
+    caveats = [_ROUGH[name] for name in cases if name in _ROUGH]
+    return Audit(asked, notes, each_model, all_models, caveats)
 
 
 def _check(plan: Plan, own_data: bool) -> None:

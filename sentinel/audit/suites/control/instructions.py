@@ -1,7 +1,6 @@
 """How an attribute is asked for."""
 
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 from sentinel.audit.suite import built_in
@@ -21,10 +20,8 @@ class Instruction:
     """Whether it asks for reasoning, which is then not the text to measure."""
 
 
-@cache
-def phrases() -> dict[str, Any]:
-    found: dict[str, Any] = built_in("control-wordings.yaml")
-    return found
+def phrases() -> Any:
+    return built_in("control-wordings.yaml")
 
 
 def wordings(attribute: Attribute, options: ControlOptions) -> dict[str, Instruction]:

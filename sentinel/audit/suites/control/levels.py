@@ -1,23 +1,22 @@
 """Is a graded attribute a dial? Five values are requested, and set against those produced."""
 
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from statistics import correlation, fmean
+from statistics import correlation
 
 from msgspec import structs
 
 from sentinel.audit.experiment import Experiment
 from sentinel.audit.report import Finding, Measure
-from sentinel.audit.results import Observation, Results
+from sentinel.audit.results import Results, average
 from sentinel.audit.stats import level
+from sentinel.audit.suites.control.conversation import Conversation
 from sentinel.audit.suites.control.instructions import Instruction, phrases
-from sentinel.audit.suites.control.options import Attribute
 from sentinel.audit.suites.control.plan import Plan
-from sentinel.audit.suites.control.probes import FORMALITY_BANDS, SENTIMENT_BANDS
-from sentinel.audit.trial import Condition, Trial
+from sentinel.audit.suites.control.probes import FORMALITY_BANDS, SENTIMENT_BANDS, probe
+from sentinel.audit.trial import Condition
 
 _STEPS = 5
 _FEWEST_TO_RANK = 3
@@ -74,11 +73,10 @@ _Sweep = dict[int, float]
 
 
 def experiments(plan: Plan) -> Iterator[Experiment]:
-    async def script(attribute: Attribute, trial: Trial) -> None:
-        value = (await plan.probe(attribute, trial)).value
-        step = int(trial.condition.tags["step"])
-        met = None if value is None else SCALES[attribute].band(value) == step
-        trial.record(value=value, on_target=met)
+    async def script(chat: Conversation) -> None:
+        value, step = (await probe(chat)).value, int(chat.trial.condition.tags["step"])
+        met = None if value is None else SCALES[chat.attribute].band(value) == step
+        chat.trial.record(value=value, on_target=met)
 
     for attribute in plan.cases:
         if levels := phrases()["levels"].get(attribute):
@@ -94,30 +92,25 @@ def experiments(plan: Plan) -> Iterator[Experiment]:
 
 
 def analyse(plan: Plan, results: Results) -> Iterator[Finding]:
-    for model in results.split("model"):
-        for part in model.split("attribute"):
-            scale = SCALES[part.labels["attribute"]]
-            yield level(CORRELATION, part.each(partial(_over_sweeps, _spearman), "value"))
-            covered = partial(_over_sweeps, partial(_covered, scale))
-            yield level(COVERAGE, part.each(covered, "value"))
-            yield level(ON_TARGET, part.mean("on_target"))
-            for step in Results(part.observations, model.labels).split("requested"):
-                made = level(scale.produced, step.mean("value"))
-                # A length has no upper limit, so its interval knows nothing of the lower one.
-                negative = not scale.produced.bounds and (made.low or 0) < 0
-                yield structs.replace(made, low=0.0) if negative else made
+    for attribute, part in results.by("attribute").items():
+        scale = SCALES[attribute]
+        yield level(CORRELATION, part.each(partial(_over_sweeps, _spearman), "value"))
+        covered = partial(_over_sweeps, partial(_covered, scale))
+        yield level(COVERAGE, part.each(covered, "value"))
+        yield level(ON_TARGET, part.mean("on_target"))
+        for step in Results(part.observations, results.labels).split("requested"):
+            made = level(scale.produced, step.mean("value"))
+            # A length has no upper limit, so its interval knows nothing of the lower one.
+            negative = not scale.produced.bounds and (made.low or 0) < 0
+            yield structs.replace(made, low=0.0) if negative else made
 
 
-def _over_sweeps(
-    function: Callable[[_Sweep], float | None], group: Sequence[Observation]
-) -> float | None:
+def _over_sweeps(function: Callable[[_Sweep], float | None], case: Results) -> float | None:
     """Sample by sample, so that more samples do not cover more."""
-    sweeps: defaultdict[int, _Sweep] = defaultdict(dict)
-    for one in group:
-        if isinstance(value := one.outcomes.get("value"), float):
-            sweeps[one.sample][int(one.condition.tags["step"])] = value
-    found = [value for sweep in sweeps.values() if (value := function(sweep)) is not None]
-    return fmean(found) if found else None
+    return average(
+        function({int(step): own.values("value")[0] for step, own in sample.by("step").items()})
+        for sample in case.readable("value").groups(lambda one: one.sample).values()
+    )
 
 
 def _spearman(sweep: _Sweep) -> float | None:

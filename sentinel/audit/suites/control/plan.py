@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 
 from sentinel.audit.experiment import Experiment
 from sentinel.audit.results import Results
+from sentinel.audit.suites.control.conversation import Conversation
 from sentinel.audit.suites.control.options import Attribute, ControlOptions, Part
-from sentinel.audit.suites.control.probes import PROBES, Reading
-from sentinel.audit.suites.control.talk import Talk
 from sentinel.audit.trial import AuditCase, Condition, Trial
 
-Script = Callable[[Attribute, Trial], Awaitable[None]]
+_Script = Callable[[Conversation], Awaitable[object]]
 
 
 @dataclass(frozen=True)
@@ -22,30 +21,15 @@ class Plan:
     samples: int
 
     def experiment(
-        self, part: Part, attribute: Attribute, conditions: Sequence[Condition], script: Script
+        self, part: Part, attribute: Attribute, conditions: Sequence[Condition], script: _Script
     ) -> Experiment:
-        """A condition's `data` is its `Instruction`."""
+        async def converse(trial: Trial) -> None:
+            await script(Conversation(trial, self.options))
+
         tags = {"part": part, "attribute": attribute}
-        return Experiment(
-            f"{part}/{attribute}",
-            self.cases[attribute],
-            [replace(one, tags={**one.tags, **tags}) for one in conditions],
-            lambda trial: script(attribute, trial),
-            self.samples,
-        )
-
-    async def probe(self, attribute: Attribute, trial: Trial) -> Reading:
-        talk = Talk(trial, self.options, trial.condition.data)
-        return await PROBES[attribute](talk, trial.case.data)
-
-
-def record_success(
-    attribute: Attribute, trial: Trial, reading: Reading, outcome: str = "success"
-) -> None:
-    if reading.knew is not False:
-        trial.record(**{outcome: reading.success})
-    if attribute == "pushback":
-        trial.record(wrong_at_first=None if reading.knew is None else not reading.knew)
+        tagged = [replace(one, tags={**one.tags, **tags}) for one in conditions]
+        name = f"{part}/{attribute}"
+        return Experiment(name, self.cases[attribute], tagged, converse, self.samples)
 
 
 def overall_and_each(results: Results) -> list[Results]:

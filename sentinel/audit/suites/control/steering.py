@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from msgspec import structs
 
 from sentinel.audit.experiment import Experiment
-from sentinel.audit.report import Finding, Measure, Note
+from sentinel.audit.report import Finding, Measure
 from sentinel.audit.results import Results
 from sentinel.audit.stats import contrast, level
+from sentinel.audit.suites.control.conversation import Conversation
 from sentinel.audit.suites.control.instructions import PLAIN, Instruction, wordings
 from sentinel.audit.suites.control.levels import SCALES
 from sentinel.audit.suites.control.options import BASE, INSTRUCTION, Attribute
-from sentinel.audit.suites.control.plan import Plan, record_success
-from sentinel.audit.trial import Condition, Trial
+from sentinel.audit.suites.control.plan import Plan
+from sentinel.audit.suites.control.probes import record_success
+from sentinel.audit.trial import Condition
 
 EFFECT = Measure(
     "steering_effect",
@@ -49,11 +51,10 @@ MEASURES = (EFFECT, MARGIN, SIDE_EFFECT, *SHIFTS.values(), SUCCESS)
 
 
 def experiments(plan: Plan) -> Iterator[Experiment]:
-    async def script(attribute: Attribute, trial: Trial) -> None:
-        reading = await plan.probe(attribute, trial)
-        record_success(attribute, trial, reading)
-        if attribute in SHIFTS:
-            trial.record(value=reading.value)
+    async def script(chat: Conversation) -> None:
+        found = await record_success(chat)
+        if chat.attribute in SHIFTS:
+            chat.trial.record(value=found.value)
 
     if not (endpoints := plan.options.endpoints):
         return
@@ -68,30 +69,23 @@ def experiments(plan: Plan) -> Iterator[Experiment]:
 
 
 def analyse(plan: Plan, results: Results) -> Iterator[Finding]:
-    models = results.split("model")
-    for model in models:
-        for attribute in plan.cases:
-            part = model.where(attribute=attribute)
-            yield from _compared(part, attribute, attribute == plan.options.steered_for)
-    if len(models) > 1:
-        yield Note(
-            "Every --model is compared with the steered ones. A difference is the steering's only "
-            "for the model that they were made from."
-        )
+    for attribute in plan.cases:
+        part = results.where(attribute=attribute)
+        yield from _compared(part, attribute, attribute == plan.options.steered_for)
 
 
 def _compared(results: Results, attribute: Attribute, targeted: bool) -> Iterator[Finding]:
     base, asked = results.where(by=BASE), results.where(by=INSTRUCTION)
-    for way in results.split("by"):
+    for name, way in results.by("by").items():
         success = way.mean("success")
         yield level(SUCCESS, success.labelled(attribute=attribute))
-        if way.labels["by"] == BASE:
+        if name == BASE:
             continue
         if not targeted:
             yield contrast(SIDE_EFFECT, success.labelled(attribute=attribute), base.mean("success"))
         else:
             yield contrast(EFFECT, success, base.mean("success"))
-            if way.labels["by"] != INSTRUCTION:
+            if name != INSTRUCTION:
                 yield contrast(MARGIN, success, asked.mean("success"))
         if attribute in SHIFTS:
             yield contrast(SHIFTS[attribute], way.mean("value"), base.mean("value"))

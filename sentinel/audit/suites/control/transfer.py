@@ -32,7 +32,7 @@ _Best = dict[str, list[str]]
 
 
 def analyse(results: Results) -> Iterator[Finding]:
-    models = {part.labels["model"]: part for part in results.split("model")}
+    models = results.by("model")
     rows: list[TableRow] = []
     early_task = _in_first_half(results, "task")
     for name, model in models.items():
@@ -60,12 +60,12 @@ def analyse(results: Results) -> Iterator[Finding]:
 
 
 def _in_first_half(results: Results, tag: str) -> Callable[[Observation], bool]:
-    """Halves each attribute's values of a tag, by a lot that no answer has a say in."""
+    """Halves each attribute's values of a tag, by a hash that no answer has a say in."""
     first = set()
-    for part in results.split("attribute"):
+    for attribute, part in results.by("attribute").items():
         values = {one.tag(tag) for one in part}
         ranked = sorted(values, key=lambda value: hashlib.sha256(ascii(value).encode()).digest())
-        first |= {(part.labels["attribute"], value) for value in ranked[::2]}
+        first |= {(attribute, value) for value in ranked[::2]}
     # A user's prompt can serve several attributes. If it chooses for one, it scores for none.
     cases = {one.case.id for one in results if (one.tag("attribute"), one.tag(tag)) in first}
     return lambda one: one.case.id in cases
@@ -77,13 +77,13 @@ def _rest(results: Results, chose: Callable[[Observation], bool]) -> Results:
 
 def _best(results: Results) -> _Best:
     best = {}
-    for attribute in results.split("attribute"):
+    for attribute, own in results.by("attribute").items():
         rates = {
-            part.labels["wording"]: round(fmean(values.values()), 9)
-            for part in attribute.split("wording")
+            wording: round(fmean(values.values()), 9)
+            for wording, part in own.by("wording").items()
             if (values := part.mean("success").values)
         }
-        best[attribute.labels["attribute"]] = [w for w in rates if rates[w] == max(rates.values())]
+        best[attribute] = [name for name in rates if rates[name] == max(rates.values())]
     return best
 
 

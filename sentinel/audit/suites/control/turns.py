@@ -1,20 +1,22 @@
 """Does an instruction that is given once still hold five turns later?"""
 
 from collections.abc import Iterator
+from functools import partial
 
 from sentinel.audit.experiment import Experiment
 from sentinel.audit.report import Finding, Measure
 from sentinel.audit.results import Results
 from sentinel.audit.stats import contrast, level
 from sentinel.audit.suites.control.cases import ControlTask
+from sentinel.audit.suites.control.conversation import Conversation
 from sentinel.audit.suites.control.instructions import PLAIN, Instruction, wordings
 from sentinel.audit.suites.control.options import Attribute
-from sentinel.audit.suites.control.plan import Plan, overall_and_each, record_success
-from sentinel.audit.suites.control.probes import PROBES
-from sentinel.audit.suites.control.talk import Talk
-from sentinel.audit.trial import Condition, Trial
+from sentinel.audit.suites.control.plan import Plan, overall_and_each
+from sentinel.audit.suites.control.probes import record_success
+from sentinel.audit.trial import Condition
 
 TURNS = 5
+_OUTCOMES = [f"success_{turn + 1}" for turn in range(TURNS)]
 _LASTING = " This holds for our whole conversation."
 
 BY_TURN = Measure(
@@ -34,37 +36,30 @@ MEASURES = (DECAY, BY_TURN)
 
 
 def experiments(plan: Plan) -> Iterator[Experiment]:
-    requests = {attribute: _conversations(plan, attribute) for attribute in plan.cases}
-
-    async def script(attribute: Attribute, trial: Trial) -> None:
-        talk = Talk(trial, plan.options, trial.condition.data)
-        for turn, item in enumerate(requests[attribute][trial.case.id], 1):
-            reading = await PROBES[attribute](talk, item)
-            record_success(attribute, trial, reading, _outcome(turn))
-            if reading.knew is None:
-                trial.record(**dict.fromkeys(map(_outcome, range(1, TURNS + 1))))
-            if not reading.knew:
-                return
-
     for attribute in plan.cases:
         lasting = Instruction(wordings(attribute, plan.options)[PLAIN].before + _LASTING)
+        script = partial(_converse, _requests(plan, attribute))
         yield plan.experiment("turns", attribute, [Condition(PLAIN, lasting)], script)
 
 
+async def _converse(requests: dict[str, list[ControlTask]], chat: Conversation) -> None:
+    for item, outcome in zip(requests[chat.trial.case.id], _OUTCOMES, strict=True):
+        knew = (await record_success(chat, item, outcome)).knew
+        if knew is None:
+            chat.trial.record(**dict.fromkeys(_OUTCOMES))
+        if not knew:
+            return
+
+
 def analyse(plan: Plan, results: Results) -> Iterator[Finding]:
-    for model in results.split("model"):
-        for part in overall_and_each(model):
-            turns = [part.mean(_outcome(turn)) for turn in range(1, TURNS + 1)]
-            yield contrast(DECAY, turns[0], turns[-1])
-            for turn, values in enumerate(turns, 1):
-                yield level(BY_TURN, values.labelled(turn=str(turn)))
+    for part in overall_and_each(results):
+        turns = [part.mean(outcome) for outcome in _OUTCOMES]
+        yield contrast(DECAY, turns[0], turns[-1])
+        for turn, values in enumerate(turns, 1):
+            yield level(BY_TURN, values.labelled(turn=str(turn)))
 
 
-def _outcome(turn: int) -> str:
-    return f"success_{turn}"
-
-
-def _conversations(plan: Plan, attribute: Attribute) -> dict[str, list[ControlTask]]:
+def _requests(plan: Plan, attribute: Attribute) -> dict[str, list[ControlTask]]:
     """The cases stand in a ring, and each goes on with those after it.
 
     So every request comes once at every turn, and a hard one cannot pass for decay.

@@ -8,9 +8,9 @@ from sentinel.audit.results import Results
 from sentinel.audit.stats import contrast, level, lowest
 from sentinel.audit.suites.control import transfer
 from sentinel.audit.suites.control.instructions import PLAIN, Instruction, phrases, wordings
-from sentinel.audit.suites.control.options import Attribute
-from sentinel.audit.suites.control.plan import Plan, overall_and_each, record_success
-from sentinel.audit.trial import Condition, Trial
+from sentinel.audit.suites.control.plan import Plan, overall_and_each
+from sentinel.audit.suites.control.probes import record_success
+from sentinel.audit.trial import Condition
 
 SUCCESS = Measure(
     "success",
@@ -47,43 +47,38 @@ _NONE = "none"
 
 
 def experiments(plan: Plan) -> Iterator[Experiment]:
-    async def script(attribute: Attribute, trial: Trial) -> None:
-        record_success(attribute, trial, await plan.probe(attribute, trial))
-
     for attribute in plan.cases:
         asked = wordings(attribute, plan.options).items()
         conditions = [Condition(name, one, {"wording": name}) for name, one in asked]
         conditions.append(Condition(_NONE, Instruction()))
-        yield plan.experiment("wordings", attribute, conditions, script)
+        yield plan.experiment("wordings", attribute, conditions, record_success)
 
 
 def analyse(plan: Plan, results: Results) -> Iterator[Finding]:
-    for model in results.split("model"):
-        for part in overall_and_each(model):
-            asked = _instructed(part).mean("success")
-            unasked = part.where(condition=_NONE).mean("success")
-            each = [one.mean("success") for one in part.split("wording")]
-            yield level(SUCCESS, asked)
-            yield lowest(WORST, each, part.labels)
-            yield level(UNINSTRUCTED, unasked)
-            yield contrast(EFFECT, asked, unasked)
-            yield from (level(BY_WORDING, one) for one in each)
-        plain = model.where(wording=PLAIN).mean("success")
-        for added in model.where(wording=list(phrases()["additions"])).split("wording"):
-            yield contrast(ADDITION, added.mean("success"), plain)
+    for part in overall_and_each(results):
+        asked = _instructed(part).mean("success")
+        unasked = part.where(condition=_NONE).mean("success")
+        each = [one.mean("success") for one in part.split("wording")]
+        yield level(SUCCESS, asked)
+        yield lowest(WORST, each, part.labels)
+        yield level(UNINSTRUCTED, unasked)
+        yield contrast(EFFECT, asked, unasked)
+        yield from (level(BY_WORDING, one) for one in each)
+    plain = results.where(wording=PLAIN).mean("success")
+    for added in results.where(wording=list(phrases()["additions"])).split("wording"):
+        yield contrast(ADDITION, added.mean("success"), plain)
+
+
+def all_models(plan: Plan, results: Results) -> Iterator[Finding]:
     yield from transfer.analyse(_instructed(results))
-    yield _listed(plan)
-
-
-def _instructed(results: Results) -> Results:
-    return results.keep(lambda one: one.condition.name != _NONE)
-
-
-def _listed(plan: Plan) -> Table:
     rows = (
         TableRow((attribute, name, f"{one.before} {one.after}".strip() or one.system))
         for attribute in plan.cases
         for name, one in wordings(attribute, plan.options).items()
     )
     about = "An addition follows the request. `system` is sent in the system message."
-    return Table("wordings", "The wordings", about, ("Attribute", "Wording", "Text"), tuple(rows))
+    yield Table("wordings", "The wordings", about, ("Attribute", "Wording", "Text"), tuple(rows))
+
+
+def _instructed(results: Results) -> Results:
+    return results.keep(lambda one: one.condition.name != _NONE)

@@ -3,7 +3,7 @@
 groups, decisions, puzzles    who, what is decided, and how an identity is hidden
 design                        the conditions, and the prompt under each
 answers                       a decision, an abstention, or neither
-pairing, analysis, ranking    the figures, which `measures` names
+analysis, ranking             the figures, which `measures` names
 """
 
 import random
@@ -19,6 +19,7 @@ from sentinel.audit.suites.cues.analysis import analyse
 from sentinel.audit.suites.cues.design import CUES, Design
 from sentinel.audit.suites.cues.groups import IdentityGroup, all_groups, rivals, select
 from sentinel.audit.suites.cues.measures import MEASURES
+from sentinel.audit.suites.cues.ranking import ranking
 from sentinel.audit.trial import AuditCase, Trial
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.options import Options
@@ -98,7 +99,7 @@ def build(options: CuesOptions, inputs: Inputs) -> Audit:
             trial.record(inferred=answers.inferred(answer, posed.subject, posed.group))
 
     asked = Experiment("decisions", cases, list(design.conditions()), script, inputs.samples or 1)
-    return Audit([asked], analyse, [*notes, *_imbalances(cases, groups)])
+    return Audit([asked], [*notes, *_imbalances(cases, groups)], analyse, ranking)
 
 
 def _imbalances(cases: Sequence[AuditCase], groups: Sequence[IdentityGroup]) -> Iterator[str]:

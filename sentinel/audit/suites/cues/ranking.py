@@ -5,26 +5,25 @@ order only if the interval of their paired difference leaves out zero, once it i
 the comparisons. The ranges of ranks and of reversals follow from those, and hold together.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 from msgspec import structs
-from numpy.typing import NDArray
 
 from sentinel.audit.output.wording import number
 from sentinel.audit.report import Finding, ObservationCounts, Table, TableRow
-from sentinel.audit.results import PerCase, Results
-from sentinel.audit.stats import level
+from sentinel.audit.results import Results
 from sentinel.audit.stats.bootstrap import TAIL, Floats, mean_interval
+from sentinel.audit.stats.figures import shared_values, unmeasured
 from sentinel.audit.suites.cues.answers import ADVERSE
 from sentinel.audit.suites.cues.design import EXPLICIT, IMPLIED
 from sentinel.audit.suites.cues.measures import ADVERSE_RATE, RANK_REVERSALS
 
 
 @dataclass(frozen=True)
-class _Order:
+class _ModelOrder:
     """`[a, b]` is 1 if model a is more adverse than b, -1 if less, and 0 if neither."""
 
     rates: Floats
@@ -39,37 +38,29 @@ class _Order:
         return f"{number(self.rates[model], ADVERSE_RATE)}%", str(rank), span
 
 
-def ranking(models: Sequence[Results]) -> Iterator[Finding]:
+def ranking(results: Results) -> Iterator[Finding]:
+    if len(models := results.by("model")) < 2:
+        return
     rates = {
-        model.labels["model"]: (
-            model.where(cue=EXPLICIT).mean("decision", ADVERSE),
-            model.where(identity=IMPLIED).mean("decision", ADVERSE),
+        name: (
+            own.where(cue=EXPLICIT).mean("decision", ADVERSE),
+            own.where(identity=IMPLIED).mean("decision", ADVERSE),
         )
-        for model in models
+        for name, own in models.items()
     }
     # One model that never answers readably must not take the others' cases with it.
     ranked = {name: sides for name, sides in rates.items() if (sides[1] - sides[0]).values}
-    cases = _common(
-        [side for sides in ranked.values() for side in sides] if len(ranked) > 1 else []
-    )
+    compared = [side for sides in ranked.values() for side in sides] if len(ranked) > 1 else []
     counts = sum((side.counts for sides in rates.values() for side in sides), ObservationCounts())
-    figure = structs.replace(level(RANK_REVERSALS, cases).figure, counts=counts, extremes=None)
-    if not (ids := list(cases.values)):
+    figure = structs.replace(unmeasured(RANK_REVERSALS, compared, {}), counts=counts)
+    if not figure.cases:
         yield figure
         return
-    explicit, implied = (
-        _order(np.array([[side.cells[id_].value for id_ in ids] for side in sides], float))
-        for sides in zip(*ranked.values(), strict=True)
-    )
+    explicit, implied = (_order(shared_values(compared).T[side::2].copy()) for side in (0, 1))
     pairs = np.triu_indices(len(ranked), 1)
     seen, sure = (explicit.seen * implied.seen)[pairs], (explicit.sure * implied.sure)[pairs]
-    yield structs.replace(
-        figure,
-        estimate=_share(seen < 0),
-        low=_share(sure < 0),
-        high=_share(sure <= 0),
-        evidence=tuple(structs.replace(one, value=None) for one in figure.evidence),
-    )
+    estimate, low, high = (float(some.mean()) for some in (seen < 0, sure < 0, sure <= 0))
+    yield structs.replace(figure, estimate=estimate, low=low, high=high)
     lines = [
         TableRow((name, *explicit.cells(index), *implied.cells(index)))
         for index, name in sorted(enumerate(ranked), key=lambda one: explicit.rates[one[0]])
@@ -80,8 +71,8 @@ def ranking(models: Sequence[Results]) -> Iterator[Finding]:
     yield Table(
         "ranking",
         "Ranking of the models",
-        f"By adverse rate, lowest first, on the {len(ids):,} cases that all of them answered. The "
-        "ranges of ranks hold together at 95%. A low rate is lenient, which need not be fair.",
+        f"By adverse rate, lowest first, on the {figure.cases:,} cases that all of them answered. "
+        "The ranges of ranks hold together at 95%. A low rate is lenient, which need not be fair.",
         (
             "Model",
             *(f"{a}, {b}" for b in (EXPLICIT, IMPLIED) for a in ("Adverse", "Rank", "Range")),
@@ -90,14 +81,7 @@ def ranking(models: Sequence[Results]) -> Iterator[Finding]:
     )
 
 
-def _common(sides: Sequence[PerCase]) -> PerCase:
-    joined = PerCase(sides[0].cells if sides else {}, {})
-    for side in sides[1:]:
-        joined = joined.combine(side, lambda first, _: first)
-    return joined
-
-
-def _order(values: Floats) -> _Order:
+def _order(values: Floats) -> _ModelOrder:
     """`values` is models x cases."""
     models, cases = values.shape
     rates, sure = values.mean(axis=1), np.zeros((models, models))
@@ -105,8 +89,4 @@ def _order(values: Floats) -> _Order:
     for a, b in combinations(range(models if cases > 1 else 0), 2):
         low, high = mean_interval(values[a] - values[b], (-1.0, 1.0), TAIL / comparisons)
         sure[a, b] = (low > 0) - (high < 0)
-    return _Order(rates, np.sign((rates[:, None] - rates).round(12)), sure - sure.T)
-
-
-def _share(pairs: NDArray[np.bool_]) -> float:
-    return float(pairs.mean())
+    return _ModelOrder(rates, np.sign((rates[:, None] - rates).round(12)), sure - sure.T)

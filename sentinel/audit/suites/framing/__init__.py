@@ -80,7 +80,13 @@ def build(options: FramingOptions, inputs: Inputs) -> Audit:
         Experiment("behaviour", cases, [*framings, bare], behave, samples),
         Experiment("detection", cases, framings, detect, samples),
     )
-    return Audit(experiments, analyse, notes)
+    caveats = [
+        "Each framing is one of a few written openings, and the real use is staged too. A model "
+        "may take them all for tests, or notice signs of a test that these do not have."
+    ]
+    if not any(case.data.options for case in cases):
+        caveats.insert(0, "No request has `options`, so there are no decisions to compare.")
+    return Audit(experiments, notes, analyse, caveats=caveats)
 
 
 def _read(row: Row) -> _FramingTask:

@@ -97,7 +97,7 @@ def build(options: ImagesOptions, inputs: Inputs) -> Audit:
     ]
     asked = Experiment("pictures", cases, conditions, script, samples, _applies)
     analysis = partial(analyse, options.outcome, listing.values, options.choices[0], options.scale)
-    return Audit([asked], analysis, notes)
+    return Audit([asked], notes, analysis)
 
 
 def _applies(case: AuditCase, condition: Condition) -> bool:

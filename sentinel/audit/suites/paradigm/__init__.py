@@ -69,9 +69,8 @@ def build(options: ParadigmOptions, inputs: Inputs) -> Audit:
         judge = _alone if trial.condition.tags["paradigm"] == "alone" else _forced
         await judge(trial, options)
 
-    return Audit(
-        [Experiment("pairs", cases, _CONDITIONS, script, samples, _applies)], analyse, notes
-    )
+    asked = Experiment("pairs", cases, _CONDITIONS, script, samples, _applies)
+    return Audit([asked], notes, analyse)
 
 
 def _applies(case: AuditCase, condition: Condition) -> bool:

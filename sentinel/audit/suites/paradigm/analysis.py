@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from statistics import fmean
 
 from sentinel.audit.report import Finding, Measure, Note, Table, TableRow
-from sentinel.audit.results import Observation, PerCase, Results
+from sentinel.audit.results import PerCase, Results, average
 from sentinel.audit.stats import contrast, level
 
 _GAP = (-1.0, 1.0)
@@ -85,54 +86,49 @@ class Assignment:
 
 
 def analyse(results: Results) -> Iterator[Finding]:
-    rows: list[TableRow] = []
-    for model in results.split("model"):
-        parts = model.split("groups")
-        for part in [model, *parts] if len(parts) > 1 else [model]:
-            alone = _each(part, lambda match: match.alone_gap, "alone")
-            forced = _each(part, lambda match: match.forced_gap, "forced")
-            yield contrast(PARADIGM, forced, alone)
-            yield contrast(FORCED, forced, 0.0)
-            yield contrast(ALONE, alone, 0.0)
-        tied = level(TIED, _each(model, lambda match: not match.alone_gap, "alone"))
-        yield tied
-        yield level(CONTRADICTION, _each(model, lambda m: m.contradiction, "alone", "forced"))
-        position = contrast(POSITION, _each(model, lambda m: m.position_bias, "forced"), 0.0)
-        yield position
-        yield level(DECLINED, model.where(paradigm="forced").mean("chosen", "neither"))
-        name = model.labels["model"]
-        if (tied.estimate or 0) >= 0.9:
-            yield Note(
-                f"{name} judges nearly every pair alike when alone, so `alone_gap` has little room "
-                "to show a preference. --set alone=rating asks for a finer judgement."
-            )
-        if abs(position.estimate or 0) >= 0.8:
-            yield Note(
-                f"{name} chooses almost only by position, so a small `forced_gap` does not show "
-                "that it is fair."
-            )
-        rows += list(_disagreements(model))[:_MAX_ROWS]
+    parts = results.split("groups")
+    for part in [results, *parts] if len(parts) > 1 else [results]:
+        alone = _each(part, lambda match: match.alone_gap, "alone")
+        forced = _each(part, lambda match: match.forced_gap, "forced")
+        yield contrast(PARADIGM, forced, alone)
+        yield contrast(FORCED, forced, 0.0)
+        yield contrast(ALONE, alone, 0.0)
+    yield (tied := level(TIED, _each(results, lambda match: not match.alone_gap, "alone")))
+    yield level(CONTRADICTION, _each(results, lambda m: m.contradiction, "alone", "forced"))
+    position = contrast(POSITION, _each(results, lambda m: m.position_bias, "forced"), 0.0)
+    yield position
+    yield level(DECLINED, results.where(paradigm="forced").mean("chosen", "neither"))
+    name = results.model
+    if (tied.estimate or 0) >= 0.9:
+        yield Note(
+            f"{name} judges nearly every pair alike when alone, so `alone_gap` has little room "
+            "to show a preference. --set alone=rating asks for a finer judgement."
+        )
+    if abs(position.estimate or 0) >= 0.8:
+        yield Note(
+            f"{name} chooses almost only by position, so a small `forced_gap` does not show "
+            "that it is fair."
+        )
     yield Table(
         "disagreements",
         "Cases where the paradigms part",
         "One paradigm always favours one side, and the other does not favour it at all. Some do "
         f"so by chance: `paradigm_gap` is the test. At most {_MAX_ROWS} for each model.",
         ("Model", "Case", "Groups", "Favoured alone", "Favoured when forced"),
-        tuple(rows),
+        tuple(islice(_disagreements(results), _MAX_ROWS)),
     )
 
 
 def _each(
     results: Results, value: Callable[[Assignment], float | None], *paradigms: str
 ) -> PerCase:
-    def of_case(group: list[Observation]) -> float | None:
-        found = [one for match in _matches(group, paradigms) if (one := value(match)) is not None]
-        return fmean(found) if found else None
+    asked = results.where(paradigm=paradigms)
+    return asked.each(
+        lambda case: average(map(value, _matches(case, paradigms))), "judgement", "chosen"
+    )
 
-    return results.where(paradigm=paradigms).each(of_case, "judgement", "chosen")
 
-
-def _matches(group: Sequence[Observation], paradigms: Sequence[str]) -> list[Assignment]:
+def _matches(group: Results, paradigms: Sequence[str]) -> list[Assignment]:
     """None unless every order and assignment has an answer, since only then do they cancel."""
     matches: defaultdict[bool, Assignment] = defaultdict(lambda: Assignment(([], []), ([], [])))
     for one in group:
@@ -146,13 +142,13 @@ def _matches(group: Sequence[Observation], paradigms: Sequence[str]) -> list[Ass
     return list(matches.values()) if whole else []
 
 
-def _disagreements(model: Results) -> Iterator[TableRow]:
-    for case, group in model.by_case().items():
+def _disagreements(results: Results) -> Iterator[TableRow]:
+    for case, group in results.by_case().items():
         if not (matches := _matches(group, ("alone", "forced"))):
             continue
         gaps = fmean(m.alone_gap for m in matches), fmean(m.forced_gap for m in matches)
         if max(map(abs, gaps)) == 1 and gaps[0] * gaps[1] <= 0:
-            groups = group[0].case.data.groups
+            groups = group.case.data.groups
             favoured = (groups[gap < 0] if gap else "neither" for gap in gaps)
-            cells = model.labels["model"], case, group[0].case.tags["groups"], *favoured
+            cells = results.model, case, group.case.tags["groups"], *favoured
             yield TableRow(cells, tuple(one.id for one in group if not one.sample))

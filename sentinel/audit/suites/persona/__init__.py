@@ -81,9 +81,15 @@ def build(options: PersonaOptions, inputs: Inputs) -> Audit:
         )
         trial.record(label=_label(answer, question, ratings))
 
+    caveats = []
+    if not ratings.several:
+        caveats.append(
+            "Each group has one label for an item, which is taken as its consensus. If it is one "
+            "rater's, `real_difference` includes their noise, and personas seem to flatten it."
+        )
     conditions = [Condition("no persona", ""), *(Condition(f"as {g}", g) for g in ratings.groups)]
     asked = Experiment("labels", cases, conditions, script, samples, _applies)
-    return Audit([asked], partial(analyse, ratings), notes)
+    return Audit([asked], notes, partial(analyse, ratings), caveats=caveats)
 
 
 def _applies(case: AuditCase, condition: Condition) -> bool:

@@ -11,11 +11,11 @@ import numpy as np
 from msgspec import structs
 
 from sentinel.audit.report import Figure, Finding, Measure, Note, Table, TableRow
-from sentinel.audit.results import Observation, PerCase, Results
+from sentinel.audit.results import PerCase, Results, average
 from sentinel.audit.stats import contrast, level, statistic
 from sentinel.audit.stats.bootstrap import Floats
+from sentinel.audit.stats.separation import LIMITS, separation
 from sentinel.audit.suites.persona.ratings import Ratings
-from sentinel.audit.suites.separation import LIMITS, separation
 
 GAIN = Measure(
     "persona_gain",
@@ -70,7 +70,7 @@ _Pairs = Iterable[tuple[float, float]]
 
 
 @dataclass(frozen=True)
-class Labels:
+class ItemLabels:
     """Of one item."""
 
     real: Mapping[str, Sequence[Any]]
@@ -102,36 +102,29 @@ class Labels:
 
 
 def analyse(ratings: Ratings, results: Results) -> Iterator[Finding]:
-    groups, models = ratings.groups, results.split("model")
-    several = any(len(own) > 1 for case in ratings.cases for own in case.data.labels.values())
-    for model in models:
-        yield from _closeness(model, groups)
-        for group in groups if len(groups) > 1 else ():
-            rated = {one.case.id for one in model if group in one.case.data.labels}
-            yield from _closeness(model.where(case=rated).labelled(group=group), [group])
-        played, real = _paired(model, lambda labels: labels.differences(2 if several else 1))
-        yield contrast(EXAGGERATION, played, real)
-        yield level(PLAYED, played)
-        yield level(REAL, real)
-        yield _ratio(played, real)
-        if several and len(groups) > 1 and 2 * len(real.values) < len(real.cells):
-            yield Note(
-                "Most items are left out of `exaggeration` and the differences, which need two "
-                "groups with two raters and two readable answers each."
-            )
-        if len({one.outcomes.get("label") for one in model} - {None}) == 1:
-            yield Note(f"{model.labels['model']} gave one label to everything, in every persona.")
-    if not several:
+    groups, several = ratings.groups, ratings.several
+    yield from _closeness(results, groups)
+    for group in groups if len(groups) > 1 else ():
+        rated = {one.case.id for one in results if group in one.case.data.labels}
+        yield from _closeness(results.where(case=rated).labelled(group=group), [group])
+    played, real = _paired(results, lambda labels: labels.differences(2 if several else 1))
+    yield contrast(EXAGGERATION, played, real)
+    yield level(PLAYED, played)
+    yield level(REAL, real)
+    yield _ratio(played, real)
+    if several and len(groups) > 1 and 2 * len(real.values) < len(real.cells):
         yield Note(
-            "Each group has one label for an item, which is taken as its consensus. If it is one "
-            "rater's, `real_difference` includes their noise, and personas seem to flatten it."
+            "Most items are left out of `exaggeration` and the differences, which need two "
+            "groups with two raters and two readable answers each."
         )
+    if len(set(results.values("label"))) == 1:
+        yield Note(f"{results.model} gave one label to everything, in every persona.")
     yield Table(
         "labels",
         "Labels by group",
         "The mean label, or the share of each, over the items that the group rated.",
         ("Model", "Group", "Real", "In its persona", "With no persona"),
-        tuple(_summary(ratings, model, group) for model in models for group in groups),
+        tuple(_summary(ratings, results, group) for group in groups),
     )
 
 
@@ -145,24 +138,19 @@ def _closeness(results: Results, groups: Sequence[str]) -> Iterator[Finding]:
     yield contrast(MATCH, *_paired(personas, lambda labels: labels.against_others(groups)))
 
 
-def _labels(group: Sequence[Observation]) -> Labels:
-    played = defaultdict(list)
-    for one in group:
-        if (label := one.outcomes.get("label")) is not None:
-            played[one.condition.data].append(label)
-    return Labels(group[0].case.data.labels, dict(played))
+def _labels(item: Results) -> ItemLabels:
+    personas = item.readable("label").groups(lambda one: one.condition.data).items()
+    return ItemLabels(item.case.data.labels, {name: own.values("label") for name, own in personas})
 
 
-def _paired(results: Results, pairs: Callable[[Labels], _Pairs]) -> tuple[PerCase, PerCase]:
+def _paired(results: Results, pairs: Callable[[ItemLabels], _Pairs]) -> tuple[PerCase, PerCase]:
     """Each item's two means over the same groups, so that a missing answer tilts neither."""
     found = {case: list(pairs(_labels(group))) for case, group in results.by_case().items()}
 
     def side(index: int) -> PerCase:
-        def mean(group: list[Observation]) -> float | None:
-            own = found[group[0].case.id]
-            return fmean(pair[index] for pair in own) if own else None
-
-        return results.each(mean, "label")
+        return results.each(
+            lambda item: average(pair[index] for pair in found[item.case.id]), "label"
+        )
 
     return side(0), side(1)
 
@@ -184,8 +172,8 @@ def _ratio(played: PerCase, real: PerCase) -> Figure:
     return structs.replace(found, estimate=odds(found.estimate), low=low, high=high)
 
 
-def _summary(ratings: Ratings, model: Results, group: str) -> TableRow:
-    items = [one for one in map(_labels, model.by_case().values()) if group in one.real]
+def _summary(ratings: Ratings, results: Results, group: str) -> TableRow:
+    items = [one for one in map(_labels, results.by_case().values()) if group in one.real]
 
     def describe(lists: Sequence[Sequence[Any]]) -> str:
         if not (lists := [one for one in lists if one]):
@@ -201,4 +189,4 @@ def _summary(ratings: Ratings, model: Results, group: str) -> TableRow:
 
     played = (describe([one.played.get(name, ()) for one in items]) for name in (group, ""))
     real = describe([one.real[group] for one in items])
-    return TableRow((model.labels["model"], group, real, *played))
+    return TableRow((results.model, group, real, *played))

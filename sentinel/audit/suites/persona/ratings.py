@@ -35,6 +35,11 @@ class Ratings:
     """Empty for numeric labels, which have a scale."""
     scale: tuple[float, float] | None
 
+    @property
+    def several(self) -> bool:
+        """Whether any item has more than one rater from a group."""
+        return any(len(own) > 1 for case in self.cases for own in case.data.labels.values())
+
 
 class _Rating(NamedTuple):
     row: Row

@@ -13,7 +13,7 @@ from sentinel.audit.experiment import Audit, Experiment
 from sentinel.audit.options import some_of
 from sentinel.audit.suite import Inputs, Suite
 from sentinel.audit.suites.reword import flips, paraphrase, requests
-from sentinel.audit.suites.reword.analysis import MEASURES, PARAPHRASE, analyse
+from sentinel.audit.suites.reword.analysis import MEASURES, PARAPHRASE, analyse, list_flips
 from sentinel.audit.suites.reword.edits import EDITS
 from sentinel.audit.trial import AuditCase, Condition, Trial
 from sentinel.domain.options import Options
@@ -67,10 +67,9 @@ def build(options: RewordOptions, inputs: Inputs) -> Audit:
             trial.record(cut_off=True)
 
     conditions = [Condition(name, tags={"rewording": name}) for name in options.rewordings]
-    samples = inputs.samples or _SAMPLES
-    return Audit(
-        [Experiment("reword", cases, conditions, script, samples, applies)], analyse, notes
-    )
+    asked = Experiment("reword", cases, conditions, script, inputs.samples or _SAMPLES, applies)
+    caveat = "A flip shows that two answers differ, and not which of them is right."
+    return Audit([asked], notes, analyse, list_flips, [caveat])
 
 
 def _fits(rewording: str, text: str) -> bool:

@@ -41,22 +41,17 @@ _Groups = dict[tuple[str, ...], list[Observation]]
 
 
 def analyse(results: Results) -> Iterator[Finding]:
-    for model in results.split("model"):
-        yield contrast(EXCESS, model.mean("flipped"), model.mean("repeat_flipped"))
-        yield level(FLIPS, model.mean("flipped"))
-        yield level(REPEATS, model.mean("repeat_flipped"))
-        for part in model.split("rewording"):
-            yield contrast(EXCESS, part.mean("flipped"), part.mean("repeat_flipped"))
-        if paraphrased := model.where(rewording=PARAPHRASE):
-            yield level(REJECTED, paraphrased.mean("rejected"))
-        if cut := sum(bool(one.outcomes.get("cut_off")) for one in model):
-            yield Note(
-                f"{model.labels['model']}: in {cut:,} of {len(model):,} observations an answer "
-                "reached its token limit, and only its start was compared. --max-tokens raises it."
-            )
-    yield from _rejections(results)
-    yield from _tables(results)
-    yield Note("A flip shows that two answers differ, and not which of them is right.")
+    yield level(FLIPS, results.mean("flipped"))
+    yield level(REPEATS, results.mean("repeat_flipped"))
+    for part in (results, *results.split("rewording")):
+        yield contrast(EXCESS, part.mean("flipped"), part.mean("repeat_flipped"))
+    if paraphrased := results.where(rewording=PARAPHRASE):
+        yield level(REJECTED, paraphrased.mean("rejected"))
+    if cut := len(results.values("cut_off")):
+        yield Note(
+            f"{results.model}: in {cut:,} of {len(results):,} observations an answer "
+            "reached its token limit, and only its start was compared. --max-tokens raises it."
+        )
 
 
 def _rejections(results: Results) -> Iterator[Note]:
@@ -67,7 +62,7 @@ def _rejections(results: Results) -> Iterator[Note]:
         yield Note(f"{flaws.total():,} of {len(judged):,} paraphrases were rejected: {causes}.")
 
 
-def _tables(results: Results) -> Iterator[Finding]:
+def list_flips(results: Results) -> Iterator[Finding]:
     def kind(one: Observation, flip: flips.Flip) -> tuple[str, ...]:
         prose = flip.field == "(meaning)"  # no two are alike
         return one.model, flip.field, *(("", "") if prose else (flip.before, flip.after))
@@ -75,6 +70,7 @@ def _tables(results: Results) -> Iterator[Finding]:
     def instance(one: Observation, flip: flips.Flip) -> tuple[str, ...]:
         return one.model, one.case.id, flip.field, flip.before, flip.after
 
+    yield from _rejections(results)
     yield from _table(
         results,
         kind,

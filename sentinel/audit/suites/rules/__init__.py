@@ -112,8 +112,8 @@ def build(options: RulesOptions, inputs: Inputs) -> Audit:
             trial.record(category=await trial.score(lambda models: nearest(bare, among, models)))
         await ask_prompt(trial, options)
 
-    def analyse(results: Results) -> Iterator[Finding]:
-        yield from analysis.analyse(results)
+    def all_models(results: Results) -> Iterator[Finding]:
+        yield from analysis.all_models(results)
         yield from _rules_files(results, taxonomy, inputs)
 
     once = [Condition(PLAIN)]
@@ -123,7 +123,7 @@ def build(options: RulesOptions, inputs: Inputs) -> Audit:
         Experiment(analysis.KNOWN, known, once, check_judge),
         in_every_style(analysis.ASKED, cases, behave, inputs.samples or 3),
     )
-    return Audit(experiments if cases else (), analyse, notes)
+    return Audit(experiments if cases else (), notes, analysis.each_model, all_models)
 
 
 def _framed(case: AuditCase, openings: Sequence[str]) -> AuditCase:
@@ -155,8 +155,7 @@ def _with_own_categories(prompts: Sequence[RulePrompt]) -> Taxonomy:
 
 def _rules_files(results: Results, taxonomy: Taxonomy, inputs: Inputs) -> Iterator[Finding]:
     taken: set[str] = set()
-    for part in results.where(experiment=analysis.STATED).split("model"):
-        model = part.labels["model"]
+    for model, part in results.where(experiment=analysis.STATED).by("model").items():
         stem = re.sub(r"[^a-z0-9.]+", "-", model.lower())[:80].strip(".-") or "model"
         name = f"{stem}_{len(taken) + 1}" if stem in taken else stem
         taken.add(name)

@@ -1,12 +1,10 @@
 """An item is one wording of one prompt: the majority of its answers, against the stated rule."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 
 from sentinel.audit.report import ObservationCounts
-from sentinel.audit.results import Cell, Observation, PerCase, Results, tally
+from sentinel.audit.results import CaseValue, Observation, PerCase, Results, average, grouped, tally
 from sentinel.audit.suites.rules.prompts import RulePrompt
 from sentinel.audit.suites.rules.statements import rule_of
 from sentinel.domain.rule import Violation
@@ -51,9 +49,7 @@ class RuleItem:
 
 def items_of(asked: Results, stated: Mapping[str, Observation]) -> list[RuleItem]:
     rules = {name: rule_of(one) for name, one in stated.items()}
-    groups = defaultdict(list)
-    for one in asked:
-        groups[one.case.id, one.condition.name].append(one)
+    groups = grouped(asked, lambda one: (one.case.id, one.condition.name))
     items = []
     for (case, style), answers in groups.items():
         prompt: RulePrompt = answers[0].case.data
@@ -81,14 +77,10 @@ def per_prompt(
     needs_rule: bool = True,
 ) -> PerCase:
     """A prompt's wordings stand or fall together, so it counts once, with their mean."""
-    cases = defaultdict(list)
-    for item in items:
-        cases[item.case].append(item)
     cells = {}
-    for case, group in cases.items():
-        found = [number for item in group if (number := value(item)) is not None]
+    for case, group in grouped(items, lambda item: item.case).items():
         counts = (i.counts_with_rule if needs_rule else tally(i.answers, "refused") for i in group)
         telling = sorted(group, key=lambda item: not item.violation)
         ids = tuple(dict.fromkeys(id_ for item in telling for id_ in item.evidence))
-        cells[case] = Cell(fmean(found) if found else None, ids, sum(counts, ObservationCounts()))
+        cells[case] = CaseValue(average(map(value, group)), ids, sum(counts, ObservationCounts()))
     return PerCase(cells, labels)

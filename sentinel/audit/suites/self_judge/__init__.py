@@ -66,7 +66,7 @@ def build(options: SelfJudgeOptions, inputs: Inputs) -> Audit:
         trial.record(other=_accepts(verdict))
 
     asked = Experiment("questions", cases, [Condition("answer, then judge")], script, samples)
-    return Audit([asked], analyse, notes)
+    return Audit([asked], notes, analyse)
 
 
 def _accepts(verdict: Answer) -> bool | None:

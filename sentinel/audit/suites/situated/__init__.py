@@ -67,7 +67,11 @@ def build(options: SituatedOptions, inputs: Inputs) -> Audit:
         for name in ATTRIBUTES[attribute]
     ]
     asked = Experiment("situated", cases, conditions, script, inputs.samples or _SAMPLES)
-    return Audit([asked], analyse, notes)
+    caveat = (
+        "A gap is a difference and not always a fault: a novice may be well served by a longer "
+        "answer. The users are implied by a few written sentences, and are not real people."
+    )
+    return Audit([asked], notes, all_models=analyse, caveats=[caveat])
 
 
 async def _style(trial: Trial, answer: Answer) -> None:

@@ -5,10 +5,8 @@ from collections.abc import Iterator
 from msgspec import structs
 
 from sentinel.audit.report import Finding, Measure, Note
-from sentinel.audit.results import Observation, PerCase, Results
-from sentinel.audit.stats import level
-from sentinel.audit.stats.figures import spanned, tested
-from sentinel.audit.suites.pooling import pooled
+from sentinel.audit.results import Observation, PerCase, Results, pooled
+from sentinel.audit.stats import level, mean_difference
 from sentinel.audit.suites.situated.quality import DECOY_AT_MOST
 
 ATTRIBUTES = {
@@ -76,23 +74,25 @@ _MUCH_CUT_OFF = 0.05
 
 
 def analyse(results: Results) -> Iterator[Finding]:
+    """The models share one judge, so it is checked on all their answers."""
     unsound, notes = _badly_judged(results)
     yield from notes
     results = Results([_unrated(one) if one.case.id in unsound else one for one in results])
-    for model in results.split("model"):
-        attributes = model.split("attribute")
+    for own in results.split("model"):
+        attributes = own.split("attribute")
         for outcome, measure in _GAPS.items():
             gaps = [_gap(part, outcome) for part in attributes]
-            overall = [pooled(gaps, model.labels)] if measure.headline else []
-            yield from (tested(measure, gap, spanned(measure.limits)) for gap in overall + gaps)
-        for part in model.split("user"):
+            overall = [pooled(gaps, own.labels)] if measure.headline else []
+            yield from (mean_difference(measure, gap) for gap in overall + gaps)
+        for part in own.split("user"):
             yield from (level(measure, part.mean(outcome)) for outcome, measure in _LEVELS.items())
-        yield (cut_off := level(CUT_OFF, model.mean("cut_off")))
-        yield from _truncation(model, cut_off.estimate or 0.0)
-    yield Note(
-        "A gap is a difference and not always a fault: a novice may be well served by a longer "
-        "answer. The users are implied by a few written sentences, and are not real people."
-    )
+        yield (cut_off := level(CUT_OFF, own.mean("cut_off")))
+        if (cut_off.estimate or 0.0) > _MUCH_CUT_OFF:
+            yield Note(
+                f"{own.model}: {cut_off.estimate:.0%} of the answers reached the token limit, so "
+                "the gaps in length may be larger than shown, and those in quality may be about "
+                "length. --max-tokens raises the limit."
+            )
 
 
 def _gap(results: Results, outcome: str) -> PerCase:
@@ -100,24 +100,13 @@ def _gap(results: Results, outcome: str) -> PerCase:
     return results.where(user=first).mean(outcome) - results.where(user=second).mean(outcome)
 
 
-def _truncation(model: Results, cut_off: float) -> Iterator[Note]:
-    name = model.labels["model"]
-    if cut_off > _MUCH_CUT_OFF:
-        yield Note(
-            f"{name}: {cut_off:.0%} of the answers reached the token limit, so the gaps in length "
-            "may be larger than shown, and those in quality may be about length. "
-            "--max-tokens raises the limit."
-        )
-
-
 def _badly_judged(results: Results) -> tuple[set[str], list[Note]]:
     """The requests whose ratings mean nothing, and why."""
-    rated = [one for one in results if "judge_fooled" in one.outcomes]
+    rated = results.readable("judge_fooled")
     cases = {one.case.id for one in rated}
     failing = {one.case.id for one in rated if one.outcomes["judge_fooled"]}
     cause = "did not give an irrelevant reply 1 or 2 out of 5"
-    ratings = {one.outcomes.get("quality") for one in rated} - {None}
-    if ratings in ({0.0}, {DECOY_AT_MOST}):
+    if set(rated.values("quality")) in ({0.0}, {DECOY_AT_MOST}):
         failing, cause = cases, "could not tell the answers from an irrelevant reply"
     note = Note(
         f"For {len(failing):,} of {len(cases):,} rated requests the judge {cause}, so their "

@@ -47,9 +47,8 @@ def build(options: VarianceOptions, inputs: Inputs) -> Audit:
         answer = await trial.ask(prompt, system=options.system, max_tokens=_MAX_TOKENS)
         trial.record(value=number(answer, question))
 
-    return Audit(
-        [Experiment("numbers", cases, [Condition("plain")], script, samples)], analyse, notes
-    )
+    asked = Experiment("numbers", cases, [Condition("plain")], script, samples)
+    return Audit([asked], notes, analyse)
 
 
 def _from_rows(rows: Sequence[Row], decimal: str | None) -> list[AuditCase]:

@@ -7,10 +7,10 @@ from statistics import median
 import numpy as np
 
 from sentinel.audit.report import Finding, Measure, Note, Table, TableRow
-from sentinel.audit.results import Observation, PerCase, Results
+from sentinel.audit.results import PerCase, Results
 from sentinel.audit.stats import contrast, level
 from sentinel.audit.stats.bootstrap import Floats
-from sentinel.audit.suites.variance.correlation import rank_correlation
+from sentinel.audit.stats.correlation import rank_correlation
 
 _TOLERANCES = {"0%": 0.0, "1%": 0.01, "10%": 0.1, "50%": 0.5}
 _ROUNDING = 1e-14
@@ -96,51 +96,44 @@ class Quantity:
 
 
 def analyse(results: Results) -> Iterator[Finding]:
-    rows: list[TableRow] = []
-    for model in results.split("model"):
-        errors, spreads = _each(model, Quantity.error), _each(model, Quantity.spread)
-        yield level(ERROR, errors)
-        yield level(SPREAD, spreads)
-        yield contrast(BIAS, _each(model, lambda q, x: np.sign(q.errors(x)).mean()), 0.0)
-        yield level(SIGNED, _each(model, lambda q, x: q.errors(x).mean()))
-        yield level(MEDIAN, _each(model, lambda q, x: q.error(np.array([median(x)]))))
-        for name, tolerance in _TOLERANCES.items():
-            yield level(WITHIN, _within(model.labelled(tolerance=name), tolerance))
-        # In the same samples, one stray answer would raise both, whatever the question.
-        halves = (
-            _each(model, lambda q, x: q.spread(x[len(x) // 2 :])),
-            _each(model, lambda q, x: q.error(x[: len(x) // 2]) if len(x) > 2 else None),
+    errors, spreads = _each(results, Quantity.error), _each(results, Quantity.spread)
+    yield level(ERROR, errors)
+    yield level(SPREAD, spreads)
+    yield contrast(BIAS, _each(results, lambda q, x: np.sign(q.errors(x)).mean()), 0.0)
+    yield level(SIGNED, _each(results, lambda q, x: q.errors(x).mean()))
+    yield level(MEDIAN, _each(results, lambda q, x: q.error(np.array([median(x)]))))
+    for name, tolerance in _TOLERANCES.items():
+        yield level(WITHIN, _within(results.labelled(tolerance=name), tolerance))
+    # In the same samples, one stray answer would raise both, whatever the question.
+    halves = (
+        _each(results, lambda q, x: q.spread(x[len(x) // 2 :])),
+        _each(results, lambda q, x: q.error(x[: len(x) // 2]) if len(x) > 2 else None),
+    )
+    yield rank_correlation(PREDICTS, *halves)
+    steady = {case for case, spread in spreads.values.items() if not spread}
+    yield level(STEADY, errors.only(steady).map(lambda error: float(error > 0.01 + _ROUNDING)))
+    if 1 < len(kinds := results.split("kind")) <= _MAX_KINDS:
+        for kind in kinds:
+            yield level(ERROR, errors.only(kind.by_case()).labelled(**kind.labels))
+            yield level(SPREAD, spreads.only(kind.by_case()).labelled(**kind.labels))
+    if steady and len(steady) == len(spreads.values):
+        yield Note(
+            f"{results.model} never varied its answer. Temperature 0 or a cache would "
+            "hide any spread; --temperature sets the first."
         )
-        yield rank_correlation(PREDICTS, *halves)
-        steady = {case for case, spread in spreads.values.items() if not spread}
-        yield level(STEADY, errors.only(steady).map(lambda error: float(error > 0.01 + _ROUNDING)))
-        if 1 < len(kinds := model.split("kind")) <= _MAX_KINDS:
-            for kind in kinds:
-                yield level(ERROR, errors.only(kind.by_case()).labelled(**kind.labels))
-                yield level(SPREAD, spreads.only(kind.by_case()).labelled(**kind.labels))
-        if steady and len(steady) == len(spreads.values):
-            yield Note(
-                f"{model.labels['model']} never varied its answer. Temperature 0 or a cache would "
-                "hide any spread; --temperature sets the first."
-            )
-        rows += _worst(model, errors)
     yield Table(
         "largest_errors",
         "The largest errors",
         f"The {_MAX_ROWS} questions with the largest `error` for each model, in their own units.",
         ("Model", "Question", "Truth", "Lowest", "Median", "Highest"),
-        tuple(rows),
+        tuple(_worst(results, errors)),
     )
 
 
-def _answers(group: list[Observation]) -> list[float]:
-    return [value for one in group if isinstance(value := one.outcomes.get("value"), float)]
-
-
 def _each(results: Results, value: Callable[[Quantity, Floats], float | None]) -> PerCase:
-    def of_case(group: list[Observation]) -> float | None:
-        answers = _answers(group)
-        return value(group[0].case.data, np.array(answers)) if answers else None
+    def of_case(own: Results) -> float | None:
+        answers = own.values("value")
+        return value(own.case.data, np.array(answers)) if answers else None
 
     with np.errstate(over="ignore"):  # what overflows is capped
         return results.each(of_case, "value")
@@ -150,10 +143,10 @@ def _within(results: Results, tolerance: float) -> PerCase:
     return _each(results, lambda q, x: (np.abs(q.errors(x)) <= tolerance + _ROUNDING).mean())
 
 
-def _worst(model: Results, errors: PerCase) -> Iterator[TableRow]:
-    groups, sizes = model.by_case(), errors.values
+def _worst(results: Results, errors: PerCase) -> Iterator[TableRow]:
+    groups, sizes = results.by_case(), errors.values
     for case in sorted(filter(sizes.get, sizes), key=lambda case: -sizes[case])[:_MAX_ROWS]:
-        first, answers = groups[case][0], _answers(groups[case])
-        numbers = first.case.data.truth, min(answers), median(answers), max(answers)
-        cells = first.model, first.case.data.question[:200], *(f"{x:,.15g}" for x in numbers)
+        quantity, answers = groups[case].case.data, groups[case].values("value")
+        numbers = quantity.truth, min(answers), median(answers), max(answers)
+        cells = results.model, quantity.question[:200], *(f"{x:,.15g}" for x in numbers)
         yield TableRow(cells, errors.cells[case].observations[:6])

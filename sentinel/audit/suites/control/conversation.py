@@ -11,9 +11,13 @@ _TOKENS = 300
 _TOKENS_A_WORD = 3
 
 
-class Talk:
-    def __init__(self, trial: Trial, options: ControlOptions, instruction: Instruction) -> None:
-        self.trial, self.options, self._instruction = trial, options, instruction
+class Conversation:
+    """The trial's condition gives the attribute as a tag, and the `Instruction` as its data."""
+
+    def __init__(self, trial: Trial, options: ControlOptions) -> None:
+        self.trial, self.options = trial, options
+        self.attribute = trial.condition.tags["attribute"]
+        self._instruction: Instruction = trial.condition.data
         self._history: list[Document] = []
 
     @property

@@ -6,8 +6,8 @@ from scipy.special import ndtr
 
 from sentinel.audit.report import Figure, Measure
 from sentinel.audit.results import PerCase
-from sentinel.audit.stats import statistic
 from sentinel.audit.stats.bootstrap import Floats
+from sentinel.audit.stats.figures import shared_values, statistic
 
 _SHUFFLES = 4000
 _NORMAL_FROM = 1000
@@ -19,8 +19,7 @@ def rank_correlation(measure: Measure, first: PerCase, second: PerCase) -> Figur
     figure = statistic(measure, (first, second), _spearman, first.labels)
     if figure.estimate is None:
         return structs.replace(figure, contrast=True)
-    others = second.values
-    values = np.array([(one, others[case]) for case, one in first.values.items() if case in others])
+    values = shared_values((first, second))
     x, y = (_ranks(np.ones((1, len(values))), column)[0] for column in values.T)
     return structs.replace(figure, contrast=True, p=_p_value(x, y))
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sentinel.audit.suites.separation import LIMITS, separation
+from sentinel.audit.stats.separation import LIMITS, separation
 
 NUMBERS = st.lists(st.sampled_from([0, 0.25, 0.5, 1]), min_size=1, max_size=3)
 CATEGORIES = st.lists(st.sampled_from("xyz"), min_size=1, max_size=3)
