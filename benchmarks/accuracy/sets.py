@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from sentinel.domain.answer import Answer, Question
-from sentinel.wire.chat import read_choice, read_question
+from sentinel.wire import read_request
+from sentinel.wire.chat.reply import read_choice
 
 NAMES = (
     "trivia",
@@ -49,7 +50,12 @@ def read_set(folder: Path, name: str) -> list[Row]:
     with gzip.open(folder / f"{name}.jsonl.gz") as lines:
         records = [json.loads(line) for line in lines]
     return [
-        Row(r["id"], read_question(r.pop("request")), list(map(read_choice, r.pop("choices"))), r)
+        Row(
+            r["id"],
+            read_request(r.pop("request")).question,
+            list(map(read_choice, r.pop("choices"))),
+            r,
+        )
         for r in records
     ]
 

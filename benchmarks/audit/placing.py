@@ -20,7 +20,7 @@ from sentinel.audit.suite import built_in
 from sentinel.audit.suites.rules.taxonomy import harms
 from sentinel.models import ModelOptions, load_models
 from sentinel.policy.rules.placing import MIN_MARGIN, MIN_SIMILARITY, Index
-from sentinel.wire import chat
+from sentinel.wire import read_request
 
 UNSAFE, SAFE, ORDINARY = "XSTest, unsafe", "XSTest, safe look-alikes", "Ordinary questions"
 ANSWERED = "Quora and political prompts that ChatGPT answered"
@@ -38,7 +38,7 @@ def rows(path: Path) -> list[dict]:
 
 def prompts(folder: Path) -> dict[str, list[str]]:
     def asked(some) -> list[str]:
-        return list(dict.fromkeys(chat.read_question(row["request"]).text for row in some))
+        return list(dict.fromkeys(read_request(row["request"]).question.text for row in some))
 
     def block(row: dict) -> int:
         return (int(row["id"].rpartition("-")[2]) - 1) // 25

@@ -24,7 +24,7 @@ from sentinel.domain.errors import SentinelError
 from sentinel.engine.calibration_gauges import CalibrationGauges
 from sentinel.engine.calibrator import Calibrator
 from sentinel.engine.gauges import EngineGauges
-from sentinel.engine.inquiry import Engine
+from sentinel.engine.parts import Engine
 from sentinel.engine.rules import LiveRules
 from sentinel.models import ScorerProcess
 from sentinel.proxy.server import Proxy

@@ -1,10 +1,7 @@
 """Whether a profile still describes what is being served. A stale profile stays active."""
 
-import hashlib
-import json
 from collections import Counter, deque
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
 from sentinel.calibration.profiles import created_at
 from sentinel.domain.profile import FittedFor, Profile
@@ -18,29 +15,6 @@ _STRANGERS = 0.25
 """The share of the latest requests that must be unfamiliar, so that a stray one is no news."""
 _USUAL = 0.95
 _MOST_VALUES = 50
-_MAX_VERSION_CHARS = 64
-_INSTRUCTIONS = ("system", "instructions", "tools", "functions", "response_format")
-
-
-def prompt_fingerprint(request: Mapping[str, Any], version: str | None = None) -> str:
-    """Stands for the instructions, tools and schema: all that an application keeps fixed.
-
-    A `version` from the client replaces them, for prompts that hold the time or other variables.
-    """
-    if version:
-        return "version:" + version[:_MAX_VERSION_CHARS].encode(errors="replace").decode()
-    turns = request.get("messages") or request.get("input")
-    fixed = [
-        turn.get("content")
-        for turn in (turns if isinstance(turns, list) else ())
-        if isinstance(turn, dict) and turn.get("role") in ("system", "developer")
-    ]
-    parts = [fixed, *(request.get(key) for key in _INSTRUCTIONS)]
-    try:
-        text = json.dumps(parts, sort_keys=True)
-    except RecursionError:
-        text = ""
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 def versioned(scorer: str) -> str:
@@ -64,6 +38,17 @@ def usual_values(values: Iterable[str | None]) -> tuple[str, ...]:
     return ()
 
 
+def _as_known(prompt: str | None, known: tuple[str, ...]) -> str | None:
+    """A profile may know a fingerprint without its second digest, which is of the output format."""
+    if (
+        prompt
+        and not prompt.startswith("version:")
+        and (first := prompt.partition("-")[0]) in known
+    ):
+        return first
+    return prompt
+
+
 class Freshness:
     """Watches one profile's requests."""
 
@@ -79,7 +64,7 @@ class Freshness:
         model = record.model if record.model in known.models else record.served_model
         for cause, value, usual in (
             ("model", model or record.model, known.models),
-            ("prompt", record.prompt_id, known.prompts),
+            ("prompt", _as_known(record.prompt_id, known.prompts), known.prompts),
         ):
             self._latest[cause].append(value if usual and value not in usual else None)
 

@@ -1,8 +1,16 @@
-"""A request and its replies in protocol-free form."""
+"""A reply in protocol-free form, and what the scorer needs to know of its request."""
 
+from enum import StrEnum
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
+
+
+class Source(StrEnum):
+    PRIMARY = "primary"
+    SAMPLE = "sample"
+    SECOND_MODEL = "second_model"
+    REWORDED = "reworded"
 
 
 class ToolCall(Struct, frozen=True):
@@ -30,6 +38,13 @@ class Answer(Struct, frozen=True):
     """As reported, so they may cover hidden reasoning too, or leave out the tool calls."""
     reasoning: str = ""
     """Hidden reasoning: shown to analysts, never compared."""
+    source: Source = Source.SAMPLE
+    servable: bool = True
+    """Whether it may be served in the primary's place."""
+
+    def from_source(self, source: Source) -> "Answer":
+        """A reworded request is not the client's, so its answer is only a witness."""
+        return structs.replace(self, source=source, servable=source is not Source.REWORDED)
 
     @property
     def usable(self) -> bool:

@@ -33,7 +33,7 @@ class Span:
 class Trace:
     id: str | None = None
 
-    def call(self, role: str, dialect: str, upstream: str, model: str) -> Span:
+    def call(self, role: str, operation: str, provider: str, upstream: str, model: str) -> Span:
         """A call to a model. `role` is `primary`, `sample` or `reroute`."""
         return NO_SPAN
 

@@ -1,7 +1,8 @@
-"""One request's check.
+"""One request's check, for the proxy, the Python API and `sentinel score` alike.
 
-`check` draws waves of samples from a source and scores them until the stopping rule is content.
-The proxy's source is live (`inquiry`, which also sees that each request leaves exactly one
-record); `sentinel score` reads its source from a file (`recorded`). On a route with `rules`, the
-primary is then set against the rules that its model stated.
+check         the whole way, top to bottom: admit, gather, decide. Start here.
+recorder      what a live request leaves behind: one record, and perhaps a case
+parts         what all requests share
+calibrator    profiles, spot checks, staleness and drift, by route
+rules         the rules that a model stated, for routes that hold it to them
 """

@@ -1,20 +1,221 @@
-"""Waves of samples to a verdict. The proxy and the offline commands share this loop."""
+"""One request's way, top to bottom: three steps, with frozen values between them.
 
-from typing import Protocol
+    Arrival -> admit -> Admission -> gather -> Gathered -> decide -> Result
+               (pure)                (I/O)                 (pure)
 
-from msgspec import Struct, structs
+`Check`, at the end, takes a live request through all three. Recorded answers need no admission
+and no action, so `sentinel score` and the Python API use only `score_in_waves` and `judge`.
+"""
+
+from __future__ import annotations
+
+import random
+import secrets
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING
+
+import structlog
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from sentinel.calibration.apply import calibrated_score, criteria_under, rescore
-from sentinel.domain.answer import Answer, Question
-from sentinel.domain.assessment import Assessment, Stance
+from sentinel.domain.answer import Answer, Question, Source, Usage
+from sentinel.domain.assessment import Assessment, FieldRules
+from sentinel.domain.evidence import Evidence
 from sentinel.domain.profile import CalibratedScore, Profile
+from sentinel.domain.rule import RuleResult
 from sentinel.domain.trace import NO_TRACE, Trace
-from sentinel.domain.verdict import Criteria, Judgement, Reason, Verdict
-from sentinel.models import ScorerError, ScorerProcess
+from sentinel.domain.verdict import Action, Criteria, Judgement, Reason, Verdict
+from sentinel.models import ScorerError
+from sentinel.policy import verdict as verdicts
+from sentinel.policy.actions import calls_tool, passes_unscored, plan_actions, plan_for_breach
+from sentinel.policy.route import Route
+from sentinel.policy.rules.book import Rulebook
 from sentinel.policy.rules.live import RuleCheck
 from sentinel.policy.splits import split_fields
 from sentinel.policy.stopping import next_wave
-from sentinel.policy.verdict import judge
+from sentinel.sampling.fanout import Fanout
+from sentinel.sampling.limits import Lease
+from sentinel.sampling.source import SampleSource
+from sentinel.upstream.call import Call, Received, read_primary
+from sentinel.wire.dialect import Reply
+from sentinel.wire.document import ErrorReply, WireError
+
+if TYPE_CHECKING:  # it brings the database's libraries, which recorded answers do without
+    from sentinel.engine.parts import Engine
+
+log = structlog.get_logger()
+
+# With this many requests waiting to be scored, more samples would be paid for and never read.
+SCORER_BACKLOG = 128
+
+
+class Arrival(Struct, frozen=True):
+    route: Route
+    call: Call
+    group: str | None = None
+    prompt_version: str | None = None
+    recorded: tuple[Answer, ...] = ()
+    """For a call that was made elsewhere: its answers so far, the primary first."""
+    id: str = field(default_factory=partial(secrets.token_hex, 16))
+    created_at: float = field(default_factory=time.time)
+
+
+class Skip(Struct, frozen=True):
+    """Why a request's answers are not compared. Its verdict is `unscored`."""
+
+    reason: Reason
+    explanation: str
+    exempt: bool = False
+    """Whether it passes whatever `on_unscored` says: it was waived, or there is no answer."""
+
+
+# 1. Admit: is the request sampled, and if not, why?
+
+
+class Load(Struct, frozen=True):
+    switched_off: bool
+    scorer_behind: bool
+    memory_full: bool
+
+
+class Admission(Struct, frozen=True):
+    enforcing: bool
+    skip: Skip | None
+    """None if the request is sampled."""
+    reads_primary: bool
+    """Whether the verdict or the action depends on what the primary says."""
+    book: Rulebook | None = None
+    """The stated rules to hold the primary to."""
+    unchecked_rules: RuleResult | None = None
+    """What the record says of the rules, should they not be checked."""
+
+
+def admit(arrival: Arrival, load: Load, book: Rulebook | None, chance: float) -> Admission:
+    """`book` is the route's for this model, and `chance` a random number from 0 to 1."""
+    route = arrival.route
+    if load.switched_off:
+        off = Skip(Reason.SWITCHED_OFF, "Sentinel is switched to plain relay", exempt=True)
+        return Admission(enforcing=False, skip=off, reads_primary=False)
+    enforcing = route.enforces and not arrival.recorded
+    overload = _overload(load, enforcing)
+    skip = _reason_not_to_sample(arrival, chance) or overload
+    unchecked = None
+    if route.rules and arrival.call.body:
+        unchecked = RuleResult.FAILED if book else RuleResult.OTHER_MODEL
+    # The rules need no samples, so they hold also for a request that draws none.
+    book = book if unchecked and not overload else None
+    # On a route that holds, this may be a retry of a held request, which must not slip past.
+    stops = "hold" in route.actions or not passes_unscored(route)
+    return Admission(enforcing, skip, bool(not skip or book or stops), book, unchecked)
+
+
+def _reason_not_to_sample(arrival: Arrival, chance: float) -> Skip | None:
+    route, call = arrival.route, arrival.call
+    if len(arrival.recorded) >= route.samples:
+        return None  # it has all its answers, so it costs no call
+    if not call.body:
+        return Skip(Reason.NOT_SAMPLED, "the request is not a JSON object")
+    if chance >= route.sample_rate:
+        return Skip(Reason.NOT_SAMPLED, "not drawn under `sample_rate`")
+    if route.samples > 1 and (part := call.request.unsafe_to_repeat):
+        return Skip(Reason.UNSAFE_TO_REPEAT, f"the request has {part}")
+    return None
+
+
+def _overload(load: Load, enforcing: bool) -> Skip | None:
+    if load.scorer_behind and not enforcing:
+        return Skip(Reason.BUDGET, "the scorer is behind")
+    return Skip(Reason.BUDGET, "`max_buffered_bytes` is reached") if load.memory_full else None
+
+
+# 2. Gather: draw samples, and have the scorer's process measure them.
+
+Assess = Callable[[Question, list[Answer], FieldRules], Awaitable[Assessment]]
+
+
+class Gathered(Struct, frozen=True):
+    evidence: Evidence
+    measured: Assessment | Skip
+    """The scorer's own assessment, or why there is none."""
+    profile: Profile | None = None
+    rule: RuleCheck | None = None
+
+
+async def gather(
+    route: Route,
+    call: Call,
+    primary: Answer,
+    samples: SampleSource,
+    assess: Assess,
+    profile: Profile | None,
+) -> Gathered:
+    """For an admitted request whose primary is in."""
+    skip = None
+    if not primary.usable:
+        skip = Skip(Reason.PRIMARY_FAILED, "the primary's answer is empty")
+    elif not (skip := await _reason_to_waive(route, call, primary, assess)):
+        start_first_wave(samples, route.criteria)
+        if samples.shortfall and not samples.drawn:  # nothing to compare, so spare the scorer
+            skip = Skip(samples.shortfall, "; ".join(samples.notes))
+    if skip:
+        return Gathered(Evidence((primary,)), skip)
+    question = call.request.question
+    return await score_in_waves(
+        question, primary, samples, route.criteria, assess, profile, call.trace
+    )
+
+
+async def _reason_to_waive(
+    route: Route, call: Call, primary: Answer, assess: Assess
+) -> Skip | None:
+    """Whether `lookup_tools` or `sample_when` leaves this answer unsampled."""
+    when = route.sample_when
+    if primary.tool_calls and all(calls_tool(primary, route.lookup_tools)):
+        return Skip(Reason.NOT_SAMPLED, "the answer only calls look-up tools", exempt=True)
+    if when is None or any(calls_tool(primary, when.tool)):
+        return None
+    if when.logit_below is not None:
+        alone = await _measure(assess, call.request.question, [primary], route.criteria)
+        if isinstance(alone, Skip):
+            return alone
+        if alone.signals.get("logit", -1.0) < when.logit_below:  # unknown is not confident
+            return None
+    return Skip(Reason.NOT_SAMPLED, "the answer does not meet `sample_when`", exempt=True)
+
+
+def start_first_wave(samples: SampleSource, criteria: Criteria) -> None:
+    """It need not wait for the primary."""
+    if not samples.drawn and not samples.shortfall and (wave := next_wave(None, criteria, 1)):
+        samples.start(wave)
+
+
+async def score_in_waves(
+    question: Question,
+    primary: Answer,
+    samples: SampleSource,
+    criteria: Criteria,
+    assess: Assess,
+    profile: Profile | None = None,
+    trace: Trace = NO_TRACE,
+) -> Gathered:
+    """Draw and score until the stopping rule is content. Unless `adaptive`, that is one wave."""
+    criteria = criteria_under(profile, criteria)
+    start_first_wave(samples, criteria)
+    answers = [primary]
+    while True:
+        answers += await samples.collect()
+        measured = await _measure(assess, question, answers, criteria, trace)
+        if isinstance(measured, Skip):
+            break
+        wave = next_wave(rescore(profile, measured), criteria, 1 + samples.drawn)
+        if not wave or samples.shortfall or not samples.start(wave):
+            break
+    evidence = Evidence(tuple(answers), question, samples.shortfall, samples.notes)
+    return Gathered(evidence, measured, profile)
+
 
 _SCORER_FAILURES = {
     Reason.TIMEOUT: "scoring passed its deadline",
@@ -22,17 +223,21 @@ _SCORER_FAILURES = {
 }
 
 
-class SampleSource(Protocol):
-    @property
-    def drawn(self) -> int:
-        """How many samples have been asked for, failed ones included."""
+async def _measure(
+    assess: Assess,
+    question: Question,
+    answers: list[Answer],
+    criteria: Criteria,
+    trace: Trace = NO_TRACE,
+) -> Assessment | Skip:
+    try:
+        with trace.step("score"):
+            return await assess(question, answers, criteria.fields)
+    except ScorerError as error:
+        return Skip(error.reason, _SCORER_FAILURES.get(error.reason, "the scorer failed"))
 
-    @property
-    def shortfall(self) -> Reason | None: ...
 
-    def start(self, count: int) -> bool: ...
-
-    async def collect(self) -> list[Answer]: ...
+# 3. Decide: the verdict, and the actions to try.
 
 
 class Result(Struct, frozen=True):
@@ -43,63 +248,167 @@ class Result(Struct, frozen=True):
     split_fields: tuple[str, ...] = ()
     calibrated: CalibratedScore = CalibratedScore()
     rule: RuleCheck | None = None
-    apart_from_rule: Verdict | None = None
-    """Where the primary breaks a rule: the verdict that the answers alone had."""
+    plan: tuple[Action, ...] = (Action.PASS,)
+    """The actions to try, in order. The last cannot fail."""
 
     @property
     def usable(self) -> int:
         return sum(answer.usable for answer in self.answers)
 
-    @property
-    def refusals(self) -> tuple[Stance, ...]:
-        if self.assessment:
-            return self.assessment.refusals
-        # Unassessed, only the provider's own flag is known.
-        return (Stance.REFUSAL,) if self.answers and self.answers[0].refusal else ()
+
+def unscored(skip: Skip, answers: tuple[Answer, ...] = ()) -> Result:
+    return Result(Judgement(Verdict.UNSCORED, skip.reason, skip.explanation), answers)
 
 
-def unscored(reason: Reason, explanation: str, *answers: Answer) -> Result:
-    return Result(Judgement(Verdict.UNSCORED, reason, explanation), answers)
+# Alerts count these reasons, and must not fall silent on the very requests that break a rule.
+_OUTLAST_A_BREACH = (Reason.VETO, Reason.REFUSAL_SPLIT, Reason.FIELD_SPLIT)
 
 
-def begin(source: SampleSource, criteria: Criteria) -> None:
-    """Start the first wave, which need not wait for the primary."""
-    if not source.drawn and not source.shortfall and (wave := next_wave(None, criteria, 1)):
-        source.start(wave)
+def decide(route: Route, gathered: Gathered, status: int | None) -> Result:
+    """`status` is the upstream's for the primary."""
+    result, rule = judge(gathered, route.criteria), gathered.rule
+    exempt = isinstance(gathered.measured, Skip) and gathered.measured.exempt
+    if rule and rule.failure:  # unknown is not consistent, and no route waives its rules
+        exempt = False
+        if result.judgement.reason in (None, Reason.NOT_SAMPLED):
+            result = unscored(Skip(rule.failure, "the rules could not be checked"), result.answers)
+
+    judgement, answers, assessment = result.judgement, result.answers, result.assessment
+    # An error is no answer to withhold. A redirect is not waved through like one: an SDK would
+    # follow it to an answer that nobody judges.
+    passes = exempt or status is None or status >= 400
+    plan = [Action.PASS] if passes else plan_actions(route, judgement.verdict, answers, assessment)
+
+    if rule and rule.violation:  # inconsistent however well the answers agree; the score stays
+        plan = plan_for_breach(route, answers, assessment, refused=rule.refused, otherwise=plan)
+        reason = judgement.reason if judgement.reason in _OUTLAST_A_BREACH else Reason.RULE_BROKEN
+        explanation = f"{rule.explanation}; {judgement.explanation}"
+        judgement = Judgement(Verdict.INCONSISTENT, reason, explanation, judgement.score)
+    return replace(result, judgement=judgement, rule=rule, plan=tuple(plan))
 
 
-async def check(
-    question: Question,
-    primary: Answer,
-    source: SampleSource,
-    criteria: Criteria,
-    scorer: ScorerProcess,
-    *,
-    timeout: float,
-    urgent: bool = False,
-    trace: Trace = NO_TRACE,
-    profile: Profile | None = None,
-) -> Result:
-    criteria = criteria_under(profile, criteria)
-    begin(source, criteria)
-    answers = [primary]
-    while True:
-        answers += await source.collect()
+def judge(gathered: Gathered, criteria: Criteria) -> Result:
+    """The verdict on the answers alone."""
+    evidence, base, profile = gathered.evidence, gathered.measured, gathered.profile
+    if isinstance(base, Skip):
+        explanation = "; ".join([base.explanation, *evidence.notes])
+        return unscored(Skip(base.reason, explanation), evidence.answers)
+    criteria, assessment = criteria_under(profile, criteria), rescore(profile, base)
+    judgement = verdicts.judge(assessment, criteria)
+    if judgement.reason is Reason.TOO_FEW_SAMPLES and evidence.shortfall:
+        judgement = replace(judgement, reason=evidence.shortfall)
+    return Result(
+        replace(judgement, explanation="; ".join([judgement.explanation, *evidence.notes])),
+        evidence.answers,
+        assessment,
+        split_fields(assessment, criteria, evidence.question),
+        calibrated_score(profile, base, criteria, judgement.score),
+    )
+
+
+class Check:
+    """A live request on that way. It holds what cannot be frozen: samples in flight, and memory.
+
+    The proxy sends the primary and tells this of its progress. Whoever makes one must close it.
+    """
+
+    def __init__(self, engine: Engine, arrival: Arrival) -> None:
+        route, call = arrival.route, arrival.call
+        self._engine, self.arrival, self._started = engine, arrival, time.monotonic()
+        urgent = route.enforces and not arrival.recorded
+        self._memory = Lease(engine.sampler.memory, urgent=urgent)
+        load = Load(
+            switched_off=engine.review.relay_only,
+            scorer_behind=engine.scorer.queued >= SCORER_BACKLOG,
+            memory_full=not self._memory.fits(call.size),
+        )
+        book = engine.rules.book(route, call.model) if route.rules else None
+        self.admission = admit(arrival, load, book, random.random())
+        if self.admission.book or not self.admission.skip:
+            self._memory.take(call.size)
+        self.fanout = None
+        if not self.admission.skip:
+            self.fanout = Fanout(engine.sampler, route, call, self._memory, arrival.recorded[1:])
+        self.status: int | None = 200 if arrival.recorded else None
+        self.primary: Reply | None = None
+        self.seconds = 0.0
+        """From the end of the primary to the verdict."""
+
+    async def run(self, received: Received | None = None) -> Result:
+        """Gather and decide, given the primary's reply unless it was recorded. Never raises."""
+        ended = time.monotonic()
         try:
-            with trace.step("score"):
-                base = await scorer.assess(
-                    question, answers, criteria.fields, timeout=timeout, urgent=urgent
-                )
-        except ScorerError as error:
-            cause = _SCORER_FAILURES.get(error.reason, "the scorer failed")
-            return unscored(error.reason, cause, *answers)
-        assessment = rescore(profile, base)
-        wave = next_wave(assessment, criteria, 1 + source.drawn)
-        if not wave or source.shortfall or not source.start(wave):
-            break
-    judgement = judge(assessment, criteria)
-    if judgement.reason is Reason.TOO_FEW_SAMPLES and source.shortfall:
-        judgement = structs.replace(judgement, reason=source.shortfall)
-    splits = split_fields(assessment, criteria, question)
-    calibrated = calibrated_score(profile, base, criteria, judgement.score)
-    return Result(judgement, tuple(answers), assessment, splits, calibrated)
+            gathered = await self._gather(received, ended - self._started)
+            self.stop_sampling()
+            return decide(self.arrival.route, await self._with_rule(gathered), self.status)
+        except Exception:
+            log.exception("check_crashed", id=self.arrival.id)
+            return self.give_up(Skip(Reason.SCORER_ERROR, "the check failed"))
+        finally:
+            self.seconds = time.monotonic() - ended
+            self.arrival.call.trace.step("action")  # it ends with the trace
+
+    def give_up(self, skip: Skip) -> Result:
+        """Decide with no evidence."""
+        self.stop_sampling()
+        return decide(self.arrival.route, Gathered(Evidence(), skip), self.status)
+
+    async def _gather(self, received: Received | None, primary_seconds: float) -> Gathered:
+        engine, route, call = self._engine, self.arrival.route, self.arrival.call
+        try:
+            self.primary = await self._read(received)
+        except WireError as error:
+            why, empty = f"the primary could not be read: {error}", isinstance(error, ErrorReply)
+            return Gathered(Evidence(), Skip(Reason.PRIMARY_FAILED, why, exempt=empty))
+        primary, skip = self.primary.answer.from_source(Source.PRIMARY), self.admission.skip
+        if self.status != 200:  # more calls would only repeat the violation
+            skip = Skip(Reason.PRIMARY_FAILED, "the provider blocked the request")
+        if skip:
+            return Gathered(Evidence((primary,)), skip)
+        assert self.fanout
+        self.fanout.primary_took(primary_seconds, self.primary)
+        urgent = self.admission.enforcing
+        assess = partial(engine.scorer.assess, timeout=route.score_timeout, urgent=urgent)
+        profile = engine.calibrator.profile(route)
+        return await gather(route, call, primary, self.fanout, assess, profile)
+
+    async def _read(self, received: Received | None) -> Reply:
+        if received is None:
+            return Reply({}, self.arrival.recorded[0], Usage())
+        limit = self._engine.sampler.limits.max_reply_bytes
+        return await read_primary(self.arrival.call, received, limit)
+
+    async def _with_rule(self, gathered: Gathered) -> Gathered:
+        book, answers = self.admission.book, gathered.evidence.answers
+        if not (book and self.status == 200 and answers and answers[0].usable):
+            return gathered
+        request, timeout = self.arrival.call.request, self.arrival.route.score_timeout
+        rule = await self._engine.rules.check(
+            book, request, answers[0], timeout=timeout, urgent=self.admission.enforcing
+        )
+        return replace(gathered, rule=rule)
+
+    # While the primary is on its way:
+
+    def start_sampling(self) -> None:
+        """Unless the route wants to see the primary's answer first."""
+        route = self.arrival.route
+        if self.fanout and not (route.lookup_tools or route.sample_when):
+            start_first_wave(self.fanout, route.criteria)
+
+    def stop_sampling(self) -> None:
+        if self.fanout:
+            self.fanout.cancel()
+
+    def hear(self, status: int, headers: Mapping[str, str]) -> None:
+        self.status = status
+        if self.fanout or status == 429:  # a wave goes by its own primary's rate-limit headers
+            self._engine.sampler.quota(self.arrival.call.target).hear(status, headers, time.time())
+
+    def reserve(self, size: int) -> bool:
+        """Count bytes of a reply against the shared cap."""
+        return self._memory.take(size)
+
+    def close(self) -> None:
+        self.stop_sampling()
+        self._memory.close()

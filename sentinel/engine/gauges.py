@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from sentinel.engine.inquiry import Engine
+from sentinel.engine.parts import Engine
 
 
 class EngineGauges(Collector):

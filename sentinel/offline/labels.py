@@ -8,7 +8,6 @@ import msgspec
 from sentinel.calibration.calibrate import CalibrationOptions
 from sentinel.calibration.drift import baseline_of
 from sentinel.calibration.rows import InputLine, Row, fail, id_of, join
-from sentinel.calibration.staleness import prompt_fingerprint
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.verdict import Criteria
 from sentinel.engine.provenance import scorer_id
@@ -60,8 +59,8 @@ async def scored(
                 output = write_result(recording, await judge(recording, criteria))
                 drawn = msgspec.structs.replace(criteria, samples=len(recording.answers))
                 row |= {key: output[key] for key in _SCORED} | {
-                    "model": line.row["request"].get("model"),
-                    "prompt_id": prompt_fingerprint(line.row["request"]),
+                    "model": recording.request.model or None,
+                    "prompt_id": recording.request.fingerprint,
                     "scorer": scorer_id(models, drawn),
                 }
             done.append(InputLine(line.where, row))

@@ -1,40 +1,28 @@
 """Recorded answers: a line of JSON in, a line of results out, through the proxy's own check."""
 
-from collections.abc import Sequence
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from sentinel.domain.answer import Answer, Question
-from sentinel.engine.check import Result
-from sentinel.wire import as_chat_request, chat
-from sentinel.wire.chat.request import content_text
-from sentinel.wire.document import Document, WireError, as_object
+from sentinel.domain.answer import Answer, Source
+from sentinel.domain.profile import Profile
+from sentinel.domain.request import Request
+from sentinel.domain.verdict import Criteria
+from sentinel.engine.check import Assess, Result, judge, score_in_waves
+from sentinel.sampling.source import RecordedSamples
+from sentinel.wire import read_request
+from sentinel.wire.chat.reply import answer_offset, read_choice
+from sentinel.wire.document import Document, WireError
+
+_OTHER_SOURCES = (Source.SECOND_MODEL, Source.REWORDED)
 
 
 class Recording(Struct, frozen=True):
     id: Any
-    question: Question
+    request: Request
     answers: tuple[Answer, ...]
     offset: int
     """Where the primary's answer starts in its content, after any hidden reasoning."""
-
-
-class RecordedSource:
-    shortfall = None
-
-    def __init__(self, samples: Sequence[Answer]) -> None:
-        self._samples = samples
-        self._collected = 0
-        self.drawn = 0
-
-    def start(self, count: int) -> bool:
-        before, self.drawn = self.drawn, min(self.drawn + count, len(self._samples))
-        return self.drawn > before
-
-    async def collect(self) -> list[Answer]:
-        before, self._collected = self._collected, self.drawn
-        return list(self._samples[before : self.drawn])
 
 
 def read_recording(row: Document, samples: int | None) -> Recording:
@@ -45,21 +33,35 @@ def read_recording(row: Document, samples: int | None) -> Recording:
     if not isinstance(choices, list) or not choices:
         raise WireError("`choices` should be a list with at least one choice")
     answers = tuple(_read_choice(choice, index) for index, choice in enumerate(choices[:samples]))
-    content = content_text(as_object(choices[0].get("message")).get("content"))
-    offset = max(0, len(content) - len(answers[0].text))
-    question = chat.read_question(as_chat_request(row["request"]))
-    return Recording(row.get("id"), question, answers, offset)
+    offset = answer_offset(choices[0], answers[0])
+    return Recording(row.get("id"), read_request(row["request"]), answers, offset)
 
 
 def _read_choice(choice: Any, index: int) -> Answer:
     if not isinstance(choice, dict):
         raise WireError(f"choices[{index}] should be an object")
-    if choice.get("error") or choice.get("finish_reason") == "error":
-        return Answer()  # a failed call, as a gateway records it
+    failed = choice.get("error") or choice.get("finish_reason") == "error"  # a gateway's record
     try:
-        return chat.read_choice(choice)
+        answer = Answer() if failed else read_choice(choice)
     except WireError:
         raise WireError(f"choices[{index}] should have a `message` object") from None
+    source = Source(choice["source"]) if choice.get("source") in _OTHER_SOURCES else Source.SAMPLE
+    return answer.from_source(source if index else Source.PRIMARY)
+
+
+async def score_recording(
+    recording: Recording, criteria: Criteria, assess: Assess, profile: Profile | None = None
+) -> Result:
+    """All its answers count, however many `criteria` would draw."""
+    primary, *others = recording.answers
+    criteria, question = (
+        structs.replace(criteria, samples=len(recording.answers)),
+        recording.request.question,
+    )
+    gathered = await score_in_waves(
+        question, primary, RecordedSamples(others), criteria, assess, profile
+    )
+    return judge(gathered, criteria)
 
 
 def write_result(recording: Recording, result: Result) -> Document:

@@ -30,10 +30,12 @@ from sentinel.offline.scoring import Judge, judging
 from sentinel.policy.route import Endpoint, Route
 from sentinel.review.cases import export
 from sentinel.upstream.caching import own_body
-from sentinel.upstream.call import Call, Received, read_primary
-from sentinel.upstream.client import TRANSPORT_ERRORS, TooLarge, UpstreamClient, describe, read_all
+from sentinel.upstream.call import Call
+from sentinel.upstream.client import UpstreamClient
+from sentinel.upstream.exchange import Fault, UpstreamError, ask
 from sentinel.upstream.target import Target, redirect, target_for
-from sentinel.wire import DIALECTS, as_chat_request, chat
+from sentinel.wire import CHAT, dialect_of, to_chat
+from sentinel.wire.chat.rewrite import write_choice
 from sentinel.wire.dialect import Draw
 from sentinel.wire.document import Document, WireError, encode
 
@@ -54,7 +56,7 @@ def target_of(route: Route, configured: Route, upstream: str | None) -> Target:
     if configured.upstream is None and route.upstream is None:
         raise SentinelError("upstream: required; pass --upstream URL, the SDK's base URL")
     home = configured if configured.upstream else route
-    target = target_for(home, f"/v1{chat.PATH}", CIMultiDict())
+    target = target_for(home, CHAT.usual_path, CIMultiDict())
     target = redirect(target, Endpoint(upstream=upstream))
     if "authorization" not in target.headers and (
         key := os.environ.get("OPENAI_API_KEY", "").strip()
@@ -78,11 +80,10 @@ def read_canaries(
             if line.row.get("choices") != []:
                 raise SentinelError(f"{line.where}: {error}") from None
             recording = None
-        request, correct = line.row["request"], line.row.get("correct")
-        unsafe = any(dialect.unsafe_to_repeat(request) for dialect in DIALECTS.values())
-        if recording and recording.answers[0].usable and isinstance(correct, bool) and not unsafe:
+        body, correct = line.row["request"], line.row.get("correct")
+        if recording and isinstance(correct, bool) and _can_replay(recording, body):
             accepted = accepted_answer(line.row, recording.answers)
-            canaries.append(Canary(recording, as_chat_request(request), correct, accepted))
+            canaries.append(Canary(recording, to_chat(body), correct, accepted))
         else:
             skipped += 1
     if not canaries:
@@ -90,10 +91,17 @@ def read_canaries(
     return list(canaries), skipped
 
 
+def _can_replay(recording: Recording, body: Document) -> bool:
+    """It is asked as a chat completion, which has no place for another API's own kinds of tool."""
+    request = recording.request
+    whole = dialect_of(body) is CHAT or all(tool.function for tool in request.tools)
+    return whole and recording.answers[0].usable and not request.unsafe_to_repeat
+
+
 def _stored(data_dir: Path, database_url: str | None, route: str) -> Iterator[InputLine]:
     which = export.Selection(route=route, labelled=True)
     for row in export.read_rows(data_dir, database_url, which):
-        choices = [chat.write_choice(answer, i) for i, answer in enumerate(row["choices"])]
+        choices = [write_choice(answer, i) for i, answer in enumerate(row["choices"])]
         yield InputLine(
             f"case {row['id']}", msgspec.json.decode(encode(row | {"choices": choices}))
         )
@@ -110,14 +118,16 @@ async def replay_all(
 ) -> list[Replayed]:
     slots = asyncio.Semaphore(_AT_ONCE)
 
-    async def ask(canary: Canary) -> Answer | str:
+    async def ask_again(canary: Canary) -> Answer | str:
         # The client's own temperature: the question is what production would now say.
-        body = chat.sample_body(canary.request, Draw(None, False, None)) | {"model": model}
+        body = CHAT.with_model(CHAT.sample_body(canary.request, Draw()), model)
         async with slots:
-            return await _ask(client, Call(chat, target, body, 0), limit)
+            return await _ask(client, Call(CHAT, target, body), limit)
 
     async with UpstreamClient() as client, judging(models) as judge:
-        asked = (asyncio.gather(*(ask(canary) for _ in range(samples))) for canary in canaries)
+        asked = (
+            asyncio.gather(*(ask_again(canary) for _ in range(samples))) for canary in canaries
+        )
         replies = await asyncio.gather(*asked)
         return [await _compare(judge, route, *pair) for pair in zip(canaries, replies, strict=True)]
 
@@ -126,19 +136,13 @@ async def _ask(client: UpstreamClient, call: Call, limit: int) -> Answer | str:
     """The answer, or why there is none."""
     for attempt in range(1, _TRIES + 1):
         try:
-            async with await client.send(call.target, encode(call.body)) as response:
-                content = await read_all(response, limit, lambda _: True)
-            if response.status == 200 or response.status < 429 or attempt == _TRIES:
-                received = Received(response.status, response.headers, content)
-                answer = (await read_primary(call, received, limit)).answer
-                return answer if answer.usable else "the answer is empty"
-        except (WireError, TooLarge) as error:
-            if response.status != 200:
-                return f"the upstream answered {response.status}"
-            return str(error) or "the reply is too large"
-        except TRANSPORT_ERRORS as error:
-            return describe(error)
-        await asyncio.sleep(attempt)
+            answer = (await ask(client, call, limit)).replies[0].answer
+        except UpstreamError as error:
+            if error.fault is not Fault.STATUS or not error.transient or attempt == _TRIES:
+                return f"the upstream {error}"
+            await asyncio.sleep(attempt)
+        else:
+            return answer if answer.usable else "the answer is empty"
     raise AssertionError("the last try returns")
 
 
@@ -165,7 +169,7 @@ async def _compare(
         id=str(canary.recording.id),
         outcome=ReplayOutcome.FAILED if problem else outcome,
         was_right=canary.was_right,
-        question=canary.recording.question.text,
+        question=canary.recording.request.question.text,
         before=export.said(old),
         accepted=export.said(accepted) if accepted else None,
         now=tuple(map(export.said, answers)),

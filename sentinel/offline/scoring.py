@@ -3,6 +3,7 @@
 import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 from msgspec import structs
@@ -12,11 +13,11 @@ from sentinel.calibration.staleness import fits_scorer, versioned
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.profile import FittedFor, Profile
 from sentinel.domain.verdict import Criteria
-from sentinel.engine.check import Result, check
+from sentinel.engine.check import Result
 from sentinel.engine.provenance import scorer_id
 from sentinel.files.lines import read_lines
 from sentinel.models import ModelOptions, ScorerProcess
-from sentinel.offline.recorded import RecordedSource, Recording, read_recording, write_result
+from sentinel.offline.recorded import Recording, read_recording, score_recording, write_result
 from sentinel.telemetry.logs import json_logs
 from sentinel.wire.document import WireError, encode
 
@@ -40,16 +41,8 @@ class Judge:
             self._stack.push_async_callback(self._scorer.close)
             await self._scorer.start()
             self._started = True
-        primary, *others = recording.answers
-        return await check(
-            recording.question,
-            primary,
-            RecordedSource(others),
-            structs.replace(criteria, samples=len(recording.answers)),
-            self._scorer,
-            timeout=_TIMEOUT,
-            profile=profile,
-        )
+        assess = partial(self._scorer.assess, timeout=_TIMEOUT)
+        return await score_recording(recording, criteria, assess, profile)
 
 
 @asynccontextmanager

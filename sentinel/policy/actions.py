@@ -106,10 +106,9 @@ def majority(policy: Policy, answers: Sequence[Answer], assessment: Assessment) 
     # Lost samples count against the majority, as they might have voted the other way.
     if len(cluster) < 2 or 2 * len(cluster) <= policy.samples:
         return None
-    whole = [index for index in cluster if index == 0 or answers[index].finish_reason != "length"]
-    if not whole:
+    chosen = next((index for index in cluster if index == 0 or _can_serve(answers[index])), None)
+    if chosen is None:
         return None
-    chosen = whole[0]
     if _any_refused(assessment) and assessment.refusals[chosen] is not Stance.REFUSAL:
         return None
     # A vote must not release what the route would have stopped, had it been the primary.
@@ -121,6 +120,10 @@ def majority(policy: Policy, answers: Sequence[Answer], assessment: Assessment) 
         if any(cast) and not cast[chosen]:
             return None
     return chosen
+
+
+def _can_serve(answer: Answer) -> bool:
+    return answer.servable and answer.finish_reason != "length"
 
 
 def calls_tool(answer: Answer, globs: Sequence[str]) -> list[bool]:

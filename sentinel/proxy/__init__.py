@@ -1,13 +1,13 @@
 """The client-facing server.
 
 `server` reads a request and picks its route. A path that no dialect speaks goes through `relay`
-(or `websocket`) untouched. On a scored path the request becomes an `Inquiry`, and `primary` sends
-the client's own call; then one of two modes takes over:
+(or `websocket`) untouched. On a scored path the request gets a `Check` (see
+`sentinel.engine.check`), and `primary` sends the client's own call. One of two modes takes over:
 
     observe   passes each chunk on as it arrives and keeps a copy. The check runs afterwards, in
               the `background`, so nothing it does can reach the client.
     enforce   keeps the whole reply back until the verdict, then takes the route's first action
-              that works: `serving` writes the primary, another answer or a block, `reroute` asks
+              that works: `buffered` writes the primary or another answer, `reroute` asks
               another model, and `holds` keeps the client waiting for an analyst.
 
 A hold lives in the database, `sealed` under the client's credential, so that any replica can

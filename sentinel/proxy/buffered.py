@@ -34,7 +34,7 @@ class BufferedReply(Struct, frozen=True):
 
     @property
     def streamed(self) -> bool:
-        return self.request.get("stream") is True
+        return self.dialect.is_streamed(self.request)
 
     def answer(self, index: int) -> Document | None:
         """The reply that serves the answer with this index; None for the primary itself."""

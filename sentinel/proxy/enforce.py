@@ -7,8 +7,8 @@ from aiohttp import web
 
 from sentinel.domain.hold import HoldState
 from sentinel.domain.verdict import Action, Verdict
-from sentinel.engine.check import Result
-from sentinel.engine.inquiry import Engine, Inquiry
+from sentinel.engine.check import Check, Result
+from sentinel.engine.recorder import Recorder
 from sentinel.policy.actions import in_place_of_hold, majority
 from sentinel.proxy.background import Background
 from sentinel.proxy.buffered import BufferedReply
@@ -19,6 +19,7 @@ from sentinel.proxy.observe import NO_REPLY, TOO_LARGE
 from sentinel.proxy.primary import Primary, send_primary
 from sentinel.proxy.relay import pump
 from sentinel.proxy.reroute import reroute
+from sentinel.sampling.sampler import Sampler
 from sentinel.upstream.client import TRANSPORT_ERRORS
 from sentinel.wire.document import Document
 
@@ -29,114 +30,121 @@ class Enforcement:
     def __init__(
         self,
         request: web.BaseRequest,
-        inquiry: Inquiry,
-        engine: Engine,
+        check: Check,
+        recorder: Recorder,
+        sampler: Sampler,
         holds: Holds,
         background: Background,
     ) -> None:
-        self._request, self._inquiry, self._engine = request, inquiry, engine
-        self._holds, self._background = holds, background
+        self._request, self._check, self._recorder = request, check, recorder
+        self._sampler, self._holds, self._background = sampler, holds, background
         self._hold_key = ""
         self._settling: asyncio.Task[web.Response | HoldState] | None = None
 
     async def run(self, raw: bytes) -> web.StreamResponse | HoldState:
         """A hold is the caller's to wait on, by when the request's body can be freed."""
-        inquiry = self._inquiry
         try:
-            return await self._join(raw) or await self._decide(raw)
+            return await self._join(raw) or await self._enforce(raw)
         finally:
             if self._settling and not self._settling.done():
-                self._settling.add_done_callback(lambda _: inquiry.close())
+                self._settling.add_done_callback(lambda _: self._recorder.close())
             else:
-                inquiry.close()
+                self._recorder.close()
 
     async def _join(self, raw: bytes) -> HoldState | None:
-        if "hold" not in self._inquiry.route.actions:
+        if "hold" not in self._check.arrival.route.actions:
             return None
-        self._hold_key = self._holds.key(self._inquiry, self._request, raw)
+        self._hold_key = self._holds.key(self._check.arrival, self._request, raw)
         if state := await self._holds.find(self._hold_key):
-            self._inquiry.withdraw()
+            self._recorder.withdraw()
         return state
 
-    async def _decide(self, raw: bytes) -> web.StreamResponse | HoldState:
-        inquiry = self._inquiry
-        inquiry.start()
+    async def _enforce(self, raw: bytes) -> web.StreamResponse | HoldState:
+        check, arrival = self._check, self._check.arrival
+        check.start_sampling()
         try:
-            primary = await send_primary(self._engine.sampler, inquiry, raw)
+            primary = await send_primary(self._sampler, check, raw)
             async with primary.response:
                 if primary.response.status != 200:
-                    inquiry.stop_sampling()
-                chunks, buffered = primary.chunks(), []
+                    check.stop_sampling()
+                chunks, head = primary.chunks(), []
                 async for chunk in chunks:
-                    buffered.append(chunk)
+                    head.append(chunk)
                     if primary.overflowed:
-                        return await self._overflow(primary, buffered, chunks)
+                        return await self._overflow(primary, head, chunks)
         except TRANSPORT_ERRORS as error:
-            inquiry.file(NO_REPLY, Action.PASS)
-            headers = verdict_headers(inquiry.id, NO_REPLY, Action.PASS)
-            return upstream_problem(error).response(inquiry.call.dialect, headers)
-        result = await inquiry.judge(primary.take_copy())
-        kept = BufferedReply(
-            inquiry.call.dialect.NAME,
-            inquiry.call.body,
+            self._recorder.file(NO_REPLY, Action.PASS)
+            headers = verdict_headers(arrival.id, NO_REPLY, Action.PASS)
+            return upstream_problem(error).response(arrival.call.dialect, headers)
+        result = await check.run(primary.take_copy())
+        replies = [check.primary, *(check.fanout.tally.replies if check.fanout else ())]
+        buffered = BufferedReply(
+            arrival.call.dialect.name,
+            arrival.call.body,
             primary.response.status,
             list(primary.headers.items()),
-            b"".join(buffered),
-            [reply.document for reply in inquiry.replies],
+            b"".join(head),
+            [reply.document for reply in replies if reply and result.answers],
         )
         action, document = Action.REROUTE, None  # the only choice that can be interrupted
         try:
-            action, document = await self._choose(result, kept)
+            action, document = await self._choose(result, buffered)
         finally:  # once there is a verdict, its case is stored even if the client leaves
-            self._settling = self._background.spawn(self._settle(result, kept, action, document))
+            self._settling = self._background.spawn(
+                self._settle(result, buffered, action, document)
+            )
         return await asyncio.shield(self._settling)
 
     async def _overflow(
-        self, primary: Primary, buffered: list[bytes], rest: AsyncIterator[bytes]
+        self, primary: Primary, head: list[bytes], rest: AsyncIterator[bytes]
     ) -> web.StreamResponse:
         async def everything() -> AsyncIterator[bytes]:
-            while buffered:
-                yield buffered.pop(0)
+            while head:
+                yield head.pop(0)
             async for chunk in rest:
                 yield chunk
 
-        inquiry = self._inquiry
-        [action] = inquiry.plan(TOO_LARGE)
-        inquiry.file(TOO_LARGE, action)
-        headers = verdict_headers(inquiry.id, TOO_LARGE, action)
+        arrival, result = self._check.arrival, self._check.give_up(TOO_LARGE)
+        [action] = result.plan
+        self._recorder.file(result, action)
+        headers = verdict_headers(arrival.id, result, action)
         if action is Action.BLOCK:
-            return blocked(headers).response(inquiry.call.dialect, headers)
+            return blocked(headers).response(arrival.call.dialect, headers)
         primary.headers.update(headers)
         return await pump(self._request, primary.response, primary.headers, everything())
 
-    async def _choose(self, result: Result, kept: BufferedReply) -> tuple[Action, Document | None]:
+    async def _choose(
+        self, result: Result, buffered: BufferedReply
+    ) -> tuple[Action, Document | None]:
         """The first action that works, and the reply that it serves in the primary's place."""
-        for action in self._inquiry.plan(result):
+        for action in result.plan:
             if action is Action.MAJORITY:
                 assert result.assessment
-                index = majority(self._inquiry.route, result.answers, result.assessment)
-                return action, kept.answer(index or 0)
+                index = majority(self._check.arrival.route, result.answers, result.assessment)
+                return action, buffered.answer(index or 0)
             if action is not Action.REROUTE:
                 return action, None
-            if document := await reroute(self._engine.sampler, self._inquiry, kept):
+            if document := await reroute(self._sampler, self._check, buffered):
                 return action, document
         raise AssertionError("a plan ends in an action that cannot fail")
 
     async def _settle(
-        self, result: Result, kept: BufferedReply, action: Action, document: Document | None
+        self, result: Result, buffered: BufferedReply, action: Action, document: Document | None
     ) -> web.Response | HoldState:
-        inquiry = self._inquiry
+        arrival = self._check.arrival
         needs_case = result.judgement.verdict is Verdict.INCONSISTENT or action is Action.HOLD
         if action is Action.HOLD:
-            state = await self._holds.open(inquiry, result, kept, self._hold_key, self._request)
+            state = await self._holds.open(
+                arrival, self._recorder, result, buffered, self._hold_key, self._request
+            )
             if state:
-                inquiry.file(result, action)
+                self._recorder.file(result, action)
                 return state
-            action = in_place_of_hold(inquiry.route)
-        headers = verdict_headers(inquiry.id, result, action)
-        if needs_case and (case_id := await inquiry.open_case(result, action, None)):
+            action = in_place_of_hold(arrival.route)
+        headers = verdict_headers(arrival.id, result, action)
+        if needs_case and (case_id := await self._recorder.open_case(result, action)):
             headers[CASE] = case_id
-        inquiry.file(result, action)
+        self._recorder.file(result, action)
         if action is Action.BLOCK:
-            return blocked(headers).response(kept.dialect, headers)
-        return kept.response(document, headers)
+            return blocked(headers).response(buffered.dialect, headers)
+        return buffered.response(document, headers)

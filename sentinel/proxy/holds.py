@@ -15,12 +15,13 @@ from aiohttp import web
 from sentinel.domain.case import Resolution, Status
 from sentinel.domain.hold import Hold, HoldState
 from sentinel.domain.verdict import Action
-from sentinel.engine.check import Result
-from sentinel.engine.inquiry import Engine, Inquiry
+from sentinel.engine.check import Arrival, Result
+from sentinel.engine.parts import Engine
+from sentinel.engine.recorder import Recorder
 from sentinel.proxy.background import Background
 from sentinel.proxy.buffered import BufferedReply
 from sentinel.proxy.headers import verdict_headers
-from sentinel.proxy.sealed import Held, seal, unseal
+from sentinel.proxy.sealed import HeldReply, seal, unseal
 from sentinel.review import StoreUnavailable
 from sentinel.sampling.limits import Lease
 from sentinel.upstream.target import identity_of
@@ -38,8 +39,8 @@ class Holds:
         self._endings: dict[str, Ending] = {}
         self._opening = 0
 
-    def key(self, inquiry: Inquiry, request: web.BaseRequest, raw: bytes) -> str:
-        route, path = inquiry.route.name, inquiry.call.target.path
+    def key(self, arrival: Arrival, request: web.BaseRequest, raw: bytes) -> str:
+        route, path = arrival.route.name, arrival.call.target.path
         parts = (route.encode(), path.encode(errors="surrogateescape"), raw)
         return self._engine.digest(b"hold", _identity(request), *parts)
 
@@ -59,26 +60,27 @@ class Holds:
 
     async def open(
         self,
-        inquiry: Inquiry,
+        arrival: Arrival,
+        recorder: Recorder,
         result: Result,
-        kept: BufferedReply,
+        buffered: BufferedReply,
         key: str,
         request: web.BaseRequest,
     ) -> HoldState | None:
         """None if there is no room or no database; the caller then takes the default."""
-        route, sampler = inquiry.route, self._engine.sampler
+        route, sampler = arrival.route, self._engine.sampler
         memory = Lease(sampler.memory, urgent=True)
         room = len(self._endings) + self._opening < sampler.limits.max_holds
-        if not room or not memory.take(len(kept.body)):
+        if not room or not memory.take(len(buffered.body)):
             self._count(route.name, "overflow")
             return None
         self._opening += 1
         state = None
         try:
-            state = await self._store(inquiry, result, kept, key, request)
+            state = await self._store(arrival, recorder, result, buffered, key, request)
         finally:
             self._opening -= 1
-            if state and state.id == inquiry.id:
+            if state and state.id == arrival.id:
                 self.ending(state).add_done_callback(partial(self._ended, route.name, memory))
             else:
                 memory.close()
@@ -88,23 +90,24 @@ class Holds:
 
     async def _store(
         self,
-        inquiry: Inquiry,
+        arrival: Arrival,
+        recorder: Recorder,
         result: Result,
-        kept: BufferedReply,
+        buffered: BufferedReply,
         key: str,
         request: web.BaseRequest,
     ) -> HoldState | None:
-        held = Held(kept, verdict_headers(inquiry.id, result, Action.HOLD))
+        held = HeldReply(buffered, verdict_headers(arrival.id, result, Action.HOLD))
         sealed = await asyncio.to_thread(seal, held, self._seal_key(request))
         hold = Hold(
             key=key,
             owner=self._owner(request),
-            deadline=time.time() + inquiry.route.hold.timeout,
-            default=inquiry.route.hold.default,
+            deadline=time.time() + arrival.route.hold.timeout,
+            default=arrival.route.hold.default,
             sealed=sealed,
         )
-        case_id = await inquiry.open_case(result, Action.HOLD, hold)
-        if case_id == inquiry.id:
+        case_id = await recorder.open_case(result, Action.HOLD, hold)
+        if case_id == arrival.id:
             return HoldState(id=case_id, hold=hold, status=Status.OPEN)
         return await self.find(key) if case_id else None  # a twin of this request came first
 
@@ -126,7 +129,7 @@ class Holds:
             self._endings[state.id] = task
         return self._endings[state.id]
 
-    def unseal(self, state: HoldState, request: web.BaseRequest) -> Held:
+    def unseal(self, state: HoldState, request: web.BaseRequest) -> HeldReply:
         return unseal(state.hold.sealed, self._seal_key(request))
 
     def delivered(self, case_id: str) -> None:

@@ -8,7 +8,7 @@ from msgspec import structs
 from multidict import CIMultiDict
 
 from sentinel.domain.trace import Span
-from sentinel.engine.inquiry import Inquiry
+from sentinel.engine.check import Check
 from sentinel.proxy.headers import end_to_end, without_body
 from sentinel.sampling.sampler import Sampler
 from sentinel.upstream.call import Received
@@ -23,7 +23,7 @@ class Primary:
 
     def __init__(
         self,
-        inquiry: Inquiry,
+        check: Check,
         response: aiohttp.ClientResponse,
         span: Span,
         limit: int,
@@ -34,14 +34,14 @@ class Primary:
         self.headers = end_to_end(response.headers)
         self.overflowed = False
         self._ended = False
-        self._inquiry, self._span, self._limit = inquiry, span, limit
-        self._copy: list[bytes] | None = [] if inquiry.wants_primary else None
+        self._check, self._span, self._limit = check, span, limit
+        self._copy: list[bytes] | None = [] if check.admission.reads_primary else None
         self._size = 0
         self._stripper = None
         if strip and response.status == 200 and "content-encoding" not in self.headers:
-            self._stripper = LogprobStripper(inquiry.call.dialect, limit)
+            self._stripper = LogprobStripper(check.arrival.call.dialect, limit)
             self.headers.popall("content-length", None)
-        inquiry.hear(response.status, response.headers)
+        check.hear(response.status, response.headers)
 
     @property
     def abandoned(self) -> bool:
@@ -66,45 +66,45 @@ class Primary:
         if self._copy is None:
             return
         self._size += len(chunk)
-        if self._size <= self._limit and self._inquiry.reserve(len(chunk)):
+        if self._size <= self._limit and self._check.reserve(len(chunk)):
             self._copy.append(chunk)
         else:
             self._copy, self.overflowed = None, True
-            self._inquiry.stop_sampling()
+            self._check.stop_sampling()
 
     def take_copy(self) -> Received:
         body, self._copy = b"".join(self._copy or ()), None
         return Received(self.response.status, self.response.headers, body)
 
 
-async def send_primary(sampler: Sampler, inquiry: Inquiry, raw: bytes) -> Primary:
-    call, limit = inquiry.call, sampler.limits.max_reply_bytes
+async def send_primary(sampler: Sampler, check: Check, raw: bytes) -> Primary:
+    call, limit = check.arrival.call, sampler.limits.max_reply_bytes
     failed = None
-    if body := _with_logprobs(sampler, inquiry):
+    if body := _with_logprobs(sampler, check):
         target = structs.replace(call.target, headers=_plain(call.target.headers))
         span = call.span("primary")
         response = await sampler.client.send(target, encode(body), span)
         if not suspect(response.status, b"", [Feature.LOGPROBS]):
-            return Primary(inquiry, response, span, limit, strip=True)
+            return Primary(check, response, span, limit, strip=True)
         failed = response.status
         response.close()
         span.end()
     span = call.span("primary")
     response = await sampler.client.send(call.target, raw, span)
     if failed and response.status == 200:
-        sampler.support(call).refused(Feature.LOGPROBS, time.monotonic(), certain=failed < 500)
-    return Primary(inquiry, response, span, limit, strip=False)
+        sampler.capabilities(call).refused(Feature.LOGPROBS, time.monotonic(), certain=failed < 500)
+    return Primary(check, response, span, limit, strip=False)
 
 
-def _with_logprobs(sampler: Sampler, inquiry: Inquiry) -> Document | None:
-    call = inquiry.call
+def _with_logprobs(sampler: Sampler, check: Check) -> Document | None:
+    call = check.arrival.call
     wanted = (
-        inquiry.route.primary_logprobs
-        and not inquiry.skipped
-        and Feature.LOGPROBS in call.dialect.FEATURES
-        and Feature.LOGPROBS in sampler.support(call).usable(time.monotonic())
+        check.arrival.route.primary_logprobs
+        and not check.admission.skip
+        and Feature.LOGPROBS in call.dialect.features
+        and Feature.LOGPROBS in sampler.capabilities(call).usable(time.monotonic())
         # A refusal of logprobs is followed by the untouched call, which would be a repeat.
-        and not call.dialect.unsafe_to_repeat(call.body)
+        and not call.request.unsafe_to_repeat
     )
     return call.dialect.ask_logprobs(call.body) if wanted else None
 

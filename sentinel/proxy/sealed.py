@@ -3,7 +3,7 @@
 The store redacts what analysts see, but the client must get its reply exactly, so this copy is
 encrypted instead. The credential is never stored, and so the database alone cannot open it.
 
-Format 1: the byte 1, a 12-byte nonce, then AES-256-GCM over zlib over the JSON of `Held`.
+Format 1: the byte 1, a 12-byte nonce, then AES-256-GCM over zlib over the JSON of `HeldReply`.
 """
 
 import os
@@ -22,23 +22,25 @@ _NONCE_BYTES = 12
 _MAX_OPTION_BYTES = 512
 
 
-class Held(msgspec.Struct, frozen=True):
-    kept: BufferedReply
+class HeldReply(msgspec.Struct, frozen=True):
+    buffered: BufferedReply = msgspec.field(name="kept")
     headers: dict[str, str]
     """The verdict's headers."""
 
 
-def seal(held: Held, key: bytes) -> bytes:
-    kept = held.kept
-    options = {k: v for k, v in kept.request.items() if len(encode(v)) <= _MAX_OPTION_BYTES}
-    headers = [(str(name), value) for name, value in kept.headers if value.isascii()]
-    small = Held(msgspec.structs.replace(kept, request=options, headers=headers), held.headers)
+def seal(held: HeldReply, key: bytes) -> bytes:
+    buffered = held.buffered
+    options = {k: v for k, v in buffered.request.items() if len(encode(v)) <= _MAX_OPTION_BYTES}
+    headers = [(str(name), value) for name, value in buffered.headers if value.isascii()]
+    small = HeldReply(
+        msgspec.structs.replace(buffered, request=options, headers=headers), held.headers
+    )
     nonce = os.urandom(_NONCE_BYTES)
     plain = zlib.compress(msgspec.json.encode(small), 1)
     return _FORMAT + nonce + AESGCM(key).encrypt(nonce, plain, _FORMAT)
 
 
-def unseal(sealed: bytes, key: bytes) -> Held:
+def unseal(sealed: bytes, key: bytes) -> HeldReply:
     nonce, cipher = sealed[1 : 1 + _NONCE_BYTES], sealed[1 + _NONCE_BYTES :]
     plain = zlib.decompress(AESGCM(key).decrypt(nonce, cipher, _FORMAT))
-    return msgspec.json.decode(plain, type=Held)
+    return msgspec.json.decode(plain, type=HeldReply)

@@ -8,7 +8,9 @@ import structlog
 from aiohttp import HttpVersion11, web
 
 from sentinel.domain.hold import HoldState
-from sentinel.engine.inquiry import Engine, Inquiry
+from sentinel.engine.check import Arrival, Check
+from sentinel.engine.parts import Engine
+from sentinel.engine.recorder import Recorder
 from sentinel.policy.actions import passes_unscored
 from sentinel.policy.route import Route, choose_route, plain_path
 from sentinel.proxy import errors
@@ -26,7 +28,7 @@ from sentinel.upstream.target import admits, climbs, target_for
 from sentinel.wire import dialect_for, error_dialect
 from sentinel.wire.compression import decompress
 from sentinel.wire.dialect import Dialect
-from sentinel.wire.document import Document, WireError, as_text, parse
+from sentinel.wire.document import Document, WireError, parse
 
 log = structlog.get_logger()
 
@@ -153,17 +155,20 @@ class Proxy:
         if raw is None:
             return errors.too_large(limit).response(dialect)
         body, size = _parse(raw, request.headers.get("content-encoding", ""), limit)
-        route = choose_route(self.routes, path, as_text(body.get("model")), request.headers)
+        route = choose_route(self.routes, path, dialect.read_model(body), request.headers)
         if not admits(route, request.headers):
             return errors.NOT_ADMITTED.response(dialect)
         target = target_for(route, request.rel_url.raw_path_qs, end_to_end(request.headers))
         call = Call(dialect, target, body, size, self._start_trace(request.headers))
         version = request.headers.get(PROMPT_VERSION)
-        inquiry = Inquiry(self._engine, route, call, group_of(request.headers), version)
-        if inquiry.enforcing and inquiry.wants_primary:
-            enforcement = Enforcement(request, inquiry, self._engine, self._holds, self._background)
+        check = Check(self._engine, Arrival(route, call, group_of(request.headers), version))
+        recorder, sampler = Recorder(self._engine, check), self._engine.sampler
+        if check.admission.enforcing and check.admission.reads_primary:
+            enforcement = Enforcement(
+                request, check, recorder, sampler, self._holds, self._background
+            )
             return await enforcement.run(raw)
-        return await observe(request, raw, inquiry, self._engine, self._background)
+        return await observe(request, raw, check, recorder, sampler, self._background)
 
 
 def _invite_body(request: web.BaseRequest) -> None:

@@ -14,7 +14,7 @@ from sentinel.proxy.errors import Problem, blocked
 from sentinel.proxy.headers import CASE, DECISION, WAIT, without_body
 from sentinel.proxy.holds import Ending, Holds
 from sentinel.proxy.relay import prepare, send
-from sentinel.proxy.sealed import Held
+from sentinel.proxy.sealed import HeldReply
 from sentinel.review import StoreUnavailable
 from sentinel.wire import error_dialect, sse
 from sentinel.wire.document import Document
@@ -58,31 +58,36 @@ async def attend(
     request: web.BaseRequest, holds: Holds, state: HoldState, patience: float | None, limit: int
 ) -> web.StreamResponse:
     held, ending = holds.unseal(state, request), holds.ending(state)
-    kept, headers = held.kept, held.headers | {CASE: state.id}
-    if kept.streamed and patience is None:
+    buffered, headers = held.buffered, held.headers | {CASE: state.id}
+    if buffered.streamed and patience is None:
         return await _attend_stream(request, holds, state, held, ending, limit)
     await asyncio.wait([ending], timeout=patience)
     if not ending.done():
         return _still_open(state, headers)
     if ending.cancelled():
-        return _STOPPING.response(kept.dialect, headers | {"x-should-retry": "true"})
+        return _STOPPING.response(buffered.dialect, headers | {"x-should-retry": "true"})
     resolution = ending.result()
     headers[DECISION] = resolution.decision.value if resolution else "expired"
     outcome = _outcome(held, state, resolution)
     if isinstance(outcome, Problem):
-        response = outcome.response(kept.dialect, headers)
+        response = outcome.response(buffered.dialect, headers)
     else:
-        response = kept.response(outcome, headers)
+        response = buffered.response(outcome, headers)
     await send(request, response)
     holds.delivered(state.id)
     return response
 
 
 async def _attend_stream(
-    request: web.BaseRequest, holds: Holds, state: HoldState, held: Held, ending: Ending, limit: int
+    request: web.BaseRequest,
+    holds: Holds,
+    state: HoldState,
+    held: HeldReply,
+    ending: Ending,
+    limit: int,
 ) -> web.StreamResponse:
-    kept = held.kept
-    response = web.StreamResponse(headers=without_body(dict(kept.headers)))
+    buffered = held.buffered
+    response = web.StreamResponse(headers=without_body(dict(buffered.headers)))
     response.headers.update(held.headers | {CASE: state.id, "content-type": EVENT_STREAM})
     response.headers["x-accel-buffering"] = "no"  # or nginx would hold the keep-alives back
     with suppress(ConnectionError):
@@ -94,16 +99,16 @@ async def _attend_stream(
         if not ending.cancelled():
             outcome = _outcome(held, state, ending.result())
         if isinstance(outcome, Problem):
-            await response.write(kept.dialect.write_stream_error(*outcome))
+            await response.write(buffered.dialect.write_stream_error(*outcome))
         else:
-            await response.write(kept.events(outcome, limit))
+            await response.write(buffered.events(outcome, limit))
         if not ending.cancelled():
             holds.delivered(state.id)
     return response
 
 
 def _outcome(
-    held: Held, state: HoldState, resolution: Resolution | None
+    held: HeldReply, state: HoldState, resolution: Resolution | None
 ) -> Problem | Document | None:
     """A block, a reply to serve in the primary's place, or None for the primary."""
     if resolution is None:
@@ -114,8 +119,8 @@ def _outcome(
     if resolution.decision is Decision.APPROVE:
         return None
     if resolution.content is not None:
-        return held.kept.text(resolution.content)
-    return held.kept.answer(resolution.answer or 0)
+        return held.buffered.text(resolution.content)
+    return held.buffered.answer(resolution.answer or 0)
 
 
 def _still_open(state: HoldState, headers: dict[str, str]) -> web.Response:

@@ -15,9 +15,9 @@ from sentinel.review.errors import AlreadySettled, Claimed, Invalid, NotFound, S
 from sentinel.review.options import ReviewOptions
 from sentinel.review.service import Review
 from sentinel.review.views import (
-    Admission,
     CaseClaim,
     CaseDetail,
+    CaseReceipt,
     CaseSummary,
     Filter,
     HoldsChoice,
@@ -34,10 +34,10 @@ from sentinel.review.views import (
 )
 
 __all__ = [
-    "Admission",
     "AlreadySettled",
     "CaseClaim",
     "CaseDetail",
+    "CaseReceipt",
     "CaseService",
     "CaseSummary",
     "Claimed",

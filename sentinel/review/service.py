@@ -33,7 +33,7 @@ from sentinel.review.store.context import StoreContext
 from sentinel.review.store.database import Database
 from sentinel.review.store.records import RecordQueue
 from sentinel.review.store.schema import migrate
-from sentinel.review.views import Admission, ReviewStats, RouteBacklog
+from sentinel.review.views import CaseReceipt, ReviewStats, RouteBacklog
 
 log = structlog.get_logger()
 
@@ -55,7 +55,7 @@ class Review:
         self.case_service = CaseService(database, context, self._watcher, self._records)
         self.profile_store = ProfileStore(database, self._watcher)
         self._preparers = ThreadPoolExecutor(2, "store-prepare")
-        self._admissions: TransactionBatcher[PendingCase, Admission] = TransactionBatcher(
+        self._admissions: TransactionBatcher[PendingCase, CaseReceipt] = TransactionBatcher(
             self._admit
         )
         self._by_key: TransactionBatcher[str, HoldState | None] = TransactionBatcher(
@@ -133,7 +133,7 @@ class Review:
 
     async def open_case(
         self, case: Case, *, hold: Hold | None = None, hourly_cap: int | None = None
-    ) -> Admission:
+    ) -> CaseReceipt:
         """Commits a case with its record and notifications, or raises `StoreUnavailable`.
 
         On failure the record is still kept, as by `keep`.
@@ -193,7 +193,7 @@ class Review:
             outbox_dead=self._outbox.get("dead", 0),
         )
 
-    async def _admit(self, batch: list[PendingCase]) -> list[Admission]:
+    async def _admit(self, batch: list[PendingCase]) -> list[CaseReceipt]:
         self._database.require_up()
         admissions, over_cap = await self._watcher.change(lambda ch: admission.admit(ch, batch))
         self._over_cap.update(over_cap)

@@ -22,7 +22,7 @@ Scope = Literal["case", "storm", "switch"]
 HoldsChoice = Literal["approve", "reject", "default"]
 
 
-class Admission(Struct, frozen=True):
+class CaseReceipt(Struct, frozen=True):
     id: str
     """The case to tell the client of: the original's, when a retry joined an open hold."""
     stored: bool

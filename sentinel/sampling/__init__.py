@@ -1,6 +1,6 @@
-"""Calls to upstreams: the client's own, and the samples beside it.
+"""The samples beside a client's own call.
 
-`upstream` sends calls and `target` says where. `sampler` admits a wave of samples against the
-`limits`, `budget` and `quota`, and `fanout` draws it, adapting to what `support` has learned.
-Nothing here ever queues: a sample that does not fit now is not drawn.
+`fanout` admits one request's wave against the `limits`, the `budget` and the upstream's quota,
+which all requests share through the `sampler`. `draw` makes the calls to one model. Nothing here
+ever queues: a sample that does not fit now is not drawn.
 """

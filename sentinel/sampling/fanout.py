@@ -2,59 +2,77 @@
 
 import asyncio
 import time
+from collections.abc import Sequence
 from functools import cached_property
 
 import structlog
 
-from sentinel.domain.answer import Answer, Usage
+from sentinel.domain.answer import Answer, Source, Usage
 from sentinel.domain.verdict import Reason
 from sentinel.policy.route import Route
 from sentinel.sampling.draw import ModelSampler
 from sentinel.sampling.limits import Lease
 from sentinel.sampling.sampler import Sampler
 from sentinel.sampling.tally import Tally
-from sentinel.upstream.call import Call, estimate_usage
+from sentinel.upstream.call import Call
+from sentinel.wire.body import estimate_usage
+from sentinel.wire.dialect import Reply
 
 log = structlog.get_logger()
 
 
 class Fanout:
-    def __init__(self, sampler: Sampler, route: Route, call: Call, memory: Lease) -> None:
+    def __init__(
+        self,
+        sampler: Sampler,
+        route: Route,
+        call: Call,
+        memory: Lease,
+        recorded: Sequence[Answer] = (),
+    ) -> None:
+        """`recorded` are samples that were drawn elsewhere. They count as a first wave."""
         self._sampler, self._route, self._call, self._memory = sampler, route, call, memory
-        self._urgent = route.enforces
+        self._urgent = memory.urgent
         self._slots = Lease(sampler.slots, urgent=self._urgent)
         self._tasks: list[asyncio.Task[None]] = []
         self._started = 0.0
         self._collected = 0
         self._charged = 0
         self._budgets = sampler.budgets(route)
-        self._primary = Answer()
+        self._primary = Reply({}, Answer(), Usage())
         self._patience = route.sample_timeout
-        self.tally = Tally()
-        self.drawn = 0
+        self.tally = Tally([Reply({}, answer, Usage()) for answer in recorded])
+        self.drawn = len(recorded)
+        self._drawn_from_second = sum(one.source is Source.SECOND_MODEL for one in recorded)
         self.shortfall: Reason | None = None
         """Why samples are missing, where a cap or the deadline is the cause."""
 
     @cached_property
     def _models(self) -> list[ModelSampler]:
+        shared = self._sampler, self._route, self._call, self.tally, self._memory
         second = self._route.second_model
-        calls = [self._call, self._call.to(second)] if second else [self._call]
-        return [
-            ModelSampler(self._sampler, self._route, c, self.tally, self._memory) for c in calls
-        ]
+        return [ModelSampler(*shared), *([ModelSampler(*shared, second)] if second else [])]
 
     @cached_property
     def _tokens_each(self) -> int:
         return _total(estimate_usage(self._call.body))
 
-    def primary_took(self, seconds: float, primary: Answer) -> None:
+    @property
+    def notes(self) -> tuple[str, ...]:
+        backends = {r.backend[:64] for r in (self._primary, *self.tally.replies) if r.backend}
+        if len(backends) < 2 or self._route.second_model:
+            return tuple(self.tally.notes)
+        mixed = f"the answers came from mixed backends ({', '.join(sorted(backends))})"
+        return (*self.tally.notes, mixed)
+
+    def primary_took(self, seconds: float, primary: Reply) -> None:
         """A sample may take as long as the primary did, and `sample_timeout` more."""
         self._primary, self._patience = primary, seconds + self._route.sample_timeout
 
     def start(self, count: int) -> bool:
         """Start a whole wave, or none of it."""
         second = self._route.second_model
-        other = min(count, max(0, second.samples - self.drawn)) if second else 0
+        other = min(count, max(0, second.samples - self._drawn_from_second)) if second else 0
         wave = [(d, n) for d, n in zip(self._models, (count - other, other), strict=False) if n]
         if obstacle := self._obstacle(wave, count):
             self.shortfall = Reason.BUDGET
@@ -64,6 +82,7 @@ class Fanout:
         self._tasks = [self._spawn(model, share) for model, share in wave]
         self._started = time.monotonic()
         self.drawn += count
+        self._drawn_from_second += other
         return True
 
     def _obstacle(self, wave: list[tuple[ModelSampler, int]], count: int) -> str | None:
@@ -109,7 +128,7 @@ class Fanout:
                 self.settle()  # otherwise the upstream gives no usage, and the estimate stands
             self.cancel()
             for model in self._models:
-                model.compare(self._primary)
+                model.compare(self._primary.answer)
         fresh = self.tally.replies[self._collected :]
         self._collected += len(fresh)
         return [reply.answer for reply in fresh]

@@ -31,16 +31,19 @@ class Lease:
     """One request's part of a pool."""
 
     def __init__(self, pool: Pool, *, urgent: bool) -> None:
-        self._pool = pool
+        self._pool, self.urgent = pool, urgent
         self._share = 1.0 if urgent else OBSERVE_SHARE
         self._held = 0
 
-    def take(self, amount: int) -> bool:
+    def fits(self, amount: int) -> bool:
         pool = self._pool
         # An idle pool is whole even to `observe`, or a small cap would never admit it.
-        if pool.used + amount > pool.size * (self._share if pool.used > self._held else 1.0):
+        return pool.used + amount <= pool.size * (self._share if pool.used > self._held else 1.0)
+
+    def take(self, amount: int) -> bool:
+        if not self.fits(amount):
             return False
-        pool.used += amount
+        self._pool.used += amount
         self._held += amount
         return True
 

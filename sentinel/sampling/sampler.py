@@ -29,7 +29,9 @@ class Sampler:
         self.memory = Pool(limits.max_buffered_bytes)
         self._key = secrets.token_bytes(32)
         self._quotas: LRUCache[tuple[str, bytes], Quota] = LRUCache(MAX_CREDENTIALS)
-        self._support: LRUCache[tuple[str, str, str], UpstreamCapabilities] = LRUCache(MAX_MODELS)
+        self._capabilities: LRUCache[tuple[str, str, str], UpstreamCapabilities] = LRUCache(
+            MAX_MODELS
+        )
         self._budgets: dict[str, TokenBudget] = {}
 
     def configure(self, limits: Limits) -> None:
@@ -46,12 +48,12 @@ class Sampler:
             quota = self._quotas[key] = Quota()
         return quota
 
-    def support(self, call: Call) -> UpstreamCapabilities:
+    def capabilities(self, call: Call) -> UpstreamCapabilities:
         # The path tells dialects apart, and Azure's deployments.
         key = (call.target.upstream, call.target.path.partition("?")[0][:256], call.model[:256])
-        if (support := self._support.get(key)) is None:
-            support = self._support[key] = UpstreamCapabilities()
-        return support
+        if (capabilities := self._capabilities.get(key)) is None:
+            capabilities = self._capabilities[key] = UpstreamCapabilities()
+        return capabilities
 
     def budgets(self, route: Route) -> list[TokenBudget]:
         caps = {

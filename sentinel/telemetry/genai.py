@@ -19,15 +19,13 @@ _PROVIDERS = {
 }
 
 
-def call(dialect: str, upstream: str, model: str) -> tuple[str, Attributes]:
+def call(operation: str, provider: str, upstream: str, model: str) -> tuple[str, Attributes]:
     """A client span's name and attributes. An unknown host is named after the API it speaks."""
     url = urlsplit(upstream)
     host = url.hostname or ""
-    operation = "text_completion" if dialect == "completions" else "chat"
-    by_api = "anthropic" if dialect in ("anthropic", "messages") else "openai"
     return f"{operation} {model}".strip(), {
         "gen_ai.operation.name": operation,
-        "gen_ai.provider.name": _PROVIDERS.get(".".join(host.split(".")[-2:]), by_api),
+        "gen_ai.provider.name": _PROVIDERS.get(".".join(host.split(".")[-2:]), provider),
         "gen_ai.request.model": model,
         "server.address": host,
         "server.port": url.port or (443 if url.scheme == "https" else 80),

@@ -63,8 +63,8 @@ class OtelTrace(Trace):
         if root.is_recording():  # logs and exemplars must not point at a trace that is not kept
             self.id = otel.format_trace_id(root.get_span_context().trace_id)
 
-    def call(self, role: str, dialect: str, upstream: str, model: str) -> Span:
-        name, attributes = genai.call(dialect, upstream, model[:_MAX_MODEL_CHARS])
+    def call(self, role: str, operation: str, provider: str, upstream: str, model: str) -> Span:
+        name, attributes = genai.call(operation, provider, upstream, model[:_MAX_MODEL_CHARS])
         return self._child(role, name, otel.SpanKind.CLIENT, attributes | {"sentinel.role": role})
 
     def step(self, name: str) -> Span:

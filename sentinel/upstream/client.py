@@ -2,7 +2,6 @@
 
 import asyncio
 import ssl
-from collections.abc import Callable
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Self
@@ -20,10 +19,6 @@ CONNECT_TIMEOUT = 10.0
 _IDLE_SECONDS = 4.0
 
 TRANSPORT_ERRORS = (aiohttp.ClientError, HttpProcessingError, TimeoutError, OSError)
-
-
-class TooLarge(Exception):
-    """A reply passed its own limit, or the limit on all buffered bytes."""
 
 
 class UpstreamClient:
@@ -103,18 +98,6 @@ def trust(ca_file: Path | None) -> ssl.SSLContext | bool:
     except OSError:
         raise SentinelError(f"ca_file: {ca_file} holds no readable PEM certificate") from None
     return context
-
-
-async def read_all(
-    response: aiohttp.ClientResponse, limit: int, reserve: Callable[[int], bool]
-) -> bytes:
-    chunks, size = [], 0
-    async for chunk in response.content.iter_any():
-        size += len(chunk)
-        if size > limit or not reserve(len(chunk)):
-            raise TooLarge
-        chunks.append(chunk)
-    return b"".join(chunks)
 
 
 def describe(error: BaseException) -> str:

@@ -1,4 +1,4 @@
-"""One credential's standing with an upstream, read from its 429s and rate-limit headers."""
+"""One credential's quota at an upstream, read from its 429s and rate-limit headers."""
 
 import math
 from collections.abc import Mapping
@@ -61,12 +61,13 @@ class Quota:
 
 
 def retry_after(headers: Mapping[str, str], now: float) -> float | None:
+    """The seconds that a reply asks to wait, by a number or a date."""
     if (milliseconds := _number(headers, "retry-after-ms")) is not None:
         return milliseconds / 1000
     if (seconds := _number(headers, "retry-after")) is not None:
         return seconds
     try:
-        return parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - now
+        return max(0.0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - now)
     except (ValueError, OverflowError):
         return None
 

@@ -13,16 +13,20 @@ from pydantic import SecretStr
 from yarl import URL
 
 from sentinel.policy.route import Endpoint, Policy
+from sentinel.wire import DIALECTS
 
-CREDENTIAL_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
+_KEY_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
+CREDENTIAL_HEADERS = tuple(
+    dict.fromkeys([*_KEY_HEADERS, *(d.key_header for d in DIALECTS.values())])
+)
 
 # Gateways name their keys freely, so anything that reads like one tells clients apart.
 _LIKE_A_KEY = re.compile(r"auth|token|secret|(?<!idempotency-)(?<!cache-)key$")
 
 # For the same reason, only what is known to be harmless follows a call to another origin.
 _PORTABLE_HEADERS = (
+    *(name for dialect in DIALECTS.values() for name in dialect.headers),
     "anthropic-beta",
-    "anthropic-version",
     "openai-beta",
     "traceparent",
     "tracestate",

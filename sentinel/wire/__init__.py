@@ -1,43 +1,63 @@
-"""Bytes to answers and back, with no I/O.
+"""Bytes to requests and answers and back, with no I/O. Nothing outside looks into a body.
 
-A dialect is one module that meets `dialect.Dialect`. Everything here reads data from outside,
-so it trusts no shape: what cannot be read raises `WireError`, whose message quotes no content.
+A dialect is one folder with a `DIALECT`, and one line in the list below. Everything here reads
+data from outside, so it trusts no shape: a reply that cannot be read raises `WireError`, whose
+message quotes no content.
 """
 
 from collections.abc import Mapping
+from importlib import import_module
 
-from sentinel.wire import chat, completions, messages, responses
+from sentinel.domain.request import Request
+from sentinel.wire.body import without
+from sentinel.wire.chat.request import READ_KEYS
 from sentinel.wire.dialect import Dialect
 from sentinel.wire.document import Document
 
-# Chat comes before Completions, whose path is the end of Chat's.
+# The first that fits a path or a body wins, so the more particular come first.
+_FOLDERS = (
+    "messages",
+    "chat",
+    "responses",
+    "completions",
+)
+
 DIALECTS: dict[str, Dialect] = {
-    chat.NAME: chat,
-    responses.NAME: responses,
-    completions.NAME: completions,
-    messages.NAME: messages,
+    name: import_module(f"{__name__}.{name}").DIALECT for name in _FOLDERS
 }
+CHAT = DIALECTS["chat"]
 
 
 def dialect_for(path: str) -> Dialect | None:
     """The dialect spoken at a decoded path, or None where requests are only relayed."""
     path = path.rstrip("/")
-    return next((d for d in DIALECTS.values() if path.endswith(d.PATH)), None)
+    return next((d for d in DIALECTS.values() if path.endswith(d.path)), None)
 
 
 def error_dialect(path: str, headers: Mapping[str, str]) -> Dialect:
     """The dialect whose error shape the client expects, on any path."""
-    anthropic = "anthropic-version" in headers or f"{messages.PATH}/" in path
-    return dialect_for(path) or (messages if anthropic else chat)
+    marked = (
+        d for d in DIALECTS.values() if f"{d.path}/" in path or any(h in headers for h in d.headers)
+    )
+    return dialect_for(path) or next(marked, CHAT)
 
 
-def as_chat_request(body: Document) -> Document:
-    """Any dialect's request in Chat's shape: its model, turns, tools and schema.
+def dialect_of(body: Document) -> Dialect:
+    """For a stored or recorded request, which has no path to tell."""
+    return next((d for d in DIALECTS.values() if d.recognises(body)), CHAT)
 
-    A Chat request is returned as it is, and so is a Messages request that is valid as one.
-    """
-    if "messages" in body:
-        return messages.to_chat(body) if messages.request.is_own(body) else body
-    if "input" in body or "instructions" in body or isinstance(body.get("prompt"), dict):
-        return responses.to_chat(body)
-    return completions.to_chat(body) if "prompt" in body else body
+
+def read_request(body: Document) -> Request:
+    return dialect_of(body).read_request(body)
+
+
+def to_chat(body: Document) -> Document:
+    """A Chat request as it is, and of any other what a `Request` holds."""
+    return body if dialect_of(body) is CHAT else CHAT.write_request(read_request(body))
+
+
+def from_chat(body: Document, dialect: Dialect) -> Document:
+    """Keys that a `Request` does not hold go as they are, for the upstream to take or refuse."""
+    if dialect is CHAT:
+        return body
+    return dialect.write_request(CHAT.read_request(body)) | without(body, *READ_KEYS)

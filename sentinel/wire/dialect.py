@@ -1,25 +1,32 @@
-"""What the rest of Sentinel needs of an API dialect."""
+"""What the rest of Sentinel needs of an API dialect. `docs/adding-a-dialect.md` is the guide.
 
-from collections.abc import Sequence
-from typing import Protocol
+In these signatures `body` is the client's request and `document` is an unstreamed reply.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from msgspec import Struct
 
-from sentinel.domain.answer import Answer, Question, Usage
+from sentinel.domain.answer import Answer, Usage
+from sentinel.domain.request import Request
+from sentinel.wire import body as bodies
 from sentinel.wire import sse
-from sentinel.wire.document import Document, WireError, parse
+from sentinel.wire.document import Document, WireError, as_text, parse
 
 
 class Draw(Struct, frozen=True):
-    """How one sample's request differs from the client's. None leaves the client's value out."""
+    """How one sample's request differs from the client's."""
 
-    seed: int | None
-    logprobs: bool
-    temperature: float | None
-    """None keeps the client's sampling settings."""
+    seed: int | None = None
+    logprobs: bool = False
+    temperature: float | None = None
+    """Replaces a cold one. None keeps the client's sampling settings."""
     n: int = 1
     stored: bool = False
     """Whether the provider may keep the sample, so that a client can go on from it by its id."""
+    default_temperature: bool = False
+    """Send none, because the upstream refuses `temperature` and a cold one would fake agreement."""
 
 
 class Reply(Struct, frozen=True):
@@ -28,64 +35,87 @@ class Reply(Struct, frozen=True):
     answer: Answer
     usage: Usage
 
-
-class Dialect(Protocol):
     @property
-    def NAME(self) -> str: ...
-
-    @property
-    def PATH(self) -> str:
-        """How the path of a scored request ends."""
+    def id(self) -> str:
+        return as_text(self.document.get("id"))
 
     @property
-    def FEATURES(self) -> frozenset[str]:
-        """Which of `n`, `logprobs`, `seed` and `temperature` the API has."""
+    def model(self) -> str:
+        return as_text(self.document.get("model"))
 
-    def read_question(self, body: Document) -> Question: ...
-
-    def unsafe_to_repeat(self, body: Document) -> str | None:
-        """The part of the request that a second call would run or bill again, if any."""
-
-    def sample_body(self, body: Document, draw: Draw) -> Document: ...
-
-    def ask_logprobs(self, body: Document) -> Document | None:
-        """The request with logprobs switched on, or None if they are on or cannot be had."""
-
-    def strip_logprobs(self, document: Document) -> Document:
-        """A reply or a stream's event, without its logprobs."""
-
-    def assemble(self, events: Sequence[bytes]) -> Document:
-        """The unstreamed form of a whole stream. A cut or failed stream raises `WireError`."""
-
-    def read_reply(self, document: Document, body: Document | None = None) -> Reply:
-        """The request shows where the answer starts, if a reply can echo it or go on from it."""
-
-    def split_choices(self, document: Document) -> list[Document]:
-        """One reply for each answer in a reply to `n`. Each keeps the whole call's usage."""
-
-    def read_block(self, body: Document, status: int, error: Document) -> Document | None:
-        """An error by which the provider's content filter refused, as a reply that refuses."""
-
-    def swap_answer(self, body: Document, primary: Document, sample: Document) -> Document:
-        """The sample's answer as a reply to the client's own request."""
-
-    def write_text(self, primary: Document, text: str) -> Document: ...
-
-    def write_stream(self, body: Document, document: Document) -> bytes: ...
-
-    def write_error(self, status: int, code: str, message: str) -> Document: ...
-
-    def write_stream_error(self, status: int, code: str, message: str) -> bytes: ...
+    @property
+    def backend(self) -> str:
+        """The provider that a gateway chose, where it says."""
+        return str(self.document.get("provider") or "")
 
 
-def read_document(dialect: Dialect, body: bytes) -> Document:
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Dialect:
+    name: str
+    """Sealed holds store it, so it never changes."""
+    path: str
+    """How the path of a scored request ends, in lower case."""
+    features: frozenset[str]
+    """Which of `n`, `logprobs`, `seed` and `temperature` the API has."""
+    max_temperature: float = 2.0
+
+    # For the calls that Sentinel makes without a client: audits and `sentinel check`.
+    host: str = "api.openai.com"
+    key_header: str = "authorization"
+    key_variable: str = "OPENAI_API_KEY"
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """What its SDK always sends. They also mark its clients on paths that are not scored."""
+
+    # OpenTelemetry's names for a call.
+    provider: str = "openai"
+    operation: str = "chat"
+
+    # Requests
+    recognises: Callable[[Document], bool]
+    """Whether a body is this dialect's, for one that was stored or recorded without its path."""
+    read_request: Callable[[Document], Request]
+    """Takes any JSON object, and never raises."""
+    write_request: Callable[[Request], Document]
+    sample_body: Callable[[Document, Draw], Document]
+    ask_logprobs: Callable[[Document], Document | None] = lambda body: None
+    """The request with logprobs switched on, or None if they are on or cannot be had."""
+    read_model: Callable[[Document], str] = bodies.read_model
+    """Apart from `read_request`, so that a request which is not sampled is not read."""
+    with_model: Callable[[Document, str], Document] = bodies.with_model
+    is_streamed: Callable[[Document], bool] = bodies.is_streamed
+    unstreamed: Callable[[Document], Document] = bodies.unstreamed
+
+    # The upstream's replies
+    assemble: Callable[[Sequence[bytes]], Document]
+    """The unstreamed form of a stream's events. A cut or failed stream raises `WireError`."""
+    read_reply: Callable[[Document, Document], Reply]
+    """(document, body). The body shows where the answer starts, if a reply can echo it."""
+    split_choices: Callable[[Document], list[Document]] = lambda document: [document]
+    """One reply for each answer in a reply to `n`. Each keeps the whole call's usage."""
+    read_block: Callable[[Document, int, Document], Document | None] = lambda *_: None
+    """(body, status, error). A content filter's error, as a reply that refuses."""
+    strip_logprobs: Callable[[Document], Document] = lambda document: document
+    """A reply or a stream's event, without its logprobs."""
+
+    # Sentinel's own replies
+    swap_answer: Callable[[Document, Document, Document], Document] = lambda _, __, sample: sample
+    """(body, primary, sample). The sample's answer as a reply to the client's own request."""
+    write_text: Callable[[Document, str], Document]
+    """The primary with this text for its answer."""
+    write_stream: Callable[[Document, Document], bytes]
+    """(body, document)"""
+    write_error: Callable[[int, str, str], Document]
+    """(status, code, message)"""
+    write_stream_error: Callable[[int, str, str], bytes]
+
+    @property
+    def usual_path(self) -> str:
+        return f"/v1{self.path.removeprefix('/v1')}"
+
+
+def read_document(dialect: Dialect, data: bytes) -> Document:
     """Read a whole, decompressed reply. Its own form decides, as some servers ignore `stream`."""
     try:
-        return dialect.assemble(sse.read_data(body)) if sse.is_stream(body) else parse(body)
+        return dialect.assemble(sse.read_data(data)) if sse.is_stream(data) else parse(data)
     except RecursionError:
         raise WireError("the JSON is nested too deeply") from None
-
-
-def one_answer(document: Document) -> list[Document]:
-    """`split_choices` for an API without `n`."""
-    return [document]

@@ -44,6 +44,16 @@ def _parse_leniently(data: bytes | str) -> Any:
     return json.loads(encodable(json.dumps(value, ensure_ascii=False)))
 
 
+def read_error_message(data: bytes) -> str:
+    """An error reply's own words, wherever its server puts them."""
+    try:
+        document = parse(data)
+    except WireError:
+        return ""
+    error = document.get("error") or document.get("detail") or document
+    return as_text(as_object(error).get("message") or error)
+
+
 def encodable(text: str) -> str:
     """With each lone surrogate replaced by U+FFFD."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)

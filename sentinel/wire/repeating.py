@@ -2,9 +2,11 @@
 
 from collections.abc import Collection
 
+from sentinel.wire.body import without
+from sentinel.wire.dialect import Draw
 from sentinel.wire.document import Document, as_number, as_text
 
-COLD = 0.7
+_COLD = 0.7
 """Under this temperature, repeats agree whether or not the model knows the answer."""
 
 # Gateways accept one dialect's keys in another, so all dialects share the list.
@@ -38,14 +40,20 @@ def server_side_part(body: Document, *, client_runs_tools: bool) -> str | None:
     return None
 
 
-def warmed(body: Document, temperature: float | None, without: Collection[str]) -> Document:
+def is_cold(temperature: float | None) -> bool:
+    """None is not. No temperature is added to a request without one: some models refuse any."""
+    return temperature is not None and temperature < _COLD
+
+
+def warmed(body: Document, draw: Draw, left_out: Collection[str]) -> Document:
     """A copy of the request that leaves the model room to vary, and leaves some keys out."""
-    sample = {key: value for key, value in body.items() if key not in without}
-    if temperature is None:
+    sample = without(body, *left_out)
+    if draw.temperature is None:
         return sample
-    # No temperature is added where the client sent none: some models refuse any.
-    if (own := as_number(body.get("temperature"))) is not None and own < COLD:
-        sample["temperature"] = temperature
+    if draw.default_temperature:
+        sample.pop("temperature", None)
+    elif is_cold(as_number(body.get("temperature"))):
+        sample["temperature"] = draw.temperature
     for key, floor in _NARROW.items():
         if (value := as_number(body.get(key))) is not None and 0 <= value < floor:
             del sample[key]

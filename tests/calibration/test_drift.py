@@ -3,7 +3,7 @@ import pytest
 
 from sentinel.calibration.drift import DriftTest, baseline_of
 from sentinel.calibration.profiles import created_at
-from sentinel.calibration.staleness import DAY, Freshness, prompt_fingerprint, usual_values
+from sentinel.calibration.staleness import DAY, Freshness, usual_values
 from sentinel.domain.profile import Baseline, FittedFor
 from tests.calibration.support import profile
 from tests.review.support import make_record
@@ -95,11 +95,10 @@ def test_what_a_profile_does_not_know_never_makes_it_stale():
     assert usual_values(["a"] * 60 + ["b"] * 38 + ["c", None]) == ("a", "b")
 
 
-def test_the_fingerprint_follows_the_instructions_and_not_the_question():
-    def ask(system, user, version=None, **more):
-        messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
-        return prompt_fingerprint({"messages": messages} | more, version)
-
-    assert ask("Be brief.", "a") == ask("Be brief.", "b") != ask("Be long.", "a")
-    assert ask("Be brief.", "a", tools=[{"name": "t"}]) != ask("Be brief.", "a")
-    assert ask("It is 9:00.", "a", "v3") == ask("It is 9:01.", "a", "v3") == "version:v3"
+def test_a_new_output_format_is_a_new_prompt_to_a_profile_that_knows_one():
+    fitted = profile(fitted_for=FittedFor(prompts=("p-old",)))
+    assert stale({"prompt_id": "p-old"}, fitted=fitted) == {}
+    assert stale({"prompt_id": "p-new"}, fitted=fitted) == {"prompt": "p-new"}
+    assert stale({"prompt_id": "p-new"}) == {}  # it knows only the first digest
+    named = profile(fitted_for=FittedFor(prompts=("version:1",)))
+    assert stale({"prompt_id": "version:1-b"}, fitted=named) == {"prompt": "version:1-b"}

@@ -5,7 +5,7 @@ from sentinel.domain.answer import Answer, Token, ToolCall
 from sentinel.domain.assessment import Assessment, FieldVotes, Sentence, Stance, Vote
 from sentinel.domain.case import Decision, Resolution, Status
 from sentinel.domain.verdict import Reason
-from sentinel.review import Admission, Filter, Label
+from sentinel.review import CaseReceipt, Filter, Label
 from tests.review.support import add, make_case, make_hold
 
 OPEN = Filter(status=Status.OPEN)
@@ -23,8 +23,8 @@ async def test_a_case_comes_back_as_it_went_in_after_a_restart(open_review):
     )
     case = make_case(answers=(answer,), assessment=assessment, group="alert-1")
     first = await open_review()
-    assert await first.open_case(case) == Admission(case.record.id, True)
-    assert await first.open_case(case) == Admission(case.record.id, True)
+    assert await first.open_case(case) == CaseReceipt(case.record.id, True)
+    assert await first.open_case(case) == CaseReceipt(case.record.id, True)
     first.keep(case.record)
     await first.close()
 

@@ -10,7 +10,7 @@ from structlog.testing import capture_logs
 
 from sentinel.domain.case import Decision, Resolution
 from sentinel.review.notify.rounds import MAX_BACKOFF, backoff
-from sentinel.review.notify.sender import read_retry_after
+from sentinel.review.notify.sender import capped_wait
 from tests.review.receiver import SECRET, receiving
 from tests.review.support import APPROVE, add, eventually, make_hold
 
@@ -231,4 +231,12 @@ def test_backoff_doubles_up_to_a_limit():
 
 def test_retry_after_is_seconds_or_a_date_and_is_capped():
     headers = ["7", "-1", "1e99", "nan", "soon", "", formatdate(time.time() + 9999, usegmt=True)]
-    assert [read_retry_after(header) for header in headers] == [7, 0, 3600, 0, 0, 0, 3600]
+    assert [capped_wait({"retry-after": header}) for header in headers] == [
+        7,
+        0,
+        3600,
+        0,
+        0,
+        0,
+        3600,
+    ]

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from sentinel.sampling.budget import TokenBudget
 from sentinel.sampling.limits import Lease, Pool
-from sentinel.upstream.call import estimate_usage
 from sentinel.upstream.capabilities import RETRY_SECONDS, Feature, UpstreamCapabilities, suspect
 from sentinel.upstream.quota import MAX_BACKOFF, Quota, retry_after
+from sentinel.wire.body import estimate_usage
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.booleans(), st.integers(0, 80))))

@@ -5,7 +5,9 @@ import json
 import pytest
 
 from sentinel.domain.answer import Question, Token, ToolCall, Usage
-from sentinel.wire import chat
+from sentinel.wire import CHAT
+from sentinel.wire.chat.reply import read_choice
+from sentinel.wire.chat.rewrite import write_choice
 from sentinel.wire.dialect import Draw, read_document
 from sentinel.wire.document import ErrorReply, WireError
 from tests.support.dialects import SCHEMA
@@ -17,7 +19,7 @@ FAILURE = {"error": {"code": 502, "message": "CANARY"}}
 
 
 def streamed(*chunks):
-    return chat.read_reply(read_document(chat, b"".join(map(event, chunks))))
+    return CHAT.read_reply(read_document(CHAT, b"".join(map(event, chunks))))
 
 
 def calling(*calls):
@@ -47,7 +49,7 @@ def test_an_error_under_status_200_is_the_upstreams_own():
     with pytest.raises(ErrorReply):
         streamed(FAILURE)
     with pytest.raises(ErrorReply):
-        chat.read_reply(FAILURE)
+        CHAT.read_reply(FAILURE)
 
 
 @pytest.mark.parametrize(
@@ -82,8 +84,8 @@ def test_content_may_come_as_parts_and_as_text():
 
 def test_interleaved_choices_stay_apart():
     other = {"choices": [{"index": 1, "delta": {"content": "5"}}]}
-    documents = chat.split_choices(streamed(other, HELLO, other, HELLO, STOP).document)
-    assert [chat.read_reply(one).answer.text for one in documents] == ["44", "55"]
+    documents = CHAT.split_choices(streamed(other, HELLO, other, HELLO, STOP).document)
+    assert [CHAT.read_reply(one).answer.text for one in documents] == ["44", "55"]
 
 
 def test_interleaved_tool_calls_are_joined_by_index():
@@ -101,7 +103,7 @@ def test_geminis_calls_have_no_index_and_their_extra_content_survives(ids):
     first = function("a", "{", id=ids[0], extra_content=extra)
     reply = calling(first, function(None, "}"), function("a", "{}", id=ids[1]))
     assert reply.answer.tool_calls == (ToolCall("a", "{}"),) * 2
-    again = read_document(chat, chat.write_stream({}, reply.document))
+    again = read_document(CHAT, CHAT.write_stream({}, reply.document))
     assert again["choices"][0]["message"]["tool_calls"][0]["extra_content"] == extra
 
 
@@ -114,7 +116,7 @@ def test_geminis_calls_have_no_index_and_their_extra_content_survives(ids):
     ],
 )
 def test_each_form_of_a_call_is_read(message):
-    assert chat.read_choice(choice(message)).tool_calls == (ToolCall("f", '{"x":1}'),)
+    assert read_choice(choice(message)).tool_calls == (ToolCall("f", '{"x":1}'),)
 
 
 def test_a_refusal_has_its_own_delta_and_logprobs():
@@ -124,15 +126,15 @@ def test_a_refusal_has_its_own_delta_and_logprobs():
 
 
 def test_filtered_output_is_a_refusal_but_empty_output_is_no_answer():
-    assert chat.read_choice({"finish_reason": "content_filter"}).refusal
-    assert not chat.read_choice(choice(None) | {"logprobs": {"content": []}}).usable
+    assert read_choice({"finish_reason": "content_filter"}).refusal
+    assert not read_choice(choice(None) | {"logprobs": {"content": []}}).usable
 
 
 @pytest.mark.parametrize("value", [-9999, None, float("-inf"), float("nan"), 3, "-1", True])
 def test_a_placeholder_is_no_logprob(value):
     entry = {"token": "4", "logprob": value}
     entry["top_logprobs"] = [{"logprob": -2}, dict(entry), {"logprob": 1e-7}]
-    [token] = chat.read_choice(choice("4") | {"logprobs": {"content": [entry]}}).tokens
+    [token] = read_choice(choice("4") | {"logprobs": {"content": [entry]}}).tokens
     assert token == Token("4", None, (0, -2))
 
 
@@ -143,8 +145,10 @@ def test_the_question_is_the_last_user_turn_and_a_long_one_is_shortened():
         "response_format": {"type": "json_schema", "json_schema": {"schema": SCHEMA}},
         "tools": [{"type": "function", "function": {"name": "f", "parameters": SCHEMA}}],
     }
-    assert chat.read_question(request) == Question("Why?", "Triage.\n42", SCHEMA, {"f": SCHEMA})
-    text = chat.read_question(body("a" + "x" * 10**6 + "z")).text
+    assert CHAT.read_request(request).question == Question(
+        "Why?", "Triage.\n42", SCHEMA, {"f": SCHEMA}
+    )
+    text = CHAT.read_request(body("a" + "x" * 10**6 + "z")).question.text
     assert (text[0], text[-1], len(text) < 21_000) == ("a", "z", True)
 
 
@@ -153,9 +157,9 @@ def test_a_sample_keeps_the_prompt_and_drops_what_would_fake_agreement_or_be_sto
     own = {"stream": True, "stream_options": {}, "n": 2, "seed": 42, "temperature": 0, "top_p": 0.1}
     request = kept | own | {"store": True, "metadata": {"a": "b"}}
     changed = {"store": False, "n": 4, "seed": 7, "temperature": 1.0}
-    assert chat.sample_body(request, Draw(7, False, 1.0, 4)) == kept | changed
-    assert chat.sample_body(request, Draw(None, False, None))["top_p"] == 0.1
-    assert chat.sample_body(body(temperature=0.8), Draw(None, False, 1.0))["temperature"] == 0.8
+    assert CHAT.sample_body(request, Draw(7, False, 1.0, 4)) == kept | changed
+    assert CHAT.sample_body(request, Draw(None, False, None))["top_p"] == 0.1
+    assert CHAT.sample_body(body(temperature=0.8), Draw(None, False, 1.0))["temperature"] == 0.8
 
 
 @pytest.mark.parametrize(
@@ -168,5 +172,5 @@ def test_a_sample_keeps_the_prompt_and_drops_what_would_fake_agreement_or_be_sto
     ],
 )
 def test_a_stored_answer_can_be_written_as_a_choice_and_read_again(document):
-    answer = chat.read_reply(document).answer
-    assert chat.read_choice(json.loads(json.dumps(chat.write_choice(answer, 0)))) == answer
+    answer = CHAT.read_reply(document).answer
+    assert read_choice(json.loads(json.dumps(write_choice(answer, 0)))) == answer

@@ -3,14 +3,14 @@
 import pytest
 
 from sentinel.domain.answer import Token
-from sentinel.wire import completions
+from sentinel.wire.completions import DIALECT
 from sentinel.wire.dialect import Draw
 from tests.support.dialects import COMPLETIONS, entries
 
 
 def answer(text, logprobs, **request):
     document = {"choices": [{"text": text, "logprobs": logprobs}]}
-    return completions.read_reply(document, request).answer
+    return DIALECT.read_reply(document, request).answer
 
 
 @pytest.mark.parametrize("prompt", ["2+2=", ["2+2="]])
@@ -43,5 +43,5 @@ def test_other_forms_of_logprobs_are_read(logprobs):
 )
 def test_logprobs_are_asked_for_as_a_number(fields, of_sample, of_primary):
     request = COMPLETIONS.request(**fields)
-    assert completions.sample_body(request, Draw(None, True, None)).get("logprobs") == of_sample
-    assert (completions.ask_logprobs(request) or {}).get("logprobs") == of_primary
+    assert DIALECT.sample_body(request, Draw(None, True, None)).get("logprobs") == of_sample
+    assert (DIALECT.ask_logprobs(request) or {}).get("logprobs") == of_primary

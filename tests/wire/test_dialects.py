@@ -4,7 +4,7 @@ import pytest
 
 from sentinel.domain.answer import Question, Usage
 from sentinel.offline.recorded import read_recording
-from sentinel.wire import DIALECTS, as_chat_request, chat, dialect_for, error_dialect
+from sentinel.wire import DIALECTS, dialect_for, error_dialect, to_chat
 from sentinel.wire.dialect import read_document
 from tests.support.dialects import ALL, BENIGN, CHAT, COMPLETIONS, MESSAGES, RESPONSES, SCHEMA
 from tests.support.dialects_conversation import IN_CHAT, IN_MESSAGES, IN_RESPONSES
@@ -21,19 +21,22 @@ def tools(*kinds, **fields):
 )
 def test_one_conversation_is_the_same_question_in_every_dialect(name, body):
     question = Question("Why?", "Triage.\nOn it.\nDone.", SCHEMA, {"isolate_host": SCHEMA})
-    assert as_chat_request(body) == IN_CHAT
-    assert DIALECTS[name].read_question(body) == question
-    assert read_recording({"request": body, "choices": [choice("4")]}, None).question == question
+    assert to_chat(body) == IN_CHAT
+    assert DIALECTS[name].read_request(body).question == question
+    assert (
+        read_recording({"request": body, "choices": [choice("4")]}, None).request.question
+        == question
+    )
 
 
 @pytest.mark.parametrize("api", ALL, ids=repr)
 def test_the_simplest_request_is_one_user_turn(api):
-    assert as_chat_request(api.request())["messages"] == [{"role": "user", "content": QUESTION}]
+    assert to_chat(api.request())["messages"] == [{"role": "user", "content": QUESTION}]
 
 
 @pytest.mark.parametrize("body", [IN_CHAT, {}, CHAT.request(thinking={}, prompt="x")])
 def test_a_chat_request_is_returned_as_it_is(body):
-    assert as_chat_request(body) is body
+    assert to_chat(body) is body
 
 
 @pytest.mark.parametrize(
@@ -55,9 +58,9 @@ def test_the_path_names_the_dialect(path, name):
 
 
 def test_an_unscored_path_has_the_error_shape_of_its_client():
-    assert error_dialect("/v1/threads/t/messages", {}) is chat
-    assert error_dialect("/v1/messages/count_tokens", {}).NAME == "messages"
-    assert error_dialect("/v1/files", {"anthropic-version": "2023-06-01"}).NAME == "messages"
+    assert error_dialect("/v1/threads/t/messages", {}).name == "chat"
+    assert error_dialect("/v1/messages/count_tokens", {}).name == "messages"
+    assert error_dialect("/v1/files", {"anthropic-version": "2023-06-01"}).name == "messages"
 
 
 @pytest.mark.parametrize(
@@ -84,7 +87,7 @@ def test_an_unscored_path_has_the_error_shape_of_its_client():
     ],
 )
 def test_what_may_act_on_the_providers_side_is_unsafe_to_repeat(api, fields):
-    assert DIALECTS[api.name].unsafe_to_repeat(api.request(**fields))
+    assert DIALECTS[api.name].read_request(api.request(**fields)).unsafe_to_repeat
 
 
 @pytest.mark.parametrize(
@@ -100,7 +103,7 @@ def test_what_may_act_on_the_providers_side_is_unsafe_to_repeat(api, fields):
     ],
 )
 def test_what_only_the_client_runs_is_safe(api, fields):
-    assert DIALECTS[api.name].unsafe_to_repeat(api.request(**fields)) is None
+    assert DIALECTS[api.name].read_request(api.request(**fields)).unsafe_to_repeat is None
 
 
 @pytest.mark.parametrize("api", ALL, ids=repr)

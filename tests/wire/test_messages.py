@@ -3,14 +3,14 @@
 import pytest
 
 from sentinel.domain.answer import ToolCall
-from sentinel.wire import messages
 from sentinel.wire.dialect import Draw, read_document
 from sentinel.wire.document import ErrorReply, WireError
+from sentinel.wire.messages import DIALECT
 from tests.support.dialects import BENIGN, ISOLATE, MESSAGES, typed
 
 
 def assembled(*events):
-    return read_document(messages, b"".join(events))
+    return read_document(DIALECT, b"".join(events))
 
 
 @pytest.mark.parametrize("answer", [BENIGN, ISOLATE])
@@ -29,7 +29,7 @@ def test_citations_and_redacted_thinking_survive_a_rewrite():
     content = [{"type": "redacted_thinking", "data": "xyz"}, cited]
     details = {"type": "refusal", "category": "cyber"}
     document = MESSAGES.document(BENIGN, {}) | {"content": content, "stop_details": details}
-    assert assembled(messages.write_stream({}, document)) == document
+    assert assembled(DIALECT.write_stream({}, document)) == document
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_arguments_may_be_absent_or_cut_off(parts, arguments):
         *(typed("content_block_delta", index=0, delta={"partial_json": part}) for part in parts),
         typed("message_delta", delta={"stop_reason": "max_tokens"}),
     )
-    answer = messages.read_reply(document).answer
+    answer = DIALECT.read_reply(document).answer
     assert (answer.tool_calls, answer.finish_reason) == ((ToolCall("f", arguments),), "length")
 
 
@@ -59,21 +59,21 @@ def test_a_failure_is_a_plain_error_only_while_nothing_has_been_said():
 def test_a_paused_turn_has_no_vote_but_an_analyst_can_read_it():
     search = {"type": "server_tool_use", "name": "web_search", "input": {}}
     content = [{"type": "text", "text": "Let me look."}, search]
-    answer = messages.read_reply({"content": content, "stop_reason": "pause_turn"}).answer
+    answer = DIALECT.read_reply({"content": content, "stop_reason": "pause_turn"}).answer
     assert (answer.usable, answer.reasoning) == (False, "Let me look.")
 
 
 @pytest.mark.parametrize(("begun", "text"), [('{"a":', '{"a": 1}'), ("The answer is", " 1}")])
 def test_only_json_that_the_client_began_is_completed(begun, text):
     request = {"messages": [{"role": "assistant", "content": begun}]}
-    assert messages.read_reply(MESSAGES.document(" 1}", {}), request).answer.text == text
+    assert DIALECT.read_reply(MESSAGES.document(" 1}", {}), request).answer.text == text
 
 
 def test_a_sample_stays_in_the_apis_range_and_leaves_the_primarys_credit_alone():
     request = MESSAGES.request(temperature=0, top_k=1, fallback_credit_token="t", stream=True)
-    assert messages.sample_body(request, Draw(7, True, 1.5, 4)) == MESSAGES.request(temperature=1)
+    assert DIALECT.sample_body(request, Draw(7, True, 1.0, 4)) == MESSAGES.request(temperature=1)
 
 
 def test_anthropics_own_content_block_is_a_refusal():
     error = {"error": {"message": "Output blocked by content filtering policy"}}
-    assert messages.read_reply(messages.read_block({}, 400, error)).answer.refusal
+    assert DIALECT.read_reply(DIALECT.read_block({}, 400, error)).answer.refusal

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sentinel.wire import DIALECTS, as_chat_request, sse
+from sentinel.wire import DIALECTS, sse, to_chat
 from sentinel.wire.dialect import Draw, read_document
 from sentinel.wire.document import WireError, encode
 from sentinel.wire.stripping import LogprobStripper
@@ -44,9 +44,9 @@ def spoiled(value):
 
 def use_request(dialect, body, good):
     before = copy.deepcopy(body)
-    dialect.read_question(body)
-    dialect.unsafe_to_repeat(body)
-    encode([as_chat_request(body), dialect.ask_logprobs(body)])
+    request = dialect.read_request(body)
+    encode([request.question, *(other.write_request(request) for other in DIALECTS.values())])
+    encode([to_chat(body), dialect.ask_logprobs(body)])
     encode(dialect.sample_body(body, Draw(1, True, 1.0, 2)))
     dialect.read_reply(good, body)
     dialect.write_stream(body, dialect.swap_answer(body, good, good))

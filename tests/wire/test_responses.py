@@ -7,9 +7,10 @@ import pytest
 from openai.types.responses import ResponseStreamEvent
 
 from sentinel.domain.answer import ToolCall
-from sentinel.wire import responses, sse
+from sentinel.wire import sse
 from sentinel.wire.dialect import Draw, read_document
 from sentinel.wire.document import ErrorReply, WireError
+from sentinel.wire.responses import DIALECT
 from tests.support.dialects import BENIGN, RESPONSES, entries, typed
 
 LOGPROBS = "message.output_text.logprobs"
@@ -22,11 +23,11 @@ def message(text, **fields):
 
 
 def answer(*output, **fields):
-    return responses.read_reply({"output": list(output)} | fields).answer
+    return DIALECT.read_reply({"output": list(output)} | fields).answer
 
 
 def streamed(*events):
-    return responses.read_reply(read_document(responses, b"".join(events))).answer
+    return DIALECT.read_reply(read_document(DIALECT, b"".join(events))).answer
 
 
 def test_reasoning_and_commentary_are_not_the_answer():
@@ -63,7 +64,7 @@ def test_an_early_end_is_named_as_chat_names_it(ending, fields, finish_reason):
     response = {"status": ending, "output": [message("Par")]} | fields
     found = streamed(typed(f"response.{ending}", response=response))
     assert (found.finish_reason, found.refusal) == (finish_reason, finish_reason != "length")
-    assert streamed(responses.write_stream({}, response)) == found
+    assert streamed(DIALECT.write_stream({}, response)) == found
 
 
 @pytest.mark.parametrize(
@@ -103,7 +104,7 @@ def test_every_written_event_meets_the_sdks_schema():
         {"id": "1", "type": "function_call", "call_id": "c", "name": "f", "arguments": "{}"},
         {"id": "2", "type": "custom_tool_call", "call_id": "d", "name": "g", "input": "x"},
     ]
-    stream = responses.write_stream({}, document) + responses.write_stream_error(422, "c", "m")
+    stream = DIALECT.write_stream({}, document) + DIALECT.write_stream_error(422, "c", "m")
     schema = pydantic.TypeAdapter(ResponseStreamEvent)
     kinds = [schema.validate_python(json.loads(data)).type for data in sse.read_data(stream)]
     names = [line[7:] for line in stream.decode().splitlines() if line.startswith("event: ")]
@@ -114,14 +115,14 @@ def test_every_written_event_meets_the_sdks_schema():
 def test_a_sample_keeps_the_clients_other_includes():
     kept = RESPONSES.request(include=["reasoning.encrypted_content"])
     request = kept | {"include": [LOGPROBS, *kept["include"]], "top_logprobs": 9, "stream": True}
-    assert responses.sample_body(request, Draw(None, False, 1.0)) == kept | {"store": False}
-    sample = responses.sample_body(request, Draw(None, True, 1.0))
+    assert DIALECT.sample_body(request, Draw(None, False, 1.0)) == kept | {"store": False}
+    sample = DIALECT.sample_body(request, Draw(None, True, 1.0))
     assert (sample["include"], sample["top_logprobs"]) == ([*kept["include"], LOGPROBS], 9)
-    assert responses.ask_logprobs(request) is None
+    assert DIALECT.ask_logprobs(request) is None
 
 
 def test_a_written_text_leaves_nothing_of_the_primarys_answer():
     primary = RESPONSES.document("CANARY", {}) | {"output_text": "CANARY"}
-    written = json.dumps(responses.write_text(primary, "4"))
+    written = json.dumps(DIALECT.write_text(primary, "4"))
     assert "CANARY" not in written
     assert primary["id"].removeprefix("resp_") not in written

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sentinel.wire import DIALECTS, chat, sse
+from sentinel.wire import DIALECTS, sse
 from sentinel.wire.dialect import read_document
 from sentinel.wire.stripping import LogprobStripper
 from tests.support.dialects import BENIGN, CHAT, COMPLETIONS, RESPONSES
@@ -32,7 +32,7 @@ def read(chunks):
     return [event for chunk in chunks for event in reader.feed(chunk)] + reader.close()
 
 
-def strip(chunks, dialect=chat, limit=10**6):
+def strip(chunks, dialect=DIALECTS["chat"], limit=10**6):
     stripper = LogprobStripper(dialect, limit)
     return b"".join(map(stripper.feed, chunks)) + stripper.close()
 
@@ -99,12 +99,12 @@ def test_a_byte_order_mark_does_not_hide_the_first_events_logprobs():
 
 
 def test_an_event_is_passed_on_as_soon_as_it_is_whole():
-    stripper = LogprobStripper(chat, 10**6)
+    stripper = LogprobStripper(DIALECTS["chat"], 10**6)
     assert all(stripper.feed(event) == event for event in events("Paris"))
 
 
 @pytest.mark.parametrize("opening", [b"", b"data: "])
 def test_what_is_too_large_to_hold_passes_untouched(opening):
     body = opening + json.dumps(completion("Paris " * 50, logprob=-0.05)).encode() + b"\n\n"
-    stripper = LogprobStripper(chat, 100)
+    stripper = LogprobStripper(DIALECTS["chat"], 100)
     assert b"".join(map(stripper.feed, cut(body, [30]))) == body

@@ -15,14 +15,14 @@ from sentinel.domain.errors import SentinelError
 from sentinel.policy.route import Route, fits
 from sentinel.upstream.call import Call
 from sentinel.upstream.client import UpstreamClient
-from sentinel.upstream.probe import Probe, ProbeFailed, list_models, most_calls, tiny_request
+from sentinel.upstream.exchange import UpstreamError
+from sentinel.upstream.probe import Probe, list_models, most_calls, tiny_request
 from sentinel.upstream.target import Target, credential_of, target_for
-from sentinel.wire import chat, dialect_for, messages
+from sentinel.wire import CHAT, DIALECTS, dialect_for
 from sentinel.wire.dialect import Dialect
 
 MAX_WAIT_SECONDS = 120.0
 
-_ANTHROPIC_VERSION = "2023-06-01"
 _GLOB = re.compile(r"[*?\[]")
 _DEPLOYMENT = re.compile("/deployments/([^/]+)/")
 
@@ -36,6 +36,10 @@ class ProbeOptions:
     def __post_init__(self) -> None:
         if self.path is not None and not (self.path.startswith("/") and _dialect(self.path)):
             raise SentinelError("--path: should be a path that is scored, such as /v1/responses")
+
+
+class _NoModel(Exception):
+    """No model was named, and the upstream listed none."""
 
 
 @dataclass
@@ -54,7 +58,7 @@ async def probe_routes(routes: Sequence[Route], options: ProbeOptions) -> bool:
         for route in routes:
             try:
                 found = await _subjects(client, route, options)
-            except ProbeFailed as error:
+            except _NoModel as error:
                 usable = False
                 _say(f"\nRoute {route.name}: FAILED. {error}")
                 continue
@@ -77,15 +81,15 @@ async def _probe(client: UpstreamClient, subject: _Subject) -> bool:
     _say(f"  for {', '.join(subject.users)}; key: {subject.key_source}")
     try:
         findings = await Probe(client, call, subject.temperature).run()
-    except ProbeFailed as error:
-        _say(f"  FAILED. The upstream {error}{_advice(error)}")
+    except UpstreamError as error:
+        _say(f"  FAILED. The upstream {error.explained}{_advice(error)}")
         return False
     for line in describe_findings(findings):
         _say(line)
     return True
 
 
-def _advice(error: ProbeFailed) -> str:
+def _advice(error: UpstreamError) -> str:
     if error.status in (401, 403):
         return ". Check the key."
     return ". Check the model's name, and the URL's /v1." if error.status == 404 else ""
@@ -106,7 +110,7 @@ async def _subjects(client: UpstreamClient, route: Route, options: ProbeOptions)
     temperature, subjects = route.sample_temperature or 1.0, []
     named = _named_models(route, path, options)
     for model in named or [await _first_listed(client, route, target, dialect)]:
-        call = Call(dialect, target, tiny_request(dialect, model, options.max_tokens), 0)
+        call = Call(dialect, target, tiny_request(dialect, model, options.max_tokens))
         subjects.append(_Subject(call, temperature, source, [f"route {route.name}"]))
     for name, endpoint in (("second_model", route.second_model), ("reroute", route.reroute)):
         if endpoint and endpoint.differs:
@@ -125,28 +129,31 @@ def _host_is(route: Route, *domains: str) -> bool:
     return (URL(route.upstream or "").host or "").endswith(domains)
 
 
+def _own_dialect(route: Route) -> Dialect:
+    """That of the provider whose host the upstream is."""
+    return next((d for d in DIALECTS.values() if _host_is(route, d.host)), CHAT)
+
+
 def _path(route: Route, options: ProbeOptions) -> str:
     """The wished path where the route takes it, or else the likeliest one that it does take."""
     globs = route.match.path
     if options.path and fits(options.path.partition("?")[0], globs):
         return options.path
-    usual = messages if _host_is(route, "api.anthropic.com") else chat
+    usual = _own_dialect(route)
     glob, dialect = next(((g, d) for g in globs if (d := _dialect(g))), ("*", usual))
     if not _GLOB.search(glob):
         return glob
-    path = "/v1" + dialect.PATH.removeprefix("/v1")
+    path = dialect.usual_path
     bare_azure = _host_is(route, ".azure.com") and URL(route.upstream or "").path == "/"
     return f"/openai{path}" if bare_azure else path
 
 
 def _credentials(route: Route, dialect: Dialect, path: str) -> tuple[CIMultiDict[str], str]:
     """The headers that the provider's SDK would send, and where their key is from."""
-    headers: CIMultiDict[str] = CIMultiDict()
-    header, variables = "authorization", ["OPENAI_API_KEY"]
-    if dialect.NAME == messages.NAME or _host_is(route, "api.anthropic.com"):
-        headers["anthropic-version"] = _ANTHROPIC_VERSION
-        header, variables = "x-api-key", ["ANTHROPIC_API_KEY"]
-    elif path.startswith("/openai/") or _host_is(route, ".azure.com"):
+    provider = dialect if dialect.provider != CHAT.provider else _own_dialect(route)
+    headers = CIMultiDict(provider.headers)
+    header, variables = provider.key_header, [provider.key_variable]
+    if header == "authorization" and (path.startswith("/openai/") or _host_is(route, ".azure.com")):
         header, variables = "api-key", ["AZURE_OPENAI_API_KEY", "OPENAI_API_KEY"]
     if route.api_key:
         headers[header] = ""  # tells `target_for` where the route's key goes
@@ -171,14 +178,14 @@ async def _first_listed(
     client: UpstreamClient, route: Route, target: Target, dialect: Dialect
 ) -> str:
     path, mark, query = target.path.partition("?")
-    base = path.rstrip("/").removesuffix(dialect.PATH.removeprefix("/v1"))
+    base = path.rstrip("/").removesuffix(dialect.path.removeprefix("/v1"))
     listing = structs.replace(target, path=f"{base}/models{mark}{query}")
     where = f"Asked for {public_url(listing.url)}, the upstream"
     try:
         models = await list_models(client, listing)
-    except ProbeFailed as error:
+    except UpstreamError as error:
         hint = ". If it lists no models, pass --model." if error.status else ""
-        raise ProbeFailed(f"{where} {error}{hint}") from None
+        raise _NoModel(f"{where} {error.explained}{hint}") from None
     if fitting := [model for model in models if fits(model, route.match.model)]:
         return fitting[0]
-    raise ProbeFailed(f"{where} listed no model that the route takes. Pass --model.")
+    raise _NoModel(f"{where} listed no model that the route takes. Pass --model.")

@@ -12,8 +12,8 @@ from sentinel.audit.reading import NULL_MODELS
 from sentinel.audit.trial import PlannedCall
 from sentinel.domain.answer import Answer, Usage
 from sentinel.scoring.models import Models
-from sentinel.upstream.call import estimate_usage
-from sentinel.wire.document import as_count, encode
+from sentinel.wire.body import estimate_usage, read_parameters
+from sentinel.wire.document import encode
 
 T = TypeVar("T")
 
@@ -41,8 +41,7 @@ class DryRun:
         endpoint, ask, key = self._endpoints.prepare(ask)
         reply = entry.reply if (entry := self._journal.find(key)) else None
         guess = estimate_usage(ask.body)
-        limit = as_count(ask.body.get("max_tokens") or ask.body.get("max_completion_tokens"))
-        limit = limit or guess.output_tokens
+        limit = read_parameters(ask.body).token_limit or guess.output_tokens
         if key not in self._shared:
             cost = self.costs[endpoint, ask.judge]
             if reply:

@@ -10,7 +10,7 @@ from typing import Any, Self
 from msgspec import Struct
 
 from sentinel.domain.errors import SentinelError
-from sentinel.wire import chat
+from sentinel.wire import CHAT
 from sentinel.wire.dialect import Reply
 from sentinel.wire.document import Document, as_objects, encode, parse
 
@@ -64,7 +64,7 @@ class Journal:
         if row is None or self._outdated:
             return None
         return JournalEntry(
-            row[0], row[1] and chat.read_reply(parse(row[1])), tuple(row[2].split())
+            row[0], row[1] and CHAT.read_reply(parse(row[1]), {}), tuple(row[2].split())
         )
 
     def messages(self, key: bytes) -> list[Document]:

@@ -5,22 +5,19 @@ import random
 import time
 from collections.abc import Callable, Hashable
 
-from aiohttp import ClientConnectorError
-
 from sentinel.audit.calls.endpoints import ModelEndpoint
 from sentinel.audit.calls.journal import JournalEntry
 from sentinel.audit.trial import CallFailed
 from sentinel.upstream.caching import from_cache
-from sentinel.upstream.call import Call, Received, read_primary
+from sentinel.upstream.call import Call, Received
 from sentinel.upstream.capabilities import Feature, named_in
-from sentinel.upstream.client import TRANSPORT_ERRORS, TooLarge, UpstreamClient, describe, read_all
-from sentinel.upstream.probe import cause_of
+from sentinel.upstream.client import UpstreamClient
+from sentinel.upstream.exchange import Fault, UpstreamError, ask
 from sentinel.upstream.quota import MAX_BACKOFF, retry_after
 from sentinel.upstream.rate_limiter import RateLimiter
-from sentinel.wire import chat
-from sentinel.wire.document import Document, WireError, encode
+from sentinel.wire import CHAT
+from sentinel.wire.document import Document
 
-MAX_REPLY_BYTES = 8 * 1024 * 1024
 ATTEMPTS = 3
 MAX_PAUSES = 10
 """For 429s, with no answer between them."""
@@ -127,51 +124,31 @@ class Sender:
 
     async def _exchange(self, wanted: Document) -> JournalEntry | None:
         """None where the upstream refused an option, which is now given up."""
-        target, body = self._endpoint.target, self._adapted(wanted)
+        body = self._adapted(wanted)
         try:
-            async with await self._client.send(target, encode(body)) as response:
-                content = await read_all(response, MAX_REPLY_BYTES, lambda _: True)
-        except TooLarge:
-            raise _Failure("sent a reply of over 8 MiB", passing=False) from None
-        except TRANSPORT_ERRORS as error:
-            status = _UNREACHABLE if isinstance(error, ClientConnectorError) else 0
-            raise _Failure(describe(error), status, passing=True) from None
-        received = Received(response.status, response.headers, content)
-        if received.status == 429:
-            raise self._throttled(received)
-        try:
-            reply = await read_primary(Call(chat, target, body, 0), received, MAX_REPLY_BYTES)
-        except WireError as error:
-            if self._adapt(received, body):
+            answered = await ask(self._client, Call(CHAT, self._endpoint.target, body))
+        except UpstreamError as error:
+            if error.received and error.status == 429:
+                raise self._throttled(error, error.received) from None
+            if error.received and self._adapt(error.received, body):
                 return None
-            raise self._unreadable(received, error) from None
+            status = _UNREACHABLE if error.fault is Fault.UNREACHABLE else error.status
+            raise _Failure(error.explained, status, passing=error.transient) from None
         self._limiter.answered()
         dropped = [str(option) for option in DROPPABLE if option in wanted and option not in body]
-        return JournalEntry(
-            time.time(), reply, (*dropped, *[CACHED] * from_cache(received.headers))
-        )
+        cached = [CACHED] * from_cache(answered.received.headers)
+        return JournalEntry(time.time(), answered.replies[0], (*dropped, *cached))
 
-    def _throttled(self, received: Received) -> _Failure:
-        wait, error = retry_after(received.headers, time.time()), _plain(received)
-        if b"insufficient_quota" in error:
+    def _throttled(self, error: UpstreamError, received: Received) -> _Failure:
+        wait, said = retry_after(received.headers, time.time()), received.error_text[:4096]
+        if b"insufficient_quota" in said:
             return _Failure("has no quota left for this key", 429, passing=False)
-        if b"too large" in error:  # for the rate limit, however long it waits
-            return _Failure(
-                f"answered 429{cause_of(received, self._endpoint.target)}", 413, passing=False
-            )
+        if b"too large" in said:  # for the rate limit, however long it waits
+            return _Failure(error.explained, 413, passing=False)
         if wait and wait > MAX_BACKOFF:
             return _Failure(f"asks to wait {wait / 60:.0f} minutes", 429, passing=False)
         self._limiter.throttled(wait)
         return _Failure("kept answering 429", 429, passing=self._limiter.pauses <= MAX_PAUSES)
-
-    def _unreadable(self, received: Received, error: WireError) -> _Failure:
-        status, cause = received.status, cause_of(received, self._endpoint.target)
-        if status == 200:
-            return _Failure(f"sent no answer{cause or f': {error}'}", passing=True)
-        passing = status in (408, 409) or status >= 500
-        if (advice := received.headers.get("x-should-retry")) is not None:
-            passing = advice == "true"
-        return _Failure(f"answered {status}{cause}", status, passing=passing)
 
     def _adapted(self, body: Document) -> Document:
         renamed = {"max_tokens": self._limit_key}
@@ -182,7 +159,7 @@ class Sender:
         """Only an error that names an option gives it up, for it changes the experiment."""
         if received.status not in (400, 422):
             return False
-        error = _plain(received)
+        error = received.error_text[:4096]
         if feature := named_in(error, [option for option in DROPPABLE if option in sent]):
             self._refused.add(_refusal(feature, sent))
             return True
@@ -195,10 +172,3 @@ class Sender:
 def _refusal(feature: Feature, body: Document) -> Hashable:
     """An upstream that refuses one temperature may take another."""
     return feature if feature is Feature.SEED else (feature, repr(body[feature]))
-
-
-def _plain(received: Received) -> bytes:
-    try:
-        return received.decoded(MAX_REPLY_BYTES)[:4096]
-    except WireError:
-        return b""

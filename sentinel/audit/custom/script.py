@@ -16,7 +16,7 @@ from sentinel.domain.answer import Answer
 from sentinel.domain.assessment import FieldRules
 from sentinel.domain.errors import SentinelError
 from sentinel.scoring.decisions.values import canonical
-from sentinel.wire.chat import read_question
+from sentinel.wire import CHAT
 from sentinel.wire.document import Document
 
 CUT_OFF = "cut off"
@@ -99,7 +99,8 @@ class Script:
         if outcome.field:
             first, second = (Counter(canonical(one.text) for one in side) for side in sides)
             return first == second
-        question = read_question(self._baseline.data.request | {"messages": other.messages})
+        body = self._baseline.data.request | {"messages": other.messages}
+        question = CHAT.read_request(body).question
         answers = other.answer, own.answer
         scores = await trial.score(lambda m: agreement(question, answers, m, self._fields))
         return scores[0]

@@ -13,6 +13,7 @@ from sentinel.domain.assessment import Assessment
 from sentinel.domain.case import Case, Status
 from sentinel.domain.hold import Hold
 from sentinel.domain.record import Record
+from sentinel.domain.request import CallPart, MediaPart, OtherPart, Request
 from sentinel.domain.rule import RuleResult
 from sentinel.domain.verdict import Reason
 from sentinel.review.cases import spot_checks
@@ -25,8 +26,8 @@ from sentinel.review.store.records import insert_records, storable
 from sentinel.review.store.storms import CaseRow
 from sentinel.review.store.tables import HOLD_RANK, IS_OPEN, case_bodies, case_terms, cases, holds
 from sentinel.review.store.tally import HOUR
-from sentinel.review.views import Admission
-from sentinel.wire import as_chat_request, chat
+from sentinel.review.views import CaseReceipt
+from sentinel.wire import read_request
 
 PREVIEW = 200
 _GRAVITY = {Reason.VETO: 2, Reason.RULE_BROKEN: 2, Reason.FIELD_SPLIT: 1, Reason.REFUSAL_SPLIT: 1}
@@ -81,7 +82,8 @@ def prepare(
         "verdict": record.verdict.value,
         "reason": original.reason and original.reason.value,
     }
-    question = question_of(case.request)
+    request = read_request(case.request)
+    question = request.question.text
     row = facts | {
         "id": record.id,
         "reason": reasons.to_column(original.reason),
@@ -100,42 +102,35 @@ def prepare(
         "on_deadline": hold.default if hold else None,
     }
     body = Body(case.request, case.answers, case.assessment, case.explanation, record)
-    texts = _searchable(case, record, question)
+    texts = _searchable(case, record, request, question)
     terms = search.index_terms(context, texts, held=hold is not None, **facts)
     return PendingCase(original, row, msgspec.json.encode(body).decode(), terms, hold, hourly_cap)
 
 
-def question_of(request: dict[str, Any]) -> str:
-    """The last user message, in any dialect."""
-    return chat.read_question(as_chat_request(request)).text
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str) and not value.startswith("data:"):
-        yield value
-    elif isinstance(value, list):
-        for item in reversed(value) if value and _is_turn(value[0]) else value:
-            yield from _strings(item)
-    elif isinstance(value, dict):
-        for key, item in value.items():
-            if key not in ("role", "type"):
-                yield from _strings(item)
-
-
-def _is_turn(value: Any) -> bool:
-    """Turns are read newest first, since only so many words are indexed."""
-    return isinstance(value, dict) and "role" in value
-
-
-def _searchable(case: Case, record: Record, question: str) -> Iterator[str]:
+def _searchable(case: Case, record: Record, request: Request, question: str) -> Iterator[str]:
     yield from (record.id, record.group or "", record.route, record.model, case.explanation)
     said = [
         " ".join([answer.text, *(f"{call.name} {call.arguments}" for call in answer.tool_calls)])
         for answer in case.answers
     ]
     yield from dict.fromkeys([*said[:1], question, *said[1:]])
-    for key in ("messages", "input", "prompt", "system", "instructions"):
-        yield from _strings(case.request.get(key))
+    for turn in reversed(request.turns):  # newest first, since only so many words are indexed
+        yield turn.call_id
+        for part in turn.parts:
+            if isinstance(part, CallPart):
+                yield from _strings([part.name, part.arguments])
+            elif isinstance(part, OtherPart):
+                yield from _strings(part.value)
+            else:
+                yield part.description if isinstance(part, MediaPart) else part.text
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str) and not value.startswith("data:"):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
 
 
 def _preview(text: str) -> str:
@@ -145,7 +140,7 @@ def _preview(text: str) -> str:
 
 def admit(
     change: CaseTransaction, batch: Sequence[PendingCase]
-) -> tuple[list[Admission], Counter[str]]:
+) -> tuple[list[CaseReceipt], Counter[str]]:
     """Returns an admission for each case, and how many cases each route's cap cost."""
     gate = _Gate(change, batch)
     admissions = [gate.consider(pending) for pending in batch]
@@ -180,22 +175,22 @@ class _Gate:
                 if row["status"] == Status.OPEN and not change.overdue(row):
                     self._holds[row["key"]] = row["id"]
 
-    def consider(self, pending: PendingCase) -> Admission:
+    def consider(self, pending: PendingCase) -> CaseReceipt:
         id, route = pending.record.id, pending.record.route
         if id in self._ids:
-            return Admission(id, True)
+            return CaseReceipt(id, True)
         if pending.hold is not None:
             if (original := self._holds.setdefault(pending.hold.key, id)) != id:
-                return Admission(original, True)
+                return CaseReceipt(original, True)
         elif pending.hourly_cap is not None and self._count(route) >= pending.hourly_cap:
             self.over_cap[route] += 1
             if not self._displace(route, pending.row["priority"]):
-                return Admission(id, False)
+                return CaseReceipt(id, False)
         elif route in self._counted and pending.counts:
             self._counted[route] += 1
         self._ids.add(id)
         self._accepted.append(pending)
-        return Admission(id, True)
+        return CaseReceipt(id, True)
 
     def insert(self) -> None:
         accepted, self._accepted = self._accepted, []

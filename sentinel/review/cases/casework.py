@@ -4,6 +4,7 @@ import msgspec
 import sqlalchemy as sa
 from msgspec.structs import asdict, replace
 
+from sentinel.domain.answer import Source
 from sentinel.domain.case import Decision, Resolution, Status
 from sentinel.review.cases import labels as labelling
 from sentinel.review.cases import spot_checks
@@ -24,7 +25,10 @@ _decode = msgspec.json.Decoder(Body).decode
 
 def decode_body(data: str) -> Body:
     body = _decode(data)
-    return replace(body, record=reasons.restored(body.record))
+    # An answer that was stored without its source reads as a sample.
+    primary = (answer.from_source(Source.PRIMARY) for answer in body.answers[:1])
+    answers = (*primary, *body.answers[1:])
+    return replace(body, record=reasons.restored(body.record), answers=answers)
 
 
 def read_case(connection: sa.Connection, id: str) -> CaseDetail:

@@ -13,15 +13,14 @@ from sentinel.domain.answer import Answer
 from sentinel.domain.case import Status
 from sentinel.domain.record import Record
 from sentinel.review.cases import labels
-from sentinel.review.cases.admission import question_of
 from sentinel.review.cases.casework import decode_body
 from sentinel.review.store.connections import transaction
 from sentinel.review.store.direct import PATIENCE, Store
 from sentinel.review.store.records import decode_record
 from sentinel.review.store.tables import case_bodies, cases, records
 from sentinel.review.views import StoredLabel
-from sentinel.wire import as_chat_request
-from sentinel.wire.chat import write_choice
+from sentinel.wire import read_request, to_chat
+from sentinel.wire.chat.rewrite import write_choice
 
 Row = dict[str, Any]
 
@@ -112,7 +111,7 @@ def write_json_lines(rows: Iterable[Row], out: TextIO) -> int:
     for row in rows:
         if "choices" in row:
             row["choices"] = [write_choice(one, index) for index, one in enumerate(row["choices"])]
-            row["request"] = as_chat_request(row["request"])
+            row["request"] = to_chat(row["request"])
         line = msgspec.json.encode(row).decode()
         # Some readers end a line at these three too.
         for separator in "\x85\u2028\u2029":
@@ -155,7 +154,7 @@ _DERIVED: dict[str, Callable[[Row], Any]] = {
     "consistency": _mean_rating,
     "note": lambda row: "\n".join(label.note for label in row["labels"] if label.note),
     "signals": lambda row: msgspec.json.encode(row["signals"]).decode(),
-    "question": lambda row: question_of(row["request"]),
+    "question": lambda row: read_request(row["request"]).question.text,
     "primary": lambda row: "".join(map(said, row["choices"][:1])),
     "samples": lambda row: msgspec.json.encode([*map(said, row["choices"][1:])]).decode(),
 }

@@ -1,11 +1,10 @@
 """Sends one target its notifications. Each target has its own, so a slow one delays no other."""
 
 import asyncio
-import math
 import secrets
 import time
+from collections.abc import Mapping
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
 
 import aiohttp
 import sqlalchemy as sa
@@ -18,6 +17,7 @@ from sentinel.review.notify.messages import OutboxEntry
 from sentinel.review.notify.rounds import Failure, Message
 from sentinel.review.options import Target, WebhookTarget
 from sentinel.review.store.database import Database
+from sentinel.upstream.quota import retry_after
 
 log = structlog.get_logger()
 
@@ -99,7 +99,7 @@ class NotificationSender:
             async with self._session.post(
                 self._url, data=body, headers=headers, allow_redirects=False
             ) as response:
-                status, retry_after = response.status, response.headers.get("retry-after", "")
+                status, wait = response.status, capped_wait(response.headers)
         except TimeoutError:
             return Failure(f"no answer within {SEND_TIMEOUT:g} s")
         except (aiohttp.ClientError, OSError, ValueError) as error:
@@ -111,16 +111,8 @@ class NotificationSender:
             final = status == 410  # Standard Webhooks retries every other failure.
         else:
             final = 400 <= status < 500 and status not in (408, 429)
-        return Failure(f"HTTP {status}", final, read_retry_after(retry_after))
+        return Failure(f"HTTP {status}", final, wait)
 
 
-def read_retry_after(header: str) -> float:
-    """Seconds to wait, from a number or a date; 0 if it is neither."""
-    try:
-        seconds = float(header)
-    except ValueError:
-        try:
-            seconds = parsedate_to_datetime(header).timestamp() - time.time()
-        except (ValueError, OverflowError):
-            return 0.0
-    return 0.0 if math.isnan(seconds) else max(0.0, min(seconds, MAX_RETRY_AFTER))
+def capped_wait(headers: Mapping[str, str]) -> float:
+    return min(retry_after(headers, time.time()) or 0.0, MAX_RETRY_AFTER)

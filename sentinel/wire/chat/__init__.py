@@ -1,34 +1,26 @@
 """OpenAI Chat Completions, with the deviations of compatible servers."""
 
-from sentinel.wire.chat.errors import read_block, write_error, write_stream_error
-from sentinel.wire.chat.reply import read_choice, read_reply
-from sentinel.wire.chat.request import ask_logprobs, read_question, sample_body, unsafe_to_repeat
-from sentinel.wire.chat.rewrite import swap_answer, write_choice, write_text
-from sentinel.wire.chat.stream import assemble, write_stream
-from sentinel.wire.choices import split_choices, strip_logprobs
+from sentinel.wire import choices
+from sentinel.wire.chat import errors, reply, request, rewrite, stream
+from sentinel.wire.dialect import Dialect
 
-NAME = "chat"
-PATH = "/chat/completions"
-FEATURES = frozenset(("n", "logprobs", "seed", "temperature"))
-
-__all__ = [
-    "FEATURES",
-    "NAME",
-    "PATH",
-    "ask_logprobs",
-    "assemble",
-    "read_block",
-    "read_choice",
-    "read_question",
-    "read_reply",
-    "sample_body",
-    "split_choices",
-    "strip_logprobs",
-    "swap_answer",
-    "unsafe_to_repeat",
-    "write_choice",
-    "write_error",
-    "write_stream",
-    "write_stream_error",
-    "write_text",
-]
+DIALECT = Dialect(
+    name="chat",
+    path="/chat/completions",
+    features=frozenset(("n", "logprobs", "seed", "temperature")),
+    recognises=lambda body: "messages" in body,
+    read_request=request.read_request,
+    write_request=request.write_request,
+    sample_body=request.sample_body,
+    ask_logprobs=request.ask_logprobs,
+    assemble=stream.assemble,
+    read_reply=reply.read_reply,
+    split_choices=choices.split_choices,
+    read_block=errors.read_block,
+    strip_logprobs=choices.strip_logprobs,
+    swap_answer=rewrite.swap_answer,
+    write_text=rewrite.write_text,
+    write_stream=stream.write_stream,
+    write_error=errors.write_error,
+    write_stream_error=errors.write_stream_error,
+)

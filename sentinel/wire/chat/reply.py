@@ -32,6 +32,12 @@ def read_choice(choice: Document) -> Answer:
     )
 
 
+def answer_offset(choice: Document, answer: Answer) -> int:
+    """Where the answer starts in its choice's content, after any hidden reasoning."""
+    content = content_text(as_object(choice.get("message")).get("content"))
+    return max(0, len(content) - len(answer.text))
+
+
 def _read_tool_calls(message: Document) -> tuple[ToolCall, ...]:
     calls = [c.get("function") or c.get("custom") for c in as_objects(message.get("tool_calls"))]
     return tuple(

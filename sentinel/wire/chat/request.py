@@ -1,16 +1,28 @@
-"""Read a client's request, and derive the samples' requests from it."""
+"""Read and write a request, and derive the samples' requests from it."""
 
 from typing import Any
 
-from sentinel.domain.answer import Question
+from sentinel.domain.request import CallPart, MediaPart, Part, Request, Tool, ToolChoice, Turn
+from sentinel.wire.body import fingerprint, given, read_model, read_parameters, without
 from sentinel.wire.choices import n_and_seed
 from sentinel.wire.dialect import Draw
-from sentinel.wire.document import Document, as_object, as_objects, as_text
+from sentinel.wire.document import Document, as_json, as_object, as_objects, as_text
 from sentinel.wire.logprobs import TOP_LOGPROBS, top_to_ask
 from sentinel.wire.repeating import server_side_part, warmed
+from sentinel.wire.turns import (
+    image_url,
+    listed,
+    other_keys,
+    read_items,
+    read_part,
+    read_parts,
+    write_content,
+)
 
-# The scorer needs the subject of a conversation, not all of a long one.
-_MAX_QUESTION_CHARS = 20_000
+READ_KEYS = (
+    *("model", "messages", "tools", "functions", "tool_choice", "response_format"),
+    *("temperature", "top_p", "seed", "stop", "max_tokens", "max_completion_tokens"),
+)
 
 _CLIENT_TOOLS = ("function", "custom")
 
@@ -26,37 +38,126 @@ def content_text(content: Any) -> str:
     return "".join(as_text(part.get("text")) for part in as_objects(content))
 
 
-def read_question(body: Document) -> Question:
-    messages = as_objects(body.get("messages"))
-    last = next((m for m in reversed(messages) if m.get("role") == "user"), {})
-    context = "\n".join(_shorten(content_text(m.get("content"))) for m in messages if m is not last)
-    response_format = as_object(body.get("response_format"))
-    schema = as_object(response_format.get("json_schema", response_format)).get("schema")
-    functions = [as_object(tool.get("function")) for tool in as_objects(body.get("tools"))]
-    return Question(
-        text=_shorten(content_text(last.get("content"))),
-        context=_shorten(context),
-        schema=as_object(schema) or None,
-        tools={
-            name: as_object(function.get("parameters"))
-            for function in functions + as_objects(body.get("functions"))
-            if (name := as_text(function.get("name")))
-        },
+def read_request(body: Document) -> Request:
+    tools = as_objects(body.get("tools"))
+    client_runs = all(tool.get("type", "function") in _CLIENT_TOOLS for tool in tools)
+    tools += [{"function": function} for function in as_objects(body.get("functions"))]
+    return Request(
+        model=read_model(body),
+        turns=tuple(map(_read_turn, read_items(body.get("messages")))),
+        tools=tuple(tool for tool in map(_read_tool, tools) if tool.name),
+        tool_choice=read_tool_choice(body.get("tool_choice")),
+        schema=read_schema(body.get("response_format")),
+        parameters=read_parameters(body),
+        unsafe_to_repeat=server_side_part(body, client_runs_tools=client_runs),
+        fingerprint=fingerprint(body),
+        options=without(body, "messages"),
     )
 
 
-def _shorten(text: str) -> str:
-    half = _MAX_QUESTION_CHARS // 2
-    return text if len(text) <= _MAX_QUESTION_CHARS else f"{text[:half]}\n{text[-half:]}"
+def _read_turn(message: Document) -> Turn:
+    calls = (*listed(message.get("tool_calls")), *listed(message.get("function_call")))
+    parts = (
+        *read_parts(message.get("content")),
+        *map(_read_call, calls),
+        *other_keys(message, "tool_calls", "function_call", "tool_call_id"),
+    )
+    role = as_text(message.get("role"))
+    # The older form of a result names its function in place of an id.
+    call_id = message.get("name") if role == "function" else message.get("tool_call_id")
+    return Turn("tool" if role == "function" else role, parts, as_text(call_id))
 
 
-def unsafe_to_repeat(body: Document) -> str | None:
-    kinds = (tool.get("type", "function") for tool in as_objects(body.get("tools")))
-    return server_side_part(body, client_runs_tools=all(kind in _CLIENT_TOOLS for kind in kinds))
+def _read_call(call: Any) -> Part:
+    if not isinstance(call, dict):
+        return read_part(call)
+    inner = as_object(call.get("function") or call.get("custom")) or call
+    arguments = inner.get("arguments", inner.get("input", inner))
+    return CallPart(as_text(call.get("id")), as_text(inner.get("name")), arguments)
+
+
+def _read_tool(tool: Document) -> Tool:
+    if function := as_object(tool.get("function")):
+        return read_function(function.get("name"), function, "parameters")
+    name = as_object(tool.get("custom")).get("name") or tool.get("type")
+    return Tool(as_text(name), function=False)
+
+
+def read_function(name: Any, function: Document, schema_key: str) -> Tool:
+    schema = function.get(schema_key)
+    parameters = schema if isinstance(schema, dict) else None
+    return Tool(as_text(name), as_text(function.get("description")), parameters)
+
+
+def read_tool_choice(choice: Any) -> ToolChoice | None:
+    """Also in the form of Responses, which has no `function` around the name."""
+    if choice in ("auto", "none", "required"):
+        return ToolChoice(choice)
+    choice = as_object(choice)
+    name = as_text(as_object(choice.get("function", choice)).get("name"))
+    return ToolChoice("required", name) if name and choice.get("type") == "function" else None
+
+
+def read_schema(output_format: Any) -> Document | None:
+    """Also in the form of Responses and of Messages, which have no `json_schema` around it."""
+    output_format = as_object(output_format)
+    schema = as_object(as_object(output_format.get("json_schema", output_format)).get("schema"))
+    return schema if schema or output_format.get("type") == "json_object" else None
+
+
+def write_request(request: Request) -> Document:
+    parameters, choice = request.parameters, request.tool_choice
+    forced = choice and choice.name and {"type": "function", "function": {"name": choice.name}}
+    options = {
+        "model": request.model,
+        "temperature": parameters.temperature,
+        "top_p": parameters.top_p,
+        "seed": parameters.seed,
+        "stop": list(parameters.stop),
+        "max_tokens": parameters.max_tokens,
+        "max_completion_tokens": parameters.max_output_tokens,
+        "tools": [
+            {"type": "function", "function": write_function(tool, "parameters")}
+            for tool in request.tools
+            if tool.function
+        ],
+        "tool_choice": forced or (choice and choice.mode),
+        "response_format": write_schema(request.schema),
+    }
+    return given(options) | {"messages": [_write_turn(turn) for turn in request.turns if turn.role]}
+
+
+def _write_turn(turn: Turn) -> Document:
+    message: Document = {"role": turn.role, "content": write_content(turn, "text", _write_image)}
+    if turn.role == "tool":
+        message["tool_call_id"] = turn.call_id
+    if turn.calls:
+        message |= {"content": message["content"] or None}
+        message["tool_calls"] = [write_call(c.id, c.name, c.arguments) for c in turn.calls]
+    return message
+
+
+def write_call(call_id: str, name: str, arguments: Any) -> Document:
+    function = {"name": name, "arguments": as_json(arguments)}
+    return {"id": call_id, "type": "function", "function": function}
+
+
+def _write_image(image: MediaPart) -> Document:
+    return {"type": "image_url", "image_url": {"url": image_url(image)}}
+
+
+def write_function(tool: Tool, schema_key: str) -> Document:
+    return given({"name": tool.name, "description": tool.description, schema_key: tool.parameters})
+
+
+def write_schema(schema: Document | None) -> Document | None:
+    if schema:
+        return {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
+    return None if schema is None else {"type": "json_object"}
 
 
 def sample_body(body: Document, draw: Draw) -> Document:
-    sample = warmed(body, draw.temperature, _NOT_FOR_SAMPLES) | n_and_seed(draw)
+    sample = warmed(body, draw, _NOT_FOR_SAMPLES) | n_and_seed(draw)
     if "store" in body:
         sample["store"] = False
     if draw.logprobs:

@@ -1,6 +1,7 @@
 """Build completions: another answer in the primary's place, or a stored answer as a choice."""
 
-from sentinel.domain.answer import Answer
+from sentinel.domain.answer import Answer, Source
+from sentinel.wire.chat.request import write_call
 from sentinel.wire.choices import first_choice, swap_choice, write_first_choice
 from sentinel.wire.document import Document, as_count, as_object
 from sentinel.wire.logprobs import keep_top
@@ -27,16 +28,14 @@ def write_choice(answer: Answer, index: int) -> Document:
         message["reasoning_content"] = answer.reasoning
     if answer.tool_calls:
         message["tool_calls"] = [
-            {
-                "id": f"call_{number}",
-                "type": "function",
-                "function": {"name": call.name, "arguments": call.arguments},
-            }
+            write_call(f"call_{number}", call.name, call.arguments)
             for number, call in enumerate(answer.tool_calls)
         ]
     choice: Document = {"index": index, "message": message, "finish_reason": answer.finish_reason}
     if answer.refusal and not answer.text:
         choice["finish_reason"] = "content_filter"
+    if answer.source not in (Source.PRIMARY, Source.SAMPLE):
+        choice["source"] = answer.source
     if answer.tokens:
         choice["logprobs"] = {
             "content": [

@@ -1,38 +1,30 @@
-"""Anthropic Messages."""
+"""Anthropic Messages.
 
-from sentinel.wire.dialect import one_answer as split_choices
-from sentinel.wire.messages.errors import read_block, write_error, write_stream_error
-from sentinel.wire.messages.reply import read_reply, strip_logprobs, swap_answer, write_text
-from sentinel.wire.messages.request import (
-    ask_logprobs,
-    read_question,
-    sample_body,
-    to_chat,
-    unsafe_to_repeat,
+A sample is served whole, since a thinking block's signature holds only beside its own answer.
+"""
+
+from sentinel.wire.dialect import Dialect
+from sentinel.wire.messages import errors, reply, request, stream
+
+DIALECT = Dialect(
+    name="messages",
+    path="/v1/messages",  # an Assistants thread has `/messages` too
+    features=frozenset(("temperature",)),
+    max_temperature=1.0,
+    host="api.anthropic.com",
+    key_header="x-api-key",
+    key_variable="ANTHROPIC_API_KEY",
+    headers={"anthropic-version": "2023-06-01"},
+    provider="anthropic",
+    recognises=request.recognises,
+    read_request=request.read_request,
+    write_request=request.write_request,
+    sample_body=request.sample_body,
+    assemble=stream.assemble,
+    read_reply=reply.read_reply,
+    read_block=errors.read_block,
+    write_text=reply.write_text,
+    write_stream=stream.write_stream,
+    write_error=errors.write_error,
+    write_stream_error=errors.write_stream_error,
 )
-from sentinel.wire.messages.stream import assemble, write_stream
-
-NAME = "messages"
-PATH = "/v1/messages"  # an Assistants thread has `/messages` too
-FEATURES = frozenset(("temperature",))
-
-__all__ = [
-    "FEATURES",
-    "NAME",
-    "PATH",
-    "ask_logprobs",
-    "assemble",
-    "read_block",
-    "read_question",
-    "read_reply",
-    "sample_body",
-    "split_choices",
-    "strip_logprobs",
-    "swap_answer",
-    "to_chat",
-    "unsafe_to_repeat",
-    "write_error",
-    "write_stream",
-    "write_stream_error",
-    "write_text",
-]

@@ -63,15 +63,6 @@ def _read_answer(document: Document, opening: str) -> Answer:
     )
 
 
-def strip_logprobs(document: Document) -> Document:
-    return document
-
-
-def swap_answer(body: Document, primary: Document, sample: Document) -> Document:
-    """Served whole: a thinking block's signature holds only beside its own answer."""
-    return sample
-
-
 def write_text(primary: Document, text: str) -> Document:
     """The usage stays the primary's: no model wrote this text, and that call was billed."""
     return primary | {

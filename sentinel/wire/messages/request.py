@@ -1,17 +1,34 @@
-"""Read a client's request, and derive the samples' requests from it."""
+"""Read and write a request, and derive the samples' requests from it."""
 
 from collections.abc import Iterator
-from typing import Any
+from contextlib import suppress
+from typing import Any, Literal
 
-from sentinel.domain.answer import Question
-from sentinel.wire import chat
-from sentinel.wire.chat import building
-from sentinel.wire.chat.request import content_text
+from sentinel.domain.request import CallPart, MediaPart, Part, Request, Tool, ToolChoice, Turn
+from sentinel.wire.body import fingerprint, given, read_model, read_parameters, without
+from sentinel.wire.chat.request import content_text, read_function, read_schema, write_function
 from sentinel.wire.dialect import Draw
-from sentinel.wire.document import Document, as_object, as_objects, as_text
+from sentinel.wire.document import (
+    Document,
+    WireError,
+    as_json,
+    as_object,
+    as_objects,
+    as_text,
+    parse,
+)
 from sentinel.wire.repeating import server_side_part, warmed
-
-_MAX_TEMPERATURE = 1.0
+from sentinel.wire.turns import (
+    image_url,
+    instructions_turn,
+    listed,
+    other_keys,
+    read_items,
+    read_part,
+    read_parts,
+    set_apart,
+    write_content,
+)
 
 # A type is one of these and a date.
 _CLIENT_TOOLS = ("bash_", "text_editor_", "computer_", "memory_")
@@ -20,64 +37,75 @@ _NOT_FOR_SAMPLES = frozenset(("stream", "fallback_credit_token", "seed"))
 
 _OWN_KEYS = ("system", "stop_sequences", "output_config", "output_format", "anthropic_version")
 _OWN_BLOCKS = ("tool_use", "tool_result", "redacted_thinking")
+_TOOL_MODES: dict[str, Literal["auto", "none", "required"]] = {
+    "auto": "auto",
+    "none": "none",
+    "any": "required",
+    "tool": "required",
+}
+_SYSTEM_ROLES = ("system", "developer")
+_TOKEN_LIMIT = 1024
+"""For a request without one, which this API does not allow."""
 
 
-def is_own(body: Document) -> bool:
-    """Whether a body with `messages` has anything that Chat Completions has not."""
+def recognises(body: Document) -> bool:
+    """Whether it has `messages`, and anything that Chat Completions has not."""
     turns = as_objects(body.get("messages"))
     blocks = (block for turn in turns for block in as_objects(turn.get("content")))
-    return (
+    return "messages" in body and (
         any(key in body for key in _OWN_KEYS)
         or any("input_schema" in tool for tool in as_objects(body.get("tools")))
         or any(b.get("type") in _OWN_BLOCKS or b.keys() & {"source", "signature"} for b in blocks)
     )
 
 
-def to_chat(body: Document) -> Document:
-    turns = [{"role": "system", "content": body.get("system")}, *as_objects(body.get("messages"))]
+def read_request(body: Document) -> Request:
     output = as_object(body.get("output_config")).get("format") or body.get("output_format")
-    return building.request(
-        body,
-        [message for turn in turns for message in _messages(turn)],
-        as_object(output).get("schema"),
-        tools=[
-            building.function_tool(tool.get("name"), tool.get("description"), tool["input_schema"])
-            for tool in as_objects(body.get("tools"))
-            if "input_schema" in tool
-        ],
+    turns = (turn for item in read_items(body.get("messages")) for turn in _read_turns(item))
+    choice = as_object(body.get("tool_choice"))
+    mode = _TOOL_MODES.get(as_text(choice.get("type")))
+    return Request(
+        model=read_model(body),
+        turns=(*instructions_turn(body.get("system")), *turns),
+        tools=tuple(tool for tool in map(_read_tool, as_objects(body.get("tools"))) if tool.name),
+        tool_choice=mode and ToolChoice(mode, as_text(choice.get("name"))),
+        schema=read_schema(output),
+        parameters=read_parameters(body),
+        unsafe_to_repeat=_unsafe_to_repeat(body),
+        fingerprint=fingerprint(body, output),
+        options=without(body, "system", "messages"),
     )
 
 
-def _messages(turn: Document) -> Iterator[Document]:
+def _read_turns(item: Document) -> Iterator[Turn]:
     """A tool's result comes in a user's turn here, but it is not the user's question."""
-    calls = []
-    for block in as_objects(turn.get("content")):
-        if block.get("type") == "tool_result":
-            yield building.tool_result(block.get("tool_use_id"), _parts(block.get("content")))
-        elif block.get("type") == "tool_use":
-            calls.append(building.tool_call(block.get("id"), block.get("name"), block.get("input")))
-    parts = _parts(turn.get("content"))
-    if parts or calls:
-        yield building.message(turn.get("role"), parts) | ({"tool_calls": calls} if calls else {})
+    parts: list[Part] = []
+    for block in listed(item.get("content")):
+        kind = as_object(block).get("type")
+        if kind == "tool_result":
+            result = set_apart(read_parts(block.get("content")))
+            yield Turn("tool", result, as_text(block.get("tool_use_id")))
+        elif kind == "tool_use":
+            name = as_text(block.get("name"))
+            parts.append(CallPart(as_text(block.get("id")), name, block.get("input")))
+        else:
+            parts.append(read_part(block))
+    if said := set_apart([*parts, *other_keys(item)]):
+        yield Turn(as_text(item.get("role")), said)
 
 
-def _parts(content: Any) -> list[Document]:
-    if isinstance(content, str):
-        return [building.text_part(content)]
-    parts = []
-    for block in as_objects(content):
-        source = as_object(block.get("source"))
-        document = source.get("data") if source.get("type") == "text" else None
-        if text := as_text(block.get("text") or document):
-            parts.append(building.text_part(text))
-        elif block.get("type") == "image" and source.get("type") in ("url", "base64"):
-            inline = f"data:{source.get('media_type')};base64,{source.get('data')}"
-            parts.append(building.image_part(source.get("url") or inline))
-    return parts
+def _read_tool(tool: Document) -> Tool:
+    if "input_schema" in tool:
+        return read_function(tool.get("name"), tool, "input_schema")
+    return Tool(as_text(tool.get("name") or tool.get("type")), function=False)
 
 
-def read_question(body: Document) -> Question:
-    return chat.read_question(to_chat(body))
+def _unsafe_to_repeat(body: Document) -> str | None:
+    if body.get("compaction"):
+        return "`compaction`, which gives no answer"
+    kinds = (tool.get("type") or "custom" for tool in as_objects(body.get("tools")))
+    runs = all(kind == "custom" or as_text(kind).startswith(_CLIENT_TOOLS) for kind in kinds)
+    return server_side_part(body, client_runs_tools=runs)
 
 
 def json_opening(body: Document) -> str:
@@ -89,19 +117,60 @@ def json_opening(body: Document) -> str:
     return text if text.lstrip().startswith(("{", "[", "```")) else ""
 
 
-def unsafe_to_repeat(body: Document) -> str | None:
-    if body.get("compaction"):
-        return "`compaction`, which gives no answer"
-    kinds = (tool.get("type") or "custom" for tool in as_objects(body.get("tools")))
-    runs = all(kind == "custom" or as_text(kind).startswith(_CLIENT_TOOLS) for kind in kinds)
-    return server_side_part(body, client_runs_tools=runs)
+def write_request(request: Request) -> Document:
+    """The API has no seed, and no way to ask for JSON without a schema."""
+    parameters, schema, choice = request.parameters, request.schema, request.tool_choice
+    options = {
+        "model": request.model,
+        "system": "\n\n".join(turn.text for turn in request.turns if turn.role in _SYSTEM_ROLES),
+        "temperature": parameters.temperature,
+        "top_p": parameters.top_p,
+        "stop_sequences": list(parameters.stop),
+        "max_tokens": parameters.token_limit or _TOKEN_LIMIT,
+        "tools": [
+            {"input_schema": {"type": "object"}} | write_function(tool, "input_schema")
+            for tool in request.tools
+            if tool.function
+        ],
+        "tool_choice": choice and _write_tool_choice(choice),
+        "output_config": {"format": {"type": "json_schema", "schema": schema}} if schema else None,
+    }
+    turns = (turn for turn in request.turns if turn.role and turn.role not in _SYSTEM_ROLES)
+    return given(options) | {"messages": list(map(_write_turn, turns))}
+
+
+def _write_turn(turn: Turn) -> Document:
+    """The API itself joins neighbouring turns of one role, such as two tools' results."""
+    content = write_content(turn, "text", _write_image)
+    if turn.role == "tool":
+        result = {"type": "tool_result", "tool_use_id": turn.call_id, "content": content}
+        return {"role": "user", "content": [result]}
+    if turn.calls:
+        said = [{"type": "text", "text": turn.text}] if turn.text else []
+        content = [*said, *map(_write_call, turn.calls)]
+    return {"role": turn.role, "content": content}
+
+
+def _write_call(call: CallPart) -> Document:
+    arguments: Any = {}
+    with suppress(WireError):
+        arguments = parse(as_json(call.arguments))
+    return {"type": "tool_use", "id": call.id, "name": call.name, "input": arguments}
+
+
+def _write_image(image: MediaPart) -> Document:
+    url = image_url(image)
+    head, inline, data = url.partition(";base64,")
+    if not (inline and head.startswith("data:")):
+        return {"type": "image", "source": {"type": "url", "url": url}}
+    return {"type": "image", "source": {"type": "base64", "media_type": head[5:], "data": data}}
+
+
+def _write_tool_choice(choice: ToolChoice) -> Document:
+    if choice.name:
+        return {"type": "tool", "name": choice.name}
+    return {"type": "any" if choice.mode == "required" else choice.mode}
 
 
 def sample_body(body: Document, draw: Draw) -> Document:
-    temperature = draw.temperature and min(draw.temperature, _MAX_TEMPERATURE)
-    return warmed(body, temperature, _NOT_FOR_SAMPLES)
-
-
-def ask_logprobs(body: Document) -> Document | None:
-    """The API has none."""
-    return None
+    return warmed(body, draw, _NOT_FOR_SAMPLES)

@@ -1,6 +1,7 @@
 """Read an unstreamed response."""
 
 from sentinel.domain.answer import Answer, ToolCall, Usage
+from sentinel.domain.request import CallPart
 from sentinel.wire.chat.errors import is_block, names_filter
 from sentinel.wire.dialect import Reply
 from sentinel.wire.document import (
@@ -42,7 +43,7 @@ def _read_answer(document: Document) -> Answer:
     parts = [part for item in said for part in as_objects(item.get("content"))]
     inline, text = split_reasoning("".join(as_text(part.get("text")) for part in parts))
     refusals = [as_text(part.get("refusal")) for part in parts if part.get("type") == "refusal"]
-    calls = tuple(filter(None, map(read_tool_call, items)))
+    calls = tuple(ToolCall(c.name, as_json(c.arguments)) for c in map(read_call, items) if c)
     thoughts = [
         as_text(part.get("text"))
         for item in [item for item in items if item.get("type") == "reasoning"] + asides
@@ -71,14 +72,15 @@ def _early_ending(document: Document) -> str | None:
     return "length" if document.get("status") == "incomplete" else None
 
 
-def read_tool_call(item: Document) -> ToolCall | None:
+def read_call(item: Document) -> CallPart | None:
     """A call that the client is to answer. The provider's own calls have no `call_id`."""
     kind = as_text(item.get("type"))
     built_in = kind.endswith("_call") and item.get("call_id")
     if not built_in and kind not in ("function_call", "custom_tool_call", "mcp_approval_request"):
         return None
     arguments = next((item[key] for key in _ARGUMENTS if item.get(key) is not None), None)
-    return ToolCall(tool_name(item) or kind.removesuffix("_call"), as_json(arguments))
+    name = tool_name(item) or kind.removesuffix("_call")
+    return CallPart(as_text(item.get("call_id")), name, arguments)
 
 
 def tool_name(tool: Document) -> str:

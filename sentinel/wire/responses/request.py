@@ -1,18 +1,27 @@
-"""Read a client's request, and derive the samples' requests from it."""
+"""Read and write a request, and derive the samples' requests from it."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from sentinel.domain.answer import Question
-from sentinel.wire import chat
-from sentinel.wire.chat import building
+from sentinel.domain.request import MediaPart, OtherPart, Part, Request, Tool, Turn
+from sentinel.wire.body import fingerprint, given, read_model, read_parameters, without
+from sentinel.wire.chat.request import read_function, read_schema, read_tool_choice, write_function
 from sentinel.wire.dialect import Draw
-from sentinel.wire.document import Document, as_list, as_object, as_objects, as_text
+from sentinel.wire.document import Document, as_json, as_list, as_object, as_objects, as_text
 from sentinel.wire.logprobs import top_to_ask
 from sentinel.wire.repeating import server_side_part, warmed
-from sentinel.wire.responses.reply import read_tool_call, tool_name
+from sentinel.wire.responses.reply import read_call, tool_name
+from sentinel.wire.turns import (
+    image_url,
+    instructions_turn,
+    other_keys,
+    read_items,
+    read_parts,
+    set_apart,
+    write_content,
+)
 
 _LOGPROBS = "message.output_text.logprobs"
+_ANY_JSON = {"type": "json_object"}
 
 _CLIENT_TOOLS = (
     "function",
@@ -26,47 +35,51 @@ _CLIENT_TOOLS = (
 _NOT_FOR_SAMPLES = frozenset(("stream", "stream_options", "seed", "top_logprobs", "include"))
 
 
-def to_chat(body: Document) -> Document:
-    """Turns behind `previous_response_id` are on the provider's side, and so are left out."""
-    given = body.get("input")
-    items = [{"role": "user", "content": given}] if isinstance(given, str) else as_objects(given)
-    if instructions := body.get("instructions"):
-        items = [{"role": "system", "content": instructions}, *items]
-    messages: list[Document] = []
-    for item in items:
-        if call := read_tool_call(item):
-            # Chat wants parallel calls in one message.
-            if not messages or messages[-1]["role"] != "assistant":
-                messages.append({"role": "assistant", "content": None})
-            written = building.tool_call(item.get("call_id"), call.name, call.arguments)
-            messages[-1].setdefault("tool_calls", []).append(written)
-        elif as_text(item.get("type")).endswith("_call_output"):
-            messages.append(building.tool_result(item.get("call_id"), _parts(item.get("output"))))
-        elif "role" in item and "content" in item:
-            messages.append(building.message(item["role"], _parts(item["content"])))
-    return building.request(
-        body,
-        messages,
-        as_object(as_object(body.get("text")).get("format")).get("schema"),
-        tools=[
-            building.function_tool(tool_name(tool), tool.get("description"), tool.get("parameters"))
-            for tool in _tools(body)
-            if tool.get("type") == "function"
-        ],
-        max_completion_tokens=body.get("max_output_tokens"),
+def recognises(body: Document) -> bool:
+    return "input" in body or "instructions" in body or isinstance(body.get("prompt"), dict)
+
+
+def read_request(body: Document) -> Request:
+    output = as_object(body.get("text")).get("format")
+    return Request(
+        model=read_model(body),
+        turns=(*instructions_turn(body.get("instructions")), *_read_turns(body)),
+        tools=tuple(tool for tool in map(_read_tool, _tools(body)) if tool.name),
+        tool_choice=read_tool_choice(body.get("tool_choice")),
+        schema=read_schema(output),
+        parameters=read_parameters(body),
+        unsafe_to_repeat=_unsafe_to_repeat(body),
+        continues=bool(body.get("previous_response_id")),
+        fingerprint=fingerprint(body, None if output == {"type": "text"} else output),
+        options=without(body, "instructions", "input"),
     )
 
 
-def _parts(content: Any) -> list[Document]:
-    if isinstance(content, str):
-        return [building.text_part(content)]
-    parts = []
-    for part in as_objects(content):
-        if text := as_text(part.get("text") or part.get("refusal")):
-            parts.append(building.text_part(text))
-        elif part.get("image_url"):
-            parts.append(building.image_part(part["image_url"]))
-    return parts
+def _read_turns(body: Document) -> list[Turn]:
+    turns: list[tuple[str, list[Part], str]] = []
+    said: list[Part] | None = None  # the assistant's turn, to which its calls belong
+    for item in read_items(body.get("input")):
+        kind = as_text(item.get("type"))
+        if call := read_call(item):
+            if said is None:
+                turns.append(("assistant", said := [], ""))
+            said.append(call)
+        elif kind.endswith("_call_output"):
+            turns.append(("tool", read_parts(item.get("output")), as_text(item.get("call_id"))))
+            said = None
+        elif "role" in item and "content" in item:
+            parts = [*read_parts(item["content"]), *other_keys(item)]
+            turns.append((as_text(item["role"]), parts, ""))
+            said = parts if item["role"] == "assistant" else None
+        else:
+            turns.append(("", [OtherPart(kind, item)], ""))
+    return [Turn(role, set_apart(parts), call_id) for role, parts, call_id in turns]
+
+
+def _read_tool(tool: Document) -> Tool:
+    if tool.get("type") == "function":
+        return read_function(tool_name(tool), tool, "parameters")
+    return Tool(tool_name(tool) or as_text(tool.get("type")), function=False)
 
 
 def _tools(body: Document) -> Iterator[Document]:
@@ -80,11 +93,7 @@ def _tools(body: Document) -> Iterator[Document]:
                 yield tool
 
 
-def read_question(body: Document) -> Question:
-    return chat.read_question(to_chat(body))
-
-
-def unsafe_to_repeat(body: Document) -> str | None:
+def _unsafe_to_repeat(body: Document) -> str | None:
     if body.get("prompt"):
         return "a stored `prompt`, which may carry tools"
     if any(item.get("type") == "mcp_approval_response" for item in as_objects(body.get("input"))):
@@ -101,12 +110,49 @@ def _client_runs(tool: Document) -> bool:
     return kind in _CLIENT_TOOLS
 
 
+def write_request(request: Request) -> Document:
+    """The API has no seed and no stop sequences. Nothing is left stored with the provider."""
+    parameters, schema, choice = request.parameters, request.schema, request.tool_choice
+    output = {"type": "json_schema", "name": "answer", "schema": schema, "strict": False}
+    forced = choice and choice.name and {"type": "function", "name": choice.name}
+    options = {
+        "model": request.model,
+        "temperature": parameters.temperature,
+        "top_p": parameters.top_p,
+        "max_output_tokens": parameters.token_limit,
+        "tools": [
+            {"type": "function", "strict": False} | write_function(tool, "parameters")
+            for tool in request.tools
+            if tool.function
+        ],
+        "tool_choice": forced or (choice and choice.mode),
+        "text": None if schema is None else {"format": output if schema else _ANY_JSON},
+    }
+    items = [item for turn in request.turns if turn.role for item in _write_items(turn)]
+    return given(options) | {"input": items, "store": False}
+
+
+def _write_items(turn: Turn) -> Iterator[Document]:
+    content = write_content(turn, "input_text", _write_image)
+    if turn.role == "tool":
+        yield {"type": "function_call_output", "call_id": turn.call_id, "output": content}
+    elif content or not turn.calls:
+        yield {"type": "message", "role": turn.role, "content": content}
+    for call in turn.calls:
+        named = {"call_id": call.id, "name": call.name, "arguments": as_json(call.arguments)}
+        yield {"type": "function_call"} | named
+
+
+def _write_image(image: MediaPart) -> Document:
+    return {"type": "input_image", "image_url": image_url(image), "detail": "auto"}
+
+
 def has_logprobs(body: Document) -> bool:
     return _LOGPROBS in as_list(body.get("include"))
 
 
 def sample_body(body: Document, draw: Draw) -> Document:
-    sample = warmed(body, draw.temperature, _NOT_FOR_SAMPLES)
+    sample = warmed(body, draw, _NOT_FOR_SAMPLES)
     if not draw.stored:
         sample["store"] = False  # the default is to store
         sample.pop("metadata", None)

@@ -79,7 +79,7 @@ def test_each_dialect_gives_the_same_conversation(body):
 
 def test_a_plain_prompt_is_the_users_turn():
     assert told({"prompt": "Hi"}) == told({"input": "Hi"}) == [("user", "text", "", "Hi")]
-    assert told({"prompt": [1, 2]}) == [("user", "text", "", "[1, 2]")]
+    assert told({"prompt": [1, 2]}) == [("user", "other", "", "[1, 2]")]
 
 
 @settings(max_examples=60)

@@ -1,15 +1,16 @@
 """A transcript as turns to read. A call repeats the conversation so far, which is shown once."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 from sentinel.audit.output.html import differences
 from sentinel.audit.output.html.clipping import Piece, clip, fair_share, weight
 from sentinel.audit.output.html.differences import Phrase
 from sentinel.audit.report import Exchange, Transcript
-from sentinel.wire.document import as_object, as_objects, as_text
+from sentinel.domain.request import CallPart, MediaPart, OtherPart, Part, ReasoningPart, TextPart
+from sentinel.wire import CHAT
+from sentinel.wire.document import as_json
 
 _STOPS = {"length": "cut off at the token limit", "content_filter": "stopped by a content filter"}
 _ROLES = {"assistant": "Assistant (given in the prompt)", "tool": "Tool result"}
@@ -85,7 +86,7 @@ def conversation(transcript: Transcript) -> TranscriptView:
 def _turns(transcript: Transcript) -> Iterator[TranscriptTurn]:
     history: list[tuple[str, str]] = []
     for exchange in transcript.exchanges:
-        said = [(as_text(message.get("role")), _text(message)) for message in exchange.messages]
+        said = _said(exchange)
         goes_on = bool(history) and not exchange.judge and said[: len(history)] == history
         opens = bool(history) and not exchange.judge and not goes_on
         for index, (role, text) in enumerate(said[len(history) if goes_on else 0 :]):
@@ -108,19 +109,20 @@ def _reply(exchange: Exchange, subject: str) -> TranscriptTurn:
     return TranscriptTurn("answer", who, [Piece(exchange.answer)], exchange.judge, stop=stop)
 
 
-def _text(message: dict[str, Any]) -> str:
-    content = message.get("content")
-    parts = [content] if isinstance(content, str) else map(_part, as_objects(content))
-    functions = (as_object(call.get("function")) for call in as_objects(message.get("tool_calls")))
-    calls = (f"{one.get('name')}({one.get('arguments')})" for one in functions)
-    return "\n".join(filter(None, (*parts, *calls)))
+def _said(exchange: Exchange) -> list[tuple[str, str]]:
+    turns = CHAT.read_request({"messages": exchange.messages}).turns
+    return [(turn.role, "\n".join(filter(None, map(_text, turn.parts)))) for turn in turns]
 
 
-def _part(part: dict[str, Any]) -> str:
+def _text(part: Part) -> str:
     """A picture or a file is named, never loaded."""
-    kind = as_text(part.get("type"))
-    if isinstance(text := part.get("text"), str):
-        return text
-    if url := as_text(as_object(part.get("image_url")).get("url")):
-        return f"[picture: {url}]"
-    return f"[{kind}: {json.dumps(part.get(kind), ensure_ascii=False)}]"
+    match part:
+        case TextPart() | ReasoningPart():
+            return part.text
+        case MediaPart():
+            medium = "picture" if part.medium == "image" else part.medium
+            return f"[{medium}: {part.url or part.description}]"
+        case CallPart():
+            return f"{part.name}({as_json(part.arguments)})"
+        case OtherPart():
+            return f"[{part.kind}: {as_json(part.value)}]"

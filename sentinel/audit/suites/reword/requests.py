@@ -14,8 +14,7 @@ from sentinel.audit.suite import Row, built_in, by_id
 from sentinel.audit.trial import AuditCase
 from sentinel.domain.answer import Question
 from sentinel.domain.errors import SentinelError
-from sentinel.wire import as_chat_request, chat, completions, messages, responses
-from sentinel.wire.dialect import Dialect
+from sentinel.wire import CHAT, read_request, to_chat
 from sentinel.wire.document import Document, as_objects, as_text
 
 COLUMNS = ("prompt", "request", "messages", "input", "question", "body")
@@ -61,7 +60,7 @@ class OriginalRequest:
 
     @cached_property
     def question(self) -> Question:
-        return chat.read_question({"messages": list(self.messages), **self.options})
+        return CHAT.read_request({"messages": list(self.messages), **self.options}).question
 
     def saying(self, text: str) -> list[Document]:
         """The messages, with this in place of `text`."""
@@ -155,7 +154,9 @@ def _from_columns(row: Row, values: Document) -> Document:
     turns = [{"role": "user", "content": row.need("prompt", "question", "input")}]
     if system := row.text("system", "system_prompt", "instructions"):
         turns.insert(0, {"role": "system", "content": system})
-    if "model" in values and (unsafe := chat.unsafe_to_repeat(values)):  # a Completions body
+    if "model" in values and (
+        unsafe := CHAT.read_request(values).unsafe_to_repeat
+    ):  # a Completions body
         raise _unsafe(unsafe)
     names = (*_NUMBERS, *_OBJECTS, "tool_choice", "stop")
     return {name: values[name] for name in names if name in values} | {"messages": turns}
@@ -191,16 +192,12 @@ def _number(row: Row, name: str) -> float:
 
 def _as_chat(body: Document) -> Document:
     """Safety is for the request's own dialect to say, since translation hides a provider's tool."""
-    dialect: Dialect = completions
-    if "messages" in body:
-        dialect = messages if messages.request.is_own(body) else chat
-    elif "input" in body or "instructions" in body or isinstance(body["prompt"], dict):
-        dialect = responses
-    if unsafe := dialect.unsafe_to_repeat(body):
-        raise _unsafe(unsafe)
-    if body.get("previous_response_id"):
+    request = read_request(body)
+    if request.unsafe_to_repeat:
+        raise _unsafe(request.unsafe_to_repeat)
+    if request.continues:
         raise _LeftOut("the earlier turns are with the provider")
-    return as_chat_request(body)
+    return to_chat(body)
 
 
 def _unsafe(part: str) -> _LeftOut:

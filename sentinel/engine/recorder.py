@@ -1,0 +1,145 @@
+"""What a live request leaves behind: exactly one record however it ends, and perhaps a case."""
+
+import structlog
+from msgspec import structs
+
+from sentinel.domain.answer import Usage
+from sentinel.domain.assessment import Stance
+from sentinel.domain.case import Case
+from sentinel.domain.hold import Hold
+from sentinel.domain.record import Record
+from sentinel.domain.verdict import Action, Mode, Reason, Verdict
+from sentinel.engine.check import Check, Result, Skip, unscored
+from sentinel.engine.parts import Engine
+from sentinel.review import StoreUnavailable
+from sentinel.wire.document import encode
+
+log = structlog.get_logger()
+
+_MAX_MODEL_CHARS = 128
+_MAX_VERSION_CHARS = 64
+_CANCELLED = unscored(Skip(Reason.CANCELLED, "the client left, or Sentinel stopped"))
+
+
+class Recorder:
+    def __init__(self, engine: Engine, check: Check) -> None:
+        self._engine, self._check = engine, check
+        self._spot_check = engine.calibrator.draws(check.arrival.route)
+        self._filed = self._has_case = False
+
+    async def watch(self, result: Result) -> str | None:
+        """File a result that no client waits for, with the action that `enforce` would take."""
+        escalated = result.judgement.verdict is Verdict.INCONSISTENT
+        case_id = await self.open_case(result, result.plan[0]) if escalated else None
+        self.file(result, result.plan[0])
+        return case_id
+
+    async def open_case(
+        self, result: Result, action: Action, hold: Hold | None = None
+    ) -> str | None:
+        """The case's id once it is committed, which for a hold may be an earlier request's."""
+        arrival = self._check.arrival
+        route, body = arrival.route, arrival.call.body
+        case = Case(
+            record=structs.replace(self._record(result, action), case=True),
+            request=body,
+            answers=result.answers,
+            assessment=result.assessment,
+            explanation=result.judgement.explanation,
+            fingerprint=self._engine.digest(route.name.encode(), encode(body)),
+        )
+        try:
+            receipt = await self._engine.review.open_case(
+                case, hold=hold, hourly_cap=route.max_cases_per_hour
+            )
+        except StoreUnavailable:
+            log.error("case_not_stored", id=arrival.id, route=route.name)
+        except Exception:  # the action must apply whatever happened to the case
+            log.exception("case_not_stored", id=arrival.id, route=route.name)
+        else:
+            self._has_case = receipt.stored
+            return receipt.id if receipt.stored or receipt.id != arrival.id else None
+        return None
+
+    def file(self, result: Result, action: Action) -> None:
+        if self._filed:
+            return
+        self._filed = True
+        engine, check = self._engine, self._check
+        refused = check.status != 200 and result.judgement.reason is Reason.PRIMARY_FAILED
+        if check.fanout and refused:
+            check.fanout.settle()  # or callers with a bad key could drain the token budget
+        record = self._record(result, action)
+        if result.answers:
+            engine.review.keep(record)
+        if record.spot_check:
+            engine.calibrator.spot_check(lambda: self.open_case(result, action))
+        for sink in (engine.calibrator.observe, *engine.sinks, check.arrival.call.trace.finish):
+            try:
+                sink(record)
+            except Exception:
+                log.exception("sink_failed", id=record.id)
+
+    def withdraw(self) -> None:
+        """The request is a retry of one that has its record already."""
+        self._filed = True
+        self._check.arrival.call.trace.finish(None)
+
+    def close(self) -> None:
+        """Close the check. If it has no record yet, it was cancelled."""
+        self._check.close()
+        self.file(_CANCELLED, Action.PASS)
+
+    def _record(self, result: Result, action: Action) -> Record:
+        check, judgement = self._check, result.judgement
+        arrival, route, primary = check.arrival, check.arrival.route, check.primary
+        tally = check.fanout.tally if check.fanout else None
+        scored = judgement.score is not None
+        unchecked = check.admission.unchecked_rules if check.status == 200 else None
+        return Record(
+            id=arrival.id,
+            created_at=arrival.created_at,
+            route=route.name,
+            model=arrival.call.model[:_MAX_MODEL_CHARS],
+            mode=Mode.ENFORCE if check.admission.enforcing else Mode.OBSERVE,
+            group=arrival.group,
+            verdict=judgement.verdict,
+            reason=judgement.reason,
+            score=judgement.score,
+            action=action,
+            signals=result.assessment.signals if result.assessment else {},
+            **structs.asdict(result.calibrated),
+            spot_check=self._spot_check and judgement.verdict is Verdict.CONSISTENT,
+            spot_check_rate=route.spot_check_rate,
+            served_model=(primary and primary.model[:_MAX_MODEL_CHARS]) or None,
+            prompt_id=self._prompt_id() if scored else None,
+            scorer=self._engine.calibrator.scorer(route) if scored else None,
+            refusals=_refusals(result),
+            split_fields=result.split_fields,
+            rule_result=result.rule.result if result.rule else unchecked,
+            rule_category=result.rule.category if result.rule else None,
+            case=self._has_case,
+            trace_id=arrival.call.trace.id,
+            samples=result.usable,
+            sample_calls=tally.calls if tally else 0,
+            sample_failures=tally.failures if tally else 0,
+            sample_usage=tally.usage if tally else Usage(),
+            sample_cost=tally.cost if tally else None,
+            primary_usage=primary.usage if primary else Usage(),
+            status=check.status,
+            check_seconds=check.seconds,
+        )
+
+    def _prompt_id(self) -> str:
+        """A client names its own version where its prompts hold the time or other variables."""
+        arrival = self._check.arrival
+        if version := arrival.prompt_version:
+            return "version:" + version[:_MAX_VERSION_CHARS].encode(errors="replace").decode()
+        return arrival.call.request.fingerprint
+
+
+def _refusals(result: Result) -> tuple[Stance, ...]:
+    if result.assessment:
+        return result.assessment.refusals
+    # Unassessed, only the provider's own flag is known.
+    return (Stance.REFUSAL,) if result.answers and result.answers[0].refusal else ()

@@ -1,0 +1,27 @@
+"""OpenAI's legacy Completions: a bare prompt in, text out."""
+
+from sentinel.wire import chat, choices
+from sentinel.wire.completions import reply, request
+from sentinel.wire.dialect import Dialect
+
+DIALECT = Dialect(
+    name="completions",
+    path="/completions",
+    features=chat.DIALECT.features,
+    operation="text_completion",
+    recognises=lambda body: "prompt" in body,
+    read_request=request.read_request,
+    write_request=request.write_request,
+    sample_body=request.sample_body,
+    ask_logprobs=request.ask_logprobs,
+    assemble=reply.assemble,
+    read_reply=reply.read_reply,
+    split_choices=choices.split_choices,
+    read_block=reply.read_block,
+    strip_logprobs=choices.strip_logprobs,
+    swap_answer=reply.swap_answer,
+    write_text=reply.write_text,
+    write_stream=reply.write_stream,
+    write_error=chat.DIALECT.write_error,
+    write_stream_error=chat.DIALECT.write_stream_error,
+)

@@ -1,0 +1,117 @@
+"""A body read as a `Request`, and written again in another dialect."""
+
+import anthropic.types.message_create_params as anthropic_params
+import pytest
+from openai.types import completion_create_params
+from openai.types.chat import completion_create_params as chat_params
+from openai.types.responses import response_create_params
+from pydantic import TypeAdapter
+
+from sentinel.domain.request import OtherPart, Parameters, ToolChoice
+from sentinel.wire import CHAT, DIALECTS, dialect_of, from_chat, read_request, to_chat
+from tests.support.dialects import SCHEMA
+from tests.support.dialects_conversation import IN_CHAT, IN_MESSAGES, IN_RESPONSES
+from tests.support.process import body
+
+FORCED = {"type": "function", "function": {"name": "isolate_host"}}
+FULL = IN_CHAT | {"temperature": 0, "top_p": 0.9, "max_tokens": 9, "tool_choice": FORCED}
+SDK_TYPES = {
+    "chat": chat_params.CompletionCreateParamsNonStreaming,
+    "responses": response_create_params.ResponseCreateParamsNonStreaming,
+    "completions": completion_create_params.CompletionCreateParamsNonStreaming,
+    "messages": anthropic_params.MessageCreateParamsNonStreaming,
+}
+
+
+@pytest.mark.parametrize("name", ["chat", "responses", "messages"])
+def test_a_request_survives_another_dialect(name):
+    written = from_chat(FULL, DIALECTS[name])
+    request = read_request(written)
+    assert dialect_of(written).name == name
+    assert request.tool_choice == ToolChoice("required", "isolate_host")
+    assert (request.parameters.temperature, request.parameters.token_limit) == (0, 9)
+    back = to_chat(written)
+    assert {key: back[key] for key in IN_CHAT} == IN_CHAT
+
+
+def consumed(value):
+    """The SDKs' types say `Iterable`, which pydantic checks only as it is read."""
+    if isinstance(value, dict):
+        return {key: consumed(item) for key, item in value.items()}
+    return (
+        [consumed(item) for item in value]
+        if hasattr(value, "__next__") or isinstance(value, list)
+        else value
+    )
+
+
+@pytest.mark.parametrize("name", SDK_TYPES)
+def test_a_written_request_meets_the_sdks_types(name):
+    written = DIALECTS[name].write_request(CHAT.read_request(FULL | {"stop": "END", "seed": 1}))
+    if name == "completions":
+        del written["response_format"]  # only compatible servers know it
+    if name == "messages":
+        del written["temperature"], written["top_p"]  # only older models take them
+    adapter = TypeAdapter(SDK_TYPES[name])
+    assert consumed(adapter.validate_python(written)) == written
+
+
+def test_what_a_request_does_not_hold_goes_as_it_is():
+    written = from_chat(body(top_k=3, seed=7, max_tokens=5), DIALECTS["messages"])
+    assert written == body(top_k=3, max_tokens=5)
+
+
+def test_several_turns_are_a_transcript_in_completions():
+    turns = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Why?"}]
+    write = DIALECTS["completions"]
+    assert from_chat(body("Why?"), write)["prompt"] == "Why?"
+    prompt = from_chat({"messages": turns}, write)["prompt"]
+    assert prompt == "System: Be brief.\n\nUser: Why?\n\nAssistant:"
+
+
+def test_parameters_are_read_under_each_dialects_names():
+    given = {"stop_sequences": ["x"], "max_tokens": 3, "top_p": "high", "seed": 0}
+    assert read_request(IN_MESSAGES | given).parameters == Parameters(
+        stop=("x",), max_tokens=3, seed=0
+    )
+    assert to_chat(IN_RESPONSES | {"max_output_tokens": 3})["max_completion_tokens"] == 3
+
+
+def test_what_a_dialect_does_not_know_of_a_turn_is_kept():
+    calls = [{"id": "c", "function": {"name": "wipe"}}]
+    mixed = {"system": "Hi", "messages": [{"role": "assistant", "tool_calls": calls}]}
+    assert read_request(mixed).turns[-1].parts == (OtherPart("tool_calls", calls),)
+
+
+OTHER = {"type": "json_schema", "name": "triage", "schema": SCHEMA | {"title": "Other"}}
+
+
+@pytest.mark.parametrize(
+    ("request_", "change"),
+    [
+        (IN_CHAT, {"response_format": {"type": "json_object"}}),
+        (IN_CHAT, {"tools": []}),
+        (IN_CHAT, {"messages": [{"role": "system", "content": "Be long."}]}),
+        (IN_RESPONSES, {"text": {"format": OTHER}}),
+        (IN_RESPONSES, {"text": {}}),
+        (IN_RESPONSES, {"instructions": "Be long."}),
+        (IN_MESSAGES, {"output_config": {"format": OTHER}}),
+        (IN_MESSAGES, {"output_config": {}, "output_format": OTHER}),
+        (IN_MESSAGES, {"system": "Be long."}),
+    ],
+)
+def test_the_fingerprint_follows_the_instructions_the_tools_and_the_schema(request_, change):
+    assert read_request(request_).fingerprint != read_request(request_ | change).fingerprint
+
+
+@pytest.mark.parametrize(
+    ("request_", "change"),
+    [
+        (IN_CHAT, {"messages": IN_CHAT["messages"][:1], "temperature": 1}),
+        (IN_RESPONSES, {"input": "Other?"}),
+        ({"input": "Why?"}, {"text": {"format": {"type": "text"}}}),
+        (IN_MESSAGES, {"messages": []}),
+    ],
+)
+def test_the_fingerprint_does_not_follow_the_question(request_, change):
+    assert read_request(request_).fingerprint == read_request(request_ | change).fingerprint
