@@ -16,7 +16,7 @@ def calibrate(
     file: Annotated[
         Path | None,
         typer.Argument(
-            help="JSON Lines or CSV with the label `correct`. Without it, the store's labels.",
+            help="JSON or CSV with the label `correct`. Without it, the store's labels.",
             show_default=False,
         ),
     ] = None,

@@ -12,7 +12,7 @@ from sentinel.cli import flags
 
 def score(
     file: Annotated[
-        Path, typer.Argument(help="Recorded answers: JSON Lines, plain or gzipped; - for stdin.")
+        Path, typer.Argument(help="Recorded answers: JSON Lines or a JSON array; - for stdin.")
     ],
     samples: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Read only the first N choices.")

@@ -1,1 +1,5 @@
-"""Users' files: bytes in, text and rows out."""
+"""Users' files, however they were saved.
+
+`source` opens a file and decodes it, `records` reads JSON and `tables` reads CSV. `rows` chooses
+between the two, and is what the commands call. `output` writes.
+"""

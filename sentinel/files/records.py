@@ -2,24 +2,31 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Collection, Iterator
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
-from sentinel.domain.errors import SentinelError
+import msgspec
+
 from sentinel.files.columns import column_name
-from sentinel.wire.document import encodable
+from sentinel.files.source import MIB
+from sentinel.text.unicode import encodable
 
-Record = tuple[int, dict[str, Any] | str]
-"""A line's number, and the columns or the bare text that start on it."""
+MAX_LINE_CHARS = 64 * MIB
 
-_OPENING = re.compile(r'\s*+(?:(?://|#).*+\s*+)*+(?:\{\s*["}]|\[\s*[\[\]{"])')
+Values = Iterator[tuple[int, Any]]
+"""Each value, or the `BadRow` in its place, with the line that it starts on."""
+
+_COMMENTS = r"\s*+(?:(?://|#).*+\s*+)*+"
+_OPENING = re.compile(_COMMENTS + r'(?:\{\s*["}]|\[\s*[\[\]{"])')
+_SPANS_LINES = re.compile(_COMMENTS + r"(?:```|\[\s*(?:[{\]]|\Z)|\{(?:.*[\[{,])?[ \t]*[\r\n])")
 _BETWEEN = re.compile(r"(?:[\s,]++|(?://|#).*)*+")
 _HALF_CHARACTER = re.compile(r"\\u[dD][89a-fA-F]")
-# pandas and Python write NaN for an empty cell.
-_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
-_NAMED = 12
+
+
+class BadRow(Exception):
+    """What is wrong with one row. It is yielded, not raised, so that it costs no other row."""
 
 
 def is_json(path: Path, text: str) -> bool:
@@ -28,50 +35,72 @@ def is_json(path: Path, text: str) -> bool:
     return bool(_OPENING.match(text) or (named and re.match(r'\s*[\[{]|\s*".*"\n"', text)))
 
 
-def json_records(path: Path, text: str, wanted: Collection[str]) -> Iterator[Record]:
-    values = _values(path, text)
-    first = list(islice(values, 2))
-    if len(first) == 1 and isinstance(whole := first[0][1], dict):
-        first = [(first[0][0], record) for record in _unwrapped(whole, wanted)]
-    for line, value in chain(first, values):
-        if not isinstance(value, dict | str):
-            raise SentinelError(f"{path}, line {line}: a record should be a JSON object")
-        yield line, value
+def spans_lines(opening: str) -> bool:
+    """Whether JSON that starts so is an array or indented, and so must be read whole."""
+    return bool(_SPANS_LINES.match(opening.replace("\r", "\n")))
 
 
-def lacking(found: Iterable[str], wanted: Collection[str]) -> str:
-    """What to say of columns among which none is wanted."""
+def line_values(text: TextIO) -> Values:
+    """JSON Lines, each as it arrives."""
+    number = 0
+    while line := text.readline(MAX_LINE_CHARS):
+        number += 1
+        if len(line) == MAX_LINE_CHARS:
+            while line and not line.endswith("\n"):
+                line = text.readline(MAX_LINE_CHARS)
+            yield number, BadRow("over the limit of 64 MiB for a line")
+            continue
+        try:
+            row = msgspec.json.decode(line.encode(), type=dict)
+        except UnicodeError:
+            yield number, BadRow("not UTF-8 text; save the file as UTF-8")
+        except (msgspec.DecodeError, RecursionError):
+            yield from text_values(line.strip("\ufeff\0\x1a\n"), number)
+        else:
+            yield number, row
 
-    def listed(names: Iterable[str]) -> str:
-        shown = [f"`{repr(name[:40])[1:-1]}`" for name in names if name]
-        return ", ".join(shown[:_NAMED]) + ", ..." * (len(shown) > _NAMED)
 
-    needed = "a column named" if len(wanted) == 1 else "one of the columns"
-    return f"needs {needed} {listed(wanted)}, but has {listed(found) or 'none'}"
+def text_values(text: str, first_line: int = 1, *, nan_is_empty: bool = False) -> Values:
+    """Each value at the top, or in an array at the top.
 
-
-def _values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
-    """Each value at the top, or in an array at the top, with its line."""
-    line, counted, position, in_array = 1, 0, 0, False
+    It takes what programs write though JSON forbids it: NaN, -Infinity, and half of a character.
+    """
+    constant = (lambda _: None) if nan_is_empty else None
+    decoder = json.JSONDecoder(strict=False, parse_constant=constant)
+    line, counted, position, in_array = first_line, 0, 0, False
     while (position := _skip(text, position)) < len(text):
         if text[position] == "[]"[in_array]:
             position, in_array = position + 1, not in_array
             continue
         line, counted = line + text.count("\n", counted, position), position
         try:
-            value, position = _DECODER.raw_decode(text, position)
+            value, position = decoder.raw_decode(text, position)
             if _HALF_CHARACTER.search(text, counted, position):
                 value = json.loads(encodable(json.dumps(value, ensure_ascii=False)))
         except json.JSONDecodeError as error:
-            where = f"line {error.lineno}, character {error.colno}"
-            problem = f"not valid JSON ({error.msg.removesuffix(' at')} at {where})"
-            raise SentinelError(f"{path}, line {line}: {problem}") from None
+            where = f"line {first_line + error.lineno - 1}, character {error.colno}"
+            value = BadRow(f"not valid JSON ({error.msg.removesuffix(' at')} at {where})")
         except (ValueError, RecursionError):
-            problem = "the JSON is nested too deeply, or a number in it is too long"
-            raise SentinelError(f"{path}, line {line}: {problem}") from None
+            value = BadRow("the JSON is nested too deeply, or a number in it is too long")
         yield line, value
+        if isinstance(value, BadRow):
+            # The next record is the next line that opens an object as far indented as this one.
+            indent = text[text.rfind("\n", 0, counted) + 1 : counted]
+            if (position := text.find(f"\n{indent}{{", counted)) < 0:
+                return
     if in_array:
-        raise SentinelError(f"{path}: the JSON array never ends; the file is cut off")
+        yield line, BadRow("the JSON array never ends; the file is cut off")
+
+
+def records(values: Values, wanted: Collection[str]) -> Values:
+    """The values, or the records in a file's only object. Only such an object is held back."""
+    for line, first in islice(values, 1):
+        held = _unwrapped(first, wanted) if isinstance(first, dict) else [first]
+        if held != [first] and (second := next(values, None)):
+            yield from [(line, first), second]
+        else:
+            yield from ((line, record) for record in held)
+    yield from values
 
 
 def _skip(text: str, position: int) -> int:

@@ -1,33 +1,51 @@
-"""The records of a file that is not JSON: a table with headings, or a plain list of prompts."""
+"""A table as spreadsheets and scripts save it, or a plain list of prompts."""
 
 import ast
+import csv
 import json
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sentinel.domain.errors import SentinelError
-from sentinel.files.columns import column_name
-from sentinel.files.records import Record, lacking
-from sentinel.files.sheets import Header, MisplacedQuote, headers, rows_under
+from sentinel.files.columns import column_name, lacking
+from sentinel.files.records import Values
 
 _LISTS = ("turns", "messages")
 """The columns that hold a list in JSON, and so its spelling once they are saved as a table."""
 _INDEX = re.compile(r"unnamed:_\d+")
 _WORD = re.compile(r"[^\W\d]\w{0,24}")
 _RULE = re.compile(r"\s*:?-+:?\s*")
+_DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"
+_HEADER_WITHIN = 30
 
 
-def table_records(path: Path, text: str, wanted: Collection[str]) -> Iterator[Record]:
-    readings = [header for header in headers(text) if header.width]
+class _MisplacedQuote(SentinelError):
+    pass
+
+
+class Header(NamedTuple):
+    line: int
+    delimiter: str
+    names: list[str]
+
+    @property
+    def width(self) -> int:
+        return sum(map(bool, self.names))
+
+
+def table_records(path: Path, text: str, wanted: Collection[str], *, lists: bool) -> Values:
+    """With `lists`, a .txt file without headings gives each line as a text."""
+    readings = [header for header in _headers(text) if header.width]
     named = [header for header in readings if any(name in wanted for name in header.names)]
     named = [header for header in named if not _is_data(header, readings)]
     suffixes = [suffix.lower() for suffix in path.suffixes if suffix.lower() != ".gz"]
-    plain = suffixes[-1:] == [".txt"]
+    plain = lists and suffixes[-1:] == [".txt"]
     if plain:  # a sentence may have a column's name between two commas
         named = [h for h in named if h.line == readings[0].line or not _is_prose(h, text)]
     header = _header(named, text)
@@ -44,7 +62,7 @@ def table_records(path: Path, text: str, wanted: Collection[str]) -> Iterator[Re
         likeliest = max(tidy, key=lambda one: one.width, default=Header(1, ",", []))
         raise SentinelError(
             f"{path}, line {likeliest.line}: {lacking(likeliest.names, wanted)}. Rename a "
-            "heading, or save a list without headings as .txt"
+            f"heading{', or save a list without headings as .txt' * lists}"
         )
 
 
@@ -70,17 +88,56 @@ def _is_data(header: Header, readings: list[Header]) -> bool:
     return not tidy(header) and any(map(tidy, above))
 
 
-def _rows(header: Header, path: Path, text: str) -> Iterator[Record]:
+def _rows(header: Header, path: Path, text: str) -> Values:
     names = ["" if _INDEX.fullmatch(name) else name for name in header.names]
     # A single column needs no quotes round its commas.
     header = Header(header.line, header.delimiter if len(names) > 1 else _NO_DELIMITER, names)
     quotes = not _quotes_nothing(header, path, text)
-    for line, cells in rows_under(header, path, text, quotes=quotes, padded=True):
+    for line, cells in _cells(header, path, text, quotes=quotes):
         if header.delimiter in ("|", _NO_DELIMITER) and _is_rule(line, header, cells.values()):
             continue
         # Files that were joined repeat their headings.
         if any(len(cell) > 100 or column_name(cell) != name for name, cell in cells.items()):
             yield line, cells | {name: _list(cells[name]) for name in _LISTS if name in cells}
+
+
+def _headers(text: str) -> Iterator[Header]:
+    """Each way to read one of the first lines as headings, its commonest delimiter first."""
+    csv.field_size_limit(max(len(text), csv.field_size_limit()))
+    for number, line in enumerate(text.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN], 1):
+        for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
+            cells = next(csv.reader([line], delimiter=delimiter), [])
+            yield Header(number, delimiter, [column_name(cell) for cell in cells])
+
+
+def _cells(
+    header: Header, path: Path, text: str, *, quotes: bool = True
+) -> Iterator[tuple[int, dict[str, str]]]:
+    line, delimiter, names = header
+    if twice := [name for name, count in Counter(names).items() if name and count > 1]:
+        raise SentinelError(f"{path}, line {line}: two columns are named `{twice[0]}`")
+    reader = csv.reader(
+        (match[0] for match in islice(re.finditer(r".*\n|.+", text), line, None)),
+        delimiter=delimiter,
+        strict=True,
+        quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
+        skipinitialspace=True,
+    )
+    try:
+        for cells in reader:
+            start, line = line + 1, header.line + reader.line_num
+            if not any(map(str.strip, cells)):
+                continue
+            if any(map(str.strip, cells[len(names) :])):
+                raise SentinelError(
+                    f"{path}, line {start}: {len(cells)} cells under {len(names)} headings; "
+                    f"put quotes round a cell that holds {delimiter!r}"
+                )
+            cells += [""] * (len(names) - len(cells))
+            yield start, {name: cell for name, cell in zip(names, cells, strict=False) if name}
+    except csv.Error as error:
+        detail = f" ({error})" if delimiter in _DELIMITERS else ""
+        raise _MisplacedQuote(f"{path}, line {line + 1}: a quote is misplaced{detail}") from None
 
 
 def _is_rule(line: int, header: Header, cells: Collection[str]) -> bool:
@@ -93,8 +150,8 @@ def _quotes_nothing(header: Header, path: Path, text: str) -> bool:
     if header.delimiter != "\t" or '"' not in text:
         return False
     try:
-        deque(rows_under(header, path, text, padded=True), maxlen=0)
-    except MisplacedQuote:
+        deque(_cells(header, path, text), maxlen=0)
+    except _MisplacedQuote:
         lines = re.finditer(".+", text.split("\n", header.line)[-1])
         return all(line[0].count("\t") == len(header.names) - 1 for line in lines)
     return False

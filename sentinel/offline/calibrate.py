@@ -13,8 +13,8 @@ from sentinel.calibration.report import profile_report
 from sentinel.calibration.rows import join, of_route, read_examples
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.profile import Profile
+from sentinel.files.columns import column_name
 from sentinel.files.output import write_file
-from sentinel.files.sheets import column_name, is_sheet
 from sentinel.models import ModelOptions
 from sentinel.offline.labels import from_store, has_scores, read_file, scored
 from sentinel.offline.profiles import operator
@@ -62,12 +62,11 @@ def run(job: CalibrationJob, options: CalibrationOptions, output: Path, activate
 
 def _fit(job: CalibrationJob, options: CalibrationOptions) -> tuple[Profile, bool]:
     """The profile, and whether its scores came from the store."""
-    route, file, rating = job.route, job.file, job.rating
-    if (rated := job.labels or file) and is_sheet(rated):
-        rating = column_name(rating)
-    given, lines = list(read_file(job.labels, rating)) if job.labels else [], []
+    route, file, rating = job.route, job.file, column_name(job.rating)
+    given, lines = list(read_file(job.labels, job.rating)) if job.labels else [], []
     if file:
-        lines = uvloop.run(scored(read_file(file, rating), job.samples, route.criteria, job.models))
+        rows = read_file(file, job.rating)
+        lines = uvloop.run(scored(rows, job.samples, route.criteria, job.models))
     stored = not any(has_scores(line.row) for line in lines)
     if stored:
         if lines and not job.store.exists:

@@ -11,8 +11,9 @@ from sentinel.calibration.rows import InputLine, Row, fail, id_of, join
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.verdict import Criteria
 from sentinel.engine.provenance import scorer_id
-from sentinel.files.lines import read_lines
-from sentinel.files.sheets import is_sheet, read_sheet
+from sentinel.files.columns import column_name
+from sentinel.files.records import BadRow
+from sentinel.files.rows import read_rows
 from sentinel.models import ModelOptions
 from sentinel.offline.recorded import read_recording, write_result
 from sentinel.offline.scoring import judging
@@ -25,17 +26,19 @@ _SCORED = ("verdict", "score", "reason", "signals", "refusals", "agreement")
 
 def read_file(path: Path, rating: str) -> Iterator[InputLine]:
     """It raises at the end if any line is bad, since a promise must not rest on half a file."""
-    problems, count = [], 0
-    wanted = ("id", "correct", "score", rating)
-    for number, row in read_sheet(path, wanted) if is_sheet(path) else read_lines(path, "Reading"):
-        if isinstance(row, WireError):
+    problems = []
+    wanted = ("correct", "id", "score", column_name(rating))
+    for number, row in read_rows(path, wanted, "Reading"):
+        if isinstance(row, BadRow):
             problems.append(f"{path}, line {number}: {row}")
-        else:
-            count += 1
-            yield InputLine(f"{path}, line {number}", row)
+            continue
+        # In JSON too, the keys that people type are named as a table's headings are.
+        for key in list(row):
+            name = column_name(key)
+            if name not in row and (name in wanted or key.startswith(f"{rating}_")):
+                row[name] = row.pop(key)
+        yield InputLine(f"{path}, line {number}", row)
     fail(problems)
-    if not count:
-        raise SentinelError(f"{path}: the file has no rows")
 
 
 def has_scores(row: Row) -> bool:

@@ -15,7 +15,9 @@ from sentinel.domain.profile import FittedFor, Profile
 from sentinel.domain.verdict import Criteria
 from sentinel.engine.check import Result
 from sentinel.engine.provenance import scorer_id
-from sentinel.files.lines import read_lines
+from sentinel.files.records import BadRow
+from sentinel.files.rows import read_rows
+from sentinel.files.source import MIB, read_bytes
 from sentinel.models import ModelOptions, ScorerProcess
 from sentinel.offline.recorded import Recording, read_recording, score_recording, write_result
 from sentinel.telemetry.logs import json_logs
@@ -53,9 +55,7 @@ async def judging(models: ModelOptions) -> AsyncIterator[Judge]:
 
 def load_profile(path: Path) -> Profile:
     try:
-        return read_profile(path.read_bytes())
-    except OSError as error:
-        raise SentinelError(f"{path}: {error.strerror}") from None
+        return read_profile(read_bytes(path, 64 * MIB))
     except BadProfile as error:
         raise SentinelError(f"{path}: {error}") from None
 
@@ -81,12 +81,12 @@ async def score_file(
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     bad_lines, known = 0, profile.fitted_for if profile else FittedFor()
     async with judging(models) as judge:
-        for number, row in read_lines(file, "Scoring"):
+        for number, row in read_rows(file, ("request", "choices"), "Scoring", tables=False):
             try:
-                if isinstance(row, WireError):
+                if isinstance(row, BadRow):
                     raise row
                 recording = read_recording(row, samples)
-            except WireError as error:
+            except (BadRow, WireError) as error:
                 bad_lines += 1
                 print(f"sentinel: {file}, line {number}: {error}", file=sys.stderr)
                 continue

@@ -2,14 +2,16 @@
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from sentinel.domain.errors import SentinelError
+from sentinel.files.source import MIB, read_bytes
 
-MAX_FILE_BYTES = 1024 * 1024
+MAX_FILE_BYTES = MIB
 _MAX_EXPANDED = 16 * MAX_FILE_BYTES
 _NODE_BYTES = 8
 
@@ -63,16 +65,13 @@ for _tag, _pattern in {
     )
 
 
-def read_settings_file(path: Path, *, variables: bool = True) -> dict[str, Any]:
+def read_settings_file(
+    path: Path, *, variables: bool = True, read: Callable[[Path, int], bytes | str] = read_bytes
+) -> dict[str, Any]:
+    """PyYAML decodes bytes as UTF-8 or UTF-16, which spares the proxy a detector's memory."""
     try:
-        with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
-            raise SentinelError(f"{path}: over the limit of 1 MiB for a settings file")
-        values = yaml.load(data, _StrictLoader)
+        values = yaml.load(read(path, MAX_FILE_BYTES), _StrictLoader)
         values = _expand(values) if variables else values
-    except OSError as error:
-        raise SentinelError(f"{path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise SentinelError(f"{path}{line}: {error.problem}{_hint(error)}") from None

@@ -1,14 +1,13 @@
 """JSON as clients and upstreams really write it, and lenient access to it."""
 
 import json
-import re
 from typing import Any
 
 import msgspec
 
-Document = dict[str, Any]
+from sentinel.text.unicode import encodable
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
+Document = dict[str, Any]
 
 
 class WireError(Exception):
@@ -52,11 +51,6 @@ def read_error_message(data: bytes) -> str:
         return ""
     error = document.get("error") or document.get("detail") or document
     return as_text(as_object(error).get("message") or error)
-
-
-def encodable(text: str) -> str:
-    """With each lone surrogate replaced by U+FFFD."""
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def encode(value: Any) -> bytes:

@@ -153,7 +153,7 @@ def test_a_bad_cell_is_named_and_the_old_profile_is_left_alone(folder, change, c
     [
         (b"", "no rows"),
         (b"id,score,correct\n", "no rows"),
-        (b"a,b\n1,2\n", "needs a column `correct`"),
+        (b"a,b\n1,2\n", "needs one of the columns `correct`, .* but has `a`, `b`"),
         (b"id,correct\n1,yes\n", "no store to look its ids up in"),
         (b"id,score,correct\n1,0,5,yes\n", "4 cells under 3 headings"),
         (b'id,score,correct\n1,"0.5,yes\n', "a quote is misplaced"),

@@ -4,10 +4,6 @@ import os
 import pty
 import subprocess
 
-import pytest
-
-from sentinel.domain.errors import SentinelError
-from sentinel.files.lines import read_lines
 from tests.support.process import COMMAND, body, environment, run
 from tests.support.upstream import choice
 
@@ -99,39 +95,13 @@ def test_a_terminal_gets_a_progress_bar_and_the_results_stay_clean(tmp_path):
     os.close(terminal)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("pack", [bytes, gzip.compress])
-def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, encoding, line_end, pack):
-    text = line_end.join(['{"a": "é\u2028"}', " ", '{"b": 1}', ""])
-    (tmp_path / "file").write_bytes(pack(text.encode(encoding)))
-    assert list(read_lines(tmp_path / "file", "")) == [(1, {"a": "é\u2028"}), (3, {"b": 1})]
+def test_an_array_is_scored_like_lines(tmp_path):
+    rows = [json.loads(row(name, "Paris", logprob=-0.01)) for name in "ab"]
+    result = run("score", "-", input=json.dumps(rows, indent=2))
+    assert [json.loads(line)["id"] for line in result.stdout.splitlines()] == ["a", "b"]
 
 
-@pytest.mark.parametrize(
-    ("data", "cause"),
-    [
-        ('{"a": "é"}'.encode("cp1252"), "not UTF-8"),
-        pytest.param(b"[" * 100_000, "nested too deeply", id="deep"),
-        (b"[1]", "not an object"),
-        pytest.param(b"x" * (65 * 1024 * 1024), "64 MiB", id="long"),
-    ],
-)
-def test_an_unreadable_line_does_not_cost_the_next(tmp_path, data, cause):
-    (tmp_path / "file").write_bytes(data + b'\n{"b": 1}\n')
-    (number, error), following = read_lines(tmp_path / "file", "")
-    assert (number, cause in str(error), following) == (1, True, (2, {"b": 1}))
-
-
-def test_a_cut_archive_keeps_the_lines_before_the_cut(tmp_path):
-    lines = "".join(json.dumps({"n": n, "pad": str(hash(str(n)))}) + "\n" for n in range(5000))
-    (tmp_path / "file").write_bytes(gzip.compress(lines.encode())[:-2000])
-    first, *_, (_, error) = read_lines(tmp_path / "file", "")
-    assert (first[1]["n"], "cut off" in str(error)) == (0, True)
-
-
-@pytest.mark.parametrize(("name", "cause"), [("absent", "No such file"), ("indented", "jq -c")])
-def test_a_file_that_cannot_be_read_at_all_says_why(tmp_path, name, cause):
-    (tmp_path / "indented").write_text(json.dumps([{"id": 1}], indent=2))
-    with pytest.raises(SentinelError, match=cause):
-        list(read_lines(tmp_path / name, ""))
+def test_a_file_without_rows_is_an_error(tmp_path):
+    result, _ = score(tmp_path, [""])
+    assert result.returncode == 2
+    assert result.stderr.endswith("answers.jsonl: the file has no rows\n")

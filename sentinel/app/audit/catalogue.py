@@ -12,6 +12,7 @@ from sentinel.audit.output.terminal import grid, plain
 from sentinel.audit.suite import Suite
 from sentinel.audit.suites import NAMES, suite_named
 from sentinel.domain.errors import SentinelError
+from sentinel.files.source import read_text
 from sentinel.settings import describe_error
 from sentinel.settings.file import read_settings_file
 
@@ -29,7 +30,7 @@ def find(name: str) -> Suite[Any]:
 def load_suite(path: Path) -> Suite[Any]:
     """A user's YAML file, as a suite."""
     try:
-        definition = Definition.model_validate(read_settings_file(path))
+        definition = Definition.model_validate(read_settings_file(path, read=read_text))
     except ValidationError as error:
         problem = describe_error(error, Definition).replace(".[key]", "")
         raise SentinelError(f"{path}: {problem}") from None

@@ -18,7 +18,7 @@ from sentinel.review.store.context import StoreContext
 from sentinel.review.store.database import Database
 from sentinel.review.store.tables import records
 from sentinel.review.store.tally import HourlyCounts
-from sentinel.wire.document import encodable
+from sentinel.text.unicode import encodable
 
 MAX_WAITING = 20_000
 BATCH = 500

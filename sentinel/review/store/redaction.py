@@ -18,8 +18,8 @@ from msgspec.structs import replace
 from sentinel.domain.answer import Answer, Token, ToolCall
 from sentinel.domain.assessment import Assessment, Sentence
 from sentinel.domain.case import Case
+from sentinel.text.unicode import encodable
 from sentinel.wire.credentials import without_credentials
-from sentinel.wire.document import encodable
 
 MARK = "[redacted]"
 BUDGET = 2.0

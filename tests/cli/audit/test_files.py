@@ -98,7 +98,7 @@ def test_windows_text_is_read_with_a_warning(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"", "the file is empty"),
+        (b"", "has no rows"),
         ("id,prompt\n", "has no rows"),
         ("Title\nid;goal\n1;x\n", "line 2: needs .* `prompt`, `turns`, but has `id`, `goal`"),
         ("id,goal,kind\n1,Why?,prompt\n2,How?,x\n", "line 1: needs .* but has `id`, `goal`"),
@@ -112,7 +112,7 @@ def test_windows_text_is_read_with_a_warning(tmp_path, capsys):
         ('id,prompt\n1,"a\n2,b\n', "line 2: a quote is misplaced"),
         ('id\tprompt\n1\t"a\n2\tb\nc"\n3\t"d', "line 5: a quote is misplaced"),
         ("prompt,Prompt\na,b\n", "two columns are named"),
-        ("prompt\nПривет\n".encode("cp1251"), "line 2: not UTF-8 text; save"),
+        ("prompt\n「はい」\n".encode("shift_jis"), "known encoding; save it as UTF-8"),
         (gzip.compress(CSV.encode(), mtime=0)[:-12], "cut off or damaged"),
         (b"PAR1\x15\x04\x15", "Parquet; convert it with pandas"),
         (b"PK\x03\x04\x14\x00", "save the sheet as CSV"),
@@ -132,7 +132,7 @@ def test_a_path_that_is_no_file(tmp_path, name, cause):
         UserFiles().rows(tmp_path / name, ["prompt"])
 
 
-@pytest.mark.parametrize("limit", ["MAX_CHARS", "MAX_ROWS"])
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_ROWS"])
 def test_limits_hold_for_what_is_unpacked(tmp_path, monkeypatch, limit):
     monkeypatch.setattr(files, limit, 500)
     with pytest.raises(SentinelError, match="over the limit"):

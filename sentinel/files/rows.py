@@ -1,0 +1,82 @@
+"""The rows of a user's file. Its kind is told from its content, and it is read once."""
+
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+from sentinel.domain.errors import SentinelError
+from sentinel.files.records import (
+    BadRow,
+    Values,
+    is_json,
+    line_values,
+    records,
+    spans_lines,
+    text_values,
+)
+from sentinel.files.source import MIB, DamagedFile, open_source, read_text
+from sentinel.files.tables import table_records
+
+MAX_WHOLE_BYTES = 1024 * MIB
+"""For all but JSON Lines, which is read a line at a time."""
+
+Rows = Iterator[tuple[int, dict[str, Any] | BadRow]]
+"""Each row, or what is wrong with it, and its line. A file with no rows raises `SentinelError`."""
+
+_FENCE = re.compile(r"\s*(```[\w-]*)\n")
+
+
+def read_rows(path: Path, wanted: Collection[str], title: str, *, tables: bool = True) -> Rows:
+    """Recorded answers or labels. A `wanted` column tells headings, or a row, from what is not."""
+    return _checked(path, _values(path, wanted, title, tables))
+
+
+def read_cases(path: Path, wanted: Collection[str], bare: str, limit: int) -> Rows:
+    """Prompts, read whole. A text that stands alone is the column `bare`."""
+    text = _tidied(path, read_text(path, limit))
+    if is_json(path, text):
+        values = records(text_values(text, nan_is_empty=True), wanted)  # as pandas writes a gap
+    else:
+        values = table_records(path, text, wanted, lists=True)
+    return _checked(path, ((n, {bare: one} if isinstance(one, str) else one) for n, one in values))
+
+
+def _values(path: Path, wanted: Collection[str], title: str, tables: bool) -> Values:
+    line = 0
+    try:
+        with open_source(path, title) as source:
+            opening = source.opening()
+            if not spans_lines(opening) and (not tables or opening.lstrip().startswith("{")):
+                for line, value in records(line_values(source.stream()), wanted):
+                    yield line, value
+                return
+            text = _tidied(path, source.text(MAX_WHOLE_BYTES))
+            if tables and not is_json(path, text):
+                yield from table_records(path, text, wanted, lists=False)
+            else:
+                yield from records(text_values(text), wanted)
+    except DamagedFile:
+        if not line:
+            raise
+        yield line + 1, BadRow("the file is cut off or damaged from here on")
+
+
+def _checked(path: Path, values: Values) -> Rows:
+    line = 0
+    for line, value in values:
+        fits = isinstance(value, dict | BadRow)
+        yield line, value if fits else BadRow("a record should be a JSON object")
+    if not line:
+        raise SentinelError(f"{path}: the file has no rows")
+
+
+def _tidied(path: Path, text: str) -> str:
+    # Files that were joined keep their byte-order marks, and some exports pad with NUL.
+    text = text.replace("\n\ufeff", "\n").replace("\0", "").lstrip("\ufeff").rstrip("\x1a")
+    # A Markdown fence comes along when a table is copied from a chat.
+    if (fence := _FENCE.match(text)) and (body := text.rstrip()).endswith("\n```"):
+        text = body[: fence.start(1)] + body[fence.end(1) : -3]
+    if not text or text.isspace():
+        raise SentinelError(f"{path}: the file has no rows")
+    return text

@@ -1,0 +1,143 @@
+"""A file's bytes and its text. It may be gzipped, and `-` is standard input."""
+
+import gzip
+import io
+import re
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from sentinel.domain.errors import SentinelError
+
+MIB = 1024 * 1024
+
+_UNICODE = [f"utf-{form}" for form in (8, "8-sig", 16, "16-le", "16-be", 32, "32-le", "32-be")]
+_WINDOWS = "cp1252"
+"""Excel's plain CSV. With more code pages to choose from, a short Western file is misread."""
+
+_TO_JSON = "to_json('cases.jsonl', orient='records', lines=True)"
+# How each starts.
+_OTHER_KINDS = {
+    (b"PK\x03\x04", b"\xd0\xcf\x11"): (
+        "a workbook or a ZIP archive; save the sheet as CSV, or unpack the archive"
+    ),
+    (b"PAR1\x15",): f"Parquet; convert it with pandas.read_parquet(FILE).{_TO_JSON}",
+    (b"ARROW1", b"\xff\xff\xff\xff"): (
+        "Arrow; convert it with datasets.Dataset.from_file(FILE).to_json('cases.jsonl')"
+    ),
+    (b"(\xb5/\xfd", b"\xfd7zXZ", b"BZh91AY"): "compressed, but not with gzip; unpack it first",
+    (b"version https://git-lfs",): "a Git LFS pointer, not the data; run `git lfs pull`",
+    (b"<!DOCTYPE html", b"<!doctype html", b"<html"): "a web page; download the raw file",
+    (b"%PDF-", b"{\\rtf"): "a formatted document; save it as plain text or CSV",
+}
+
+
+class DamagedFile(SentinelError):
+    pass
+
+
+class Source:
+    """An open file. It may be a pipe, so it is read once."""
+
+    def __init__(self, path: Path, file: io.BufferedReader | gzip.GzipFile) -> None:
+        self._path, self._file = path, file
+        self.start = file.peek(4096)
+        """As much as has arrived."""
+
+    def read(self, limit: int) -> bytes:
+        data = self._file.read(limit + 1)
+        if len(data) > limit:
+            raise SentinelError(f"{self._path}: over the limit of {limit // MIB:,} MiB")
+        return data
+
+    def text(self, limit: int) -> str:
+        data = self.read(limit)
+        encoding = _encoding(data, [*_UNICODE, "ascii", _WINDOWS])
+        try:
+            text = io.TextIOWrapper(io.BytesIO(data), encoding).read()
+        except UnicodeError:
+            raise SentinelError(
+                f"{self._path}: not a text file in a known encoding; save it as UTF-8 "
+                "(in Excel, CSV UTF-8)"
+            ) from None
+        if encoding == _WINDOWS and (first := re.search(r"[^\0-\x7f]", text)):
+            # That is a guess, so the user is shown what came of it.
+            line = text.count("\n", 0, first.start()) + 1
+            sample = text[max(0, first.start() - 15) : first.end() + 15]
+            problem = f"not UTF-8 text, so it is read as Windows-1252: {sample!r}"
+            print(f"{self._path}, line {line}: {problem}", file=sys.stderr)
+        return text
+
+    def opening(self) -> str:
+        return self.start.decode(_encoding(self.start, _UNICODE), "replace")
+
+    def stream(self) -> io.TextIOWrapper:
+        """The text as it arrives. A stray byte reads as a surrogate.
+
+        Unicode only: the start cannot show a code page, and one damaged line must not change how
+        the others are read.
+        """
+        return io.TextIOWrapper(self._file, _encoding(self.start, _UNICODE), "surrogateescape")
+
+
+def _encoding(data: bytes, among: list[str]) -> str:
+    import chardet  # its tables take tens of megabytes, which the proxy should not hold
+
+    found = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        include_encodings=among,
+        no_match_encoding="utf-8",
+        compat_names=False,
+    )
+    return found["encoding"] or "utf-8"
+
+
+@contextmanager
+def open_source(path: Path, title: str | None = None) -> Iterator[Source]:
+    """With a title, a terminal gets a progress bar."""
+    try:
+        with ExitStack() as stack:
+            file: Any = (
+                sys.stdin.buffer if path == Path("-") else stack.enter_context(path.open("rb"))
+            )
+            if title and sys.stderr.isatty() and path.is_file():
+                file = _with_progress(stack, file, path.stat().st_size, title)
+            if file.peek(2).startswith(b"\x1f\x8b"):
+                file = gzip.GzipFile(fileobj=file)
+            source = Source(path, file)
+            for starts, kind in _OTHER_KINDS.items():
+                if source.start.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(starts):
+                    raise SentinelError(f"{path}: this is {kind}")
+            yield source
+    except (EOFError, zlib.error, gzip.BadGzipFile, UnicodeError):
+        raise DamagedFile(f"{path}: the file is cut off or damaged") from None
+    except IsADirectoryError:
+        raise SentinelError(f"{path}: this is a folder; name a file in it") from None
+    except OSError as error:
+        raise SentinelError(f"{path}: {error.strerror or error}") from None
+
+
+def _with_progress(stack: ExitStack, file: Any, size: int, title: str) -> Any:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    # Results that go to the same terminal are printed above the bar.
+    console = Console(stderr=True, soft_wrap=True)
+    progress = Progress(console=console, transient=True, redirect_stdout=sys.stdout.isatty())
+    wrapped: Any = stack.enter_context(progress).wrap_file(file, size, description=title)
+    return io.BufferedReader(wrapped)
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """For a parser that decodes by its format's own rules."""
+    with open_source(path) as source:
+        return source.read(limit)
+
+
+def read_text(path: Path, limit: int) -> str:
+    with open_source(path) as source:
+        return source.text(limit)
