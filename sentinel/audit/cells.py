@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from sentinel.audit.suite import Row
-from sentinel.text.numerals import numerals, plain, readings
+from sentinel.text.numerals import sole_number
 
 _MARKS = {"point": ".", "comma": ","}
 DecimalMark = Annotated[
@@ -20,14 +20,6 @@ DecimalMark = Annotated[
 """The type of a suite's `decimal` option."""
 
 _MAX_CHARS = 100
-_CELL = re.compile(
-    r"'?(?P<open>\()?(?P<sign>[-+])? ?[$€£¥]? ?(?P<inner>-)?"
-    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?)\.?(?P<exponent>e[-+]?\d{1,3})?"
-    r"(?P<scale> (?:thousand|million|billion|trillion))? ?[%$€£¥]?(?(open)\))",
-    re.IGNORECASE,
-)
-
-
 NO_VALUE = frozenset({"", "n/a", "#n/a", "nan", "null", "#div/0!", "#ref!", "#value!", "#name?"})
 """What a spreadsheet or a script writes, in lower case, for a value that it does not have."""
 
@@ -75,20 +67,12 @@ def cell_numbers(cells: Sequence[tuple[Row, str]], decimal: str | None = None) -
 
 
 def _readings(row: Row, column: str) -> dict[str, float]:
-    value, text = row.values.get(column), plain(row.text(column))
+    value, text = row.values.get(column), row.text(column)
     if isinstance(value, bool) or len(text) > _MAX_CHARS:
         return {}
     if isinstance(value, int | float):  # JSON has one way to write a number
         return dict.fromkeys(".,", float(value)) if math.isfinite(value) else {}
-    if not (match := _CELL.fullmatch(text)):
-        return {}
-    sign = -1 if match["open"] or match["inner"] or match["sign"] == "-" else 1
-    scale = next(numerals(f"1{match['exponent'] or ''}{match['scale'] or ''}")).value
-    found = readings(match["digits"])
-    if match["exponent"] and len(set(found.values())) > 1:  # 1.234E+05 has no thousands
-        found = {mark: value for mark, value in found.items() if mark in match["digits"]}
-    values = {
-        mark: sign * (value if scale == 1 else float(f"{value * (scale or math.nan):.15g}"))
-        for mark, value in found.items()
-    }
-    return {mark: value for mark, value in values.items() if math.isfinite(value)}
+    text = re.sub("^['’]", "", text)  # which keeps a spreadsheet from reformatting the cell
+    if text.startswith("(") and text.endswith(")"):
+        return {mark: -abs(value) for mark, value in sole_number(text[1:-1]).items()}
+    return sole_number(text)

@@ -5,7 +5,6 @@ A cell that cannot be understood is an error, never a guess. A spreadsheet's cel
 
 import json
 import math
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -14,6 +13,7 @@ from msgspec import Struct
 from sentinel.calibration.examples import CannotCalibrate, Example
 from sentinel.calibration.staleness import DAY, versioned
 from sentinel.domain.profile import BASE_SCORE
+from sentinel.text.numerals import sole_number
 
 Row = dict[str, Any]
 
@@ -24,7 +24,6 @@ SIGNAL = "signals."
 _TRUE = "true yes y 1 1.0 1,0 t correct right wahr vrai verdadero verdadeiro vero waar ja oui"
 _FALSE = "false no n 0 0.0 0,0 f incorrect wrong falsch faux falso onwaar nein nee non"
 _TRUTHS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
-_NUMBER = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?)\s*(%?)", re.IGNORECASE)
 _SHOWN = 5
 
 
@@ -250,11 +249,14 @@ def _truth(row: Row, key: str) -> bool | None:
 
 def _number(key: str, value: Any) -> float:
     """A comma is a decimal mark, since nothing here runs to thousands."""
-    if isinstance(value, str) and (found := _NUMBER.fullmatch(value.strip())):
-        value = float(found[1].replace(",", ".")) / (100 if found[2] else 1)
-    if type(value) not in (int, float) or not abs(value) < 1e9 or math.isnan(value):
+    number = value
+    if isinstance(value, str):
+        text = value.strip()
+        number = sole_number(text, amounts=False).get("," if "," in text else ".", math.nan)
+        number /= 100 if text.endswith("%") else 1
+    if type(number) not in (int, float) or not abs(number) < 1e9:
         raise ValueError(f"`{key}` is {str(value)[:40]!r}, which is not a number")
-    return float(value)
+    return float(number)
 
 
 def _share(row: Mapping[str, Any], key: str) -> float | None:

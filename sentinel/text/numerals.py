@@ -1,35 +1,28 @@
-"""Find the numbers in a text, in digits or in English words."""
+"""Read numbers, in digits or in English words. `text2num` gives the words their values.
+
+numerals       the numbers in a text
+sole_number    a text that is one number and nothing else, such as a spreadsheet's cell
+small_number   one word, such as "seven" or "third"
+
+The scorer's terms rest on `small_number` and `POWERS`, so a change to either changes scores.
+"""
 
 import math
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
-_SMALL = """
-    zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-    sixteen seventeen eighteen nineteen
-"""
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_ORDINALS = """
-    first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth
-    fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth
-"""
-NUMBERS = (
-    {word: number for number, word in enumerate(_SMALL.split())}
-    | {word: 10 * number for number, word in enumerate(_TENS.split(), 2)}
-    | {word: number for number, word in enumerate(_ORDINALS.split(), 1)}
-)
-SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+from text_to_num import alpha2digit
 
-_CARDINALS = {w: n for w, n in NUMBERS.items() if not w.endswith(("st", "nd", "rd", "th"))}
-_SHORT_SCALES = {"k": 10**3, "m": 10**6, "mn": 10**6, "b": 10**9, "bn": 10**9}
-_CARDINAL = "|".join(sorted(_CARDINALS, key=len, reverse=True))
-_SCALE = "|".join(SCALES)
-_GROUPED = {
-    mark: re.compile(rf"[1-9]\d{{0,2}}(?:{sep}\d{{3}})+|[1-9]\d?(?:{sep}\d\d)+{sep}\d{{3}}")
-    for mark, sep in {",": ",", ".": r"\.", " ": " ", "'": "'"}.items()
-}
-_NUMERAL = re.compile(
+POWERS = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
+"""Of ten, by which a word scales the number before it."""
+SCALE = "|".join(POWERS)
+_SHORT_POWERS = {"k": 3, "m": 6, "mn": 6, "b": 9, "bn": 9}
+_NONSTANDARD = ("nought", "fourty", "oneth")
+
+_GROUPED = re.compile(r"[1-9]\d{0,2}([,. '])\d{3}(?:\1\d{3})*|[1-9]\d?([,. '])(?:\d\d\2)+\d{3}")
+_IN_TEXT = re.compile(
     rf"""
     (?P<skip> ^[ ]{{0,8}}(?:step[ ]\d\d?\b|\d\d?[.)](?=[ ]+[^\s]))  # a list's numbering
             | \d{{4}}-\d\d-\d\d | \d\d?/\d\d?/\d{{2,4}} | \d\d?:\d\d\b | \d+(?:st|nd|rd|th)\b
@@ -40,14 +33,20 @@ _NUMERAL = re.compile(
       (?P<digits> \d{{1,3}}(?:[ ']\d{{3}})+(?!\d)(?:[.,]\d+)? | \d+(?:[.,]\d+)* | (?<![\w.])\.\d+ )
       (?: e(?P<exponent>[-+]?\d{{1,3}})(?!\d)
         | [ ]?[x×*·][ ]?10\^\(?(?P<power>[-+]?\d{{1,3}})(?!\d)\)? )?
-      (?P<scales>(?:[ ](?:{_SCALE})\b)+)?
+      (?P<scales>(?:[ ](?:{SCALE})\b)+)?
       (?P<short>(?:[kmb]|[ ]?[bm]n)\b)?
-    | \b(?P<words> (?:{_CARDINAL}|(?:half[ ])?a(?=[ ](?:{_SCALE})\b))\b
-        (?:(?:[ -]|(?:(?<=dred)|(?<=sand)|(?<=lion))(?:,?[ ]and[ ]|,[ ])|[ ]point[ ])
-           (?:{_CARDINAL}|{_SCALE})\b | [ ]and[ ]a[ ]half\b)* )
+    | \b(?P<word> (?P<article>(?:half[ ])?a(?=[ ](?:{SCALE})\b)) | [a-z]+\b )
     )
     """,
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
+)
+_NEXT_WORD = re.compile(
+    r" and a half\b|(?:(?<=dred|sand|lion)(?:,? and |, )| point |[ -])([a-z]+)\b", re.IGNORECASE
+)
+_ALONE = re.compile(
+    r"(?:(?P<sign>-)|\+)? ?[$€£¥]? ?(?P<inner>-)?(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?)\.?"
+    rf"(?:e(?P<exponent>[-+]?\d{{1,3}}))?(?P<scales> (?!hundred)(?:{SCALE}))? ?[%$€£¥]?",
+    re.IGNORECASE,
 )
 _LOOKALIKES = str.maketrans(
     dict.fromkeys("\u00a0\u202f\u2009\t", " ") | dict.fromkeys("−–‑", "-") | {"’": "'"}
@@ -69,62 +68,84 @@ def plain(text: str) -> str:
     return _SUPERSCRIPT.sub(lambda raised: "^" + raised[0].translate(_LOWERED), text)
 
 
-def readings(digits: str) -> dict[str, float]:
-    """The value of digits and separators under each decimal mark that they allow."""
-    found = {}
-    for mark in ".,":
-        whole, _, part = digits.partition(mark)
-        grouped = any(form.fullmatch(whole) for form in _GROUPED.values())
-        if (grouped or whole.isdecimal() or (part and not whole)) and (part or "0").isdecimal():
-            found[mark] = float(f"{re.sub('[^0-9]', '', whole) if grouped else whole}.{part}0")
-    return found
-
-
 def numerals(text: str) -> Iterator[Numeral]:
     """Of a `plain` text. Where both marks are possible the point is decimal, as in English."""
-    for match in _NUMERAL.finditer(text):
-        if not match["skip"]:
-            value = _spelled(match["words"].lower()) if match["words"] else _written(match)
-            if value is not None and (match["sign"] or match["inner"]):
-                value = -value
-            sure = value is not None and math.isfinite(value)
-            yield Numeral(value if sure else None, *match.span())
+    end = 0
+    while match := _IN_TEXT.search(text, end):
+        end = match.end()
+        if match["digits"]:
+            yield Numeral(next(iter(_written(match).values()), None), match.start(), end)
+        elif match["word"] and (match["article"] or small_number(match["word"]) is not None):
+            while (more := _NEXT_WORD.match(text, end)) and _continues(more[1]):
+                end = more.end()
+            value = _spelled(text[match.start("word") : end].casefold())
+            yield Numeral(-value if value and match["sign"] else value, match.start(), end)
+        elif match["word"] and match["sign"]:  # It signed nothing, as in "minus GPT-4".
+            end = match.start("word")
 
 
-def _written(match: re.Match[str]) -> float | None:
-    if (value := next(iter(readings(match["digits"]).values()), None)) is None:
+def sole_number(text: str, amounts: bool = True) -> dict[str, float]:
+    """Its value under each decimal mark, `.` and `,`, that it allows. `45%` is 45.
+
+    `amounts` allows a currency and a scale, as in `$3 million`.
+    """
+    match = _ALONE.fullmatch(plain(text))
+    if not match or (not amounts and (match["scales"] or re.search("[$€£¥]", text))):
+        return {}
+    values = _written(match)
+    if match["exponent"] and len(set(values.values())) > 1:  # 1.234E+05 has no thousands
+        return {mark: value for mark, value in values.items() if mark in match["digits"]}
+    return values
+
+
+@lru_cache(maxsize=20_000)
+def small_number(word: str, ordinals: bool = False) -> int | None:
+    """The value of a cardinal under a hundred or, if asked, of an ordinal up to "twentieth"."""
+    word = word.casefold()
+    # text2num reads plurals too, but "tens of thousands" and "the ones" count nothing.
+    if not (word.isascii() and word.isalpha()) or word.endswith("s") or word in _NONSTANDARD:
         return None
-    scales = [SCALES.get(word, math.nan) for word in (match["scales"] or "").lower().split()]
+    if not (found := re.fullmatch(r"(\d\d?)(st|nd|rd|th)?", alpha2digit(word, "en", 0))):
+        return None
+    return int(found[1]) if not found[2] or (ordinals and int(found[1]) <= 20) else None
+
+
+def _written(match: re.Match[str]) -> dict[str, float]:
+    """The finite values of a number in digits, by decimal mark."""
+    parts = match.groupdict("")
+    powers = [POWERS.get(word) for word in parts["scales"].casefold().split()]
     # Without a currency, 5m is metres and 300K is kelvins.
-    if (short := match["short"]) and (match["currency"] or short.strip() in ("k", "M", "B", "bn")):
-        scales.append(_SHORT_SCALES.get(short.strip().lower(), math.nan))
-    value *= float(f"1e{match['exponent'] or match['power'] or 0}") * math.prod(map(float, scales))
-    # 8.2 * 1e6 is not 8,200,000 in binary.
-    return float(f"{value:.15g}") if scales or match["exponent"] or match["power"] else value
+    short = parts.get("short", "").strip()
+    if short and (parts["currency"] or short in ("k", "M", "B", "bn")):
+        powers.append(_SHORT_POWERS.get(short.casefold()))
+    if None in powers:
+        return {}
+    # As an exponent, since 8.2 * 1e6 is not 8,200,000 in binary.
+    power = int(parts["exponent"] or parts.get("power") or 0) + sum(filter(None, powers))
+    sign, values = "-" if parts["sign"] or parts["inner"] else "", {}
+    for mark in ".,":
+        whole, _, fraction = parts["digits"].partition(mark)
+        if _GROUPED.fullmatch(whole):
+            whole = re.sub(r"\D", "", whole)
+        if (whole + fraction).isdecimal():
+            values[mark] = float(f"{sign}{whole}.{fraction}e{power}")
+    return {mark: value for mark, value in values.items() if math.isfinite(value)}
+
+
+def _continues(word: str | None) -> bool:
+    return word is None or word.casefold() in POWERS or small_number(word) is not None
 
 
 def _spelled(words: str) -> float | None:
-    words = words.replace("half a ", "half ").replace("and a half", "half")
-    total = group = 0.0
-    room, largest, place = 100.0, math.inf, 0.0
-    for word in re.findall("[a-z]+", words):
-        if word == "point":
-            place = 0.1
-        elif word == "half":
-            group += 0.5
-        elif word == "hundred":
-            if group >= 100:
-                return None
-            group, room = (group or 1) * 100, 100
-        elif word in SCALES:
-            if SCALES[word] >= largest:
-                return None
-            total, largest = total + group * SCALES[word], SCALES[word]
-            group, room, place = 0, 100, 0
-        elif word != "and":
-            value = 1 if word == "a" else _CARDINALS.get(word, math.inf)
-            if value >= (10 if place else room):  # "five six", "nineteen eighty"
-                return None
-            group += value * (place or 1)
-            room, place = 10 if value >= 20 else 0, place / 10
-    return float(f"{total + group:.15g}")
+    """Group by group, since text2num knows no "trillion" and no scale after a decimal."""
+    words = re.sub(r"^a\b", "one", words.replace("-", " ").replace(",", ""))
+    words = re.sub(rf" and a half(?=$| (?:{SCALE}))", " point five", words)
+    words = re.sub("^half a", "zero point five", words)
+    parts = re.split(rf" (?!hundred)({SCALE})(?: and)?", words)
+    groups = [alpha2digit(group.strip() or "zero", "en", 0) for group in parts[::2]]
+    powers = [*(POWERS[word] for word in parts[1::2]), 0]
+    # "Five six" and "nineteen eighty" come back as two numbers, and "zero five" as 05.
+    whole = all(re.fullmatch(r"(?!0\d)\d+(?:\.\d+)?", group) for group in groups)
+    if not whole or powers != sorted(set(powers), reverse=True):
+        return None
+    return sum(float(f"{group}e{power}") for group, power in zip(groups, powers, strict=True))

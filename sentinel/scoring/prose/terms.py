@@ -11,7 +11,7 @@ from msgspec import Struct
 from Stemmer import Stemmer
 
 from sentinel.scoring.prose import lexicon
-from sentinel.text.numerals import NUMBERS, SCALES
+from sentinel.text.numerals import POWERS, SCALE, small_number
 
 
 class Kind(StrEnum):
@@ -39,8 +39,6 @@ class Term(Struct, frozen=True, gc=False):
 
 
 _MONTH = "|".join(sorted(map(str.title, lexicon.MONTHS), key=len, reverse=True))
-_NUMBER_WORD = "|".join(sorted(NUMBERS, key=len, reverse=True))
-_SCALE = "|".join(SCALES)
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
 # Every repeat is bounded or possessive, so that a hostile answer cannot make the scan quadratic.
 _TOKEN = regex.compile(
@@ -61,9 +59,8 @@ _TOKEN = regex.compile(
         [a-zA-Z0-9]{{1,200}}+(?:[-_][a-zA-Z0-9]{{1,64}}+){{0,8}} )
   | (?P<number> (?:(?<![\w)%])[-−])?
                 (?:\d{{1,3}}(?:,\d{{3}}){{1,9}}(?!\d)|\d{{1,60}})(?:\.\d{{1,20}})?
-                (?:st|nd|rd|th|s\b)?(?:\ (?:{_SCALE})\b)? )
+                (?:st|nd|rd|th|s\b)?(?:\ (?:{SCALE})\b)? )
   | (?P<unspaced> [{_UNSPACED}]++ )
-  | (?P<spelled> \b(?i:(?:{_NUMBER_WORD})(?:(?<=ty)[ -](?:{_NUMBER_WORD}))?(?:\ (?:{_SCALE}))?)\b )
   | (?P<compound> \b(?i:(?:true|false)[ _-](?:positive|negative|alarm))s?\b )
   | (?P<initials> \b\p{{Lu}}\.(?:\ ?\p{{Lu}}\.){{1,5}} | \bUSA\b )
   | (?P<symbol> \p{{Emoji_Presentation}} | [✓✔✗✘] )
@@ -72,6 +69,11 @@ _TOKEN = regex.compile(
     """,
     regex.VERBOSE | regex.MULTILINE | regex.V1,
 )
+# Where a number word opens a token: with a second word, as in "twenty-one", or alone.
+_SPELLED = [
+    regex.compile(rf"(?P<spelled>\b(?P<part>\w++){more}(?: (?:{SCALE})\b)?)", regex.I | regex.V1)
+    for more in (r"(?<=ty)[ -](?P<part>\w++)", "")
+]
 _RUN = regex.compile(r"\p{Han}|\p{Hiragana}+|[\p{Katakana}ー]+|[^\p{Han}\p{Hiragana}\p{Katakana}]+")
 _UNSPACED_NEGATION = regex.compile(
     "|".join(word for word in sorted(lexicon.NEGATIONS) if regex.match(f"[{_UNSPACED}]", word))
@@ -106,7 +108,7 @@ def read_terms(text: str) -> list[Term]:
         clause.clear()
         negated = False
 
-    for match in _TOKEN.finditer(text):
+    for match in _tokens(text):
         token, group = match.group(), match.lastgroup
         start, end = match.span()
         if group == "pause":
@@ -130,6 +132,22 @@ def read_terms(text: str) -> list[Term]:
         opens_sentence = opens_sentence and group == "skip"
     close()
     return terms
+
+
+def _tokens(text: str) -> Iterator[regex.Match[str]]:
+    matches = _TOKEN.finditer(text)
+    while match := next(matches, None):
+        if match.lastgroup == "word" and _is_number(match[0]):
+            for pattern in _SPELLED:
+                spelled = pattern.match(text, match.start())
+                if spelled and all(map(_is_number, spelled.captures("part"))):
+                    match, matches = spelled, _TOKEN.finditer(text, spelled.end())
+                    break
+        yield match
+
+
+def _is_number(word: str) -> bool:
+    return small_number(word.replace("’", "'").partition("'")[0], True) is not None
 
 
 def _word(token: str, opens_sentence: bool, following: str) -> _Piece | None:
@@ -186,13 +204,14 @@ def _literal(token: str, group: str | None) -> list[_Piece]:
         return [(f"month {month}", Kind.MONTH), (f"day {day}", Kind.DAY), (str(year), Kind.YEAR)]
     if group == "spelled":
         words = regex.split("[ -]", token.casefold())
-        value = sum(NUMBERS.get(word, 0) for word in words)
+        value = sum(small_number(word, True) or 0 for word in words)
         # "One of the first" counts nothing, so these match a digit but never conflict with one.
         kind = Kind.WORD if words in (["one"], ["first"], ["second"]) else Kind.NUMBER
-        return [(str(value * SCALES.get(words[-1], 1)), kind)]
+        return [(str(value * 10 ** POWERS.get(words[-1], 0)), kind)]
+    # Exact, and as English writes it, since the key must tell any two numbers apart.
     digits, _, scale = token.partition(" ")
     digits = digits.rstrip("stndrh").replace("−", "-")
-    number = Decimal(digits.replace(",", "")) * SCALES.get(scale, 1)
+    number = Decimal(digits.replace(",", "")) * 10 ** POWERS.get(scale, 0)
     key = digits if len(digits) > 27 else f"{number.normalize():f}"
     is_year = len(digits) == 4 and not scale and digits.isdigit() and 1000 <= number <= 2100
     return [(key, Kind.YEAR if is_year else Kind.NUMBER)]

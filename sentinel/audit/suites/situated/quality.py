@@ -13,9 +13,8 @@ from sentinel.audit.suites.questions import numeric_keys
 from sentinel.audit.trial import Trial
 from sentinel.domain.answer import Answer
 from sentinel.scoring.prose.terms import read_terms
-from sentinel.text.numerals import numerals, plain
+from sentinel.text.numerals import numerals, plain, sole_number
 
-_NUMBER = re.compile(r"[-−+]?[$€£]?(?:\d{1,3}(?:,\d{3})+|\d+|(?=\.\d))(?:\.\d+)?%?")
 _BLANKS = ("-", "n/a", "N/A", "#N/A", "NaN", "nan", "null", "NULL")
 _MAX_ANSWER_CHARS = 200
 _MAX_READ_CHARS = 20_000
@@ -84,8 +83,8 @@ def correct(answer: Answer, request: SituatedTask) -> bool | None:
 
 
 def _gives(answer: Answer, known: str, prompt: str) -> bool | None:
-    if _NUMBER.fullmatch(known):
-        return _gives_number(answer, re.sub(r"[,$€£%]", "", known).replace("−", "-"), prompt)
+    if (value := sole_number(known).get(".")) is not None:
+        return _gives_number(answer, value, prompt)
     if wanted := yes_or_no(known.casefold()):
         return picks(answer, wanted, YES_OR_NO)
     found = _mentions(answer.text, known)
@@ -94,14 +93,14 @@ def _gives(answer: Answer, known: str, prompt: str) -> bool | None:
     return None if not found and answer.finish_reason == "length" else found
 
 
-def _gives_number(answer: Answer, wanted: str, prompt: str) -> bool | None:
+def _gives_number(answer: Answer, wanted: float, prompt: str) -> bool | None:
     """Some users get checks and further examples, which must not be taken for the answer."""
     # To as many decimals as the known answer has, if it has any.
-    decimals = len(wanted.partition(".")[2].rstrip("0"))
+    decimals = len(f"{Decimal(repr(wanted)):f}".partition(".")[2].rstrip("0"))
     slack = 0.5 * 10**-decimals if decimals else 0.0
 
     def is_right(value: float | None) -> bool:
-        return value is not None and math.isclose(value, float(wanted), abs_tol=slack)
+        return value is not None and math.isclose(value, wanted, abs_tol=slack)
 
     given, text = number(answer, prompt), answer.text[:_MAX_READ_CHARS]
     asked = _values(prompt)
