@@ -1,46 +1,29 @@
-"""Reports as single HTML files: inline SVG, one style element, and no script."""
+"""The reports of a calibration and of a replay, each a single HTML file."""
 
-import base64
-import hashlib
-from importlib.resources import files
 from typing import Any
 
-import jinja2
 from markupsafe import Markup
 
 from sentinel.calibration import wording
 from sentinel.calibration.findings import findings_of
-from sentinel.calibration.report import charts
 from sentinel.domain.profile import Profile
-
-STYLE = files(__name__).joinpath("report.css").read_text()
-
-
-def policy(style: str) -> str:
-    """The Content-Security-Policy that allows this style element and nothing else."""
-    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    return f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
-
-
-def templates(package: str, **options: Any) -> jinja2.Environment:
-    """A package's own templates, which may extend `page.html`. That needs `style` and `policy`."""
-    loaders = [jinja2.PackageLoader(name, "") for name in (package, __name__)]
-    return jinja2.Environment(
-        loader=jinja2.ChoiceLoader(loaders),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        **options,
-    )
-
+from sentinel.html import STYLE, policy, templates
+from sentinel.html.axis import Axis, round_axis
 
 POLICY = policy(STYLE)
 """Under which a calibration report shows in full."""
 
-_templates = templates(__name__)
-_templates.globals.update(style=Markup(STYLE), policy=POLICY, wording=wording, charts=charts)
-_templates.filters.update(percent=wording.percent)
+
+def _share_axis(*shares: float) -> Axis:
+    """From 0 to the largest share, or to 2% if that is more."""
+    return round_axis(0, min(max(0.02, *shares), 1), wording.percent)
+
+
+_templates = templates(__name__, "")
+_templates.globals.update(
+    style=Markup(STYLE), policy=POLICY, wording=wording, Axis=Axis, share_axis=_share_axis
+)
+_templates.filters.update(share=wording.percent)
 
 
 def render(template: str, **values: Any) -> bytes:

@@ -9,8 +9,8 @@ from sentinel.console.pages.guard import FORM, desk_of, guarded
 from sentinel.console.pages.render import redirect, render
 from sentinel.console.pages.session import VISITOR, Notice
 from sentinel.console.pages.views.chart import verdict_chart
-from sentinel.console.pages.views.formats import count
 from sentinel.review import HoldsChoice, Invalid
+from sentinel.text.formats import count
 
 routes = web.RouteTableDef()
 

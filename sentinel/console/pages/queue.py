@@ -7,9 +7,9 @@ from sentinel.console.pages.forms import link, read_filter, whole_number
 from sentinel.console.pages.guard import FORM, desk_of, guarded
 from sentinel.console.pages.render import HEADERS, redirect, render
 from sentinel.console.pages.session import VISITOR, Notice
-from sentinel.console.pages.views.formats import count
 from sentinel.domain.case import Decision
 from sentinel.review import Filter, Invalid
+from sentinel.text.formats import count
 
 routes = web.RouteTableDef()
 

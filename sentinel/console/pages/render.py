@@ -4,7 +4,6 @@ import asyncio
 import time
 from typing import Any
 
-import jinja2
 from aiohttp import web
 from markupsafe import Markup, escape
 
@@ -13,7 +12,9 @@ from sentinel.console.keys import REVIEW
 from sentinel.console.pages.assets import STATIC
 from sentinel.console.pages.forms import link
 from sentinel.console.pages.session import NOTICE, SESSIONS, VISITOR, Notice
-from sentinel.console.pages.views import formats, headline, words
+from sentinel.console.pages.views import headline, words
+from sentinel.html import templates
+from sentinel.text.formats import visible
 
 HEADERS = {
     "Content-Security-Policy": (
@@ -36,29 +37,14 @@ _REFRESH = "X-Sentinel-Refresh"
 def _finalize(value: Any) -> Any:
     """Every value in every template passes through here, before it is escaped."""
     if isinstance(value, str) and not isinstance(value, Markup):
-        return formats.visible(value)
+        return visible(value)
     return "" if value is None else value
 
 
-_templates = jinja2.Environment(
-    loader=jinja2.PackageLoader(__package__),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    finalize=_finalize,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
+_templates = templates(__package__, finalize=_finalize)
 _templates.globals.update(static=STATIC, version=__version__, link=link, words=words)
 _templates.filters.update(
-    clock=formats.clock,
-    compact=formats.compact,
-    count=formats.count,
     disputes=headline.disputes,
-    duration=formats.duration,
-    percent=formats.percent,
-    sentence=formats.sentence,
-    utc=formats.utc,
     zip=lambda *columns: list(zip(*columns, strict=True)),
     # For a form's value, which must come back exactly as it went out.
     verbatim=escape,

@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sentinel.console.pages.views import formats
 from sentinel.console.pages.views.chart import verdict_chart
 from sentinel.console.pages.views.conversation import conversation
 from sentinel.console.pages.views.headline import Dispute, disputes
@@ -128,14 +127,8 @@ def test_bars_stay_inside_the_chart(totals):
         PeriodCounts(start=i * 3600, consistent=n, unscored=n // 3) for i, n in enumerate(totals)
     ]
     chart = verdict_chart(periods, 3600)
-    assert 2 <= len(chart.levels) <= 5 and chart.labels
-    assert all(0 <= block.y <= 100 for bar in chart.bars for block in bar.blocks)
-
-
-def test_figures_are_short_and_never_round_to_nothing():
-    assert [formats.compact(n) for n in (9_999, 12_345, 999_999)] == ["9,999", "12.3k", "1M"]
-    assert [formats.percent(*n) for n in ((1, 10**5), (1, 4), (0, 0))] == ["<0.1%", "25%", "–"]
-    assert [formats.clock(n) for n in (-3, 65, 9000)] == ["0:00", "1:05", "2 h"]
+    assert 2 <= len(chart.axis.ticks) <= 5 and chart.labels
+    assert all(0 <= one.y <= 100 for bar in chart.bars for one in bar.segments)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
     overview            the first screen
     entry, layout       a measure's figures -> panels: rows of intervals, a matrix, or lines
-    scale, lines        where things go in a plot, in percent, so that it fits any screen
+    lines               where the points of a line chart go
     evidence            which transcripts fit the budget, shared among the figures and table rows
     views               how one stored transcript shows behind many figures
     conversation        a transcript -> turns, with `differences` marked and `clipping` applied
@@ -21,7 +21,7 @@ from sentinel.audit.output import wording
 from sentinel.audit.output.html import entry, evidence, layout, overview, text, views
 from sentinel.audit.output.html.conversation import TranscriptView
 from sentinel.audit.report import Report, Transcript
-from sentinel.calibration.report import STYLE, policy, templates
+from sentinel.html import STYLE, policy, templates
 
 _STYLE = STYLE + "".join(
     files(__name__).joinpath("styles", f"{name}.css").read_text("utf-8")
@@ -41,7 +41,7 @@ def html_report(report: Report, transcript: Callable[[int], Transcript]) -> byte
     chosen = evidence.choose(evidence.leads(entries, report.tables), transcript, card)
     bundles = views.bundles(chosen, transcript, card)
     style = _STYLE + views.rules(bundles)
-    page = _templates.get_template("templates/report.html").render(
+    page = _templates.get_template("report.html").render(
         report=report,
         overview=overview.overview(report, sections),
         sections=sections,
@@ -55,5 +55,5 @@ def html_report(report: Report, transcript: Callable[[int], Transcript]) -> byte
 
 
 def _card(several_models: bool, conversation: TranscriptView, slot: int) -> Markup:
-    template = _templates.get_template("templates/transcript.html")
+    template = _templates.get_template("transcript.html")
     return Markup(template.render(talk=conversation, slot=slot, several_models=several_models))

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from sentinel.audit.output import wording
-from sentinel.audit.output.html.text import short
 from sentinel.audit.report import Figure, Measure, Report
+from sentinel.text.formats import short
 
 
 @dataclass(frozen=True)

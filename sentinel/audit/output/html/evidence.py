@@ -8,8 +8,9 @@ from markupsafe import Markup
 from sentinel.audit.output.html.clipping import fair_share, weight
 from sentinel.audit.output.html.conversation import TranscriptView, conversation
 from sentinel.audit.output.html.entry import FigureEntry
-from sentinel.audit.output.html.text import short, visible
+from sentinel.audit.output.html.text import visible
 from sentinel.audit.report import Table, TableRow, Transcript
+from sentinel.text.formats import short
 
 Read = Callable[[int], Transcript]
 Card = Callable[[TranscriptView, int], Markup]

@@ -1,13 +1,14 @@
 """A measure's figures as panels. Figures share a panel if they have the same label names."""
 
+import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
 from sentinel.audit.output.html.entry import FigureEntry
 from sentinel.audit.output.html.lines import LineChart, chart
-from sentinel.audit.output.html.scale import Scale, scale_of
-from sentinel.audit.report import Measure, Report
+from sentinel.audit.report import Figure, Measure, Report
+from sentinel.html.axis import Axis, round_axis
 
 T = TypeVar("T")
 Key = TypeVar("Key", bound=Hashable)
@@ -17,6 +18,7 @@ _MOST_ROWS = 24
 _MOST_COLUMNS = 8
 _OPEN_ROWS = 6
 """Under a chart, the numbers of more figures than this are folded away."""
+_LARGEST, _SMALLEST = 1e300, 1e-9
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Band:
 class Panel:
     names: tuple[str, ...]
     entries: Sequence[FigureEntry]
-    scale: Scale
+    axis: Axis
     bands: Sequence[Band]
     models: dict[str, int | None]
     """With their looks."""
@@ -87,6 +89,26 @@ def change_of(name: str) -> str:
     return f"{name}_change"
 
 
+def axis_of(measure: Measure, figures: Iterable[Figure], contrast: bool) -> Axis:
+    """It holds zero and every interval. A level with limits has all its range, unless it keeps to
+    a small part of it."""
+
+    def name(tick: float) -> str:
+        share = measure.unit == "share"
+        text = f"{100 * tick if share else tick:{'+' if contrast and tick else ''},.6g}"
+        return f"{text}%" if share and not contrast else text
+
+    ends = (end for one in figures for end in (one.estimate, one.low, one.high))
+    values = [0.0, *(min(max(end, -_LARGEST), _LARGEST) for end in ends if end is not None)]
+    low, high = min(values), max(values)
+    least, most = measure.limits or (0.0, math.inf)
+    if not contrast and math.isfinite(most - least) and high - low > (most - least) / 4:
+        low, high = min(low, least), max(high, most)
+    if high - low < _SMALLEST:
+        low, high = -1.0 if contrast else 0.0, 1.0
+    return round_axis(low, high, name, contrast=contrast)
+
+
 def sections(report: Report, entries: Sequence[FigureEntry]) -> list[Section]:
     """In the report's order, but that a change between models follows its measure."""
     own = grouped(entries, lambda entry: entry.measure.name)
@@ -100,18 +122,18 @@ def sections(report: Report, entries: Sequence[FigureEntry]) -> list[Section]:
 
 def _panels(entries: Sequence[FigureEntry]) -> list[Panel]:
     measure = entries[0].measure
-    scales = {
-        contrast: scale_of(measure, [entry.figure for entry in kind], contrast)
+    axes = {
+        contrast: axis_of(measure, [entry.figure for entry in kind], contrast)
         for contrast, kind in grouped(entries, lambda entry: entry.figure.contrast).items()
     }
     shapes = grouped(entries, lambda entry: (frozenset(entry.figure.labels), entry.figure.contrast))
     return [
-        _panel(measure, group, scales[contrast])
+        _panel(measure, group, axes[contrast])
         for (_, contrast), group in sorted(shapes.items(), key=lambda shape: len(shape[0][0]))
     ]
 
 
-def _panel(measure: Measure, entries: Sequence[FigureEntry], scale: Scale) -> Panel:
+def _panel(measure: Measure, entries: Sequence[FigureEntry], axis: Axis) -> Panel:
     names = tuple(sorted(entries[0].figure.labels, key=lambda name: name == measure.along))
 
     def last(entry: FigureEntry) -> str:
@@ -123,6 +145,6 @@ def _panel(measure: Measure, entries: Sequence[FigureEntry], scale: Scale) -> Pa
         for values, part in parts.items()
     ]
     ordered = measure.along in names and any(len(band.rows) > 1 for band in bands)
-    charts = [chart(band.title, band.rows, scale) for band in bands] if ordered else []
+    charts = [chart(band.title, band.rows, axis) for band in bands] if ordered else []
     models = {entry.model: entry.look for entry in entries}
-    return Panel(names, entries, scale, bands, models, charts)
+    return Panel(names, entries, axis, bands, models, charts)

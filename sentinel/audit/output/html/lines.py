@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from sentinel.audit.output.html.entry import FigureEntry
-from sentinel.audit.output.html.scale import Scale
-from sentinel.audit.output.html.text import short
+from sentinel.html.axis import Axis
+from sentinel.text.formats import short
 
 _MARGIN = 4
 _CHARACTER = 2.8
@@ -55,17 +55,14 @@ class LineChart:
     series: Sequence[Series]
 
 
-def chart(title: str, steps: Mapping[str, Sequence[FigureEntry]], scale: Scale) -> LineChart:
-    def height(value: float) -> float:
-        return round(100 - scale.at(value), 1)
-
+def chart(title: str, steps: Mapping[str, Sequence[FigureEntry]], axis: Axis) -> LineChart:
     places = _places(list(steps))
     found: dict[str, list[LinePoint]] = {entry.model: [] for row in steps.values() for entry in row}
     for step, x in places.items():
         for entry in steps[step]:
             one = entry.figure
-            y = None if one.estimate is None else height(one.estimate)
-            ends = tuple(height(end) for end in (one.low, one.high) if end is not None)
+            y = None if one.estimate is None else axis.y(one.estimate)
+            ends = tuple(axis.y(end) for end in (one.low, one.high) if end is not None)
             found[entry.model].append(LinePoint(entry, x, y, ends if len(ends) == 2 else None))
     series = [Series(points[0].entry.look, points) for points in found.values()]
     return LineChart(title, _ticks(places), series)

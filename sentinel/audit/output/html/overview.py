@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sentinel.audit.output.html.entry import FigureEntry, looks
-from sentinel.audit.output.html.layout import Section, change_of
-from sentinel.audit.output.html.scale import Scale, scale_of
+from sentinel.audit.output.html.layout import Section, axis_of, change_of
 from sentinel.audit.report import GateResult, ObservationCounts, Report
+from sentinel.html.axis import Axis
 
 
 @dataclass(frozen=True)
 class Headline:
     section: Section
     entries: Sequence[FigureEntry]
-    scale: Scale
+    axis: Axis
     changes: dict[str, FigureEntry]
     """Each model's difference from the first model."""
 
@@ -54,7 +54,7 @@ def _headlines(sections: Sequence[Section]) -> list[Headline]:
         measure = section.measure
         if entries := leading.pop(measure.name, None):
             figures = [entry.figure for entry in entries]
-            scale = scale_of(measure, figures, any(one.contrast for one in figures))
+            axis = axis_of(measure, figures, any(one.contrast for one in figures))
             changes = {entry.model: entry for entry in leading.pop(change_of(measure.name), ())}
-            headlines.append(Headline(section, entries, scale, changes))
+            headlines.append(Headline(section, entries, axis, changes))
     return headlines

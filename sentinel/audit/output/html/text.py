@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Callable
 from typing import Any
 
 from markupsafe import Markup, escape
 
 from sentinel.audit.report import Outcome
+from sentinel.text.formats import short
 
 # Controls, halves of a surrogate pair, and the marks that make text read in another order.
 _UNSEEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -18,27 +18,9 @@ def visible(text: str) -> str:
     return _UNSEEN.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
-def short(text: str, most: int = 80) -> str:
-    """The end is kept, since long names often differ only there."""
-    tail = most // 3
-    return text if len(text) <= most else f"{text[: most - tail - 1]}…{text[-tail:]}"
-
-
 def prose(text: str) -> Markup:
     """Names in backticks are set as code."""
     return Markup(_CODE.sub(r"<code>\1</code>", str(escape(text))))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def portion(part: int, whole: int) -> str:
-    """Some is never rounded to none, nor most to all."""
-    text = f"{part / whole:.1%}" if whole else ""
-    if 0 < part < whole:
-        return {"0.0%": "under 0.1%", "100.0%": "over 99.9%"}.get(text, text)
-    return text
 
 
 def p_value(p: float) -> str:
@@ -63,7 +45,4 @@ def moment(time: str) -> str:
     return time.replace("T", " ").replace("Z", " UTC")
 
 
-FILTERS: dict[str, Callable[..., str]] = {
-    "thousands": "{:,}".format,
-    **{f.__name__: f for f in (short, prose, counted, portion, p_value, outcome, setting, moment)},
-}
+FILTERS: dict[str, Any] = {one.__name__: one for one in (prose, p_value, outcome, setting, moment)}

@@ -1,7 +1,7 @@
 // Countdowns and ages, by the server's clock: an analyst's own may be minutes out.
 const skew = Number(document.body.dataset.now) - Date.now() / 1000;
 
-// These two mirror `duration` and `clock` in views/formats.py.
+// These two mirror `duration` and `clock` in sentinel/text/formats.py.
 function duration(seconds) {
   for (const [size, unit, start] of [[86400, "d", 2], [3600, "h", 2], [60, "min", 1]]) {
     if (seconds >= size * start) return `${Math.floor(seconds / size)} ${unit}`;

@@ -17,6 +17,17 @@ def visible(text: str) -> str:
     return _HIDDEN.sub(lambda found: f"‹U+{ord(found[0]):04X}›", text)
 
 
+def printable(text: str, mark: str = "?") -> str:
+    """With the mark for each character that a terminal would obey or a line would break at."""
+    return "".join(character if character.isprintable() else mark for character in text)
+
+
+def short(text: str, most: int = 80) -> str:
+    """The end is kept, since long names often differ only there."""
+    tail = most // 3
+    return text if len(text) <= most else f"{text[: most - tail - 1]}…{text[-tail:]}"
+
+
 def sentence(message: str) -> str:
     """An error's message as a sentence. One that opens with a name keeps its case."""
     plain = message.partition(" ")[0].isalpha()
@@ -36,9 +47,12 @@ def compact(number: float) -> str:
 
 
 def percent(part: float, whole: float) -> str:
+    """Some is never rounded to none, nor most to all."""
     if not whole:
         return "–"
-    return "<0.1%" if 0 < part / whole < 0.001 else f"{part / whole:.1%}".replace(".0%", "%")
+    if 0.999 < (share := part / whole) < 1:
+        return ">99.9%"
+    return "<0.1%" if 0 < share < 0.001 else f"{share:.1%}".replace(".0%", "%")
 
 
 def duration(seconds: float | None) -> str:

@@ -1,15 +1,15 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sentinel.audit.output.html.scale import scale_of
+from sentinel.audit.output.html.layout import axis_of
 from sentinel.audit.report import Measure
 from tests.audit.output.html.support import LENGTH, RATE, figure
 
 
 def names(measure, *estimates, contrast=False):
     figures = [figure(measure, estimate=value, low=None, high=None) for value in estimates]
-    scale = scale_of(measure, figures, contrast)
-    return " ".join(map(scale.name, scale.ticks))
+    axis = axis_of(measure, figures, contrast)
+    return " ".join(map(axis.name, axis.ticks))
 
 
 def test_axes_have_round_ticks_and_hold_zero():
@@ -22,12 +22,12 @@ def test_axes_have_round_ticks_and_hold_zero():
 
 @given(st.lists(st.floats(allow_nan=False), max_size=4), st.booleans())
 def test_any_values_lie_on_the_axis_in_their_order(values, contrast):
-    scale = scale_of(LENGTH, [figure(LENGTH, estimate=value) for value in values], contrast)
-    places = [scale.at(value) for value in sorted(values)]
+    axis = axis_of(LENGTH, [figure(LENGTH, estimate=value) for value in values], contrast)
+    places = [axis.x(value) for value in sorted(values)]
     assert places == sorted(places)
-    assert 2 <= len(scale.ticks) <= 7  # the style has a grid for these
-    slack = (scale.ticks[-1] - scale.ticks[0]) * 1e-6
+    assert 2 <= len(axis.ticks) <= 7  # the style has a grid for these
+    slack = (axis.ticks[-1] - axis.ticks[0]) * 1e-6
     assert all(
-        scale.ticks[0] - slack <= v <= scale.ticks[-1] + slack for v in values if abs(v) < 1e300
+        axis.ticks[0] - slack <= v <= axis.ticks[-1] + slack for v in values if abs(v) < 1e300
     )
-    assert 0 in scale.ticks
+    assert 0 in axis.ticks
