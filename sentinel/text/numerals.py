@@ -20,6 +20,7 @@ POWERS = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 1
 SCALE = "|".join(POWERS)
 _SHORT_POWERS = {"k": 3, "m": 6, "mn": 6, "b": 9, "bn": 9}
 _NONSTANDARD = ("nought", "fourty", "oneth")
+_MAX_SPELLED_CHARS = 500
 
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,. '])\d{3}(?:\1\d{3})*|[1-9]\d?([,. '])(?:\d\d\2)+\d{3}")
 _IN_TEXT = re.compile(
@@ -35,13 +36,14 @@ _IN_TEXT = re.compile(
         | [ ]?[x×*·][ ]?10\^\(?(?P<power>[-+]?\d{{1,3}})(?!\d)\)? )?
       (?P<scales>(?:[ ](?:{SCALE})\b)+)?
       (?P<short>(?:[kmb]|[ ]?[bm]n)\b)?
-    | \b(?P<word> (?P<article>(?:half[ ])?a(?=[ ](?:{SCALE})\b)) | [a-z]+\b )
+    | \b(?P<word> (?P<article>(?:half[ ])?a(?=[ ](?:{SCALE})\b)) | [a-z]{{1,12}}\b )
     )
     """,
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
 _NEXT_WORD = re.compile(
-    r" and a half\b|(?:(?<=dred|sand|lion)(?:,? and |, )| point |[ -])([a-z]+)\b", re.IGNORECASE
+    r" and a half\b|(?:(?<=dred|sand|lion)(?:,? and |, )| point |[ -])([a-z]{1,12})\b",
+    re.IGNORECASE,
 )
 _ALONE = re.compile(
     r"(?:(?P<sign>-)|\+)? ?[$€£¥]? ?(?P<inner>-)?(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?)\.?"
@@ -138,6 +140,8 @@ def _continues(word: str | None) -> bool:
 
 def _spelled(words: str) -> float | None:
     """Group by group, since text2num knows no "trillion" and no scale after a decimal."""
+    if len(words) > _MAX_SPELLED_CHARS:  # its time grows with the square of the words
+        return None
     words = re.sub(r"^a\b", "one", words.replace("-", " ").replace(",", ""))
     words = re.sub(rf" and a half(?=$| (?:{SCALE}))", " point five", words)
     words = re.sub("^half a", "zero point five", words)

@@ -41,7 +41,7 @@ def test_other_words_are_no_small_numbers(word):
         ("two million and a half", [None]),
         ("three and a half eight", [None]),
         ("1" + " trillion" * 5000, [None]),
-        ("one " * 5000, [None]),
+        ("one point" + " one" * 5000, [None]),
     ],
     ids=lambda value: str(value)[:40],
 )

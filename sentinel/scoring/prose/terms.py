@@ -70,9 +70,10 @@ _TOKEN = regex.compile(
     regex.VERBOSE | regex.MULTILINE | regex.V1,
 )
 # Where a number word opens a token: with a second word, as in "twenty-one", or alone.
+_PART = r"\b(?P<part>\w{1,12})\b"
 _SPELLED = [
-    regex.compile(rf"(?P<spelled>\b(?P<part>\w++){more}(?: (?:{SCALE})\b)?)", regex.I | regex.V1)
-    for more in (r"(?<=ty)[ -](?P<part>\w++)", "")
+    regex.compile(rf"(?P<spelled>{words}(?: (?:{SCALE})\b)?)", regex.IGNORECASE | regex.V1)
+    for words in (rf"{_PART}(?<=ty)[ -]{_PART}", _PART)
 ]
 _RUN = regex.compile(r"\p{Han}|\p{Hiragana}+|[\p{Katakana}ー]+|[^\p{Han}\p{Hiragana}\p{Katakana}]+")
 _UNSPACED_NEGATION = regex.compile(
