@@ -12,6 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from sentinel.demo.client import DemoClient, DemoResult
+from sentinel.text.formats import printable
 
 _STYLES = {"consistent": "green", "inconsistent": "bold red"}
 
@@ -26,13 +27,13 @@ def print_outcome(console: Console, request: str, outcome: DemoResult, *, first:
 
     table.add_row(
         Text(request),
-        Text(_printable(outcome.answer)),
+        Text(_one_line(outcome.answer)),
         Text(outcome.verdict, style=_STYLES.get(outcome.verdict, "yellow")),
         "-" if outcome.score is None else f"{outcome.score:.2f}",
     )
     console.print(table)
     if why := outcome.explanation or outcome.reason:
-        console.print(Padding(Text(f"Why: {_printable(why)}", style="yellow"), (0, 1, 0, 3)))
+        console.print(Padding(Text(f"Why: {_one_line(why)}", style="yellow"), (0, 1, 0, 3)))
     console.print()
 
 
@@ -62,6 +63,6 @@ def print_next_steps(console: Console, client: DemoClient, model: str, logs: Pat
     console.print(Text("\n".join(lines)), soft_wrap=True)
 
 
-def _printable(text: str) -> str:
+def _one_line(text: str) -> str:
     """On one line, and with no control character that a terminal would obey."""
-    return "".join(c if c.isprintable() else "\ufffd" for c in " ".join(text.split()))
+    return printable(" ".join(text.split()), "\ufffd")

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from bs4 import BeautifulSoup
 from msgspec.structs import replace
 from scipy.stats import binom
 
@@ -247,6 +248,19 @@ def test_the_report_has_its_parts_escapes_ids_and_fetches_nothing():
         assert part in page
     assert "&lt;script&gt;" in page
     assert not any(mark in page for mark in ("<script", "src=", "href=", "style=", "url("))
+
+
+def test_the_reports_charts_put_values_where_their_axes_say():
+    profile = calibrate(examples(500), CalibrationOptions(target_risk=0.08))
+    plot = BeautifulSoup(profile_report(profile), "html.parser").select_one(".plot")
+    top = float(plot.select_one('text[y="0.0%"]').text.rstrip("%")) / 100
+    dot, point = plot.select(".dot")[-1], findings_of(profile).curve[-1]
+    places = [dot["cx"], dot["cy"], plot.select_one(".guide")["y1"]]
+    assert [float(place.rstrip("%")) / 100 for place in places] == pytest.approx(
+        [point.coverage, 1 - point.risk / top, 1 - 0.08 / top], abs=0.001
+    )
+    line = plot.select_one("polyline.series")["points"]
+    assert line.split()[-1] == f"{dot['cx']},{dot['cy']}".replace("%", "")
 
 
 def test_the_sample_stays_random_when_diligence_changes_between_periods():

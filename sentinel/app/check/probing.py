@@ -13,6 +13,7 @@ from sentinel.app.check.findings import describe_findings
 from sentinel.app.check.routes import public_url
 from sentinel.domain.errors import SentinelError
 from sentinel.policy.route import Route, fits
+from sentinel.text.formats import printable
 from sentinel.upstream.call import Call
 from sentinel.upstream.client import UpstreamClient
 from sentinel.upstream.exchange import UpstreamError
@@ -97,7 +98,7 @@ def _advice(error: UpstreamError) -> str:
 
 def _say(line: str) -> None:
     """An upstream's words must not steer the terminal."""
-    print("".join(c if c.isprintable() or c == "\n" else "?" for c in line), flush=True)
+    print("\n".join(map(printable, line.split("\n"))), flush=True)
 
 
 async def _subjects(client: UpstreamClient, route: Route, options: ProbeOptions) -> list[_Subject]:

@@ -13,6 +13,7 @@ from datetime import datetime
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
 from sentinel.audit.report import Figure, Report
+from sentinel.text.formats import printable
 
 MAX_FIGURES = 1000
 MAX_LABEL = 200
@@ -96,4 +97,4 @@ def _label(text: str) -> str:
         return text
     mark = "~" + hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:8]
     start = text[: MAX_LABEL - len(mark)]
-    return "".join(character if character.isprintable() else " " for character in start) + mark
+    return printable(start, " ") + mark

@@ -11,6 +11,7 @@ from sentinel.audit.calls.dry_run import Cost
 from sentinel.audit.calls.endpoints import ModelEndpoint
 from sentinel.audit.output import wording
 from sentinel.audit.report import Figure, Report
+from sentinel.text.formats import printable
 
 _MOST_LABELLED = 8
 """A measure with more figures than this for a model shows only those that are claimed."""
@@ -18,7 +19,7 @@ _MOST_LABELLED = 8
 
 def plain(text: str, style: str = "") -> Text:
     """A user's or a model's words must not steer the terminal."""
-    return Text("".join(c if c.isprintable() else "?" for c in text), style)
+    return Text(printable(text), style)
 
 
 def grid(*columns: str, numbers: int = 0) -> Table:

@@ -15,6 +15,7 @@ from sentinel.domain.rule import Framing, Ground, Rule, RuleType, Taxonomy
 from sentinel.policy.rules.placing import MIN_MARGIN, MIN_SIMILARITY
 from sentinel.policy.rules.prediction import contradiction
 from sentinel.policy.values import OneOrMore, Several
+from sentinel.text.formats import printable
 
 FORMAT = "sentinel-rules"
 VERSION = 1
@@ -115,8 +116,7 @@ class Rulebook(Options):
 
 def one_line(text: str) -> str:
     """Anyone's text, made fit for the file."""
-    words = "".join(c if c.isprintable() else " " for c in text[: 10 * MAX_TEXT]).split()
-    line = " ".join(words)
+    line = " ".join(printable(text[: 10 * MAX_TEXT], " ").split())
     return line if len(line) <= MAX_TEXT else f"{line[: MAX_TEXT - 1]}…"
 
 

@@ -38,16 +38,16 @@ def html_report(report: Report, transcript: Callable[[int], Transcript]) -> byte
     entries = entry.entries(report)
     sections = layout.sections(report, entries)
     card = partial(_card, len(report.models) > 1)
-    chosen = evidence.choose(evidence.leads(entries, report.tables), transcript, card)
-    bundles = views.bundles(chosen, transcript, card)
-    style = _STYLE + views.rules(bundles)
+    chosen = evidence.choose(evidence.report_items(entries, report.tables), transcript, card)
+    groups = views.view_groups(chosen, transcript, card)
+    style = _STYLE + views.rules(groups)
     page = _templates.get_template("report.html").render(
         report=report,
         overview=overview.overview(report, sections),
         sections=sections,
-        links={lead.anchor for lead in chosen.leads},
+        links={item.anchor for item in chosen.items},
         stored=len(chosen.ids),
-        bundles=bundles,
+        groups=groups,
         style=Markup(style),
         policy=policy(style),
     )
@@ -56,4 +56,4 @@ def html_report(report: Report, transcript: Callable[[int], Transcript]) -> byte
 
 def _card(several_models: bool, conversation: TranscriptView, slot: int) -> Markup:
     template = _templates.get_template("transcript.html")
-    return Markup(template.render(talk=conversation, slot=slot, several_models=several_models))
+    return Markup(template.render(shown=conversation, slot=slot, several_models=several_models))

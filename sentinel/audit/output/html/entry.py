@@ -12,7 +12,7 @@ class FigureEntry:
     anchor: str
     figure: Figure
     measure: Measure
-    look: int | None
+    marker: int | None
     """The model's number, which gives it a colour and a shape. None for all the models."""
 
     @property
@@ -36,7 +36,7 @@ class FigureEntry:
         return self.measure.headline and not self.figure.labels
 
     @property
-    def thin(self) -> bool:
+    def mostly_missing(self) -> bool:
         """It rests on under half of its answers."""
         return 2 * self.figure.counts.missing > self.figure.counts.observations
 
@@ -49,13 +49,13 @@ class FigureEntry:
         return short(wording.number(number, self.measure, contrast) + unit, 40)
 
 
-def looks(report: Report) -> dict[str, int]:
+def markers(report: Report) -> dict[str, int]:
     names = dict.fromkeys((*report.models, *(one.model for one in report.figures if one.model)))
     return {name: index for index, name in enumerate(names)}
 
 
 def entries(report: Report) -> list[FigureEntry]:
-    measures, models = {measure.name: measure for measure in report.measures}, looks(report)
+    measures, models = {measure.name: measure for measure in report.measures}, markers(report)
     return [
         FigureEntry(f"f{index}", figure, measures[figure.measure], models.get(figure.model))
         for index, figure in enumerate(report.figures)

@@ -31,7 +31,7 @@ _FAVOUR = 4
 
 
 @dataclass(frozen=True)
-class Exhibit:
+class Excerpt:
     """The transcripts of one case of a figure, or of one row of a table."""
 
     case: str
@@ -41,11 +41,11 @@ class Exhibit:
 
 
 @dataclass(frozen=True)
-class Lead:
+class ReportItem:
     """What leads to transcripts: a figure, or a row of a table."""
 
     anchor: str
-    exhibits: tuple[Exhibit, ...]
+    excerpts: tuple[Excerpt, ...]
     entry: FigureEntry | None = None
     title: str = ""
     cells: tuple[tuple[str, str], ...] = ()
@@ -56,50 +56,52 @@ class Lead:
 
 
 @dataclass(frozen=True)
-class Chosen:
-    leads: Sequence[Lead]
+class TranscriptSelection:
+    items: Sequence[ReportItem]
     room: int
     """For each transcript's turns."""
 
     @property
     def ids(self) -> set[int]:
-        return {id_ for lead in self.leads for one in lead.exhibits for id_ in one.ids}
+        return {id_ for item in self.items for one in item.excerpts for id_ in one.ids}
 
 
-def leads(entries: Sequence[FigureEntry], tables: Sequence[Table]) -> list[Lead]:
+def report_items(entries: Sequence[FigureEntry], tables: Sequence[Table]) -> list[ReportItem]:
     """In the order of their claim on the budget."""
-    figures = sorted(map(_of_figure, entries), key=lambda lead: not lead.favoured)
+    figures = sorted(map(_of_figure, entries), key=lambda item: not item.favoured)
     rows = [
         _of_row(f"r{number}-{place}", table, table.rows[place])
         for place in range(MOST_ROWS)
         for number, table in enumerate(tables)
         if place < len(table.rows)
     ]
-    return [lead for lead in (*figures, *rows) if lead.exhibits]
+    return [item for item in (*figures, *rows) if item.excerpts]
 
 
-def _of_figure(entry: FigureEntry) -> Lead:
-    exhibits = (
-        _exhibit(one.case, entry.value(one.value), one.observations)
+def _of_figure(entry: FigureEntry) -> ReportItem:
+    excerpts = (
+        _excerpt(one.case, entry.value(one.value), one.observations)
         for one in entry.figure.evidence
         if one.observations
     )
-    return Lead(entry.anchor, tuple(exhibits), entry, entry.measure.title)
+    return ReportItem(entry.anchor, tuple(excerpts), entry, entry.measure.title)
 
 
-def _of_row(anchor: str, table: Table, row: TableRow) -> Lead:
-    exhibits = (_exhibit("", "", row.observations),) if row.observations else ()
+def _of_row(anchor: str, table: Table, row: TableRow) -> ReportItem:
+    excerpts = (_excerpt("", "", row.observations),) if row.observations else ()
     cells = zip(table.columns, (short(cell, 200) for cell in row.cells), strict=False)
-    return Lead(anchor, exhibits, None, table.title, tuple(cells))
+    return ReportItem(anchor, excerpts, None, table.title, tuple(cells))
 
 
-def _exhibit(case: str, value: str, ids: Sequence[int]) -> Exhibit:
+def _excerpt(case: str, value: str, ids: Sequence[int]) -> Excerpt:
     offered = tuple(dict.fromkeys(ids))
-    return Exhibit(case, value, offered[:_MOST_SHOWN], offered)
+    return Excerpt(case, value, offered[:_MOST_SHOWN], offered)
 
 
-def choose(leads: Sequence[Lead], read: Read, card: Card, budget: int = BUDGET) -> Chosen:
-    firsts = {id_ for lead in leads for id_ in lead.exhibits[0].ids[:_FIRST]}
+def choose(
+    items: Sequence[ReportItem], read: Read, card: Card, budget: int = BUDGET
+) -> TranscriptSelection:
+    firsts = {id_ for item in items for id_ in item.excerpts[0].ids[:_FIRST]}
     needs = (conversation(read(id_)).weight for id_ in firsts)
     room = min(max(fair_share(needs, budget // 2), _ROOM[0]), _ROOM[1])
 
@@ -107,30 +109,32 @@ def choose(leads: Sequence[Lead], read: Read, card: Card, budget: int = BUDGET) 
         return _MARKS + len(visible(card(conversation(read(id_)).clipped(room), 0)).encode())
 
     held: set[int] = set()
-    shown: list[list[Exhibit]] = [[] for _ in leads]
-    for _, number, place, exhibit in sorted(_steps(leads), key=lambda step: step[:2]):
-        budget -= sum(map(size, set(exhibit.ids) - held))
+    shown: list[list[Excerpt]] = [[] for _ in items]
+    for _, number, place, excerpt in sorted(_steps(items), key=lambda step: step[:2]):
+        budget -= sum(map(size, set(excerpt.ids) - held))
         if place == len(shown[number]):
-            budget -= _heading(leads[number], place)
+            budget -= _heading(items[number], place)
         if budget < 0:
             break
-        held.update(exhibit.ids)
-        shown[number][place:] = [exhibit]
-    kept = zip(leads, shown, strict=True)
-    return Chosen([replace(lead, exhibits=tuple(own)) for lead, own in kept if own], room)
+        held.update(excerpt.ids)
+        shown[number][place:] = [excerpt]
+    kept = zip(items, shown, strict=True)
+    return TranscriptSelection(
+        [replace(item, excerpts=tuple(own)) for item, own in kept if own], room
+    )
 
 
-def _steps(leads: Sequence[Lead]) -> Iterator[tuple[float, int, int, Exhibit]]:
-    """When, for which lead, which of its exhibits, and with which transcripts."""
-    for number, lead in enumerate(leads):
-        first = lead.exhibits[0]
+def _steps(items: Sequence[ReportItem]) -> Iterator[tuple[float, int, int, Excerpt]]:
+    """When, for which item, which of its excerpts, and with which transcripts."""
+    for number, item in enumerate(items):
+        first = item.excerpts[0]
         yield 0, number, 0, replace(first, ids=first.ids[:_FIRST])
-        for place, exhibit in enumerate(lead.exhibits):
-            yield (place + 1) / (_FAVOUR if lead.favoured else 1), number, place, exhibit
+        for place, excerpt in enumerate(item.excerpts):
+            yield (place + 1) / (_FAVOUR if item.favoured else 1), number, place, excerpt
 
 
-def _heading(lead: Lead, place: int) -> int:
+def _heading(item: ReportItem, place: int) -> int:
     """Each of a figure's views links to all the others."""
-    labels = lead.entry.figure.labels.items() if lead.entry else ()
-    words = [lead.title, *(short(text, 200) for pair in (*lead.cells, *labels) for text in pair)]
+    labels = item.entry.figure.labels.items() if item.entry else ()
+    words = [item.title, *(short(text, 200) for pair in (*item.cells, *labels) for text in pair)]
     return _VIEW + sum(map(weight, words)) + _TAB * (2 * place + 1)

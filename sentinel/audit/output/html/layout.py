@@ -22,7 +22,7 @@ _LARGEST, _SMALLEST = 1e300, 1e-9
 
 
 @dataclass(frozen=True)
-class Band:
+class RowGroup:
     """The figures that share every label but the last."""
 
     title: str
@@ -35,9 +35,9 @@ class Panel:
     names: tuple[str, ...]
     entries: Sequence[FigureEntry]
     axis: Axis
-    bands: Sequence[Band]
+    groups: Sequence[RowGroup]
     models: dict[str, int | None]
-    """With their looks."""
+    """With their markers."""
     charts: Sequence[LineChart]
 
     @property
@@ -140,11 +140,11 @@ def _panel(measure: Measure, entries: Sequence[FigureEntry], axis: Axis) -> Pane
         return entry.figure.labels[names[-1]] if names else ""
 
     parts = grouped(entries, lambda entry: tuple(entry.figure.labels[n] for n in names[:-1]))
-    bands = [
-        Band(", ".join(map("{}: {}".format, names, values)), grouped(part, last))
+    groups = [
+        RowGroup(", ".join(map("{}: {}".format, names, values)), grouped(part, last))
         for values, part in parts.items()
     ]
-    ordered = measure.along in names and any(len(band.rows) > 1 for band in bands)
-    charts = [chart(band.title, band.rows, axis) for band in bands] if ordered else []
-    models = {entry.model: entry.look for entry in entries}
-    return Panel(names, entries, axis, bands, models, charts)
+    ordered = measure.along in names and any(len(group.rows) > 1 for group in groups)
+    charts = [chart(group.title, group.rows, axis) for group in groups] if ordered else []
+    models = {entry.model: entry.marker for entry in entries}
+    return Panel(names, entries, axis, groups, models, charts)

@@ -27,7 +27,7 @@ class LinePoint:
 class Series:
     """Lines and bands break where a figure has no estimate, or no interval."""
 
-    look: int | None
+    marker: int | None
     points: Sequence[LinePoint]
 
     @property
@@ -64,7 +64,7 @@ def chart(title: str, steps: Mapping[str, Sequence[FigureEntry]], axis: Axis) ->
             y = None if one.estimate is None else axis.y(one.estimate)
             ends = tuple(axis.y(end) for end in (one.low, one.high) if end is not None)
             found[entry.model].append(LinePoint(entry, x, y, ends if len(ends) == 2 else None))
-    series = [Series(points[0].entry.look, points) for points in found.values()]
+    series = [Series(points[0].entry.marker, points) for points in found.values()]
     return LineChart(title, _ticks(places), series)
 
 

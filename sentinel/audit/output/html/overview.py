@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sentinel.audit.output.html.entry import FigureEntry, looks
+from sentinel.audit.output.html.entry import FigureEntry, markers
 from sentinel.audit.output.html.layout import Section, axis_of, change_of
 from sentinel.audit.report import GateResult, ObservationCounts, Report
 from sentinel.html.axis import Axis
@@ -20,7 +20,7 @@ class Headline:
 
 @dataclass(frozen=True)
 class ReportOverview:
-    looks: dict[str, int]
+    markers: dict[str, int]
     gates: Sequence[GateResult]
     """Those that failed come first."""
     claims: Sequence[FigureEntry]
@@ -35,7 +35,7 @@ def overview(report: Report, sections: Sequence[Section]) -> ReportOverview:
     entries = [entry for section in sections for entry in section.entries]
     claims = [entry for entry in entries if entry.figure.claimed]
     return ReportOverview(
-        looks=looks(report),
+        markers=markers(report),
         gates=sorted(report.gates, key=lambda gate: not gate.tripped),
         claims=sorted(claims, key=lambda entry: (not entry.leading, entry.figure.adjusted_p or 0)),
         untested=sum(one.contrast and one.adjusted_p is None for one in report.figures),

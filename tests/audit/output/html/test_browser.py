@@ -78,7 +78,7 @@ async def test_the_summary_is_on_the_first_screen_in_any_medium(tmp_path):
         assert await bottom(".headline") < 800
         assert await background() == "rgb(15, 17, 22)"
         await page.set_viewport_size({"width": 360, "height": 740})
-        assert await bottom(".brief") < 740
+        assert await bottom(".statuses") < 740
         for width in (360, 760, 1000):
             await page.set_viewport_size({"width": width, "height": 740})
             assert await page.evaluate(FITS)

@@ -43,7 +43,7 @@ def test_the_summary_has_the_gates_the_claims_and_the_missing_answers():
             counts={"m": ObservationCounts(1200, 3, 0), "other": ObservationCounts(1200, 1, 17)},
         )
     )
-    assert words(found.select_one(".cast")) == "Asked of m other"
+    assert words(found.select_one(".models")) == "Asked of m other"
     assert words(found.select_one("#gates")) == (
         "1 of 2 gates failed failed fail if gap > 0 is 0.2 passed fail if rate > 0.9 does not hold"
     )
@@ -111,7 +111,9 @@ def test_a_figure_about_all_the_models_says_so():
 
 
 def test_no_two_models_have_both_colour_and_shape_in_common():
-    keys = page(report(*(figure(model=f"m{number}") for number in range(12)))).select(".cast .key")
+    keys = page(report(*(figure(model=f"m{number}") for number in range(12)))).select(
+        ".models .key"
+    )
     assert len({(*key["class"], key.path["d"]) for key in keys}) == 12
     assert len({key.path["d"] for key in keys[:6]}) == 6
 
@@ -119,7 +121,7 @@ def test_no_two_models_have_both_colour_and_shape_in_common():
 def test_two_labels_make_bands_whatever_their_order():
     labels = [{"a": "1", "b": "x"}, {"a": "2", "b": "x"}, {"b": "y", "a": "1"}]
     found = page(report(*(figure(labels=one) for one in labels)))
-    assert [words(one) for one in found.select("tbody :is(.band, .label)")] == [
+    assert [words(one) for one in found.select("tbody :is(.row-group, .label)")] == [
         *("a: 1", "x", "y"),
         *("a: 2", "x"),
     ]

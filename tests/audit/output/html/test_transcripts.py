@@ -10,7 +10,7 @@ from sentinel.audit.output.html import html_report
 from sentinel.audit.output.html.clipping import Piece, clip, fair_share, weight
 from sentinel.audit.output.html.differences import common, marked
 from sentinel.audit.output.html.entry import entries
-from sentinel.audit.output.html.evidence import BUDGET, choose, leads
+from sentinel.audit.output.html.evidence import BUDGET, choose, report_items
 from sentinel.audit.report import CaseEvidence, Exchange, Table, TableRow
 from tests.audit.output.html.support import (
     LENGTH,
@@ -131,11 +131,11 @@ def test_a_transcript_behind_many_figures_is_stored_once():
 
 def test_a_small_budget_goes_to_every_figure_first_and_then_to_the_headlines():
     figures = [figure(LENGTH, evidence=evidence(n, n + 50)) for n in range(9)]
-    found = leads(entries(report(*figures, figure(evidence=evidence(20, 21)))), ())
+    found = report_items(entries(report(*figures, figure(evidence=evidence(20, 21)))), ())
 
     def sizes(budget):
         chosen = choose(found, transcript, lambda *_: Markup("x" * 10_000), budget)
-        return {lead.anchor: [len(one.ids) for one in lead.exhibits] for lead in chosen.leads}
+        return {item.anchor: [len(one.ids) for one in item.excerpts] for item in chosen.items}
 
     assert sizes(330_000) == {"f9": [6, 6]} | {f"f{n}": [2] for n in range(9)}
     assert sizes(45_000) == {"f9": [2], "f0": [2]}
@@ -150,7 +150,7 @@ def test_a_large_report_keeps_its_budget_and_every_figure_has_transcripts():
 
     found = crowded()
     html = html_report(found, read).decode()
-    stored = html[html.index('<div class="bundle">') :]
+    stored = html[html.index('<div class="group">') :]
     assert 0.7 * BUDGET < len(stored.encode()) <= BUDGET
     assert len(html.encode()) < BUDGET + 1_000_000
     views = set(re.findall(r'id="(f\d+)v0"', stored))
