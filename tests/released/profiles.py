@@ -61,6 +61,11 @@ SETTINGS = {
         for name in REQUESTS
     ],
 }
+# A budget, and a target that is not met: each fills keys of its own.
+_GOALS = {
+    "fields": ["--reviews-per-hour", 70, "--requests-per-hour", 100],
+    "completions": ["--target-risk", 0.01],
+}
 _JUDGED = ("verdict", "score", "risk", "profile")
 
 
@@ -105,8 +110,7 @@ def freeze(work):
             path = stored / f"{route}.json"
             if not path.exists():
                 _label_traffic(sentinel, upstream, route, api, request)
-                goal = ["--reviews-per-hour", 70, "--requests-per-hour", 100]
-                goal = goal if route == "fields" else ["--target-risk", 0.3]
+                goal = _GOALS.get(route, ["--target-risk", 0.3])
                 where = "--data-dir", sentinel.data_dir, "--config", sentinel.config
                 _calibrate(*goal, *where, "--route", route, "--output", path)
             added = sentinel.admin.post("/api/v1/profiles", content=path.read_bytes())
@@ -128,7 +132,7 @@ def freeze(work):
 def _calibrate(*arguments):
     # With every request spot-checked, no budget of reviews could be met.
     done = run("calibrate", *arguments, env=stand_ins() | {"SENTINEL_SPOT_CHECK_RATE": "0.05"})
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert "Wrote the profile" in done.stdout, done.stderr
 
 
 def _label_traffic(sentinel, upstream, route, api, request):
@@ -143,11 +147,12 @@ def _label_traffic(sentinel, upstream, route, api, request):
 
 
 def _calibrate_file(work, stored):
-    """Labels, ratings and logprobs, so that every part of the profile is filled."""
+    """Ratings, logprobs, rows enough for a baseline, and a short row that earns a note."""
     draw, rows = random.Random(0), []
-    for number in range(300):
+    for number in range(600):
         doubt = draw.random() ** 2
-        answers = [MALICIOUS if draw.random() < doubt / 2 else BENIGN for _ in range(3)]
+        count = 2 if number == 99 else 3
+        answers = [MALICIOUS if draw.random() < doubt / 2 else BENIGN for _ in range(count)]
         choices = [choice(text, logprob=-doubt * draw.uniform(0.5, 1.5)) for text in answers]
         ratings = [max(1, round(5 - 4 * doubt - draw.random())) for _ in range(2)]
         labels = {"correct": draw.random() > doubt**2, "consistency": ratings}

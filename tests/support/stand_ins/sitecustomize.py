@@ -8,6 +8,7 @@ import numpy as np
 from onnxruntime import InferenceSession
 
 _real_run = InferenceSession.run
+_widths = {}
 
 
 @cache
@@ -25,10 +26,11 @@ def _output(tokens, width):
 
 
 def _run(session, names, feed):
-    real = _real_run(session, names, feed)
     if "torch" in sys.modules:  # a first start's converter, which checks the real graph
-        return real
-    width = real[0].shape[1]
+        return _real_run(session, names, feed)
+    if session not in _widths:
+        _widths[session] = _real_run(session, names, feed)[0].shape[1]
+    width = _widths[session]
     texts = zip(feed["input_ids"], feed["attention_mask"], strict=True)
     return [np.array([_output(ids[mask > 0].tolist(), width) for ids, mask in texts], np.float32)]
 
