@@ -20,6 +20,12 @@ class FieldRules(Struct, frozen=True):
     tolerance: dict[str, float] = {}
     veto: dict[str, tuple[Any, ...]] = {}
     """Values of which one vote against the primary is enough."""
+    types: dict[str, str] = {}
+    """The type to compare a field by, in place of the one that would be inferred."""
+    scales: dict[str, tuple[Any, ...]] = {}
+    """A field's values in order. Near ones are a lesser difference."""
+    min_agreement: dict[str, float] = {}
+    """For one field, in place of the route's."""
 
 
 class Vote(Struct, frozen=True):

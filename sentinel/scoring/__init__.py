@@ -10,7 +10,7 @@ from sentinel.scoring.assess import assess, texts_to_embed
 from sentinel.scoring.decisions.values import same_value, values_at
 from sentinel.scoring.ensemble import combine
 
-VERSION = 1
+VERSION = 2
 """Raised with any change to a result, which makes every profile stale. Golden scores hold it."""
 
 __all__ = ["VERSION", "assess", "combine", "same_value", "texts_to_embed", "values_at"]
