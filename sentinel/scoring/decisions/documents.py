@@ -2,14 +2,12 @@
 
 import hashlib
 import json
-import re
-from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct
-from pydantic_core import from_json
 
 from sentinel.domain.answer import Answer
+from sentinel.scoring.structure.json_text import find_json, read_arguments
 
 TOOL = "tool"
 """The path of the called tools' names."""
@@ -18,13 +16,6 @@ ROOT = "$"
 
 _MAX_DEPTH = 12
 _MAX_LEAVES = 2_000
-_MAX_ATTEMPTS = 16
-_MAX_REMARK = 300
-"""The characters that may follow a JSON object before it is a mere example within prose."""
-
-_OPENING = re.compile(r'\{\s{0,200}"|\[\s{0,200}\{|(?:\A|(?<=```json)|(?<=```))\s{0,200}[\[{]')
-_CODE_FENCE = re.compile(r"```(?!json)[a-z]", re.IGNORECASE)
-_DECODER = json.JSONDecoder(strict=False, parse_constant=str)
 
 
 class Leaf(Struct, frozen=True):
@@ -54,68 +45,15 @@ def read_document(answer: Answer) -> Document | None:
     if answer.tool_calls:
         complete = True
         for position, call in enumerate(answer.tool_calls):
-            value, whole = _read_arguments(call.arguments)
+            value, whole = read_arguments(call.arguments)
             complete &= whole
             _flatten(Leaf(call.name, (), (position,), value), leaves)
         names = tuple(sorted(call.name for call in answer.tool_calls))
         return Document(names, tuple(leaves), complete)
-    if answer.refusal or (found := _find_json(answer.text.strip())) is None:
+    if answer.refusal or (found := find_json(answer.text.strip())) is None:
         return None
     _flatten(Leaf(None, (), (0,), found[0]), leaves)
     return Document((), tuple(leaves), found[1])
-
-
-def _read_arguments(text: str) -> tuple[Any, bool]:
-    text = text.strip()
-    return _find_json(text) or (text or None, True)
-
-
-def _find_json(text: str) -> tuple[Any, bool] | None:
-    """The JSON that a text amounts to, and whether it is whole."""
-    found = None
-    for value, start, end in _candidates(text):
-        before, after = text[:start], text[end or len(text) :]
-        in_code = _CODE_FENCE.match(before, max(before.rfind("```"), 0)) is not None
-        leads = not before.strip("`jsonJSON \r\n")
-        if isinstance(value, list) and not any(isinstance(item, dict) for item in value):
-            # "[1] Smith et al." starts with an array too.
-            stands = leads and not after.partition("```")[0].strip()
-        else:
-            fenced = after.lstrip().startswith("```")
-            apart = before.rstrip(" ")[-1:] in "\n:" or not after.strip(". ")
-            stands = leads or fenced or (apart and len(after) <= _MAX_REMARK)
-        if stands and not in_code:
-            found = value, end is not None  # The last one is the conclusion.
-    return found
-
-
-def _candidates(text: str) -> Iterator[tuple[Any, int, int | None]]:
-    """Each outermost JSON value with its start and end; a cut-off one has no end."""
-    position = 0
-    for _ in range(_MAX_ATTEMPTS):
-        if (opening := _OPENING.search(text, position)) is None:
-            return
-        start = opening.end() - len(opening.group().lstrip())
-        try:
-            value, position = _DECODER.raw_decode(text, start)
-        except RecursionError:
-            return
-        except ValueError as error:
-            if value := _read_partial(text[start:]):
-                yield value, start, None
-                return
-            position = max(getattr(error, "pos", 0), opening.end())
-        else:
-            yield value, start, position
-
-
-def _read_partial(text: str) -> Any:
-    try:
-        value = from_json(text, allow_partial="trailing-strings", allow_inf_nan=False)
-    except (ValueError, TypeError):
-        return None
-    records = value if isinstance(value, list) else [value]
-    return value if records and isinstance(records[0], dict) else None
 
 
 def _flatten(node: Leaf, leaves: list[Leaf]) -> None:

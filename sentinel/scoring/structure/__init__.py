@@ -1,0 +1,1 @@
+"""How an answer's text becomes fields or tool calls."""
