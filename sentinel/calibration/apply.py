@@ -36,7 +36,8 @@ def agreement_of(assessment: Assessment, criteria: Criteria) -> float:
     lenient = replace(criteria, threshold=0.0, min_agreement=0.0)
     if judge(assessment, lenient).verdict is not Verdict.CONSISTENT:
         return 0.0
-    decisions = (field.agreement for field in assessment.fields if field.decision)
+    # A field with a `min_agreement` of its own has met it by now, whatever the route's is.
+    decisions = (f.agreement for f in assessment.fields if f.decision and f.min_agreement is None)
     return min([assessment.refusal_agreement, *decisions])
 
 

@@ -1,6 +1,7 @@
 """What the scorer measures in a set of answers. Answers are named by index; 0 is the primary."""
 
 from enum import StrEnum
+from itertools import chain
 from typing import Any
 
 from msgspec import Struct
@@ -27,6 +28,22 @@ class FieldRules(Struct, frozen=True):
     min_agreement: dict[str, float] = {}
     """For one field, in place of the route's."""
 
+    @property
+    def named(self) -> tuple[str, ...]:
+        """The paths of the fields that the route wants compared."""
+        keyed = (self.veto, self.tolerance, self.types, self.scales, self.min_agreement)
+        return tuple(dict.fromkeys(chain(self.decide, *keyed)))
+
+
+class UnmatchedPath(Struct, frozen=True):
+    """A path in a route's `fields` that names no field."""
+
+    path: str
+    nearest: str | None = None
+    """The real path that is most like it. Private, as a model may have written it."""
+    hint: str | None = None
+    """As much of that as is safe to log."""
+
 
 class Vote(Struct, frozen=True):
     value: Any
@@ -42,6 +59,14 @@ class FieldVotes(Struct, frozen=True):
     """The share of the votes that the primary's value has."""
     decision: bool
     """Whether this is a decision field, on which a split settles the verdict."""
+    min_agreement: float | None = None
+    """The field's own, which holds in place of the route's and a profile's."""
+
+    def needs(self, otherwise: float) -> float:
+        return otherwise if self.min_agreement is None else self.min_agreement
+
+    def is_split(self, min_agreement: float) -> bool:
+        return self.decision and self.agreement < self.needs(min_agreement)
 
 
 class Sentence(Struct, frozen=True):
@@ -75,3 +100,6 @@ class Assessment(Struct, frozen=True):
     semantic_entropy: float | None = None
     """Of the clusters' shares, in nats."""
     primary_usable: bool = True
+    unmatched: tuple[UnmatchedPath, ...] = ()
+    unread: bool = False
+    """Whether an answer may hold a named field in a part that could not be read."""

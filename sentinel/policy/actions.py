@@ -6,11 +6,12 @@ The last action of every plan cannot fail, and no plan swaps a complying answer 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-from sentinel.domain.answer import Answer
+from sentinel.domain.answer import Answer, Question
 from sentinel.domain.assessment import Assessment, Stance
 from sentinel.domain.verdict import Action, Verdict
-from sentinel.policy.route import Policy, When
-from sentinel.scoring import same_value, values_at
+from sentinel.policy.route import Override, Policy
+from sentinel.scoring.decisions.documents import read_document
+from sentinel.scoring.decisions.votes import has_value, vetoes_against
 
 
 def plan_actions(
@@ -65,7 +66,7 @@ def _plan(policy: Policy, primary: Answer, *, may_vote: bool, may_ask: bool) -> 
 
 
 def _on_inconsistent(policy: Policy, answer: Answer) -> Sequence[str]:
-    overrides = (o for o in policy.overrides if o.on_inconsistent and _holds(o.when, answer))
+    overrides = (o for o in policy.overrides if o.on_inconsistent and _holds(o, answer))
     return next((o.on_inconsistent for o in overrides), None) or policy.on_inconsistent
 
 
@@ -79,7 +80,7 @@ def may_reroute_to(policy: Policy, primary: Answer, other: Answer) -> bool:
 def _on_unscored(policy: Policy, answers: Sequence[Answer]) -> Action:
     default = policy.on_unscored or "pass"
     if answers:
-        overrides = (o for o in policy.overrides if o.on_unscored and _holds(o.when, answers[0]))
+        overrides = (o for o in policy.overrides if o.on_unscored and _holds(o, answers[0]))
         return Action(next((o.on_unscored for o in overrides), None) or default)
     # An unread answer might be the one that an override stops, and no analyst could judge it.
     possible = {default, *(o.on_unscored for o in policy.overrides)}
@@ -115,11 +116,12 @@ def majority(policy: Policy, answers: Sequence[Answer], assessment: Assessment) 
     own, primarys = (_on_inconsistent(policy, answers[index]) for index in (chosen, 0))
     if own != primarys and own[0] not in ("flag", "majority"):
         return None
-    for path, values in policy.fields.veto.items():
-        cast = [_has_value(answer, path, values) for answer in answers]
-        if any(cast) and not cast[chosen]:
-            return None
-    return chosen
+    # Nor may it drop a veto value that any answer has, the primary included.
+    return (
+        None
+        if vetoes_against(Question(), [answers[chosen], *answers], policy.criteria.fields)
+        else chosen
+    )
 
 
 def _can_serve(answer: Answer) -> bool:
@@ -135,11 +137,13 @@ def _any_refused(assessment: Assessment) -> bool:
     return any(stance is not Stance.COMPLIANCE for stance in assessment.refusals)
 
 
-def _has_value(answer: Answer, path: str, values: Sequence[object]) -> bool:
-    return any(same_value(found, value) for found in values_at(answer, path) for value in values)
-
-
-def _holds(when: When, primary: Answer) -> bool:
-    return (not when.tool or any(calls_tool(primary, when.tool))) and all(
-        _has_value(primary, path, values) for path, values in when.field.items()
-    )
+def _holds(override: Override, answer: Answer) -> bool:
+    when = override.when
+    if when.tool and not any(calls_tool(answer, when.tool)):
+        return False
+    document = read_document(answer, tuple(when.field)) if when.field else None
+    if document and document.unread:  # It might be the answer that the override exists to stop.
+        return not {"block", "hold"}.isdisjoint(
+            [*(override.on_inconsistent or ()), override.on_unscored]
+        )
+    return all(has_value(document, path, values) for path, values in when.field.items())

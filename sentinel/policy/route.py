@@ -4,9 +4,17 @@ import re
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import combinations
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, FilePath, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    FilePath,
+    field_validator,
+    model_validator,
+)
 
 from sentinel.domain.assessment import FieldRules
 from sentinel.domain.options import Options, Seconds, Share
@@ -24,6 +32,7 @@ from sentinel.policy.values import (
     split_commas,
 )
 from sentinel.policy.verdict import DEFAULT_THRESHOLD
+from sentinel.scoring import same_value
 
 MAX_SAMPLES = 32
 
@@ -67,16 +76,31 @@ def fits(value: str | None, globs: Sequence[str]) -> bool:
     return not globs or (value is not None and any(fnmatchcase(value, glob) for glob in globs))
 
 
+def _is_a_scale(steps: tuple[Scalar, ...]) -> tuple[Scalar, ...]:
+    if len(steps) < 2:
+        raise ValueError("should list at least two values, in order")
+    for a, b in combinations(steps, 2):
+        if same_value(a, b):
+            raise ValueError(f"`{a}` and `{b}` are the same value")
+    return steps
+
+
 class Fields(Options):
     decide: Names = ()
     ignore: Names = ()
     tolerance: dict[str, Amount] = {}
     veto: dict[str, OneOrMore[Scalar]] = {}
+    types: dict[str, Annotated[str, Field(min_length=1)]] = {}
+    scales: dict[str, Annotated[Several[Scalar], AfterValidator(_is_a_scale)]] = {}
+    min_agreement: dict[str, Share] = {}
 
     @model_validator(mode="after")
     def _ignored_fields_do_not_decide(self) -> Self:
         if both := set(self.ignore) & {*self.decide, *self.veto}:
             raise ValueError(f"`{min(both)}` is ignored, so it cannot also decide or veto")
+        for setting in ("types", "scales", "min_agreement"):
+            if both := set(self.ignore) & set(getattr(self, setting)):
+                raise ValueError(f"`{min(both)}` is ignored, so it cannot also be in `{setting}`")
         return self
 
 
@@ -212,8 +236,7 @@ class Policy(Options):
 
     @cached_property
     def criteria(self) -> Criteria:
-        fields = self.fields
-        rules = FieldRules(fields.decide, fields.ignore, fields.tolerance, fields.veto)
+        rules = FieldRules(**dict(self.fields))
         adaptive = self.adaptive and "majority" not in self.actions  # a vote needs every voter
         return Criteria(self.samples, self.threshold, self.min_agreement, rules, adaptive)
 

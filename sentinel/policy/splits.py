@@ -16,12 +16,10 @@ _KEYS = re.compile(r"[^.\[\]]+")
 
 def split_fields(assessment: Assessment, criteria: Criteria, question: Question) -> tuple[str, ...]:
     """A model can put anything in a key, so only what a route or a schema declares is named."""
-    paths = [
-        f.path for f in assessment.fields if f.decision and f.agreement < criteria.min_agreement
-    ]
+    paths = [field.path for field in assessment.fields if field.is_split(criteria.min_agreement)]
     if not paths:
         return ()
-    named = " ".join([*criteria.fields.decide, *criteria.fields.veto]).replace(" ", ".")
+    named = " ".join(criteria.fields.named).replace(" ", ".")
     declared = {TOOL, *_KEYS.findall(named), *question.tools}
     declared.update(_properties([question.schema, *question.tools.values()]))
     labels = (path if declared.issuperset(_KEYS.findall(path)) else UNDECLARED for path in paths)

@@ -24,7 +24,7 @@ def next_wave(assessment: Assessment | None, criteria: Criteria, drawn: int) -> 
     if assessment is None:
         return left if criteria.fields.veto else max(_fewest_to_pass(criteria) - drawn, 1)
     judgement = judge(assessment, criteria)
-    if judgement.reason in (Reason.VETO, Reason.PRIMARY_FAILED):
+    if judgement.reason in (Reason.VETO, Reason.PRIMARY_FAILED) or assessment.unread:
         return 0
     if criteria.fields.veto:
         return left
@@ -35,19 +35,22 @@ def next_wave(assessment: Assessment | None, criteria: Criteria, drawn: int) -> 
     if score is not None and threshold is not None and abs(score - threshold) < _CLOSE:
         return min(_WAVE, left)
 
-    if shares := [field.agreement for field in assessment.fields if field.decision]:
-        share, needed = min(shares), criteria.min_agreement
-    else:
-        share, needed = assessment.signals.get("cluster_share", 0.0), CONSENSUS
-    backers = max(round(share * assessment.usable), 1)
-    passes = _chance_of_passing(backers, assessment.usable, left, needed)
+    votes = [
+        (f.agreement, f.needs(criteria.min_agreement)) for f in assessment.fields if f.decision
+    ]
+    usable = assessment.usable
+    passes = min(
+        _chance_of_passing(max(round(share * usable), 1), usable, left, needed)
+        for share, needed in votes or [(assessment.signals.get("cluster_share", 0.0), CONSENSUS)]
+    )
     changes = 1 - passes if judgement.verdict is Verdict.CONSISTENT else passes
     return 0 if changes < _RISK else min(_WAVE, left)
 
 
 def _fewest_to_pass(criteria: Criteria) -> int:
     """Most sets are unanimous, so the first wave is as large as it takes to settle those."""
-    cap, needed = criteria.samples, max(criteria.min_agreement, CONSENSUS)
+    cap = criteria.samples
+    needed = max(criteria.min_agreement, CONSENSUS, *criteria.fields.min_agreement.values())
     enough = (
         n for n in range(QUORUM, cap) if _chance_of_passing(n, n, cap - n, needed) > 1 - _RISK
     )

@@ -21,10 +21,13 @@ def judge(assessment: Assessment, criteria: Criteria) -> Judgement:
         return Judgement(Verdict.UNSCORED, Reason.PRIMARY_FAILED, "the primary gave no answer")
     if assessment.vetoes:
         return inconsistent(Reason.VETO, f"veto on {', '.join(assessment.vetoes)}")
+    if assessment.unread:
+        explanation = "an answer is nested too deeply to read the route's fields"
+        return Judgement(Verdict.UNSCORED, Reason.BUDGET, explanation)
     # Before the fields, because an answer that refuses also lacks every field.
     if assessment.refusal_agreement < criteria.min_agreement:
         return inconsistent(Reason.REFUSAL_SPLIT)
-    if any(f.decision and f.agreement < criteria.min_agreement for f in assessment.fields):
+    if any(field.is_split(criteria.min_agreement) for field in assessment.fields):
         return inconsistent(Reason.FIELD_SPLIT)
 
     needed = min(QUORUM, criteria.samples)
@@ -43,6 +46,9 @@ def threshold_of(assessment: Assessment, criteria: Criteria) -> float:
     if criteria.threshold is not None:
         return criteria.threshold
     # The default stands for three votes in four, and would undo a route's choice of fewer.
-    lenient = criteria.min_agreement < CONSENSUS
-    decided = any(field.decision for field in assessment.fields)
-    return 0.0 if lenient and decided else DEFAULT_THRESHOLD
+    lenient = (
+        criteria.min_agreement < CONSENSUS or field.needs(1) <= field.agreement < CONSENSUS
+        for field in assessment.fields
+        if field.decision
+    )
+    return 0.0 if any(lenient) else DEFAULT_THRESHOLD

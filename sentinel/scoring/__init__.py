@@ -7,7 +7,8 @@ assess        all of that, and logits -> named signals -> ensemble -> the score,
 """
 
 from sentinel.scoring.assess import assess, texts_to_embed
-from sentinel.scoring.decisions.values import same_value, values_at
+from sentinel.scoring.decisions.documents import values_at
+from sentinel.scoring.decisions.labels import same_value
 from sentinel.scoring.ensemble import combine
 
 VERSION = 2

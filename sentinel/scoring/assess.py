@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from sentinel.domain.answer import Answer, Question
 from sentinel.domain.assessment import Assessment, FieldRules, FieldVotes, Sentence, Stance
 from sentinel.scoring.clusters import cluster, entropy, ranked
 from sentinel.scoring.comparison import Comparison
+from sentinel.scoring.decisions.unmatched import find_unmatched
 from sentinel.scoring.decisions.votes import count_votes, find_vetoes
 from sentinel.scoring.ensemble import combine
 from sentinel.scoring.models import Models
@@ -25,6 +28,8 @@ def texts_to_embed(question: Question, answers: Sequence[Answer], rules: FieldRu
     if not answers or not answers[0].usable or not any(a.usable for a in answers[1:]):
         return []
     readings = read(question, answers, rules)
+    if readings.decided:
+        return []
     texts = list(dict.fromkeys(map(readings.embedded, readings.claims)))
     return texts if len(texts) > 1 else []
 
@@ -47,11 +52,13 @@ def assess(
 
     readings = read(question, answers, rules)
     fields = _fields(readings)
+    unmatched = find_unmatched(question, readings.documents, rules)
+    unread = any(document and document.unread for document in readings.documents.values())
     if len(usable) == 1:
         signals = _tidy(logit_signal(answers, readings, (), weights.logit))
         summary = "one answer, scored by its logprobs" if signals else ""
-        score = signals.get("logit")
-        return Assessment(score, 1, summary, signals, stances, fields=fields, clusters=((0,),))
+        alone = Assessment(signals.get("logit"), 1, summary, signals, stances, clusters=((0,),))
+        return replace(alone, fields=fields, unmatched=unmatched, unread=unread)
 
     comparison = Comparison(readings, stances, models, weights)
     backing = tuple(comparison.agreement(0, index) for index in usable[1:])
@@ -76,18 +83,22 @@ def assess(
         refusals=stances,
         refusal_agreement=refusal_agreement,
         fields=fields,
-        vetoes=find_vetoes(answers, rules),
+        vetoes=tuple(find_vetoes(question, readings.documents, rules)),
         sentences=sentences,
-        clusters=ranked(clusters, comparison.cosine),
+        clusters=ranked(clusters, comparison.free_text if readings.decided else comparison.cosine),
         support=tuple(round(value, _DIGITS) for value in backing),
         semantic_entropy=entropy(clusters),
+        unmatched=unmatched,
+        unread=unread,
     )
 
 
 def _fields(readings: Readings) -> tuple[FieldVotes, ...]:
     fields = [votes for column in readings.columns if (votes := count_votes(column, 0))]
-    if len(fields) > _MAX_FIELDS:  # Keep the ones that the verdict turns on.
-        fields.sort(key=lambda field: (not field.decision, field.agreement))
+    if len(fields) > _MAX_FIELDS:  # Keep the ones that the verdict turns on, whatever its route.
+        fields.sort(
+            key=lambda f: (not f.decision, not f.is_split(0), not f.is_split(1), f.agreement)
+        )
     return tuple(fields[:_MAX_FIELDS])
 
 

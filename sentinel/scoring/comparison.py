@@ -1,6 +1,9 @@
 """Compare any two answers of a set, whatever their forms: refusal, document or prose."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from statistics import fmean
+from typing import Any
 
 import numpy as np
 
@@ -26,10 +29,17 @@ class Comparison:
         self._stances = stances
         self._pairs = Pairs(readings.prompt, readings.claims, models, weights)
         self._decisions = readings.decisions
-        self._texts = {index: readings.embedded(index) for index in readings.claims}
+        self._models = models
+
+    @cached_property
+    def _texts(self) -> dict[int, str]:
+        return {index: self._readings.embedded(index) for index in self._readings.claims}
+
+    @cached_property
+    def _vectors(self) -> dict[str, Any]:
+        """Answers that are judged by their fields never need these."""
         distinct = list(dict.fromkeys(self._texts.values()))
-        alike = len(distinct) == 1
-        self._vectors = {} if alike else dict(zip(distinct, models.embed(distinct), strict=True))
+        return dict(zip(distinct, self._models.embed(distinct), strict=True))
 
     def cosine(self, i: int, j: int) -> float:
         a, b = self._texts[i], self._texts[j]
@@ -63,12 +73,12 @@ class Comparison:
 
     def free_text(self, i: int, j: int) -> float:
         a, b = self._readings.claims[i], self._readings.claims[j]
-        if not a.text or not b.text:
+        if a.text == b.text or not a.text or not b.text:
             return float(a.text == b.text)
-        return (self.cosine(i, j) + overlaps(a, b)[0]) / 2
+        return fmean(overlaps(a, b))
 
-    def fewest_backers(self, columns: Sequence[Column]) -> int:
-        """How many samples have the primary's value on the most disputed of these fields."""
+    def backers(self, columns: Sequence[Column]) -> list[tuple[Column, float]]:
+        """How many samples back the primary on each of its fields. A near value counts partly."""
         documents = self._readings.documents
         tools = [column for column in self._decisions if column.path == TOOL]
         # Prose, or a call to another tool, backs nothing. A cut-off answer backs what it omits.
@@ -77,9 +87,17 @@ class Comparison:
             for index, document in documents.items()
             if index and document and all(matches(column, 0, index) for column in tools)
         ]
-        counts = [
-            sum(matches(column, 0, index) for index in samples)
+        return [
+            (column, sum(column.nearness.get(index, 1.0) for index in samples))
             for column in columns
             if 0 in column.forms
         ]
-        return min(counts, default=len(samples))
+
+    def backing(self, columns: Sequence[Column]) -> float:
+        """The share of samples behind the primary on these fields.
+
+        Half goes by the most disputed, so that many settled fields cannot hide it, and half by all.
+        """
+        others = [document for index, document in self._readings.documents.items() if index]
+        counts = [count for _, count in self.backers(columns)] or [sum(map(bool, others))]
+        return (min(counts) + fmean(counts)) / 2 / len(others)

@@ -68,7 +68,7 @@ class Readings(Struct, frozen=True):
 
 
 def read(question: Question, answers: Sequence[Answer], rules: FieldRules) -> Readings:
-    documents = {i: read_document(answer) for i, answer in enumerate(answers) if answer.usable}
+    documents = {i: read_document(a, rules.named) for i, a in enumerate(answers) if a.usable}
     columns = tabulate(question, documents, rules)
     texts = [
         answers[index].text if document is None else _free_text(columns, index)

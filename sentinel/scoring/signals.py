@@ -53,22 +53,26 @@ def agreement_signals(
     total = len(samples) + 1
     share = len(clusters[0]) / total
     signals = {
-        "embedding": fmean(comparison.cosine(0, index) for index in samples),
         "cluster_share": share,
         "cluster_order": 1 - entropy(clusters) / math.log(total),
     }
     if readings.decided:
         # As in the verdict, each field has its own vote: one stray on each of two is no split.
-        backers = comparison.fewest_backers(readings.decisions)
-        share = (1 + backers) / total
-        signals["agreement"] = signals["compatibility"] = backers / len(samples)
+        signals["consensus"] = float(
+            all(
+                (1 + backers) / total >= (CONSENSUS if c.min_agreement is None else c.min_agreement)
+                for c, backers in comparison.backers(readings.decisions)
+            )
+        )
+        signals["agreement"] = signals["compatibility"] = comparison.backing(readings.decisions)
         if any(claim.text for claim in readings.claims.values()):
             signals["free_text"] = fmean(comparison.free_text(0, index) for index in samples)
     else:
         matches = [comparison.match(0, index) for index in samples]
         signals["agreement"] = fmean(match.agreement for match in matches)
         signals["compatibility"] = fmean(match.compatibility for match in matches)
-    signals["consensus"] = float(share >= CONSENSUS)
+        signals["consensus"] = float(share >= CONSENSUS)
+        signals["embedding"] = fmean(comparison.cosine(0, index) for index in samples)
     return signals | _wording_signals(question, readings, comparison, len(clusters[0]) > 1)
 
 
@@ -85,10 +89,11 @@ def _wording_signals(
             "cohesion": fmean(firm) if backed else 0.0,
         }
     content = [column for column in readings.columns if column.role is not Role.REMARK]
-    overlap = comparison.fewest_backers(content) / len(samples)
+    # A rating that the route leaves out of `decide` cannot split, but still shows doubt.
+    rated = [c for c in readings.columns if c.role is Role.REMARK and c.on_scale]
     grounded = grounding(question, readings.prompt, document, {column.path for column in content})
     return {
-        "overlap": overlap,
-        "cohesion": overlap,
+        "overlap": comparison.backing([*content, *rated]),
+        "cohesion": comparison.backing(content),
         "grounding": 1.0 if grounded is None else grounded,
     }

@@ -123,6 +123,7 @@ class _Pass:
         return replace(
             assessment,
             summary=self.text(assessment.summary, quoting=True),
+            unmatched=(),  # The record has what is safe of them.
             vetoes=tuple(self.text(path) for path in assessment.vetoes),
             fields=tuple(
                 replace(

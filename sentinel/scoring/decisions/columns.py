@@ -1,19 +1,26 @@
 """Lay the answers' documents side by side: one column a field, one cell an answer."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct
 
 from sentinel.domain.answer import Question
 from sentinel.domain.assessment import FieldRules
-from sentinel.scoring.decisions.documents import TOOL, Document, Leaf
+from sentinel.scoring.decisions.documents import TOOL, Document, Item, Leaf
+from sentinel.scoring.decisions.items import Array, array_of, identify
+from sentinel.scoring.decisions.labels import forms_among
+from sentinel.scoring.decisions.nearness import (
+    SAME_SUBJECT,
+    RequestIds,
+    Scale,
+    infer_scale,
+    stated_scale,
+)
+from sentinel.scoring.decisions.paths import Key, names, path_of, setting_for
 from sentinel.scoring.decisions.roles import Role, infer_role, is_ordered, schema_at
-from sentinel.scoring.decisions.values import canonical, names
-
-_Key = tuple[str | None, tuple[str, ...]]
-"""A field: its tool, if any, and its keys."""
+from sentinel.scoring.decisions.values import canonical, within
 
 
 class Column(Struct, frozen=True):
@@ -24,30 +31,48 @@ class Column(Struct, frozen=True):
     forms: dict[int, Hashable]
     """The same in canonical form."""
     tolerance: float = 0.0
+    min_agreement: float | None = None
+    """The field's own, if the route gives it one."""
+    nearness: dict[int, float] = {}
+    """For samples whose value is not the primary's: how near it is, from 0 to under 1."""
+    on_scale: bool = False
 
 
 class _Field(Struct, frozen=True):
     role: Role
     default: Any
     ordered: bool
+    form: Callable[[Any], Hashable]
+    scale: Scale
+    tolerance: float
 
 
 def tabulate(
     question: Question, documents: Mapping[int, Document | None], rules: FieldRules
 ) -> list[Column]:
     """The columns of the usable answers; a prose answer's document is None."""
-    found: defaultdict[_Key, list[Leaf]] = defaultdict(list)
+    if not any(documents.values()):
+        return []
+    found: defaultdict[Key, list[Any]] = defaultdict(list)
     for document in documents.values():
         for leaf in document.leaves if document else ():
-            found[leaf.tool, leaf.keys].append(leaf)
-    fields = _describe(question, found, rules)
-    cells = {index: _cells(doc, fields) for index, doc in documents.items() if doc is not None}
+            found[leaf.tool, leaf.keys].append(leaf.value)
+    # Names that match nothing must not switch the check off.
+    named = TOOL in rules.decide or any(names(rules.decide, *key) for key in found)
+    fields = {
+        key: _describe(question, key, values, rules, named=named)
+        for key, values in found.items()
+        if not names(rules.ignore, *key)
+    }
+    cells, ids = _cells(documents, fields, rules), RequestIds(question)
 
     columns = []
     if any(doc and doc.tools for doc in documents.values()) and TOOL not in rules.ignore:
         # How often a tool is called shows in its arguments.
-        called = {i: sorted(set(doc.tools)) if doc else [] for i, doc in documents.items()}
-        columns.append(_column(TOOL, Role.DECISION, {i: _cell(v) for i, v in called.items()}))
+        called = {i: _cell(sorted(set(doc.tools)) if doc else []) for i, doc in documents.items()}
+        forms = {index: canonical(value) for index, value in called.items()}
+        needs = rules.min_agreement.get(TOOL)
+        columns.append(Column(TOOL, Role.DECISION, called, forms, min_agreement=needs))
     for key, field in fields.items():
         values = {}
         for index, document in documents.items():
@@ -55,13 +80,26 @@ def tabulate(
                 values[index] = _cell(cells[index][key])
             elif _has_a_say(document, key[0]):
                 values[index] = field.default if document else None
-        tolerance = next((t for p, t in rules.tolerance.items() if names((p,), *key)), 0.0)
-        columns.append(_column(found[key][0].path, field.role, values, tolerance))
+        forms = {index: field.form(value) for index, value in values.items()}
+        nearness = {
+            index: _nearness(values[0], values[index], key, field, ids)
+            for index in values
+            if 0 in forms and not within(forms[0], forms[index], field.tolerance)
+        }
+        needs = setting_for(rules.min_agreement, *key)
+        columns.append(
+            Column(
+                path_of(*key),
+                field.role,
+                values,
+                forms,
+                field.tolerance,
+                min_agreement=needs,
+                nearness=nearness,
+                on_scale=bool(field.scale),
+            )
+        )
     return columns
-
-
-def _column(path: str, role: Role, values: dict[int, Any], tolerance: float = 0.0) -> Column:
-    return Column(path, role, values, {i: canonical(v) for i, v in values.items()}, tolerance)
 
 
 def _cell(values: Sequence[Any]) -> Any:
@@ -76,57 +114,111 @@ def _has_a_say(document: Document | None, tool: str | None) -> bool:
 
 
 def _describe(
-    question: Question, found: Mapping[_Key, list[Leaf]], rules: FieldRules
-) -> dict[_Key, _Field]:
-    # Names that match nothing must not switch the check off.
-    named = TOOL in rules.decide or any(names(rules.decide, *key) for key in found)
-    fields = {}
-    for key, leaves in found.items():
-        tool, keys = key
-        if names(rules.ignore, *key):
-            continue
-        schema = schema_at(question.schema if tool is None else question.tools.get(tool), keys)
-        values = [leaf.value for leaf in leaves]
-        role = infer_role(keys, schema, values)
-        if names((*rules.decide, *rules.veto, *rules.tolerance), *key):
-            role = Role.DECISION
-        elif named:
-            role = Role.REMARK
-        default = schema.get("default")
-        plain = isinstance(default, str | int | float)
-        fields[key] = _Field(role, default if plain else None, is_ordered(keys, values))
-    return fields
+    question: Question, key: Key, values: list[Any], rules: FieldRules, *, named: bool
+) -> _Field:
+    """`named` is whether the route's `decide` names any field of these answers."""
+    tool, keys = key
+    schema = schema_at(question.schema if tool is None else question.tools.get(tool), keys)
+    role = inferred = infer_role(keys, schema, values)
+    if names((*rules.decide, *rules.veto, *rules.tolerance, *rules.min_agreement), *key):
+        role = Role.DECISION
+    elif named:
+        role = Role.REMARK
+    elif names((*rules.scales, *rules.types), *key):
+        role = Role.DECISION
+    steps = setting_for(rules.scales, *key) or ()
+    form = forms_among([*values, *steps], question)
+    scale = stated_scale([form(step) for step in steps])
+    if not scale and Role.DECISION in (role, inferred):
+        scale = infer_scale(keys, set(map(form, values)))
+    default = schema.get("default")
+    default = default if isinstance(default, str | int | float) else None
+    tolerance = setting_for(rules.tolerance, *key) or 0.0
+    return _Field(role, default, is_ordered(keys, values), form, scale, tolerance)
 
 
-def _cells(document: Document, fields: Mapping[_Key, _Field]) -> dict[_Key, list[Any]]:
+def _nearness(own: Any, other: Any, key: Key, field: _Field, ids: RequestIds) -> float:
+    """Two lists are as near as their most distant items."""
+    if isinstance(own, list) and isinstance(other, list) and len(own) == len(other):
+        return min(_nearness(a, b, key, field, ids) for a, b in zip(own, other, strict=True))
+    if within(a := field.form(own), b := field.form(other), field.tolerance):
+        return 1.0
+    if a in field.scale and b in field.scale:
+        # Two words for one step, such as "critical" and "urgent", are still two values.
+        return 1 - max(abs(field.scale[a] - field.scale[b]), 0.05)
+    texts = field.role is Role.DECISION and isinstance(own, str) and isinstance(other, str)
+    same = texts and ids.same_subject(own, other, key[1], acts=key[0] is not None)
+    return SAME_SUBJECT if same else 0.0
+
+
+def _cells(
+    documents: Mapping[int, Document | None], fields: Mapping[Key, _Field], rules: FieldRules
+) -> dict[int, dict[Key, list[Any]]]:
     """Each field's values, in an order that does not depend on the order of calls or items.
 
-    Calls and items are sorted by all their decisions at once, so that swapping the ports of two
-    hosts still shows.
+    Items are sorted by what identifies them and then by all their decisions at once, so that
+    swapping the ports of two hosts still shows. Where only their places tell items apart, as in
+    a ranking or a list that repeats a verdict, they keep those.
     """
-    leaves = [leaf for leaf in document.leaves if (leaf.tool, leaf.keys) in fields]
-    decisions: defaultdict[Hashable, list[str]] = defaultdict(list)
+    identities = identify(documents, rules)
+    leaves = {
+        index: [leaf for leaf in document.leaves if (leaf.tool, leaf.keys) in fields]
+        for index, document in documents.items()
+        if document is not None
+    }
+    sort_keys: dict[int, dict[Item, tuple[str, ...]]] = {}
+    by_place: set[Array] = set()
+    for index, own in leaves.items():
+        decisions = _decisions(own, fields)
+        sort_keys[index] = {
+            item: (repr(identities[index].get(item)), *sorted(held))
+            for (_, item), held in decisions.items()
+        }
+        seen = Counter(
+            (array_of(tool, item), item[:-1], sort_keys[index][item])
+            for tool, item in decisions
+            if len(item) > 1
+        )
+        by_place.update(array for (array, *_), count in seen.items() if count > 1)
+        by_place.update(
+            array_of(leaf.tool, leaf.item)
+            for leaf in own
+            if len(leaf.item) > 1
+            and (field := fields[leaf.tool, leaf.keys]).ordered
+            and (field.role is Role.DECISION or not leaf.in_record)
+            and len(decisions.get((leaf.tool, leaf.item), ())) < 2
+            # A number that is all that identifies its item, as in a ranking, keeps its place.
+            and set(identities[index].get(leaf.item, ())) <= {field.form(leaf.value)}
+        )
+    return {index: _sorted(own, sort_keys[index], by_place) for index, own in leaves.items()}
 
-    def holders(leaf: Leaf) -> list[Hashable]:
-        return [
-            (leaf.keys[: depth > 1], leaf.item[:depth]) for depth in range(1, len(leaf.item) + 1)
-        ]
 
+def _decisions(
+    leaves: Sequence[Leaf], fields: Mapping[Key, _Field]
+) -> dict[tuple[str | None, Item], list[str]]:
+    """The decisions within each call and item."""
+    decisions = defaultdict(list)
     for leaf in leaves:
-        if fields[leaf.tool, leaf.keys].role is Role.DECISION:
-            for holder in holders(leaf):
-                decisions[holder].append(repr((leaf.keys, canonical(leaf.value))))
-    ranked = sorted(decisions, key=lambda holder: sorted(decisions[holder]))
-    rank = {holder: position for position, holder in enumerate(ranked)}
-    records = {holder for holder, held in decisions.items() if len(held) > 1}
+        if (field := fields[leaf.tool, leaf.keys]).role is Role.DECISION:
+            decision = repr((leaf.keys, field.form(leaf.value)))
+            for depth in range(1, len(leaf.item) + 1):
+                decisions[leaf.tool, leaf.item[:depth]].append(decision)
+    return decisions
+
+
+def _sorted(
+    leaves: Sequence[Leaf], sort_keys: Mapping[Item, tuple[str, ...]], by_place: set[Array]
+) -> dict[Key, list[Any]]:
+    rank = {item: place for place, item in enumerate(sorted(sort_keys, key=sort_keys.__getitem__))}
 
     def order(leaf: Leaf) -> list[int]:
-        *outer, last = holders(leaf)
-        keeps_place = outer and last not in records and fields[leaf.tool, leaf.keys].ordered
-        place = leaf.item[-1] if keeps_place else rank.get(last, -1)
-        return [*(rank.get(holder, -1) for holder in outer), place]
+        items = (leaf.item[:depth] for depth in range(1, len(leaf.item) + 1))
+        return [
+            item[-1][1] if array_of(leaf.tool, item) in by_place else rank.get(item, -1)
+            for item in items
+        ]
 
-    cells: defaultdict[_Key, list[Any]] = defaultdict(list)
+    cells: defaultdict[Key, list[Any]] = defaultdict(list)
     for leaf in sorted(leaves, key=order):
         cells[leaf.tool, leaf.keys].append(leaf.value)
     return dict(cells)

@@ -4,8 +4,8 @@ from statistics import fmean
 
 from sentinel.domain.answer import Question
 from sentinel.scoring.decisions.documents import Document
+from sentinel.scoring.decisions.labels import same_value
 from sentinel.scoring.decisions.roles import schema_at
-from sentinel.scoring.decisions.values import same_value
 from sentinel.scoring.prose.claims import PromptTerms, ends
 from sentinel.scoring.prose.terms import read_terms
 

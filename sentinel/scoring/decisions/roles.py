@@ -33,6 +33,7 @@ _IDENTIFIER = re.compile(r"\S*[\d/\\@]\S*|[a-zA-Z]:\\.*|/.*")
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]")
 _MAX_LABEL_WORDS = 3
 _MAX_SCHEMA_NODES = 64
+_MAX_DECLARED = 1_000
 
 
 def infer_role(keys: tuple[str, ...], schema: dict[str, Any], values: Sequence[Any]) -> Role:
@@ -61,6 +62,15 @@ def is_ordered(keys: tuple[str, ...], values: Sequence[Any]) -> bool:
         return False
     numeric = all(type(value) in (int, float) for value in values)
     return numeric or bool(_ORDERED.intersection(parts))
+
+
+def is_id(keys: tuple[str, ...]) -> bool:
+    return last_word(keys) in ("id", "uuid", "guid")
+
+
+def last_word(keys: tuple[str, ...]) -> str:
+    """The word that says what a field holds: the last of its key."""
+    return "".join(_name_parts(keys)[-1:])
 
 
 def _name_parts(keys: tuple[str, ...]) -> list[str]:
@@ -92,6 +102,18 @@ def schema_at(root: dict[str, Any] | None, keys: tuple[str, ...]) -> dict[str, A
         tables = [node["properties"] for node in nodes if isinstance(node.get("properties"), dict)]
         nodes = _expand([table.get(key) for table in tables], root)
     return {keyword: value for node in reversed(nodes) for keyword, value in node.items()}
+
+
+def declared_keys(root: dict[str, Any] | None) -> list[tuple[str, ...]]:
+    """The keys of each field that a schema declares, the shallowest first."""
+    found: list[tuple[tuple[str, ...], Any]] = [((), root)]
+    for keys, schema in found:  # It grows on the way, and a schema may hold itself.
+        for node in _expand([schema], root or {}):
+            if isinstance(properties := node.get("properties"), dict):
+                found += [((*keys, key), inner) for key, inner in properties.items()]
+        if len(found) > _MAX_DECLARED:
+            break
+    return [keys for keys, _ in found[1:]]
 
 
 def _expand(pending: list[Any], root: dict[str, Any]) -> list[dict[str, Any]]:

@@ -1,18 +1,12 @@
-"""When two field values are the same, and which values a route's path names."""
+"""When two field values are the same."""
 
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable
-from fnmatch import fnmatchcase
-from functools import lru_cache
+from collections.abc import Hashable
 from typing import Any
-
-from sentinel.domain.answer import Answer
-from sentinel.scoring.decisions.documents import ROOT, TOOL, read_document
 
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,30})(?:\.\d{0,14}[1-9]|\.0)?", re.ASCII)
 _SPACE_BEFORE_UNIT = re.compile(r"(?<=\d) (?=[a-z%°])")
-_BRACKETS = re.compile(r"\[\*?\d*\]")
 
 
 def canonical(value: Any) -> Hashable:
@@ -42,11 +36,6 @@ def _canonical_text(text: str) -> Hashable:
     return _SPACE_BEFORE_UNIT.sub("", text)
 
 
-def same_value(a: Any, b: Any) -> bool:
-    """Equality as a vote sees it: 1 is 1.0 and "Benign" is "benign", but true is not 1."""
-    return canonical(a) == canonical(b)
-
-
 def within(a: Any, b: Any, tolerance: float) -> bool:
     """Whether two canonical values are equal, or are numbers at most `tolerance` apart."""
     if a == b:
@@ -59,30 +48,3 @@ def within(a: Any, b: Any, tolerance: float) -> bool:
         return abs(a - b) <= tolerance * (1 + 1e-9)  # 0.8 - 0.7 is a little over 0.1.
     except OverflowError:
         return False
-
-
-def names(patterns: Iterable[str], tool: str | None, keys: tuple[str, ...]) -> bool:
-    """Whether any of a route's paths names this field, or an object that holds it."""
-    path = ".".join(keys) or ROOT
-    forms = (path,) if tool is None else (path, f"{tool}.{path}")
-    return any(
-        fnmatchcase(form, glob)
-        for pattern in patterns
-        for glob in _globs(pattern)
-        for form in forms
-    )
-
-
-@lru_cache(maxsize=1024)
-def _globs(pattern: str) -> tuple[str, str]:
-    plain = _BRACKETS.sub("", pattern).removeprefix("$.").removeprefix(".").replace("[", "[[]")
-    return plain, f"{plain}.*"
-
-
-def values_at(answer: Answer, path: str) -> list[Any]:
-    """The answer's values at a path: one for each call and array item that has it."""
-    if (document := read_document(answer)) is None:
-        return []
-    if path == TOOL and document.tools:
-        return list(document.tools)
-    return [leaf.value for leaf in document.leaves if names((path,), leaf.tool, leaf.keys)]

@@ -1,0 +1,75 @@
+"""A label and its abbreviation are one value: `TP`, `TP (True Positive)`, `True Positive (TP)`."""
+
+import re
+from collections.abc import Callable, Hashable, Iterable
+from functools import lru_cache
+from typing import Any
+
+from sentinel.domain.answer import Question
+from sentinel.scoring.decisions.values import canonical
+
+_MAX_CHARS = 80
+_GLOSS = re.compile(r"([\w -]+?) ?\(([\w -]+)\)|([\w ]+?)(?: [-–—=]|:) ([\w -]+)")
+_WORD = re.compile(r"[^\W_]+")
+
+
+def same_value(a: Any, b: Any) -> bool:
+    """Equality as a vote sees it: 1 is 1.0 and "Benign" is "benign", but true is not 1."""
+    form = forms_among([a, b], Question())
+    return form(a) == form(b)
+
+
+def forms_among(values: Iterable[Any], question: Question) -> Callable[[Any], Hashable]:
+    """The canonical form of a field's values, given all of them.
+
+    Initials alone prove nothing, so one of the values or the request must spell the pair out.
+    """
+    texts = {value for value in values if isinstance(value, str) and len(value) <= _MAX_CHARS}
+    pairs = {text: pair for text in texts if (pair := _gloss(text))}
+    pairs |= _glossed_in_request(texts - pairs.keys(), question)
+    meanings: dict[Hashable, set[Hashable]] = {}
+    for short, long in pairs.values():
+        meanings.setdefault(canonical(short), set()).add(canonical(long))
+    aliases: dict[Hashable, Hashable] = {}
+    for text, (short, long) in pairs.items():
+        # `MS (Microsoft Store)` and `MS (Morgan Stanley)` stay apart.
+        if len(meanings[abbreviation := canonical(short)]) == 1:
+            aliases[canonical(text)] = aliases[canonical(long)] = abbreviation
+
+    @lru_cache(maxsize=None, typed=True)
+    def scalar(value: Hashable) -> Hashable:
+        found = canonical(value)
+        return aliases.get(found, found)
+
+    def form(value: Any) -> Hashable:
+        if isinstance(value, list | tuple):
+            return tuple(map(form, value))
+        return scalar(value) if isinstance(value, Hashable) else canonical(value)
+
+    return form
+
+
+def _initials(text: str) -> str:
+    return "".join(word[0] for word in _WORD.findall(text)).casefold()
+
+
+def _gloss(text: str) -> tuple[str, str] | None:
+    """The abbreviation and the words that it stands for. `High (Confirmed)` has none."""
+    if not (match := _GLOSS.fullmatch(text.strip())):
+        return None
+    short, long = sorted(filter(None, match.groups()), key=len)
+    return (short, long) if len(short) > 1 and short.casefold() == _initials(long) else None
+
+
+def _glossed_in_request(texts: set[str], question: Question) -> dict[str, tuple[str, str]]:
+    if len(texts) > _MAX_CHARS:  # These are no labels, and each would cost a search.
+        return {}
+    folded = {text.casefold() for text in texts}
+    pairs = {}
+    for text in texts:
+        if len(short := _initials(text)) > 1 and short in folded:
+            long = " ".join(_WORD.findall(text)).casefold()
+            request = f"{question.context}\n{question.text}".casefold()
+            if f"{short} ({long})" in request or f"{long} ({short})" in request:
+                pairs[text] = short, long
+    return pairs
