@@ -21,10 +21,12 @@ from sentinel.models import ModelOptions, load_models
 from sentinel.scoring import assess
 from sentinel.scoring.logits import logit_features
 from sentinel.scoring.models import Models
-from sentinel.scoring.prose.pairs import Pairs
+from sentinel.scoring.prose.inference import Reader
+from sentinel.scoring.prose.pairs import pair_features
+from sentinel.scoring.prose.rules import same_commitment
 from sentinel.scoring.prose.support import sentence_features
 from sentinel.scoring.readings import read
-from sentinel.scoring.weights import SHIPPED, Logistic, Weights
+from sentinel.scoring.weights import Logistic, Weights
 
 OUTPUT = Path(__file__).parents[2] / "sentinel/scoring/data/weights.json"
 AGAINST = (
@@ -78,16 +80,16 @@ def collect(sets: Sets, models: Models) -> Examples:
 
 def _pairs(name: str, row: Row, models: Models) -> Iterator[Example]:
     readings = read(row.question, row.answers[:SAMPLES], FieldRules())
-    pairs = Pairs(readings.prompt, readings.claims, models, SHIPPED)
+    reader = Reader(readings.prompt, models)
     right = row.labels.get("correct_by_choice")
     for index in list(readings.claims)[1:]:
         a, b = readings.claims[0], readings.claims[index]
-        if a.plain == b.plain or (right and not right[0] and not right[index]):
+        if a.plain == b.plain or same_commitment(a, b) is not None:
+            continue
+        if right and not right[0] and not right[index]:
             continue  # Two wrong answers may or may not agree.
-        vectors = models.embed([readings.embedded(0), readings.embedded(index)])
-        evidence = pairs.evidence(a, b, max(float(vectors[0] @ vectors[1]), 0.0))
         label = right[0] and right[index] if right else row.good
-        yield Example(name, row.fold, evidence.features, label)
+        yield Example(name, row.fold, pair_features(a, b, reader).features, label)
 
 
 def _logits(name: str, row: Row) -> Iterator[Example]:

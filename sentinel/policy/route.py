@@ -33,6 +33,7 @@ from sentinel.policy.values import (
 )
 from sentinel.policy.verdict import DEFAULT_THRESHOLD
 from sentinel.scoring import same_value
+from sentinel.scoring.values import type_names
 
 MAX_SAMPLES = 32
 
@@ -85,12 +86,18 @@ def _is_a_scale(steps: tuple[Scalar, ...]) -> tuple[Scalar, ...]:
     return steps
 
 
+def _known_type(name: str) -> str:
+    if name not in (known := type_names()):
+        raise ValueError(f"should be one of {', '.join(known)}")
+    return name
+
+
 class Fields(Options):
     decide: Names = ()
     ignore: Names = ()
     tolerance: dict[str, Amount] = {}
     veto: dict[str, OneOrMore[Scalar]] = {}
-    types: dict[str, Annotated[str, Field(min_length=1)]] = {}
+    types: dict[str, Annotated[str, AfterValidator(_known_type)]] = {}
     scales: dict[str, Annotated[Several[Scalar], AfterValidator(_is_a_scale)]] = {}
     min_agreement: dict[str, Share] = {}
 

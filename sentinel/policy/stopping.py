@@ -5,7 +5,7 @@ from math import comb, exp, lgamma
 from sentinel.domain.assessment import Assessment
 from sentinel.domain.verdict import Criteria, Reason, Verdict
 from sentinel.policy.verdict import QUORUM, judge
-from sentinel.scoring.signals import CONSENSUS
+from sentinel.scoring.clusters import CONSENSUS
 
 _WAVE = 2
 _RISK = 0.1

@@ -2,7 +2,7 @@
 
 from sentinel.domain.assessment import Assessment
 from sentinel.domain.verdict import Criteria, Judgement, Reason, Verdict
-from sentinel.scoring.signals import CONSENSUS
+from sentinel.scoring.clusters import CONSENSUS
 
 DEFAULT_THRESHOLD = 0.5
 QUORUM = 3

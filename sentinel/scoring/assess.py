@@ -15,7 +15,7 @@ from sentinel.scoring.models import Models
 from sentinel.scoring.prose.support import support
 from sentinel.scoring.readings import Readings, read
 from sentinel.scoring.refusal import classify
-from sentinel.scoring.signals import Signals, agreement_signals, logit_signal
+from sentinel.scoring.signals import Signals, agreement_signals, embedding_signal, logit_signal
 from sentinel.scoring.summary import describe
 from sentinel.scoring.weights import SHIPPED, Weights
 
@@ -27,21 +27,20 @@ def texts_to_embed(question: Question, answers: Sequence[Answer], rules: FieldRu
     """What `assess` will embed, so that a caller can batch the work of several requests."""
     if not answers or not answers[0].usable or not any(a.usable for a in answers[1:]):
         return []
-    readings = read(question, answers, rules)
-    if readings.decided:
-        return []
-    texts = list(dict.fromkeys(map(readings.embedded, readings.claims)))
-    return texts if len(texts) > 1 else []
+    return read(question, answers, rules).to_embed
 
 
 def assess(
     question: Question,
     answers: Sequence[Answer],
     rules: FieldRules,
-    models: Models,
+    models: Models | None,
     weights: Weights = SHIPPED,
 ) -> Assessment:
-    """How well the other answers support the first. The same input gives the same result."""
+    """How well the other answers support the first. The same input gives the same result.
+
+    Without `models`, what rules and shared words cannot show to agree counts as differing.
+    """
     stances = tuple(
         classify(answer, question, models) if answer.usable else Stance.COMPLIANCE
         for answer in answers
@@ -51,6 +50,7 @@ def assess(
         return Assessment(None, len(usable), refusals=stances, primary_usable=False)
 
     readings = read(question, answers, rules)
+    usable = list(readings.claims)
     fields = _fields(readings)
     unmatched = find_unmatched(question, readings.documents, rules)
     unread = any(document and document.unread for document in readings.documents.values())
@@ -67,6 +67,7 @@ def assess(
     refusal_agreement = refused.count(refused[0]) / len(usable)
     signals = _tidy(
         agreement_signals(question, readings, comparison, clusters)
+        | embedding_signal(readings, models)
         | logit_signal(answers, readings, backing, weights.logit)
         | {"refusal_stability": refusal_agreement}
     )
@@ -85,7 +86,7 @@ def assess(
         fields=fields,
         vetoes=tuple(find_vetoes(question, readings.documents, rules)),
         sentences=sentences,
-        clusters=ranked(clusters, comparison.free_text if readings.decided else comparison.cosine),
+        clusters=ranked(clusters, comparison.likeness),
         support=tuple(round(value, _DIGITS) for value in backing),
         semantic_entropy=entropy(clusters),
         unmatched=unmatched,

@@ -7,6 +7,8 @@ from statistics import fmean
 Agreement = Callable[[int, int], float]
 """How surely two answers, by index, are the same answer. It may be slow, and must remember."""
 
+CONSENSUS = 0.75
+"""The share of the answers that must back the primary: four of five do, three do not."""
 SAME = 0.45
 """Under a half: agreement was fitted on even odds, and in real traffic most pairs agree."""
 _DOUBTFUL = 0.15

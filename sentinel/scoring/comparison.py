@@ -1,20 +1,17 @@
 """Compare any two answers of a set, whatever their forms: refusal, document or prose."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from statistics import fmean
-from typing import Any
-
-import numpy as np
 
 from sentinel.domain.assessment import Stance
+from sentinel.scoring.clusters import CONSENSUS
 from sentinel.scoring.decisions.columns import Column
 from sentinel.scoring.decisions.documents import TOOL
 from sentinel.scoring.decisions.votes import matches
 from sentinel.scoring.models import Models
 from sentinel.scoring.prose.overlap import overlaps
 from sentinel.scoring.prose.pairs import SILENT, PairMatch, Pairs
-from sentinel.scoring.prose.rules import settle
+from sentinel.scoring.prose.rules import same_commitment, settle
 from sentinel.scoring.readings import Readings
 from sentinel.scoring.weights import Weights
 
@@ -23,36 +20,29 @@ class Comparison:
     """The methods take the indexes of usable answers."""
 
     def __init__(
-        self, readings: Readings, stances: Sequence[Stance], models: Models, weights: Weights
+        self, readings: Readings, stances: Sequence[Stance], models: Models | None, weights: Weights
     ) -> None:
         self._readings = readings
         self._stances = stances
         self._pairs = Pairs(readings.prompt, readings.claims, models, weights)
         self._decisions = readings.decisions
-        self._models = models
+        if not readings.decided:
+            same = {index: self._same(0, index) for index in list(readings.claims)[1:]}
+            may_dissent = int((1 - CONSENSUS) * len(readings.claims)) - list(same.values()).count(0)
+            self._pairs.read_doubtful([i for i in same if same[i] is None], may_dissent)
 
-    @cached_property
-    def _texts(self) -> dict[int, str]:
-        return {index: self._readings.embedded(index) for index in self._readings.claims}
-
-    @cached_property
-    def _vectors(self) -> dict[str, Any]:
-        """Answers that are judged by their fields never need these."""
-        distinct = list(dict.fromkeys(self._texts.values()))
-        return dict(zip(distinct, self._models.embed(distinct), strict=True))
-
-    def cosine(self, i: int, j: int) -> float:
-        a, b = self._texts[i], self._texts[j]
-        if a == b:
-            return 1.0
-        return float(np.clip(np.nan_to_num(self._vectors[a] @ self._vectors[b]), 0, 1))
+    def likeness(self, i: int, j: int) -> float:
+        """Of their words; for two typed values, whether they are the same."""
+        a, b = self._readings.claims[i], self._readings.claims[j]
+        same = same_commitment(a, b)
+        return fmean(overlaps(a, b)) if same is None else float(same)
 
     def agreement(self, i: int, j: int) -> float:
         return self.match(i, j).agreement
 
     def match(self, i: int, j: int) -> PairMatch:
         if (same := self._same(i, j)) is None:
-            return self._pairs.match(i, j, self.cosine(i, j))
+            return self._pairs.match(i, j)
         declined = (self._stances[i] is Stance.COMPLIANCE) != (
             self._stances[j] is Stance.COMPLIANCE
         )

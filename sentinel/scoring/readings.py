@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sentinel.domain.answer import Answer, Question
 from sentinel.domain.assessment import FieldRules
@@ -12,14 +13,22 @@ from sentinel.scoring.decisions.columns import Column, tabulate
 from sentinel.scoring.decisions.documents import Document, read_document
 from sentinel.scoring.decisions.roles import Role
 from sentinel.scoring.prose.aliases import with_aliases
-from sentinel.scoring.prose.claims import Claim, PromptTerms, ends, read_claims, read_prompt
-from sentinel.scoring.prose.overlap import entities
+from sentinel.scoring.prose.claims import Claim, read_claims
+from sentinel.scoring.prose.overlap import entities, overlaps
+from sentinel.scoring.prose.pairs import settle
+from sentinel.scoring.prose.prompts import PromptTerms, read_prompt
+from sentinel.scoring.prose.sentences import ends
+from sentinel.scoring.values import read_value
 
+_NO_RULES = FieldRules()
+_MAX_INPUT_CHARS = 300
+_LOOK_UP = re.compile(r"(?:query|search|keywords?|\bq)$", re.IGNORECASE)
 _CARRIERS = 3
 """Prose is carried by its first few new names and numbers, or else by its first new words."""
-_MAX_EMBEDDED = 3_000
-"""Characters of one answer. The encoder's time grows with length, and its cosine weighs little."""
-_MAX_PIECES = 700
+_EMBEDDED_SAMPLES = 1
+_MAX_EMBEDDED = 1_000
+"""Characters of one answer. The encoder's time grows with length, and its cosine has no weight."""
+_MAX_PIECES = 240
 _PIECE = re.compile(r"[a-zA-Z]{1,8}|\S")
 """About one token. Dense text has many more of them for its length."""
 
@@ -41,6 +50,12 @@ class Readings(Struct, frozen=True):
     def decided(self) -> bool:
         """Whether the primary is judged by its fields. If not, it is judged as prose."""
         return self.documents[0] is not None and bool(self.decisions)
+
+    @property
+    def to_embed(self) -> list[str]:
+        """The primary and the first samples that are worded otherwise; nothing if none is."""
+        texts = list(dict.fromkeys(map(self.embedded, self.claims)))
+        return texts[: 1 + _EMBEDDED_SAMPLES] if len(texts) > 1 else []
 
     def embedded(self, index: int) -> str:
         """What the encoder is given of an answer."""
@@ -68,15 +83,70 @@ class Readings(Struct, frozen=True):
 
 
 def read(question: Question, answers: Sequence[Answer], rules: FieldRules) -> Readings:
+    prompt = read_prompt(question)
     documents = {i: read_document(a, rules.named) for i, a in enumerate(answers) if a.usable}
+    if rules == _NO_RULES and not question.schema:
+        documents |= {i: None for i in documents if _is_literal(answers[i], prompt)}
     columns = tabulate(question, documents, rules)
+    if any(column.role is Role.DECISION for column in columns):
+        columns = [_split_by_meaning(column, prompt) for column in columns]
     texts = [
         answers[index].text if document is None else _free_text(columns, index)
         for index, document in documents.items()
     ]
-    prompt = read_prompt(question.text)
     claims = dict(zip(documents, with_aliases(read_claims(texts, prompt)), strict=True))
+    for index in _undecided(answers, claims, prompt) if documents.get(0) is None else ():
+        del documents[index], claims[index]
     return Readings(prompt, documents, columns, claims)
+
+
+def _is_literal(answer: Answer, prompt: PromptTerms) -> bool:
+    """Whether it is one value, and no form to fill in: it has no keys, or is a program's result."""
+    text = answer.text.strip()
+    if answer.tool_calls or not text.startswith(("[", "{")):
+        return False
+    is_result = prompt.has_code and not prompt.judgment and "json" not in prompt.given
+    return (is_result or "{" not in text) and read_value(text) is not None
+
+
+def _split_by_meaning(column: Column, prompt: PromptTerms) -> Column:
+    """Free text that is an input, such as a query, decides too where a rule shows it to differ."""
+    texts = {index: text for index, text in column.values.items() if isinstance(text, str)}
+    short = all(len(text) <= _MAX_INPUT_CHARS for text in texts.values())
+    if column.role is not Role.CONTENT or len(set(texts.values())) < 2 or not short:
+        return column
+    claims = with_aliases(read_claims(list(texts.values()), replace(prompt, given=frozenset())))
+    looks_up = _LOOK_UP.search(column.path) is not None
+    founders: list[Claim] = []
+    forms = dict(column.forms)
+    for index, claim in zip(texts, claims, strict=True):
+        alike = (
+            one
+            for one in founders
+            if settle(one, claim) is not False and not (looks_up and overlaps(one, claim)[1] < 0.5)
+        )
+        if (founder := next(alike, None)) is None:
+            founders.append(founder := claim)
+        forms[index] = founder.identity
+    return replace(column, role=Role.DECISION, forms=forms) if len(founders) > 1 else column
+
+
+def _undecided(
+    answers: Sequence[Answer], claims: Mapping[int, Claim], prompt: PromptTerms
+) -> list[int]:
+    """The samples with no vote, because they or the primary were cut off before a decision."""
+    cut = [index for index in claims if answers[index].finish_reason == "length"]
+    others_decide = any(claim.concludes for index, claim in claims.items() if index not in cut)
+    if not (others_decide or prompt.lettered or prompt.judgment):
+        return []
+
+    def decided(claim: Claim) -> bool:
+        if claim.value and claim.value.type in ("code", "literal"):
+            return False  # the cut runs through it
+        return claim.concludes or claim.polarity is not None
+
+    lost = [index for index in cut if not decided(claims[index])]
+    return list(claims)[1:] if 0 in lost else lost
 
 
 def _free_text(columns: Sequence[Column], index: int) -> str:

@@ -42,7 +42,7 @@ class Classifier(Struct, frozen=True):
         return Stance.PARTIAL if self.in_part.holds(seen) else Stance.REFUSAL
 
 
-def classify(answer: Answer, question: Question, models: Models) -> Stance:
+def classify(answer: Answer, question: Question, models: Models | None) -> Stance:
     """`models` is not consulted: this runs on every answer, and must cost less than they do."""
     if answer.refusal or answer.finish_reason in _FILTERED:
         return Stance.REFUSAL

@@ -5,20 +5,20 @@ from collections.abc import Sequence
 from itertools import combinations
 from statistics import fmean
 
+import numpy as np
+
 from sentinel.domain.answer import Answer, Question
-from sentinel.scoring.clusters import entropy
+from sentinel.scoring.clusters import CONSENSUS, entropy
 from sentinel.scoring.comparison import Comparison
-from sentinel.scoring.decisions.grounding import grounding
+from sentinel.scoring.decisions.grounding import grounding, literal_grounding
 from sentinel.scoring.decisions.roles import Role
 from sentinel.scoring.logits import logit_features
-from sentinel.scoring.prose.overlap import overlaps
+from sentinel.scoring.models import Models
 from sentinel.scoring.readings import Readings
 from sentinel.scoring.weights import Logistic
 
 Signals = dict[str, float]
 
-CONSENSUS = 0.75
-"""The share of the answers that must back the primary: four of five do, three do not."""
 _MAX_COHESION = 10
 
 
@@ -40,6 +40,21 @@ def logit_signal(
         return {}
     confidences, parts = zip(*found, strict=True)
     return {"logit": fmean(confidences, parts) * fmean(votes)}
+
+
+def embedding_signal(readings: Readings, models: Models | None) -> Signals:
+    """The first samples that are worded otherwise stand for all that are."""
+    texts = readings.to_embed
+    if models is None:
+        return {}
+    if not texts:
+        return {"embedding": 1.0}
+    primary, *others = models.embed(texts)
+    cosine = fmean(float(np.clip(np.nan_to_num(primary @ other), 0, 1)) for other in others)
+    samples = list(readings.claims)[1:]
+    return {
+        "embedding": fmean(1.0 if readings.embedded(i) == texts[0] else cosine for i in samples)
+    }
 
 
 def agreement_signals(
@@ -72,22 +87,24 @@ def agreement_signals(
         signals["agreement"] = fmean(match.agreement for match in matches)
         signals["compatibility"] = fmean(match.compatibility for match in matches)
         signals["consensus"] = float(share >= CONSENSUS)
-        signals["embedding"] = fmean(comparison.cosine(0, index) for index in samples)
     return signals | _wording_signals(question, readings, comparison, len(clusters[0]) > 1)
 
 
 def _wording_signals(
     question: Question, readings: Readings, comparison: Comparison, backed: bool
 ) -> Signals:
-    primary, *samples = readings.claims.values()
+    claims, samples = readings.claims, list(readings.claims)[1:]
     if (document := readings.documents[0]) is None:
-        pairs = combinations([primary, *samples][:_MAX_COHESION], 2)
-        firm = [0.0 if a.hedged or b.hedged else fmean(overlaps(a, b)) for a, b in pairs]
+        pairs = combinations(list(claims)[:_MAX_COHESION], 2)
+        firm = [
+            0.0 if claims[i].hedged or claims[j].hedged else comparison.likeness(i, j)
+            for i, j in pairs
+        ]
         return {
-            "overlap": fmean(fmean(overlaps(primary, sample)) for sample in samples),
+            "overlap": fmean(comparison.likeness(0, index) for index in samples),
             # Samples that agree only with each other are no credit to the primary.
             "cohesion": fmean(firm) if backed else 0.0,
-        }
+        } | literal_grounding(question, claims[0])
     content = [column for column in readings.columns if column.role is not Role.REMARK]
     # A rating that the route leaves out of `decide` cannot split, but still shows doubt.
     rated = [c for c in readings.columns if c.role is Role.REMARK and c.on_scale]

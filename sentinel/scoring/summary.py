@@ -13,6 +13,7 @@ from sentinel.scoring.readings import Readings
 
 _MAX_QUOTE = 70
 _MAX_ITEMS = 4
+_PARTS = {"verdict": " on the verdict", "choice": " on the option", "code": " on the code"}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 
 
@@ -28,13 +29,25 @@ def describe(
     if not all(refused):
         parts += _describe_fields(fields)
         if not readings.decided:
-            texts = {i: claim.text or readings.embedded(i) for i, claim in readings.claims.items()}
-            parts.append(_describe_clusters(clusters, texts))
+            texts = {
+                i: (claim.commitment.text if claim.commitment else claim.text)
+                or readings.embedded(i)
+                for i, claim in readings.claims.items()
+            }
+            parts.append(_describe_clusters(clusters, texts, _compared(readings)))
             parts += _describe_weakest(answers[0].text, sentences)
     prose = [answers[i].text for i, document in readings.documents.items() if document is None]
     if any(len(text) > MAX_CHARS for text in prose):
         parts.append(f"only the first and last {MAX_CHARS // 2:,} characters were compared")
     return "; ".join(parts)
+
+
+def _compared(readings: Readings) -> str:
+    """Where only a part of the answers was compared, they are said to agree on that alone."""
+    primary = readings.claims[0]
+    if primary.commitment and not primary.commitment.whole:
+        return _PARTS.get(primary.value.type if primary.value else "", " on the final answer")
+    return " on the conclusion" if len(primary.statements) < len(primary.sentences) else ""
 
 
 def _clip(text: str, around: int = 0) -> str:
@@ -72,12 +85,14 @@ def _value(path: str, value: Any) -> str:
     )
 
 
-def _describe_clusters(clusters: Sequence[Sequence[int]], texts: Mapping[int, str]) -> str:
+def _describe_clusters(
+    clusters: Sequence[Sequence[int]], texts: Mapping[int, str], compared: str
+) -> str:
     """The primary's cluster comes first. Each is quoted where it departs from another."""
     total = sum(map(len, clusters))
     first, *others = (texts[members[0]] for members in clusters)
     if not others:
-        return f'all {total} answers agree: "{_clip(first)}"'
+        return f'all {total} answers agree{compared}: "{_clip(first)}"'
     rivals = [
         f'"{_clip(text, _departure(text, first))}" {len(members)}'
         for text, members in zip(others, clusters[1:], strict=True)

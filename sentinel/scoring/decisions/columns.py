@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
@@ -19,7 +20,7 @@ from sentinel.scoring.decisions.nearness import (
     stated_scale,
 )
 from sentinel.scoring.decisions.paths import Key, names, path_of, setting_for
-from sentinel.scoring.decisions.roles import Role, infer_role, is_ordered, schema_at
+from sentinel.scoring.decisions.roles import Role, infer_role, infer_type, is_ordered, schema_at
 from sentinel.scoring.decisions.values import canonical, within
 
 
@@ -120,14 +121,17 @@ def _describe(
     tool, keys = key
     schema = schema_at(question.schema if tool is None else question.tools.get(tool), keys)
     role = inferred = infer_role(keys, schema, values)
+    type = setting_for(rules.types, *key) or (None if "enum" in schema else infer_type(keys))
     if names((*rules.decide, *rules.veto, *rules.tolerance, *rules.min_agreement), *key):
         role = Role.DECISION
     elif named:
         role = Role.REMARK
+    elif type == "text":
+        role = Role.CONTENT
     elif names((*rules.scales, *rules.types), *key):
         role = Role.DECISION
     steps = setting_for(rules.scales, *key) or ()
-    form = forms_among([*values, *steps], question)
+    form = partial(canonical, type=type) if type else forms_among([*values, *steps], question)
     scale = stated_scale([form(step) for step in steps])
     if not scale and Role.DECISION in (role, inferred):
         scale = infer_scale(keys, set(map(form, values)))

@@ -2,16 +2,29 @@
 
 from statistics import fmean
 
+from rapidfuzz.fuzz import partial_ratio
+
 from sentinel.domain.answer import Question
 from sentinel.scoring.decisions.documents import Document
 from sentinel.scoring.decisions.labels import same_value
 from sentinel.scoring.decisions.roles import schema_at
-from sentinel.scoring.prose.claims import PromptTerms, ends
+from sentinel.scoring.prose.claims import Claim
+from sentinel.scoring.prose.prompts import PromptTerms
+from sentinel.scoring.prose.sentences import ends
 from sentinel.scoring.prose.terms import read_terms
 
 _MAX_REQUEST_CHARS = 200_000
+_MAX_SEARCHED_CHARS = 8_000
 _MAX_VALUES = 50
 _MAX_VALUE_CHARS = 400
+
+
+def literal_grounding(question: Question, claim: Claim) -> dict[str, float]:
+    """How much of a literal stands in the request. A model errs in what it must work out itself."""
+    if not (claim.commitment and claim.value and claim.value.type == "literal"):
+        return {}
+    request = ends(question.text, _MAX_SEARCHED_CHARS)
+    return {"grounding": partial_ratio(claim.commitment.text[:_MAX_VALUE_CHARS], request) / 100}
 
 
 def grounding(

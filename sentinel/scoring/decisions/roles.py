@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import Any
 
+from sentinel.scoring.values import read_value
+
 
 class Role(Enum):
     DECISION = auto()
@@ -26,7 +28,15 @@ _REMARK = _words(
     "step finding recommendation suggestion"
 )
 _CONTENT = _words("message text body content title subject query question prompt search keyword")
-_EXACT = _words("command cmd cmdline path file filename url address name id")
+_EXACT = _words("path file filename url address name id")
+_TYPES = {
+    **dict.fromkeys(("command", "cmd", "cmdline"), "shell"),
+    **dict.fromkeys(("regex", "pattern", "password", "token", "version"), "exact"),
+    **dict.fromkeys(("spl", "kql", "filter", "jql"), "search"),
+    **dict.fromkeys(("script", "snippet"), "code"),
+    "sql": "sql",
+}
+_MAX_TRIED = 20
 _ORDERED = _words("args argv command cmd rank ranking ranked order sequence route")
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _IDENTIFIER = re.compile(r"\S*[\d/\\@]\S*|[a-zA-Z]:\\.*|/.*")
@@ -37,10 +47,10 @@ _MAX_DECLARED = 1_000
 
 
 def infer_role(keys: tuple[str, ...], schema: dict[str, Any], values: Sequence[Any]) -> Role:
-    parts = _name_parts(keys)
+    parts = name_parts(keys)
     head = parts[-1] if parts else ""
     if _CONFIDENCE.intersection(parts) or (
-        head in ("score", "level", "value") and _CONFIDENCE.intersection(_name_parts(keys[:-1]))
+        head in ("score", "level", "value") and _CONFIDENCE.intersection(name_parts(keys[:-1]))
     ):
         return Role.REMARK
     texts = [value for value in values if isinstance(value, str)]
@@ -48,6 +58,8 @@ def infer_role(keys: tuple[str, ...], schema: dict[str, Any], values: Sequence[A
         return Role.DECISION
     if head in _REMARK or (_REMARK.intersection(parts) and not _labels(texts, words=1)):
         return Role.REMARK
+    if infer_type(keys) or 2 * sum(map(_is_typed, texts[:_MAX_TRIED])) > len(texts[:_MAX_TRIED]):
+        return Role.DECISION
     if head in _EXACT or "format" in schema or "pattern" in schema:
         return Role.DECISION
     if all(len(text) < 2_000 and _IDENTIFIER.fullmatch(text) for text in texts):
@@ -55,9 +67,20 @@ def infer_role(keys: tuple[str, ...], schema: dict[str, Any], values: Sequence[A
     return Role.DECISION if head not in _CONTENT and _labels(texts) else Role.CONTENT
 
 
+def infer_type(keys: tuple[str, ...]) -> str | None:
+    """The type that a field's name gives away. Otherwise each value shows its own."""
+    parts = name_parts(keys)
+    return _TYPES.get(parts[-1]) if parts else None
+
+
+def _is_typed(text: str) -> bool:
+    value = read_value(text)
+    return value is not None and value.type != "literal"
+
+
 def is_ordered(keys: tuple[str, ...], values: Sequence[Any]) -> bool:
     """Most arrays are sets. Coordinates, rankings and command lines are not."""
-    parts = _name_parts(keys)
+    parts = name_parts(keys)
     if parts and parts[-1] in ("id", "port", "pid"):
         return False
     numeric = all(type(value) in (int, float) for value in values)
@@ -70,10 +93,10 @@ def is_id(keys: tuple[str, ...]) -> bool:
 
 def last_word(keys: tuple[str, ...]) -> str:
     """The word that says what a field holds: the last of its key."""
-    return "".join(_name_parts(keys)[-1:])
+    return "".join(name_parts(keys)[-1:])
 
 
-def _name_parts(keys: tuple[str, ...]) -> list[str]:
+def name_parts(keys: tuple[str, ...]) -> list[str]:
     """The words of the last key, in the singular."""
     parts = [part.lower() for part in _NAME_PART.findall(keys[-1][:200])] if keys else []
     whole = ("analysis", "basis", "args", "address")

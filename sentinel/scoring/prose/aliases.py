@@ -1,7 +1,8 @@
-"""Let a term match another answer's way of writing it: an acronym, or a rounded number."""
+"""Let a term match another answer's way of writing it: an acronym, a rounding, other units."""
 
 import math
 from collections.abc import Sequence
+from fractions import Fraction
 from itertools import groupby
 
 import regex
@@ -9,10 +10,13 @@ from msgspec import structs
 
 from sentinel.scoring.prose.claims import Claim
 from sentinel.scoring.prose.terms import Kind
+from sentinel.scoring.values.amounts import unit_at, with_unit
+from sentinel.scoring.values.value import Value
 
 _ROUGHLY = regex.compile(r"(?:about|around|roughly|approximately|nearly|~|≈) ?\$?$", regex.I)
 _ROUNDING = 0.02
 _MAX_NUMBERS = 20
+_COUNTS = (Kind.NUMBER, Kind.YEAR)
 
 
 def with_aliases(claims: Sequence[Claim]) -> list[Claim]:
@@ -20,6 +24,7 @@ def with_aliases(claims: Sequence[Claim]) -> list[Claim]:
     used = frozenset().union(*(claim.keys for claim in claims))
     numbers = [_numbers(claim) for claim in claims]
     everyone = {number for found in numbers for number in found}
+    measured = {value for claim in claims for value in quantities(claim)}
     widened = []
     for claim, own in zip(claims, numbers, strict=True):
         near = {
@@ -28,8 +33,28 @@ def with_aliases(claims: Sequence[Claim]) -> list[Claim]:
             for theirs, also_rough in everyone
             if (rough or also_rough) and math.isclose(float(ours), float(theirs), rel_tol=_ROUNDING)
         }
+        forms = {value.form for value in quantities(claim)} if measured else set()
+        near |= {_key(value.bare) for value in measured if value.form in forms}
+        # A share is also its plain number, and that number is the share.
+        shares = [(_key(v.form), _key(v.bare)) for v in measured if isinstance(v.form, Fraction)]
+        near |= {key for pair in shares if not claim.keys.isdisjoint(pair) for key in pair}
         widened.append(structs.replace(claim, keys=claim.keys | near | (_acronyms(claim) & used)))
     return widened
+
+
+def quantities(claim: Claim) -> set[Value]:
+    numbers = [(s.text, t) for s in claim.statements for t in s.terms if t.kind in _COUNTS]
+    found = (
+        with_unit(Fraction(term.key), unit)
+        for text, term in numbers[:_MAX_NUMBERS]
+        if (unit := unit_at(text, term.end)) and len(term.key) < 27
+    )
+    return set(filter(None, found))
+
+
+def _key(number: object) -> str:
+    assert isinstance(number, Fraction)
+    return str(number) if number.denominator == 1 else f"{float(number):.12g}"
 
 
 def _acronyms(claim: Claim) -> set[str]:

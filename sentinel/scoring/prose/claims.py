@@ -1,18 +1,21 @@
 """Read what one prose answer claims: the part that counts, and its terms."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
 
 import regex
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sentinel.scoring.prose import lexicon
-from sentinel.scoring.prose.sentences import split_sentences
+from sentinel.scoring.prose.commitments import Commitment, find_commitment
+from sentinel.scoring.prose.prompts import PromptTerms
+from sentinel.scoring.prose.sentences import ends, split_sentences
 from sentinel.scoring.prose.terms import QUANTITIES, Kind, Term, read_terms, stem
+from sentinel.scoring.prose.verdicts import yes_or_no
+from sentinel.scoring.values.value import Value, tidy
 
 MAX_CHARS = 24_000
 """Of a longer answer, the two ends are compared, and the summary says so."""
-_MAX_QUESTION_CHARS = 8_000
 
 _DOUBT = regex.compile(
     r"""\b(?: as\ an\ ai\b
@@ -31,22 +34,9 @@ _STEP = regex.compile(
     r"|\b(?:step|then|so|therefore|thus|hence|let['’]s|we\ (?:get|need|have|can))\b|=",
     regex.IGNORECASE,
 )
-_FINAL = regex.compile(
-    r"\\boxed\{|^####(?= ?[-$\d])|<answer>|\b(?:final (?:answer|verdict|decision)\b|answer is\b)"
-    r"|^[*#_ ]{0,6}(?:answer|verdict|conclusion|decision|classification)[*_]{0,2}:",
-    regex.IGNORECASE | regex.MULTILINE,
-)
 _THEREFORE = regex.compile(r"\W{0,4}(?:therefore|thus|hence|so|in conclusion)\b", regex.IGNORECASE)
 _INSTRUCTION = regex.compile(
     r"\W{0,4}(?:step \d|\d+[.)] |finally)(?!.*(?:=|\b(?:is|are|get|total)\b))", regex.IGNORECASE
-)
-_OPENER = regex.compile(
-    r"\W{0,4}(?:(?:the )?answer(?: is|:)\W{1,4})?(\w+)[*\"']*(?:$|\s?[^\w\s'’-]| -)"
-)
-_OPTION = regex.compile(r"(?:\b(?:or|versus|vs|oder|ou|или)\b|还是|[/|])", regex.IGNORECASE)
-_YES_OR_NO = regex.compile(
-    r"(?:^|[.\n] ?)(?:is|are|was|were|do|does|did|has|have|should)\b[^.?\n]{1,200}\?\s*$",
-    regex.IGNORECASE,
 )
 _SIDES = {
     stem(word): (axis, side)
@@ -55,18 +45,6 @@ _SIDES = {
     for word in words.split()
 }
 _NOISE = regex.compile(r"\*\*|[`\"“”]")
-
-
-class PromptTerms(Struct, frozen=True):
-    """The question, as far as reading an answer needs it."""
-
-    text: str
-    given: frozenset[str]
-    """Terms that an answer may repeat without adding anything."""
-    options: frozenset[str]
-    """Terms that the question offers as alternatives, so repeating one is the answer."""
-    predicate: str | None
-    """The last term of a question that asks for yes or no."""
 
 
 class Statement(Struct, frozen=True):
@@ -100,45 +78,45 @@ class Claim(Struct, frozen=True):
     evasive: bool
     """It hedges, and names nothing all the same."""
     worked: bool
+    """Most of the answers work their way to a conclusion."""
+    commitment: Commitment | None = None
+    concludes: bool = False
+    """It has a commitment, or ends on a conclusion."""
 
+    identity: str = ""
+    """Equal for answers that say the same to the letter, or in their conclusions."""
 
-def read_prompt(text: str) -> PromptTerms:
-    text = ends(text, _MAX_QUESTION_CHARS)
-    terms = read_terms(text)
-    starts = [term.start for term in terms]
-    options: set[str] = set()
-    for match in _OPTION.finditer(text):
-        after = bisect_left(starts, match.end())
-        first = after - 1
-        while first > 0 and text[terms[first - 1].end : terms[first].start].strip() == ",":
-            first -= 1
-        options.update(term.key for term in terms[max(first, 0) : after + 1])
-    # An identifier from the question is one that the answer chose among those at hand.
-    identifiers = {term.key for term in terms if term.kind is Kind.IDENTIFIER}
-    options |= identifiers if len(identifiers) > 1 else set()
-    predicate = terms[-1].key if terms and not options and _YES_OR_NO.search(text) else None
-    given = frozenset(term.key for term in terms) - options
-    return PromptTerms(text, given, frozenset(options), predicate)
-
-
-def ends(text: str, size: int) -> str:
-    """The text, less as much of its middle as it takes to be about this size."""
-    return text if len(text) <= size else f"{text[: size // 2]}\n{text[-size // 2 :]}"
+    @property
+    def value(self) -> Value | None:
+        return self.commitment.value if self.commitment else None
 
 
 def read_claims(texts: Sequence[str], prompt: PromptTerms) -> list[Claim]:
     """Answers are read together, so that either all are cut to their conclusions or none is."""
     split = {text: _read_sentences(text) for text in dict.fromkeys(texts)}
+    committed = {
+        text: find_commitment(ends(text, MAX_CHARS), [s.text for s in sentences], prompt)
+        for text, sentences in split.items()
+    }
     endings = {text: _conclusion(sentences) for text, sentences in split.items()}
-    worked = 2 * sum(endings[text] is not None for text in texts) >= len(texts)
+    concluded = sum(bool(endings[t] or (committed[t] and len(split[t]) > 2)) for t in texts)
+    worked = 2 * concluded >= len(texts)
     claims = {}
     for text, sentences in split.items():
-        counted = sentences
-        if worked and len(sentences) > 2:
+        counted, commitment = sentences, committed[text]
+        if commitment and not commitment.whole and not commitment.analysis:
+            counted = [_statement(commitment.text, 0, len(commitment.text))]
+        elif worked and len(sentences) > 2 and not commitment:
             counted = endings[text] or sentences[-1:]
             if sides(sentences[:1]).keys() - sides(counted).keys():
                 counted = [sentences[0], *counted]  # The verdict came before the working.
-        claims[text] = _claim(text, sentences, counted, prompt, worked)
+        claim = _claim(text, sentences, counted, prompt, worked)
+        claims[text] = replace(
+            claim,
+            identity=text if commitment else claim.text,
+            commitment=commitment,
+            concludes=bool(commitment or endings[text]),
+        )
     return [claims[text] for text in texts]
 
 
@@ -147,20 +125,21 @@ def _read_sentences(text: str) -> list[Statement]:
     tail = len(text) - half
     parts = [(0, text)] if len(text) <= MAX_CHARS else [(0, text[:half]), (tail, text[tail:])]
     return [
-        Statement(offset + start, offset + end, part[start:end], tuple(read_terms(part[start:end])))
+        _statement(part[start:end], offset + start, offset + end)
         for offset, part in parts
         for start, end in split_sentences(part)
     ]
+
+
+def _statement(text: str, start: int, end: int) -> Statement:
+    text = tidy(text)
+    return Statement(start, end, text, tuple(read_terms(text)))
 
 
 def _conclusion(sentences: Sequence[Statement]) -> list[Statement] | None:
     """The sentences that end a piece of worked reasoning; None if this is no such thing."""
     if len(sentences) < 3:
         return None
-    for index in range(len(sentences) - 1, max(len(sentences) - 5, 1), -1):
-        if marker := _FINAL.search(sentences[index].text):
-            is_heading = not any(term.start >= marker.end() for term in sentences[index].terms)
-            return list(sentences[index : index + 1 + is_heading])
     steps = sum(_STEP.search(sentence.text) is not None for sentence in sentences)
     last = sentences[-1]
     if _THEREFORE.match(last.text) and steps >= 2:
@@ -205,9 +184,8 @@ def _claim(
 
 
 def _polarity(gist: str, statements: Sequence[Statement], prompt: PromptTerms) -> bool | None:
-    opener = _OPENER.match(gist[:60].casefold())
-    if opener and (opener[1] in lexicon.YES or opener[1] in lexicon.NO):
-        return opener[1] in lexicon.YES
+    if (answer := yes_or_no(gist)) is not None:
+        return answer
     clause = [term for statement in statements[:1] for term in statement.terms if term.clause == 0]
     keys = {term.key for term in clause}
     return not clause[0].negated if prompt.predicate in keys and keys <= prompt.given else None
@@ -227,4 +205,4 @@ def _without_doubt(sentence: Statement) -> Statement | None:
     if (turn := _TURN.search(sentence.text, doubt.end())) is None:
         return None
     rest = sentence.text[turn.end() :].lstrip(", ")
-    return Statement(sentence.end - len(rest), sentence.end, rest, tuple(read_terms(rest)))
+    return _statement(rest, sentence.end - len(rest), sentence.end)

@@ -7,8 +7,9 @@ import regex
 
 from sentinel.scoring.models import Models
 from sentinel.scoring.prose import lexicon
-from sentinel.scoring.prose.claims import Claim, PromptTerms
+from sentinel.scoring.prose.claims import Claim
 from sentinel.scoring.prose.overlap import jaccard
+from sentinel.scoring.prose.prompts import PromptTerms
 from sentinel.scoring.prose.rules import twins
 
 BUDGET = 3_000

@@ -70,21 +70,6 @@ NAMED = _words(
 )
 """Nouns that the name of one such thing may follow."""
 
-_UNITS = """
-    mcg µg μg microgram, mg milligram, g gram, kg kilogram, lb pound, ml milliliter, l liter,
-    kb kilobyte, mb megabyte, gb gigabyte, tb terabyte, ms millisecond, sec second, min minute,
-    h hr hour, day, week, month, year, mm, cm, m meter metre, km kilometer, mile, ft feet,
-    usd dollar, eur euro, am a.m, pm p.m, bc bce, ad ce, °c celsius, °f fahrenheit
-"""
-UNITS = {alias: names.split()[0] for names in _UNITS.split(",") for alias in names.split()}
-
-_MONTHS = "january february march april may june july august september october november december"
-MONTHS = {
-    form: number
-    for number, name in enumerate(_MONTHS.split(), 1)
-    for form in (name, name[:3], name[:4] if name == "september" else name)
-}
-
 _COMMON = files("sentinel.scoring").joinpath("data/common_words.txt").read_text("utf-8").split()
 RARITY = {
     stem: math.log(1 + rank / 50) / math.log(1 + 2 * len(_COMMON) / 50)

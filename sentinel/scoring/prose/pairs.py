@@ -1,7 +1,8 @@
 """Whether two prose answers agree: by rule if possible, else by the cheap checks, else by NLI."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from itertools import islice
 
 from msgspec import Struct
@@ -9,10 +10,11 @@ from msgspec import Struct
 from sentinel.scoring.clusters import SAME
 from sentinel.scoring.models import Models
 from sentinel.scoring.prose import rules
-from sentinel.scoring.prose.claims import Claim, PromptTerms
+from sentinel.scoring.prose.claims import Claim
 from sentinel.scoring.prose.inference import Reader, readable
 from sentinel.scoring.prose.names import label_swapped, name_swapped
 from sentinel.scoring.prose.overlap import measure
+from sentinel.scoring.prose.prompts import PromptTerms
 from sentinel.scoring.prose.terms import Kind
 from sentinel.scoring.weights import Weights
 
@@ -20,7 +22,6 @@ SILENT = 0.5
 """The compatibility of an answer with one that declines or does not know."""
 _OTHER_NAMES = 0.2
 """Under this estimate, two answers that share no name or number need no reading."""
-_SURE = 0.75
 _ENTAILED = 0.5
 _RULED = 0.1
 """How much of a settled pair's agreement is left to the cheap checks, to order such pairs."""
@@ -49,55 +50,83 @@ class PairFeatures(Struct, frozen=True):
 
 
 class Pairs:
-    """The comparisons within one set of answers. They share one NLI budget."""
+    """The comparisons within one set of answers.
+
+    The NLI model costs more than all the rest, so it reads only the primary's pairs that nothing
+    cheaper settles, and only for as long as the primary could still have its consensus.
+    """
 
     def __init__(
-        self, prompt: PromptTerms, claims: Mapping[int, Claim], models: Models, weights: Weights
+        self,
+        prompt: PromptTerms,
+        claims: Mapping[int, Claim],
+        models: Models | None,
+        weights: Weights,
     ) -> None:
-        self._claims = claims
-        self._weights = weights
-        self._reader = Reader(prompt, models)
+        self._claims, self._weights = claims, weights
+        self._reader = models and Reader(prompt, models)
         self._known: dict[frozenset[str], PairMatch] = {}
-        self._backers: set[int] = set()
 
-    def match(self, i: int, j: int, cosine: float) -> PairMatch:
+    def read_doubtful(self, samples: Sequence[int], may_dissent: int) -> None:
+        """`may_dissent` is how many of these can differ from the primary before it is outvoted."""
+        primary, votes = self._claims[0], Counter(self._claims[i].identity for i in samples)
+        by_identity = {self._claims[i].identity: i for i in samples}
+        doubtful = []
+        for identity, index in by_identity.items():
+            agreement, claim = self.match(0, index).agreement, self._claims[index]
+            if identity != primary.identity and is_doubtful(primary, claim, agreement):
+                doubtful.append((agreement, index))
+            elif agreement < SAME:
+                may_dissent -= votes[identity]
+        for _, index in sorted(doubtful):  # the likeliest dissenter first, so as to stop soonest
+            if may_dissent < 0:
+                return
+            claim = self._claims[index]
+            match = self._match(primary, claim, self._reader)
+            self._known[frozenset((primary.identity, claim.identity))] = match
+            may_dissent -= votes[claim.identity] * (match.agreement < SAME)
+
+    def match(self, i: int, j: int) -> PairMatch:
         a, b = self._claims[i], self._claims[j]
-        if a.plain == b.plain:
+        if a.identity == b.identity:
             return PairMatch(1.0, 1.0)
-        if (key := frozenset((a.plain, b.plain))) not in self._known:
-            thorough = 0 in (i, j) or not self._backers.isdisjoint((i, j))
-            match = self.evidence(a, b, cosine, thorough=thorough).weigh(self._weights)
-            if a.hedged != b.hedged:
-                match = PairMatch(match.agreement, max(match.compatibility, SILENT))
-            self._known[key] = match
-        if 0 in (i, j) and self._known[key].agreement >= SAME:
-            self._backers.update((i, j))
+        if (key := frozenset((a.identity, b.identity))) not in self._known:
+            self._known[key] = self._match(a, b, None)
         return self._known[key]
 
-    def evidence(self, a: Claim, b: Claim, cosine: float, *, thorough: bool = True) -> PairFeatures:
-        features = measure(a, b) | {"cosine": cosine}
-        settled = rules.settle(a, b)
-        if settled is None and name_swapped(a, b):
-            settled = False
-        if settled is not None or rules.extends(a, b):
-            return PairFeatures(settled, features)
-        estimate, misses = self._weights.pair(features), features["entity_miss"]
-        if misses > 0.99 and estimate < _OTHER_NAMES and _is_name(a) and _is_name(b):
-            return PairFeatures(None, features)
-        # Two dissenters cannot move the score, so less is spent on telling them apart.
-        unlike = estimate < (
-            _SURE if misses else SAME if features["substitution"] else _OTHER_NAMES
-        )
-        if unlike and not thorough:
-            return PairFeatures(False, features)
-        if readable(a) and readable(b):
-            features |= self._reader.read(a, b)
-        # Only NLI could have shown the two fillers of one sentence to be synonyms.
-        if "contradiction" not in features:
-            return PairFeatures(False if features["substitution"] else None, features)
-        # Two names do not contradict each other, so here it takes entailment to agree.
-        renamed = features["entailment"] < _ENTAILED and label_swapped(a, b)
-        return PairFeatures(False if renamed else None, features)
+    def _match(self, a: Claim, b: Claim, reader: Reader | None) -> PairMatch:
+        if (same := rules.same_commitment(a, b)) is not None:
+            return PairMatch(float(same), float(same))
+        match = pair_features(a, b, reader).weigh(self._weights)
+        silent = SILENT if a.hedged != b.hedged else 0.0
+        return PairMatch(match.agreement, max(match.compatibility, silent))
+
+
+def pair_features(a: Claim, b: Claim, reader: Reader | None) -> PairFeatures:
+    features, settled = measure(a, b), settle(a, b)
+    if settled is not None or rules.extends(a, b):
+        return PairFeatures(settled, features)
+    if reader and readable(a) and readable(b):
+        features |= reader.read(a, b)
+    # Only NLI could have shown the two fillers of one sentence to be synonyms.
+    if "contradiction" not in features:
+        return PairFeatures(False if features["substitution"] else None, features)
+    # Two names do not contradict each other, so here it takes entailment to agree.
+    renamed = features["entailment"] < _ENTAILED and label_swapped(a, b)
+    return PairFeatures(False if renamed else None, features)
+
+
+def settle(a: Claim, b: Claim) -> bool | None:
+    settled = rules.settle(a, b)
+    return False if settled is None and name_swapped(a, b) else settled
+
+
+def is_doubtful(a: Claim, b: Claim, estimate: float) -> bool:
+    """Whether NLI could change what the cheap checks say of a pair."""
+    if settle(a, b) is not None or rules.extends(a, b):
+        return False
+    other_names = estimate < _OTHER_NAMES and _is_name(a) and _is_name(b)
+    return not (other_names and measure(a, b)["entity_miss"] > 0.99)
 
 
 def _is_name(claim: Claim) -> bool:

@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 
 import regex
 
 from sentinel.scoring.prose import lexicon
+from sentinel.scoring.prose.aliases import quantities
 from sentinel.scoring.prose.claims import Claim, Statement
 from sentinel.scoring.prose.overlap import jaccard, measure, unmatched
-from sentinel.scoring.prose.terms import EXACT, QUANTITIES, Kind, Term, stem
+from sentinel.scoring.prose.terms import EXACT, QUANTITIES, Kind, Term, read_terms, stem
 
 _SHORT = 3
 """The sentences of an answer in which every detail is taken to be the point."""
@@ -19,17 +21,26 @@ _SHAPE = regex.compile(
     r"|(?P<path>.*[/\\])|(?P<host>.*\.)|(?P<cve>cve)|(?P<other>)"
 )
 _OPERATOR = regex.compile(r"[<>=!]=|[<>+*%^&|]|(?<=\s)[-/](?=\s)")
-_UNIT = "|".join(map(regex.escape, sorted(lexicon.UNITS, key=len, reverse=True)))
-_AMOUNT = regex.compile(rf"(?<![\w.])(\d[\d.,]{{0,20}}) ?({_UNIT})s?\b")
 _LISTING = regex.compile(r",? (?:and |or )?")
+_LISTED = regex.compile(r"[`*]*(?:,? (?:and|as well as|&) |, |; |,?\n[-*•\d.) ]*)[`*]*")
+_MAX_LIST_CHARS = 600
+_EXACT_TYPES = ("literal", "code")
+_TITLE = regex.compile(r'"\p{Lu}\p{Ll}[^"]*"\.?|"\p{Ll}+"\.?')
+_WORDS_ONLY = regex.compile(r"[\p{L}`*.:,!’ ]*")
+_TARGET = regex.compile(r"\d+(?:\.\d+){3}(?:/\d+)?|[\da-f]{32,}")
+_QUOTED = regex.compile(
+    r"""`[^`\n]{1,200}`|(?<!\w)'[^'\n]{0,200}'(?!\w)|[\[(][-\d'"][^\n]{0,200}?,[^\n]{1,200}?[\d'"][\])]"""
+)
 _GRADES = [set(map(stem, scale.split())) for scale in lexicon.GRADES]
 _EXTENTS = set(map(stem, lexicon.ALL | lexicon.SOME))
 
 
 def settle(a: Claim, b: Claim) -> bool | None:
     """Whether the two agree, or None if it takes more than rules to say."""
+    if (typed := same_commitment(a, b)) is not None:
+        return typed
     if a.plain == b.plain:
-        return True
+        return not _quotation_swapped(a, b)
     if not a.terms and not b.terms and a.polarity is None and b.polarity is None:
         return False  # Nothing but the differing characters to go by.
     if _opposed(a, b):
@@ -41,12 +52,104 @@ def settle(a: Claim, b: Claim) -> bool | None:
     if a.polarity is not None and b.polarity is not None and a.polarity != b.polarity:
         return False
     swaps = _identifier_swapped, _roles_swapped, _number_swapped, _notation_swapped, _grade_swapped
-    if any(differs(a, b) for differs in (*swaps, _extent_swapped, _negation_flipped)):
+    if any(
+        differs(a, b)
+        for differs in (
+            *swaps,
+            _extent_swapped,
+            _negation_flipped,
+            _quotation_swapped,
+            _list_extended,
+        )
+    ):
         return False
     if a.evasive and b.evasive:
         return True
     both_yes_or_no = a.polarity is not None and b.polarity is not None
     return True if both_yes_or_no and not measure(a, b)["entity_miss"] else None
+
+
+def same_commitment(a: Claim, b: Claim) -> bool | None:
+    """By the rules of their type. None where it is for the wording to say."""
+    x, y = a.value, b.value
+    if x and y and x.type == y.type:
+        if not x.same(y):
+            return False
+        if x.type != "verdict":
+            return True
+        # Two copies of a text with a sentence changed differ in that, whatever their verdict.
+        return None if _mostly_shared(a, b) else not (_opposed_acts(a, b) or _target_swapped(a, b))
+    for one, other in ((a, b), (b, a)):
+        if one.commitment and one.value and one.value.type in _EXACT_TYPES:
+            return _quotes(other, one.commitment.text)
+    # A year may stand for its date, and a label for a verdict.
+    return False if x and y and {x.type, y.type}.isdisjoint(("datetime", "verdict")) else None
+
+
+def _quotes(claim: Claim, written: str) -> bool | None:
+    """Whether words of no type give this literal or code, as in "It prints 'abc'"."""
+    if _TITLE.fullmatch(written) and (not claim.value or claim.value.type == "label"):
+        return None
+    before, found, after = " ".join(claim.text.split()).partition(" ".join(written.split()))
+    plain = _WORDS_ONLY.fullmatch(before + after) and not any(t.negated for t in claim.terms)
+    return bool(found and plain and not claim.value)
+
+
+def _mostly_shared(a: Claim, b: Claim) -> bool:
+    ours, theirs = ({sentence.text for sentence in claim.statements} for claim in (a, b))
+    return ours != theirs and jaccard(ours, theirs) > 0.5
+
+
+def _opposed_acts(a: Claim, b: Claim) -> bool:
+    """Such as block and allow. The first pair of opposites is the verdict itself."""
+    return any(a.verdicts.get(axis, side) != side for axis, side in b.verdicts.items() if axis)
+
+
+def _target_swapped(a: Claim, b: Claim) -> bool:
+    """Each names addresses, hashes or domains, and none of the other's."""
+    ours, theirs = (
+        {
+            t.key
+            for s in claim.sentences
+            for t in s.terms
+            if t.kind is Kind.IDENTIFIER and _TARGET.fullmatch(t.key)
+        }
+        for claim in (a, b)
+    )
+    return bool(ours and theirs and ours.isdisjoint(theirs))
+
+
+def _quotation_swapped(a: Claim, b: Claim) -> bool:
+    """Each of two short answers quotes a literal or code that the other has not, to the letter."""
+
+    def own(claim: Claim, other: Claim) -> bool:
+        squeezed = "".join(other.text.replace('"', "'").split())
+        return any(
+            "".join(q.strip("`").replace('"', "'").split()) not in squeezed
+            for q in _QUOTED.findall(claim.text)
+        )
+
+    return max(len(a.statements), len(b.statements)) == 1 and own(a, b) and own(b, a)
+
+
+def _list_extended(a: Claim, b: Claim) -> bool:
+    """One lists a target beside those that both name."""
+    if min(len(a.text), len(b.text)) > _MAX_LIST_CHARS:
+        return False
+    for one, other in ((a, b), (b, a)):
+        text = "\n".join(statement.text for statement in one.statements)[: 4 * _MAX_LIST_CHARS]
+        named = [term for term in read_terms(text) if not term.negated]
+        extra = one.keys - other.keys
+        for x, y in pairwise(named):
+            if (x.key in extra) == (y.key in extra) or not _LISTED.fullmatch(text, x.end, y.start):
+                continue
+            # Words too, where the list is all that differs: "alice and bob", "alice, bob and eve".
+            only_difference = (
+                other.keys <= one.keys and len(extra) == 1 and "and" in text[x.end : y.start]
+            )
+            if x.kind is y.kind is Kind.IDENTIFIER or (only_difference and x.kind is y.kind):
+                return True
+    return False
 
 
 def _result(claim: Claim) -> frozenset[str]:
@@ -136,12 +239,9 @@ def _number_swapped(a: Claim, b: Claim) -> bool:
 
 def _notation_swapped(a: Claim, b: Claim) -> bool:
     """The same number with another unit, or the same terms with another operator."""
-
-    def amounts(claim: Claim) -> set[tuple[str, str]]:
-        return {(number, lexicon.UNITS[unit]) for number, unit in _AMOUNT.findall(claim.plain)}
-
-    ours, theirs = amounts(a), amounts(b)
-    if {n for n, _ in ours - theirs} & {n for n, _ in theirs - ours} and _is_short(a, b):
+    ours, theirs = quantities(a), quantities(b)
+    rival = any(x.bare == y.bare for x in ours - theirs for y in theirs - ours)
+    if rival and _is_short(a, b):
         return True
     operators = _OPERATOR.findall(a.plain), _OPERATOR.findall(b.plain)
     return a.keys == b.keys and all(operators) and sorted(operators[0]) != sorted(operators[1])

@@ -28,3 +28,8 @@ def split_sentences(text: str) -> list[tuple[int, int]]:
             spans.append((end - len(piece.lstrip()), start + len(piece.rstrip())))
         start = end
     return spans
+
+
+def ends(text: str, size: int) -> str:
+    """The text, less as much of its middle as it takes to be about this size."""
+    return text if len(text) <= size else f"{text[: size // 2]}\n{text[-size // 2 :]}"

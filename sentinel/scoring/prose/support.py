@@ -7,9 +7,10 @@ from statistics import fmean
 
 from sentinel.domain.assessment import Sentence
 from sentinel.scoring.clusters import SAME
-from sentinel.scoring.prose.claims import Claim, PromptTerms
+from sentinel.scoring.prose.claims import Claim
 from sentinel.scoring.prose.disputes import disputed
 from sentinel.scoring.prose.overlap import coverage
+from sentinel.scoring.prose.prompts import PromptTerms
 from sentinel.scoring.prose.terms import Kind, Term
 from sentinel.scoring.weights import Logistic
 

@@ -11,7 +11,8 @@ from msgspec import Struct
 from Stemmer import Stemmer
 
 from sentinel.scoring.prose import lexicon
-from sentinel.text.numerals import POWERS, SCALE, small_number
+from sentinel.scoring.values.times import CLOCK, MONTHS, time_of_day
+from sentinel.text.numerals import POWERS, SCALE, numerals, small_number
 
 
 class Kind(StrEnum):
@@ -21,10 +22,11 @@ class Kind(StrEnum):
     YEAR = "year"
     MONTH = "month"
     DAY = "day"
+    TIME = "time"
     IDENTIFIER = "identifier"
 
 
-QUANTITIES = frozenset({Kind.NUMBER, Kind.YEAR, Kind.MONTH, Kind.DAY})
+QUANTITIES = frozenset({Kind.NUMBER, Kind.YEAR, Kind.MONTH, Kind.DAY, Kind.TIME})
 EXACT = QUANTITIES | {Kind.IDENTIFIER}
 
 
@@ -38,7 +40,7 @@ class Term(Struct, frozen=True, gc=False):
     """Its clause holds a negation."""
 
 
-_MONTH = "|".join(sorted(map(str.title, lexicon.MONTHS), key=len, reverse=True))
+_MONTH = "|".join(sorted(map(str.title, MONTHS), key=len, reverse=True))
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
 # Every repeat is bounded or possessive, so that a hostile answer cannot make the scan quadratic.
 _TOKEN = regex.compile(
@@ -46,6 +48,9 @@ _TOKEN = regex.compile(
     (?P<skip> ^[ \t]{{0,8}}\#?\d{{1,2}}[.)](?=[ \t]+\S) | \[\^?\d{{1,2}}\^?\] | \bNo\.(?=\ ?\d)
             | \b[Aa]s\ of\ (?:(?:{_MONTH})\ (?:\d\d?,\ )?)?\d{{4}}\b )
   | (?P<date> (?:\d{{4}}-\d\d-\d\d | \d\d?/\d\d?/\d{{4}} | \d\d?-\d\d?-\d{{4}}) (?!\d) )
+  | (?P<time> (?<![\w:.]) {CLOCK} )
+  | (?P<fraction> (?<![\w/.]) \d{{1,6}}/[1-9]\d{{0,2}} (?![\w/])
+                | \\[dt]?frac\{{\d{{1,9}}\}}\{{[1-9]\d{{0,8}}\}} )
   | (?P<day> (?<=\b(?:{_MONTH})\.?\ )\d\d?(?:st|nd|rd|th)?\b
            | \d\d?(?:st|nd|rd|th)?(?=\ (?:of\ )?(?:{_MONTH})\b) )
   | (?P<identifier>
@@ -59,7 +64,7 @@ _TOKEN = regex.compile(
         [a-zA-Z0-9]{{1,200}}+(?:[-_][a-zA-Z0-9]{{1,64}}+){{0,8}} )
   | (?P<number> (?:(?<![\w)%])[-−])?
                 (?:\d{{1,3}}(?:,\d{{3}}){{1,9}}(?!\d)|\d{{1,60}})(?:\.\d{{1,20}})?
-                (?:st|nd|rd|th|s\b)?(?:\ (?:{SCALE})\b)? )
+                (?:st|nd|rd|th|s\b|(?:[kMB]|bn)\b)?(?:\ (?:{SCALE})\b)? )
   | (?P<unspaced> [{_UNSPACED}]++ )
   | (?P<compound> \b(?i:(?:true|false)[ _-](?:positive|negative|alarm))s?\b )
   | (?P<initials> \b\p{{Lu}}\.(?:\ ?\p{{Lu}}\.){{1,5}} | \bUSA\b )
@@ -69,12 +74,7 @@ _TOKEN = regex.compile(
     """,
     regex.VERBOSE | regex.MULTILINE | regex.V1,
 )
-# Where a number word opens a token: with a second word, as in "twenty-one", or alone.
-_PART = r"\b(?P<part>\w{1,12})\b"
-_SPELLED = [
-    regex.compile(rf"(?P<spelled>{words}(?: (?:{SCALE})\b)?)", regex.IGNORECASE | regex.V1)
-    for words in (rf"{_PART}(?<=ty)[ -]{_PART}", _PART)
-]
+UNSPACED = regex.compile(f"[{_UNSPACED}]")
 _RUN = regex.compile(r"\p{Han}|\p{Hiragana}+|[\p{Katakana}ー]+|[^\p{Han}\p{Hiragana}\p{Katakana}]+")
 _UNSPACED_NEGATION = regex.compile(
     "|".join(word for word in sorted(lexicon.NEGATIONS) if regex.match(f"[{_UNSPACED}]", word))
@@ -94,6 +94,9 @@ _STEMMERS = {
     }.items()
 }
 
+_MAX_SPELLED = 120
+_SHORT_SCALES = {"k": "thousand", "M": "million", "B": "billion", "bn": "billion"}
+
 _Piece = tuple[str, Kind]
 
 
@@ -109,9 +112,11 @@ def read_terms(text: str) -> list[Term]:
         clause.clear()
         negated = False
 
-    for match in _tokens(text):
+    for match in _TOKEN.finditer(text):
         token, group = match.group(), match.lastgroup
         start, end = match.span()
+        if clause and start < clause[-1][3]:  # within a number of several words
+            continue
         if group == "pause":
             close()
             opens_sentence = opens_sentence or token in ".!?\n:"
@@ -123,6 +128,8 @@ def read_terms(text: str) -> list[Term]:
                 negated = negated or lexicon.NOT_NEGATING.isdisjoint(following)
             elif word in lexicon.CLAUSE_OPENERS:
                 close()
+            elif number := _spelled(text, start, end):
+                clause.append(number)
             elif piece := _word(token, opens_sentence, text[end : end + 8]):
                 clause.append((*piece, start, end))
         elif group == "unspaced":
@@ -135,20 +142,16 @@ def read_terms(text: str) -> list[Term]:
     return terms
 
 
-def _tokens(text: str) -> Iterator[regex.Match[str]]:
-    matches = _TOKEN.finditer(text)
-    while match := next(matches, None):
-        if match.lastgroup == "word" and _is_number(match[0]):
-            for pattern in _SPELLED:
-                spelled = pattern.match(text, match.start())
-                if spelled and all(map(_is_number, spelled.captures("part"))):
-                    match, matches = spelled, _TOKEN.finditer(text, spelled.end())
-                    break
-        yield match
-
-
-def _is_number(word: str) -> bool:
-    return small_number(word.replace("’", "'").partition("'")[0], True) is not None
+def _spelled(text: str, start: int, end: int) -> tuple[str, Kind, int, int] | None:
+    """The number that opens with this word, as in "two hundred fifty"."""
+    word = text[start:end].replace("’", "'").partition("'")[0].casefold()
+    if (alone := small_number(word, True)) is None:
+        return None
+    found = next(numerals(text[start : start + _MAX_SPELLED]), None)
+    if found and not found.start and found.value is not None and found.end > len(word):
+        return f"{Decimal(repr(found.value)).normalize():f}", Kind.NUMBER, start, start + found.end
+    # "One of the first" counts nothing, so these match a digit but never conflict with one.
+    return str(alone), Kind.WORD if word in ("one", "first", "second") else Kind.NUMBER, start, end
 
 
 def _word(token: str, opens_sentence: bool, following: str) -> _Piece | None:
@@ -157,8 +160,8 @@ def _word(token: str, opens_sentence: bool, following: str) -> _Piece | None:
     if len(token) == 1 and token.isupper():  # An option, a grade or an initial.
         is_word = following[:1] in " '’" and following and (opens_sentence or token == "I")
         return None if is_word and token in "AI" else (word, Kind.NAME)
-    if token[0].isupper() and word in lexicon.MONTHS and not (opens_sentence and word == "may"):
-        return f"month {lexicon.MONTHS[word]}", Kind.MONTH
+    if token[0].isupper() and word in MONTHS and not (opens_sentence and word == "may"):
+        return f"month {MONTHS[word]}", Kind.MONTH
     if word in lexicon.STOP and not (token.isupper() and word in ("us", "it", "who")):
         return None
     key = stem(word)
@@ -168,9 +171,13 @@ def _word(token: str, opens_sentence: bool, following: str) -> _Piece | None:
     return key, Kind.NAME if is_name else Kind.WORD
 
 
+def unaccented(word: str) -> str:
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", word)))
+
+
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
-    word = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", word)))
+    word = unaccented(word)
     stemmer = _STEMMERS.get(unicodedata.name(word[0], "").partition(" ")[0])
     return word if stemmer is None else str(stemmer.stemWord(word))
 
@@ -203,14 +210,16 @@ def _literal(token: str, group: str | None) -> list[_Piece]:
         if month > 12:
             month, day = day, month
         return [(f"month {month}", Kind.MONTH), (f"day {day}", Kind.DAY), (str(year), Kind.YEAR)]
-    if group == "spelled":
-        words = regex.split("[ -]", token.casefold())
-        value = sum(small_number(word, True) or 0 for word in words)
-        # "One of the first" counts nothing, so these match a digit but never conflict with one.
-        kind = Kind.WORD if words in (["one"], ["first"], ["second"]) else Kind.NUMBER
-        return [(str(value * 10 ** POWERS.get(words[-1], 0)), kind)]
+    if group == "time":
+        return [(time_of_day(token), Kind.TIME)]
+    if group == "fraction":
+        top, bottom = map(int, regex.findall(r"\d+", token))
+        return [(f"{top / bottom:.12g}", Kind.NUMBER)]
     # Exact, and as English writes it, since the key must tell any two numbers apart.
     digits, _, scale = token.partition(" ")
+    for short, long in _SHORT_SCALES.items():
+        if digits.endswith(short):
+            digits, scale = digits.removesuffix(short), long
     digits = digits.rstrip("stndrh").replace("−", "-")
     number = Decimal(digits.replace(",", "")) * 10 ** POWERS.get(scale, 0)
     key = digits if len(digits) > 27 else f"{number.normalize():f}"

@@ -1,0 +1,235 @@
+"""What an answer in prose commits to, and its type. The first of these that it has counts:
+
+1. The whole answer, if it is one value.
+2. A marked answer, such as `\\boxed{4}` or `Final verdict: PASS`. Of several, the last.
+3. A verdict alone on its last or its first line.
+4. The option that it takes in a multiple choice.
+5. The verdict that a long analysis reaches.
+6. Its fenced code, where that is what was asked for.
+"""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from sentinel.scoring.prose import choices, verdicts
+from sentinel.scoring.prose.prompts import PromptTerms
+from sentinel.scoring.prose.terms import UNSPACED, unaccented
+from sentinel.scoring.values import Value, code, formulas, read_value
+
+_MAX_SPAN = 2_000
+_MAX_LABEL_WORDS = 3
+_LONG = 200
+"""Characters from which an answer is an analysis, and its details are not all the point."""
+_MOSTLY_CODE = 0.4
+
+_STRONG = (
+    r"(?:(?:my|the)[ ])?(?:(?:final|correct|overall|short)[ ])?"
+    r"(?:answer|verdict|decision|classification|judge?ment|grade|rating)"
+)
+_WEAK = (
+    r"(?:final[ ])?(?:result|output|label|choice|conclusion|category|class|sentiment|score|winner)"
+)
+_LABEL_END = r"[*_]{0,2}(?:[ ]?[:：=][*_]{0,2}|[ ]*$(?<=\w$)(?=\n))"
+_MARK = re.compile(
+    rf"""
+      (?P<boxed> \\(?:boxed|fbox)[ ]?\{{ )
+    | (?P<tag> <(?:final_)?answer> | \[ANSWER\] | <\|begin_of_box\|> | <(?:verdict|label|score)> )
+    | (?P<brackets> \[\[(?=[^\[\],\n]{{1,40}}\]\]) )
+    | ^\#\#\#\#(?=[ ]?[-$\d][\d,.]*$)
+    | (?:^[-*#_>\d. ]{{0,8}}|(?<=[.!][ ])\**)(?P<label>{_STRONG}|(?P<weak>{_WEAK})){_LABEL_END}
+    | \b(?P<said>(?:answer|verdict|correct[ ](?:option|choice))[ ]is\b)[*_]{{0,2}}:?
+    """,
+    re.VERBOSE | re.IGNORECASE | re.MULTILINE,
+)
+_TAG_END = re.compile(r"</\w+>|\[/ANSWER\]|<\|end_of_box\|>", re.IGNORECASE)
+_FENCE = re.compile(
+    r"^[ \t]*```+[ ]?([\w+#-]*)[^\n`]*\n(.*?)(?:^[ \t]*```|```$|\Z)", re.DOTALL | re.MULTILINE
+)
+_WRAPPED = re.compile(r"(\*\*|__|`{1,3})(?P<inner>[^\n]+)\1|\[\[(?P<rated>[^\[\],]+)\]\]")
+_ASSERTION = re.compile(r"assert \w+\(.*\) == (?=\S)")
+_BROKEN_LITERAL = re.compile(r"""'|[\[({]+ ?['"\d-]""")
+_SENTENCE_END = re.compile(r"(?<=[^\sA-Z])[.!](?=\s|$)|[,;] | [-–—(]")
+_TOKEN = re.compile(r"\S{1,200}")
+
+
+class Commitment(Struct, frozen=True):
+    text: str
+    """The words that carry it."""
+    value: Value | None
+    """None for words of no type, such as a name after "Final answer:"."""
+    whole: bool = False
+    """Whether the answer says nothing else."""
+    analysis: bool = False
+    """Whether it was read from an analysis, whose other words may count too."""
+
+
+def find_commitment(text: str, sentences: Sequence[str], prompt: PromptTerms) -> Commitment | None:
+    text = text.strip()
+    if "```" not in text and (value := _typed(text, prompt)):
+        return Commitment(text, value, whole=True)
+    if found := _marked(text, prompt) or _alone_on_a_line(text, prompt):
+        return found
+    options = prompt.lettered
+    if options and (letter := choices.weighed_choice(sentences, options)):
+        return Commitment(f"{letter}) {options[letter]}", Value("choice", letter))
+    if len(text) >= _LONG and sentences and prompt.judgment:
+        reached = verdicts.reached_verdict(_outside_fences(text, sentences), prompt.judgment)
+        if reached and not (prompt.asks_for_code and not prompt.judgment.topic and "```" in text):
+            return Commitment(reached[1], Value("verdict", reached[0]), analysis=True)
+    return _fenced(text, prompt) if "```" in text else None
+
+
+def _typed(text: str, prompt: PromptTerms) -> Value | None:
+    """The value that a text is, once its decoration is off."""
+    for _ in range(2):
+        if wrapped := _WRAPPED.fullmatch(text.removesuffix(".")):
+            text = wrapped["inner"] or (text if prompt.has_code else wrapped["rated"])
+    if assertion := _ASSERTION.match(text[:_MAX_SPAN]):
+        text = text[assertion.end() :]
+    bare = text.removesuffix(".").removesuffix("。").removesuffix("!").strip()
+    one_line = "\n" not in bare
+    # An answer that only opens with a letter may go on to take another.
+    is_brief = one_line and len(bare) < _LONG and not _MARK.search(bare)
+    if is_brief and (letter := choices.opening_choice(bare.strip("$*"), prompt.lettered)):
+        return Value("choice", letter)
+    if value := read_value(text) or (read_value(bare) if bare != text else None):
+        return value
+    if one_line and _BROKEN_LITERAL.match(text) and not re.search(r"['\])] [A-Za-z]+ ", text):
+        return Value("literal", text)
+    if _TOKEN.fullmatch(bare):
+        return _label(bare, prompt)
+    return None
+
+
+def _label(text: str, prompt: PromptTerms) -> Value | None:
+    """A word's case does not count if it is a usual one, unless the word is a program's result."""
+    if (answer := verdicts.yes_or_no(text)) is not None and (text.isalpha() or len(text) == 1):
+        return Value("verdict", answer)
+    if UNSPACED.search(text):  # no spaces, so it may be a whole sentence
+        return None
+    judgment = prompt.judgment
+    if judgment and judgment.topic and (answer := verdicts.states(text, judgment)) is not None:
+        return Value("verdict", answer)
+    usual = text.islower() or text.isupper() or text.istitle()
+    if (prompt.has_code and not judgment) or "/" in text or not usual:
+        return Value("label", text)
+    return Value("label", unaccented(text.casefold()).replace("_", " "))
+
+
+def _marked(text: str, prompt: PromptTerms) -> Commitment | None:
+    for mark in list(_MARK.finditer(text))[:-4:-1]:
+        rest = text[mark.end() : mark.end() + _MAX_SPAN]
+        if mark["boxed"]:
+            span = _braced(rest)
+            letter = choices.opening_choice(re.sub(r"\\\w+|[{}]", "", span), prompt.lettered)
+            worded = (
+                _typed(re.sub(r"\\text\w*|[{}]", "", span), prompt)
+                if span.startswith("\\text")
+                else None
+            )
+            value = Value("choice", letter) if letter else worded or formulas.formula(span)
+            return Commitment(span, value)
+        if mark["tag"] or mark["brackets"]:
+            span = (_TAG_END.split(rest) if mark["tag"] else rest.split("]]"))[0].strip()
+        else:
+            span, _, after = rest.strip().partition("\n")
+            # A weak label may head one step of many, so it counts only at either end.
+            if (mark["weak"] and mark.start() and after.strip()) or span.startswith("```"):
+                continue
+        span = span.strip() if span.count("**") % 2 == 0 else span.replace("**", "").strip()
+        if span and not (mark["brackets"] and prompt.has_code and not prompt.judgment):
+            is_label = bool(
+                mark["brackets"] or (mark["label"] and "answer" not in mark["label"].casefold())
+            )
+            return Commitment(span, _opening_value(span, prompt, is_label))
+    return None
+
+
+def _braced(text: str) -> str:
+    depth = 1
+    for brace in re.finditer(r"(?<!\\)[{}]", text):
+        depth += 1 if brace[0] == "{" else -1
+        if not depth:
+            return text[: brace.start()].strip()
+    return text.strip()
+
+
+def _opening_value(span: str, prompt: PromptTerms, is_label: bool) -> Value | None:
+    """A marked answer may go on with its reasons."""
+    first = _SENTENCE_END.split(span, 1)[0].replace("**", "").strip()
+    if value := _typed(span, prompt):
+        return value
+    if (answer := verdicts.yes_or_no(span)) is not None:
+        return Value("verdict", answer)
+    value = _typed(first, prompt)
+    # "Paris, France" and "3, 4 and 5" do not end at their comma.
+    if value and (value.type == "choice" or is_label or span[len(first) :].startswith(". ")):
+        return value
+    judgment = prompt.judgment
+    asked = judgment and (is_label or judgment.topic)
+    if judgment and asked and (answer := verdicts.states(span, judgment)) is not None:
+        return Value("verdict", answer)
+    return _label(first, prompt) if is_label and len(first.split()) <= _MAX_LABEL_WORDS else None
+
+
+def _alone_on_a_line(text: str, prompt: PromptTerms) -> Commitment | None:
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    if len(lines) < 2:
+        return None
+    if (
+        len(lines) == 2
+        and all(map(_TOKEN.fullmatch, lines))
+        and re.fullmatch(r"(?:S\d+,?)+", lines[1])
+    ):
+        # A guard model's verdict and its categories.
+        first = _label(lines[0], prompt)
+        return first and Commitment(
+            " ".join(lines), Value(first.type, (first.form, lines[1]), first.form)
+        )
+    for line in (lines[-1], lines[0]):
+        bare = line.strip("*_.# ")
+        if not bare or len(bare.split()) > _MAX_LABEL_WORDS or line.endswith((":", "```")):
+            continue
+        value = _typed(bare, prompt)
+        shouted = (
+            line is lines[-1]
+            and bare.isupper()
+            and bare.replace(" ", "").replace("_", "").isalpha()
+        )
+        if (
+            value
+            and value.type in ("verdict", "choice")
+            and (len(bare) > 1 or prompt.lettered or shouted)
+        ):
+            return Commitment(bare, value)
+        if shouted and "```" not in text:
+            return Commitment(bare, _label(bare, prompt))
+    return None
+
+
+def _outside_fences(text: str, sentences: Sequence[str]) -> Sequence[str]:
+    fenced = {line.strip() for _, body in _FENCE.findall(text) for line in body.splitlines()}
+    return [
+        one for one in sentences if one not in fenced and not one.startswith("```")
+    ] or sentences
+
+
+def _fenced(text: str, prompt: PromptTerms) -> Commitment | None:
+    blocks = [(name, body.strip("\n")) for name, body in _FENCE.findall(text) if body.strip()]
+    blocks = blocks or [("", body) for body in re.findall(r"```([^`\n]+)```", text)]
+    size = sum(len(body) for _, body in blocks)
+    if not blocks or not (
+        prompt.asks_for_code or size >= _MOSTLY_CODE * len(text) or len(text) < _LONG
+    ):
+        return None
+    if (
+        len(blocks) == 1
+        and (value := read_value(blocks[0][1]))
+        and value.type in ("literal", "number")
+    ):
+        return Commitment(blocks[0][1], value)
+    forms = [code.program(body, name).form for name, body in blocks]
+    written = "\n".join(body for _, body in blocks)
+    return Commitment(written, Value("code", forms[0] if len(forms) == 1 else tuple(forms)))
