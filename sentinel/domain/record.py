@@ -43,6 +43,10 @@ class Record(Struct, frozen=True, kw_only=True):
     refusals: tuple[Stance, ...] = ()
     split_fields: tuple[str, ...] = ()
     """Declared paths only; any other is `other`."""
+    unmatched_paths: dict[str, str | None] = {}
+    """The route's paths that named no field, each with the nearest real one that is safe to say."""
+    unjudged_choices: int = 0
+    """With a client's `n` above 1, only choice 0 is judged. The others are read for vetoes."""
     rule_result: RuleResult | None = None
     """None on a route without rules, and where the upstream gave an error."""
     rule_category: str | None = None

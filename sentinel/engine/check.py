@@ -9,6 +9,7 @@ and no action, so `sentinel score` and the Python API use only `score_in_waves` 
 
 from __future__ import annotations
 
+import asyncio
 import random
 import secrets
 import time
@@ -23,7 +24,7 @@ from msgspec.structs import replace
 from sentinel.calibration.apply import calibrated_score, criteria_under, rescore
 from sentinel.domain.answer import Answer, Question, Source, Usage
 from sentinel.domain.assessment import Assessment, FieldRules
-from sentinel.domain.evidence import Evidence
+from sentinel.domain.evidence import Evidence, OtherChoices
 from sentinel.domain.profile import CalibratedScore, Profile
 from sentinel.domain.rule import RuleResult
 from sentinel.domain.trace import NO_TRACE, Trace
@@ -39,7 +40,8 @@ from sentinel.policy.stopping import next_wave
 from sentinel.sampling.fanout import Fanout
 from sentinel.sampling.limits import Lease
 from sentinel.sampling.source import SampleSource
-from sentinel.upstream.call import Call, Received, read_primary
+from sentinel.scoring.decisions.votes import vetoes_against
+from sentinel.upstream.call import Call, Received, read_other_choices, read_primary
 from sentinel.wire.dialect import Reply
 from sentinel.wire.document import ErrorReply, WireError
 
@@ -109,7 +111,9 @@ def admit(arrival: Arrival, load: Load, book: Rulebook | None, chance: float) ->
     book = book if unchecked and not overload else None
     # On a route that holds, this may be a retry of a held request, which must not slip past.
     stops = "hold" in route.actions or not passes_unscored(route)
-    return Admission(enforcing, skip, bool(not skip or book or stops), book, unchecked)
+    # Nor does a veto value among a client's own choices need samples to be seen.
+    vetoes = route.fields.veto and arrival.call.dialect.asks_for_several(arrival.call.body)
+    return Admission(enforcing, skip, bool(not skip or book or stops or vetoes), book, unchecked)
 
 
 def _reason_not_to_sample(arrival: Arrival, chance: float) -> Skip | None:
@@ -142,6 +146,7 @@ class Gathered(Struct, frozen=True):
     """The scorer's own assessment, or why there is none."""
     profile: Profile | None = None
     rule: RuleCheck | None = None
+    other_choices: OtherChoices = OtherChoices()
 
 
 async def gather(
@@ -184,6 +189,12 @@ async def _reason_to_waive(
         if alone.signals.get("logit", -1.0) < when.logit_below:  # unknown is not confident
             return None
     return Skip(Reason.NOT_SAMPLED, "the answer does not meet `sample_when`", exempt=True)
+
+
+def _other_choices(call: Call, primary: Reply, rules: FieldRules) -> OtherChoices:
+    others = read_other_choices(call, primary)
+    vetoes = vetoes_against(call.request.question, [primary.answer, *others], rules)
+    return OtherChoices(len(others), vetoes or {}, unread=vetoes is None)
 
 
 def start_first_wave(samples: SampleSource, criteria: Criteria) -> None:
@@ -250,6 +261,7 @@ class Result(Struct, frozen=True):
     rule: RuleCheck | None = None
     plan: tuple[Action, ...] = (Action.PASS,)
     """The actions to try, in order. The last cannot fail."""
+    unjudged_choices: int = 0
 
     @property
     def usable(self) -> int:
@@ -273,6 +285,10 @@ def decide(route: Route, gathered: Gathered, status: int | None) -> Result:
         if result.judgement.reason in (None, Reason.NOT_SAMPLED):
             result = unscored(Skip(rule.failure, "the rules could not be checked"), result.answers)
 
+    if (others := gathered.other_choices).count:
+        result = _with_other_choices(result, others)
+        exempt = exempt and not (others.vetoes or others.unread)
+
     judgement, answers, assessment = result.judgement, result.answers, result.assessment
     # An error is no answer to withhold. A redirect is not waved through like one: an SDK would
     # follow it to an answer that nobody judges.
@@ -285,6 +301,30 @@ def decide(route: Route, gathered: Gathered, status: int | None) -> Result:
         explanation = f"{rule.explanation}; {judgement.explanation}"
         judgement = Judgement(Verdict.INCONSISTENT, reason, explanation, judgement.score)
     return replace(result, judgement=judgement, rule=rule, plan=tuple(plan))
+
+
+def _with_other_choices(result: Result, others: OtherChoices) -> Result:
+    """The client gets them too, so a veto value in one counts as it would in a sample."""
+    if others.unread and result.judgement.verdict is not Verdict.INCONSISTENT:
+        result = unscored(Skip(Reason.BUDGET, verdicts.UNREAD), result.answers)
+    judgement, assessment, calibrated = result.judgement, result.assessment, result.calibrated
+    found = [f"veto on {path} in the client's choice {n}" for path, n in others.vetoes.items()]
+    note = f"only choice 0 of {1 + others.count} is judged"
+    judgement = replace(judgement, explanation="; ".join([*found, judgement.explanation, note]))
+    if found:
+        judgement = replace(judgement, verdict=Verdict.INCONSISTENT, reason=Reason.VETO)
+        if assessment:
+            vetoes = tuple(dict.fromkeys([*assessment.vetoes, *others.vetoes]))
+            assessment = replace(assessment, vetoes=vetoes)
+        if calibrated.agreement:
+            calibrated = replace(calibrated, agreement=0.0)
+    return replace(
+        result,
+        judgement=judgement,
+        assessment=assessment,
+        calibrated=calibrated,
+        unjudged_choices=others.count,
+    )
 
 
 def judge(gathered: Gathered, criteria: Criteria) -> Result:
@@ -340,7 +380,8 @@ class Check:
         try:
             gathered = await self._gather(received, ended - self._started)
             self.stop_sampling()
-            return decide(self.arrival.route, await self._with_rule(gathered), self.status)
+            gathered = await self._with_rule(await self._with_choices(gathered))
+            return decide(self.arrival.route, gathered, self.status)
         except Exception:
             log.exception("check_crashed", id=self.arrival.id)
             return self.give_up(Skip(Reason.SCORER_ERROR, "the check failed"))
@@ -377,6 +418,15 @@ class Check:
             return Reply({}, self.arrival.recorded[0], Usage())
         limit = self._engine.sampler.limits.max_reply_bytes
         return await read_primary(self.arrival.call, received, limit)
+
+    async def _with_choices(self, gathered: Gathered) -> Gathered:
+        call, rules = self.arrival.call, self.arrival.route.criteria.fields
+        if not (
+            self.primary and self.primary.document and call.dialect.asks_for_several(call.body)
+        ):
+            return gathered
+        others = await asyncio.to_thread(_other_choices, call, self.primary, rules)
+        return replace(gathered, other_choices=others)
 
     async def _with_rule(self, gathered: Gathered) -> Gathered:
         book, answers = self.admission.book, gathered.evidence.answers

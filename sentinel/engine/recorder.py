@@ -96,6 +96,7 @@ class Recorder:
         tally = check.fanout.tally if check.fanout else None
         scored = judgement.score is not None
         unchecked = check.admission.unchecked_rules if check.status == 200 else None
+        unmatched = result.assessment.unmatched if result.assessment else ()
         return Record(
             id=arrival.id,
             created_at=arrival.created_at,
@@ -116,6 +117,8 @@ class Recorder:
             scorer=self._engine.calibrator.scorer(route) if scored else None,
             refusals=_refusals(result),
             split_fields=result.split_fields,
+            unmatched_paths={one.path: one.hint for one in unmatched},
+            unjudged_choices=result.unjudged_choices,
             rule_result=result.rule.result if result.rule else unchecked,
             rule_category=result.rule.category if result.rule else None,
             case=self._has_case,

@@ -10,6 +10,7 @@ from msgspec import structs
 
 from sentinel.calibration.profiles import BadProfile, identified, read_profile
 from sentinel.calibration.staleness import fits_scorer, versioned
+from sentinel.domain.assessment import UnmatchedPath
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.profile import FittedFor, Profile
 from sentinel.domain.verdict import Criteria
@@ -70,6 +71,11 @@ def judging_profile(path: Path, threshold: float | None) -> Profile:
     return profile
 
 
+def _unmatched(one: UnmatchedPath) -> str:
+    nearest = f"; the nearest is {one.nearest!r}" if one.nearest else ""
+    return f"{one.path!r} in the route's `fields` matches no field{nearest}"
+
+
 async def score_file(
     file: Path,
     samples: int | None,
@@ -80,6 +86,7 @@ async def score_file(
     """Print each row's result as it is read, and return how many rows were bad."""
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     bad_lines, known = 0, profile.fitted_for if profile else FittedFor()
+    unmatched: set[str] = set()
     async with judging(models) as judge:
         for number, row in read_rows(file, ("request", "choices"), "Scoring", tables=False):
             try:
@@ -95,5 +102,9 @@ async def score_file(
                 print(_STALE.format(versioned(known.scorers[0]), scorer), file=sys.stderr)
                 known = FittedFor()
             result = await judge(recording, criteria, profile)
+            for one in result.assessment.unmatched if result.assessment else ():
+                if one.path not in unmatched:
+                    unmatched.add(one.path)
+                    print(f"sentinel: {file}, line {number}: {_unmatched(one)}", file=sys.stderr)
             print(encode(write_result(recording, result)).decode(), flush=True)
     return bad_lines

@@ -20,8 +20,10 @@ def plan_actions(
     """`answers` is empty when the primary could not be read."""
     if verdict is Verdict.CONSISTENT:
         return [Action.PASS]
-    if verdict is Verdict.UNSCORED or assessment is None:
+    if verdict is Verdict.UNSCORED:
         return [_on_unscored(policy, answers)]
+    if assessment is None:  # a veto in one of the client's other choices
+        return _plan(policy, answers[0], may_vote=False, may_ask=False)
     votes = "majority" in policy.actions and majority(policy, answers, assessment) is not None
     return _plan(policy, answers[0], may_vote=votes, may_ask=not _any_refused(assessment))
 
@@ -117,11 +119,8 @@ def majority(policy: Policy, answers: Sequence[Answer], assessment: Assessment) 
     if own != primarys and own[0] not in ("flag", "majority"):
         return None
     # Nor may it drop a veto value that any answer has, the primary included.
-    return (
-        None
-        if vetoes_against(Question(), [answers[chosen], *answers], policy.criteria.fields)
-        else chosen
-    )
+    dropped = vetoes_against(Question(), [answers[chosen], *answers], policy.criteria.fields)
+    return chosen if dropped == {} else None
 
 
 def _can_serve(answer: Answer) -> bool:

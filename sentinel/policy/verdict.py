@@ -7,6 +7,7 @@ from sentinel.scoring.clusters import CONSENSUS
 DEFAULT_THRESHOLD = 0.5
 QUORUM = 3
 """The usable answers needed for a score to count, unless the route asks for fewer."""
+UNREAD = "an answer is nested too deeply to read the route's fields"
 
 
 def judge(assessment: Assessment, criteria: Criteria) -> Judgement:
@@ -22,8 +23,7 @@ def judge(assessment: Assessment, criteria: Criteria) -> Judgement:
     if assessment.vetoes:
         return inconsistent(Reason.VETO, f"veto on {', '.join(assessment.vetoes)}")
     if assessment.unread:
-        explanation = "an answer is nested too deeply to read the route's fields"
-        return Judgement(Verdict.UNSCORED, Reason.BUDGET, explanation)
+        return Judgement(Verdict.UNSCORED, Reason.BUDGET, UNREAD)
     # Before the fields, because an answer that refuses also lacks every field.
     if assessment.refusal_agreement < criteria.min_agreement:
         return inconsistent(Reason.REFUSAL_SPLIT)

@@ -15,6 +15,8 @@ from sentinel.scoring.prose.rules import same_commitment, settle
 from sentinel.scoring.readings import Readings
 from sentinel.scoring.weights import Weights
 
+_WORST = 0.8
+
 
 class Comparison:
     """The methods take the indexes of usable answers."""
@@ -86,8 +88,8 @@ class Comparison:
     def backing(self, columns: Sequence[Column]) -> float:
         """The share of samples behind the primary on these fields.
 
-        Half goes by the most disputed, so that many settled fields cannot hide it, and half by all.
+        It goes mostly by the most disputed, so that many settled fields cannot hide that one.
         """
         others = [document for index, document in self._readings.documents.items() if index]
         counts = [count for _, count in self.backers(columns)] or [sum(map(bool, others))]
-        return (min(counts) + fmean(counts)) / 2 / len(others)
+        return (_WORST * min(counts) + (1 - _WORST) * fmean(counts)) / len(others)

@@ -23,6 +23,8 @@ _FLUSH_SECONDS = 0.05
 log = structlog.get_logger()
 
 _encode = msgspec.json.Encoder(enc_hook=str).encode
+_unmatched: set[tuple[str, str]] = set()
+"""Each route and path that has had its warning."""
 
 
 def log_record(record: Record) -> None:
@@ -46,7 +48,12 @@ def log_record(record: Record) -> None:
         sample_calls=record.sample_calls,
         check_seconds=round(record.check_seconds, 4),
         **(rule if record.rule_result else {}),
+        **({"unjudged_choices": record.unjudged_choices} if record.unjudged_choices else {}),
     )
+    for path, nearest in record.unmatched_paths.items():
+        if (record.route, path) not in _unmatched:
+            _unmatched.add((record.route, path))
+            log.warning("field_path_unmatched", route=record.route, path=path, nearest=nearest)
 
 
 class _Writer:

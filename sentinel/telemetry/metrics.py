@@ -76,6 +76,9 @@ class Metrics:
         self._signals = histogram("signal_score", "Each signal's value.", _SHARES, *by, "signal")
         self._answers = counter("answers", "Answers by whether they refuse.", *by, "stance")
         self._splits = counter("field_splits", "Decision fields that split.", *by, "field")
+        self._unmatched = counter(
+            "unmatched_paths", "Paths in a route's fields that named no field.", "route", "path"
+        )
         self._rule_checks = counter(
             "rule_checks", "Answers set against their model's rules.", *by, "category", "result"
         )
@@ -116,6 +119,8 @@ class Metrics:
             self._score(*by).observe(record.score, exemplar)
         for field in record.split_fields:
             self._splits(*by, self._fields.admit(field[:128], MAX_FIELDS)).inc(1, exemplar)
+        for path in record.unmatched_paths:
+            self._unmatched(record.route, path).inc()
         if record.verdict is not Verdict.UNSCORED:
             for signal, value in record.signals.items():
                 self._signals(*by, signal).observe(value)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from msgspec import Struct, structs
 
+from sentinel.domain.answer import Answer
 from sentinel.domain.request import Request
 from sentinel.domain.trace import NO_TRACE, Span, Trace
 from sentinel.policy.route import Endpoint
@@ -75,6 +76,18 @@ async def read_primary(call: Call, received: Received, limit: int) -> Reply:
         return call.dialect.read_reply(_document(call, received, limit), call.body)
 
     return await asyncio.to_thread(read) if received.large else read()
+
+
+def read_other_choices(call: Call, primary: Reply) -> list[Answer]:
+    """The answers beside the primary, in order. One that ended in an error is empty."""
+    answers = []
+    for document in call.dialect.split_choices(primary.document):
+        try:
+            answers.append(call.dialect.read_reply(document, call.body).answer)
+        except WireError:
+            answers.append(Answer())
+    answers.remove(primary.answer)
+    return answers
 
 
 async def read_replies(call: Call, received: Received, limit: int) -> list[Reply]:

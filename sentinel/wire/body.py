@@ -29,6 +29,10 @@ def is_streamed(body: Document) -> bool:
     return body.get("stream") is True
 
 
+def asks_for_several(body: Document) -> bool:
+    return (as_number(body.get("n")) or 1) > 1
+
+
 def unstreamed(body: Document) -> Document:
     """The request for one answer, in one piece."""
     return without(body, "stream", "stream_options", "n")

@@ -83,6 +83,7 @@ class Dialect:
     """Apart from `read_request`, so that a request which is not sampled is not read."""
     with_model: Callable[[Document, str], Document] = bodies.with_model
     is_streamed: Callable[[Document], bool] = bodies.is_streamed
+    asks_for_several: Callable[[Document], bool] = bodies.asks_for_several
     unstreamed: Callable[[Document], Document] = bodies.unstreamed
 
     # The upstream's replies

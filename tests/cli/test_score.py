@@ -105,3 +105,15 @@ def test_a_file_without_rows_is_an_error(tmp_path):
     result, _ = score(tmp_path, [""])
     assert result.returncode == 2
     assert result.stderr.endswith("answers.jsonl: the file has no rows\n")
+
+
+def test_a_path_that_matches_no_field_is_named_once(tmp_path):
+    config = tmp_path / "sentinel.yaml"
+    config.write_text("fields: {veto: {verdcit: malicious}}")
+    result, _ = score(
+        tmp_path, [row(n, BENIGN, BENIGN, MALICIOUS) for n in "ab"], "--config", config
+    )
+    [warning] = result.stderr.splitlines()
+    assert warning.endswith("matches no field; the nearest is 'verdict'")
+    assert "line 1: 'verdcit'" in warning
+    assert result.returncode == 0

@@ -61,3 +61,13 @@ def test_a_score_near_the_routes_threshold_draws_more():
 def test_the_cap_holds_and_the_quorum_is_sought(samples):
     cap = len(samples) + 1
     assert min(cap, 3) <= total_drawn(samples, Criteria(samples=cap, adaptive=True)) <= cap
+
+
+def test_a_fields_own_min_agreement_decides_when_to_stop():
+    def wave(own: float | None) -> int:
+        fields = (FieldVotes("verdict", (), 1.0, True), FieldVotes("priority", (), 0.8, True, own))
+        return next_wave(Assessment(0.9, 5, fields=fields), ADAPTIVE, 5)
+
+    assert (wave(None), wave(0.3)) == (2, 0)
+    strict = Criteria(samples=10, adaptive=True, fields=FieldRules(min_agreement={"verdict": 1}))
+    assert next_wave(None, strict, 1) > next_wave(None, ADAPTIVE, 1)

@@ -18,9 +18,10 @@ SAME_SUBJECT = 0.75
 """The nearness of two ids that evidently stand for one thing."""
 
 # Steps in order, each with its synonyms. Classes such as benign and malicious are no scale.
+_LOW_TO_CRITICAL = "low, medium/med/moderate/normal, high, critical/urgent/severe/very_high"
 _COMMON = (
-    "none/info/informational/negligible/very_low, low, medium/med/moderate/normal, high, "
-    "critical/urgent/severe/very_high",
+    _LOW_TO_CRITICAL,
+    f"none/info/informational/negligible/very_low, {_LOW_TO_CRITICAL}",
     "info/informational/trivial/nit, minor, moderate/normal, major, critical, blocker",
     "debug, info/notice, warning/warn, error, critical/fatal",
     "none, mild, moderate, severe",

@@ -99,11 +99,12 @@ def find_vetoes(
 
 def vetoes_against(
     question: Question, answers: Sequence[Answer], rules: FieldRules
-) -> dict[str, int]:
-    """The same for answers that are not otherwise compared."""
+) -> dict[str, int] | None:
+    """The same for answers that are not otherwise compared. None if it cannot be known."""
     paths = tuple(rules.veto)
     documents = {i: read_document(answer, paths) for i, answer in enumerate(answers) if paths}
-    return find_vetoes(question, documents, rules)
+    unread = any(document and document.unread for document in documents.values())
+    return find_vetoes(question, documents, rules) or (None if unread else {})
 
 
 def _veto_leaves(document: Document | None, path: str) -> list[Leaf]:
