@@ -119,7 +119,8 @@ audits: {}
 #    # As for the proxy, but not inherited: extraVolumes, extraVolumeMounts, podAnnotations.
 
 # The proxy and the scorer can each use one core. With a request of one, autoscaling acts before
-# either is saturated (docs/sizing.md).
+# either is saturated. Each further `settings.models.workers` needs a core and its own memory
+# (docs/sizing.md).
 resources:
   requests:
     cpu: "1"

@@ -28,7 +28,7 @@ async def measure(folder: Path, options: ModelOptions) -> None:
     scorer = ScorerProcess(options)
     began = time.monotonic()
     await scorer.start()
-    worker = psutil.Process(scorer.pid)
+    worker = psutil.Process(scorer.pids[0])
     print(f"start: {time.monotonic() - began:.1f} s, {cpu_seconds(worker):.1f} s of CPU")
 
     def assess(question: Question, answers: list[Answer]):

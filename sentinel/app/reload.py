@@ -86,7 +86,7 @@ class Reloader:
         """They are watched even if they are bad, so that mending one is enough."""
         own = {path: stamp for path, stamp in self._loaded.items() if path == self._path}
         self._loaded = own | {p: _stamp(p) for route in settings.all_routes for p in route.rules}
-        return load_rulebooks(settings.all_routes)
+        return load_rulebooks(settings.all_routes, self._started_with.models)
 
     async def _change(self) -> None:
         seen = self._loaded

@@ -43,7 +43,8 @@ def check(
     from sentinel.settings.rules import load_rulebooks
 
     options = ProbeOptions(model, path, max_tokens)
-    routes = load_serving_settings({"upstream": upstream}, config).all_routes
-    print(*describe_routes(routes, load_rulebooks(routes)), sep="\n", flush=True)
+    settings = load_serving_settings({"upstream": upstream}, config)
+    routes = settings.all_routes
+    print(*describe_routes(routes, load_rulebooks(routes, settings.models)), sep="\n", flush=True)
     if not settings_only and not uvloop.run(probe_routes(routes, options)):
         raise typer.Exit(1)

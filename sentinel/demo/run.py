@@ -76,6 +76,8 @@ def _launch(
 
 def _fetch_scoring_models() -> None:
     """`sentinel serve` would fetch them itself, but with its progress bars hidden in its log."""
+    if os.environ.get(f"{_SCORING_MODELS}PRESET") == "fast":
+        return
     defaults = ModelOptions()
     fetch(os.environ.get(f"{_SCORING_MODELS}ENCODER", defaults.encoder))
     fetch(os.environ.get(f"{_SCORING_MODELS}NLI", defaults.nli))

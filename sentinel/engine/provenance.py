@@ -15,6 +15,7 @@ _SALT = bytes.fromhex("17ac02a76e22e80a244e355d97b692bb95b61f56b34fdfed488056a8c
 def scorer_id(models: ModelOptions, criteria: Criteria) -> str:
     """`VERSION:DIGEST/SAMPLES`, where the digest is of the models and the route's `fields`."""
     encoder = models.remote.model if models.remote else models.encoder
-    settings = msgspec.json.encode([encoder, models.nli, criteria.fields], order="sorted")
+    used = [models.preset] if models.preset == "fast" else [encoder, models.nli]
+    settings = msgspec.json.encode([*used, criteria.fields], order="sorted")
     digest = hashlib.sha256(_SALT + settings).hexdigest()[:10]
     return f"{scoring.VERSION}:{digest}/{criteria.samples}"

@@ -1,5 +1,6 @@
 """Live rules: which file speaks for a request's model, and the check of one answer against it."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -40,10 +41,12 @@ class LiveRules:
     async def warm(self, books: Rulebooks) -> None:
         """Have their phrases embedded now, or the first request would wait for that."""
         for taxonomy in {book.packed_taxonomy for book in books.values()}:
-            with suppress(ScorerError):
-                await self._scorer.rule_inputs(
-                    Question(), Answer(), taxonomy, timeout=_WARM_SECONDS
-                )
+            # Jobs that come together are shared out, so each worker gets one.
+            await asyncio.gather(*(self._warm(taxonomy) for _ in range(self._scorer.workers)))
+
+    async def _warm(self, taxonomy: bytes) -> None:
+        with suppress(ScorerError):
+            await self._scorer.rule_inputs(Question(), Answer(), taxonomy, timeout=_WARM_SECONDS)
 
     async def check(
         self, book: Rulebook, request: Request, answer: Answer, *, timeout: float, urgent: bool

@@ -1,4 +1,4 @@
-"""The encoder and the NLI model, and the process that runs them.
+"""The encoder and the NLI model, and the processes that run them.
 
     hub -> store -> convert, quantize     once: a name becomes an ONNX graph in the user's cache
     graph -> local; remote                the models; `load` puts each behind a `memo`

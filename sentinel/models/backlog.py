@@ -1,6 +1,7 @@
-"""The jobs that wait for the worker: urgent ones first, bounded in count and in bytes."""
+"""The jobs that wait for a worker: urgent ones first, bounded in count and in bytes."""
 
 import asyncio
+import math
 from collections import OrderedDict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -68,11 +69,15 @@ class JobQueue:
             del self._queue(job)[job]
             self._bytes -= len(job.packed)
 
-    def take(self) -> list[ScoringJob]:
-        """The next batch, all of one urgency. It is empty only if the backlog is."""
+    def take(self, among: int = 1) -> list[ScoringJob]:
+        """The next batch, all of one urgency. It is empty only if the backlog is.
+
+        It leaves the other workers their share, so that no job waits in a batch while one idles.
+        """
+        most = min(_BATCH_JOBS, math.ceil(len(self._urgent or self._patient) / among))
         batch: list[ScoringJob] = []
         size = 0
-        while len(batch) < _BATCH_JOBS and (queue := self._urgent or self._patient):
+        while len(batch) < most and (queue := self._urgent or self._patient):
             job = next(iter(queue))
             size += len(job.packed)
             if batch and (

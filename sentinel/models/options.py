@@ -19,6 +19,10 @@ class RemoteEncoder(Options):
 
 
 class ModelOptions(Options):
+    preset: Literal["default", "fast"] = "default"
+    """`fast` scores with neither the encoder nor the NLI model. Audits still load them."""
+    workers: Annotated[int, Field(ge=1, le=64)] = 1
+    """Processes that score, each with its own models and cache."""
     encoder: Name = "sentence-transformers/all-MiniLM-L6-v2"
     """A sentence-transformers model: its name on huggingface.co, or a folder."""
     nli: Name = "cross-encoder/nli-MiniLM2-L6-H768"

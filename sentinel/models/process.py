@@ -1,7 +1,7 @@
-"""The proxy's handle on the scorer: a queue here, and a supervised worker that empties it.
+"""The proxy's handle on the scorer: one queue here, and supervised workers that empty it.
 
-Every job ends by its timeout, with an assessment or a ScorerError, whatever the worker does. A job
-is in the backlog or in the one batch that the worker holds, never in both.
+Every job ends by its timeout, with an assessment or a ScorerError, whatever the workers do. A job
+is in the backlog or in the batch of one worker, never in two places.
 """
 
 import asyncio
@@ -22,6 +22,7 @@ from sentinel.models.backlog import JobQueue, ScorerError, ScoringJob
 from sentinel.models.child import WorkerLost, WorkerProcess
 from sentinel.models.messages import Done
 from sentinel.models.options import ModelOptions
+from sentinel.models.store import is_prepared, sources
 from sentinel.policy.rules.live import RuleInputs
 
 log = structlog.get_logger()
@@ -33,17 +34,19 @@ _STEADY_SECONDS = 30.0
 
 class ScorerProcess:
     def __init__(self, options: ModelOptions) -> None:
+        self.workers = options.workers
         self._options = options
         self._backlog = JobQueue()
-        self._sent: deque[ScoringJob] = deque()
-        self._child: WorkerProcess | None = None
-        self._supervisor: asyncio.Task[None] | None = None
+        self._sent: dict[WorkerProcess, deque[ScoringJob]] = {}
+        """The workers that are ready, and the batch that each holds."""
+        self._supervisors: list[asyncio.Task[None]] = []
         self._restarts = 0
         self._closed = False
 
     @property
     def ready(self) -> bool:
-        return self._child is not None
+        """Whether any worker is."""
+        return bool(self._sent)
 
     @property
     def restarts(self) -> int:
@@ -53,28 +56,37 @@ class ScorerProcess:
     @property
     def queued(self) -> int:
         """Jobs that are waiting or being scored."""
-        return len(self._backlog) + sum(not job.result.done() for job in self._sent)
+        held = (job for sent in self._sent.values() for job in sent)
+        return len(self._backlog) + sum(not job.result.done() for job in held)
 
     @property
-    def pid(self) -> int | None:
-        """The worker's, while it is ready."""
-        return self._child.pid if self._child else None
+    def pids(self) -> list[int]:
+        """Of the workers that are ready."""
+        return [child.pid for child in self._sent]
 
     async def start(self) -> None:
-        """Return once the models are loaded and warm, or raise a SentinelError that says why."""
-        if self._supervisor or self._closed:
+        """Return once every worker is warm, or raise a SentinelError that says why."""
+        if self._supervisors or self._closed:
             raise RuntimeError("a ScorerProcess is started once")
-        started = asyncio.get_running_loop().create_future()
-        self._supervisor = asyncio.create_task(self._supervise(started))
         try:
-            await asyncio.wait([started, self._supervisor], return_when=asyncio.FIRST_COMPLETED)
-            if self._supervisor.cancelled():
-                raise SentinelError("The scorer was closed while it was starting.")
-            if self._supervisor.done():
-                self._supervisor.result()
+            if self._options.preset != "fast" and not is_prepared(sources(self._options)):
+                await self._add_workers(1)  # it downloads and converts for all
+            await self._add_workers(self.workers - len(self._supervisors))
         except BaseException:
             await self.close()
+            await asyncio.gather(*self._supervisors, return_exceptions=True)  # one cause will do
             raise
+
+    async def _add_workers(self, count: int) -> None:
+        starts = [asyncio.get_running_loop().create_future() for _ in range(count)]
+        self._supervisors += [asyncio.create_task(self._supervise(one)) for one in starts]
+        for started in starts:
+            await asyncio.wait([started, *self._supervisors], return_when=asyncio.FIRST_COMPLETED)
+            if self._closed:
+                raise SentinelError("The scorer was closed while it was starting.")
+            for supervisor in self._supervisors:
+                if supervisor.done():
+                    supervisor.result()
 
     async def assess(
         self,
@@ -85,7 +97,7 @@ class ScorerProcess:
         timeout: float,
         urgent: bool = False,
     ) -> Assessment:
-        """`sentinel.scoring.assess`, run by the worker. Urgent jobs go first."""
+        """`sentinel.scoring.assess`, run by a worker. Urgent jobs go first."""
         assessment: Assessment = await self._run((question, tuple(answers), rules), timeout, urgent)
         return assessment
 
@@ -129,18 +141,20 @@ class ScorerProcess:
             self._backlog.discard(job)
 
     async def close(self) -> None:
-        """End the worker now. Jobs still waiting fail, so drain first."""
+        """End the workers now. Jobs still waiting fail, so drain first."""
         self._closed = True
-        self._child = None
-        while jobs := [*self._sent, *self._backlog.take()]:
-            self._sent.clear()
+        while self._sent:
+            self._recall(self._sent.popitem()[1])
+        while jobs := self._backlog.take():
             for job in jobs:
                 job.fail(Reason.SCORER_ERROR, "the scorer is closed")
-        if self._supervisor:
-            self._supervisor.cancel()
-            await asyncio.wait([self._supervisor])
+        for supervisor in self._supervisors:
+            supervisor.cancel()
+        if self._supervisors:
+            await asyncio.wait(self._supervisors)
 
     async def _supervise(self, started: asyncio.Future[None]) -> None:
+        """Keep one worker alive, with a backoff of its own."""
         child: WorkerProcess | None = await WorkerProcess.start(self._options, quiet=False)
         started.set_result(None)
         pause = _FIRST_PAUSE
@@ -165,30 +179,32 @@ class ScorerProcess:
 
     async def _serve(self, child: WorkerProcess) -> None:
         """Feed one worker for as long as it lives."""
-        self._child = child
+        sent = self._sent[child] = deque()
         try:
             while True:
                 self._dispatch()
-                self._settle(await child.receive())
+                self._settle(sent, await child.receive())
         except WorkerLost as loss:
             log.error("scorer_lost", cause=str(loss), pid=child.pid)
             self._restarts += 1
-            for job in self._sent:
+            for job in sent:
                 if job.suspect:
                     job.fail(Reason.SCORER_ERROR, f"the scorer {loss}")
                 job.suspect = True
-            self._recall()
         finally:
-            self._child = None
+            self._sent.pop(child, None)
+            self._recall(sent)
+            self._dispatch()
             await child.kill()
 
     def _dispatch(self) -> None:
-        if self._child and not self._sent and (batch := self._backlog.take()):
-            self._sent.extend(batch)
-            self._child.send([(job.deadline, job.packed) for job in batch])
+        for child, sent in self._sent.items():
+            if not sent and (batch := self._backlog.take(among=len(self._sent))):
+                sent.extend(batch)
+                child.send([(job.deadline, job.packed) for job in batch])
 
-    def _settle(self, done: Done) -> None:
-        job = self._sent.popleft()
+    def _settle(self, sent: deque[ScoringJob], done: Done) -> None:
+        job = sent.popleft()
         if done.error:
             log.error("scorer_job_failed", error=done.error)
             job.fail(Reason.SCORER_ERROR, done.error)
@@ -197,8 +213,8 @@ class ScorerProcess:
         elif not job.result.done():
             job.result.set_result(done.outcome)
         if done.last:
-            self._recall()
+            self._recall(sent)
 
-    def _recall(self) -> None:
-        self._backlog.put_back(self._sent)
-        self._sent.clear()
+    def _recall(self, sent: deque[ScoringJob]) -> None:
+        self._backlog.put_back(sent)
+        sent.clear()

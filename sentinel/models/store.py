@@ -63,6 +63,13 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "sentinel", "models")
 
 
+def is_prepared(wanted: Sequence[ModelSource]) -> bool:
+    try:
+        return all((cache_folder() / _folder_name(source)).is_dir() for source in wanted)
+    except OSError:
+        return False  # `prepare` will say why
+
+
 def prepare(wanted: Sequence[ModelSource]) -> list[Path]:
     """Each model's converted folder. Those not there yet are fetched and converted first."""
     targets = [cache_folder() / _folder_name(source) for source in wanted]

@@ -1,4 +1,4 @@
-"""The child process: loads the models, then scores one batch at a time.
+"""A child process: loads the models, then scores one batch at a time.
 
 It holds no queue, so nothing is lost with it but the batch in hand, and it ends only when its
 parent closes the socket, kills it or dies.
@@ -62,8 +62,8 @@ class _Channel:
                 self.send(Beat())
 
 
-def score(batch: Batch, models: Models) -> Iterator[Done]:
-    if len(batch) > 1:
+def score(batch: Batch, models: Models | None) -> Iterator[Done]:
+    if models and len(batch) > 1:
         _embed_ahead(batch, models)
     slice_end = time.monotonic() + _SLICE_SECONDS
     for number, (deadline, packed) in enumerate(batch, 1):
@@ -79,9 +79,10 @@ def score(batch: Batch, models: Models) -> Iterator[Done]:
             return
 
 
-def _do(work: Work, models: Models) -> Assessment | RuleInputs:
+def _do(work: Work, models: Models | None) -> Assessment | RuleInputs:
     question, answers, how = work
     if isinstance(how, bytes):
+        assert models, "the settings allow no rules without models"
         return rule_inputs(question, answers[0], _index(how, models), models)
     return assess(question, answers, how, models)
 
@@ -125,7 +126,7 @@ def main() -> None:
     threading.Thread(target=channel.beat, daemon=True).start()
     options = channel.receive()
     try:
-        models = load_models(options)
+        models = None if options.preset == "fast" else load_models(options)
     except Exception as error:
         plain = isinstance(error, SentinelError)
         channel.send(Ready(str(error) if plain else f"The models failed to load: {error!r}"))

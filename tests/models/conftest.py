@@ -22,6 +22,8 @@ class Embeddings(ThreadingHTTPServer):
     def reset(self) -> None:
         self.calls: list[dict] = []
         self.override: Callable[[list[str]], tuple[int, object] | None] = lambda inputs: None
+        self.stalls: Callable[[list[str]], bool] = lambda inputs: True
+        """Which calls wait until it is `open`."""
         self.open.set()
 
     def options(self, **remote) -> ModelOptions:
@@ -43,7 +45,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         self.server.calls.append(body | {"path": self.path, "key": self.headers["authorization"]})
-        self.server.open.wait()
+        if self.server.stalls(body["input"]):
+            self.server.open.wait()
         rows = [
             {"index": index, "embedding": self.server.vector(text).tolist()}
             for index, text in enumerate(body["input"])

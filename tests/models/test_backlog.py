@@ -53,3 +53,11 @@ async def test_a_suspect_goes_alone():
     jobs = [add(backlog) for _ in range(3)]
     jobs[1].suspect = True
     assert [backlog.take() for _ in jobs] == [[job] for job in jobs]
+
+
+async def test_a_batch_leaves_other_workers_their_share():
+    backlog = JobQueue()
+    patient = [add(backlog) for _ in range(5)]
+    urgent = [add(backlog, urgent=True) for _ in range(2)]
+    batches = [backlog.take(among=2) for _ in range(6)]
+    assert batches == [urgent[:1], urgent[1:], patient[:3], patient[3:4], patient[4:], []]

@@ -80,11 +80,11 @@ async def test_the_worker_gives_what_scoring_gives_and_is_silent(uncached, capfd
         (Question("\ud83d"), [Answer("Eliot"), Answer("George Eliot")], FieldRules()),
     ]
     async with started(ModelOptions()) as scorer:
-        pid = scorer.pid
+        [pid] = scorer.pids
         for job in jobs:
             assert await scorer.assess(*job, timeout=PATIENCE) == assess(*job, uncached)
     assert gone(pid)
-    assert (scorer.ready, scorer.pid) == (False, None)
+    assert (scorer.ready, scorer.pids) == (False, [])
     assert await failure(submit(scorer, "late")) is Reason.SCORER_ERROR
     assert capfd.readouterr() == ("", "")
 
@@ -116,7 +116,7 @@ async def test_urgent_jobs_go_first_and_the_rest_share_an_encoder_call(scorer, e
 
 
 async def test_a_slow_job_times_out_with_no_restart_and_dead_jobs_are_skipped(scorer, endpoint):
-    pid = scorer.pid
+    [pid] = scorer.pids
     slow = await stall(scorer, endpoint, "evans", timeout=1)
     expired, cancelled = submit(scorer, "frank", timeout=0.01), submit(scorer, "green")
     assert await failure(expired) is Reason.TIMEOUT
@@ -125,7 +125,7 @@ async def test_a_slow_job_times_out_with_no_restart_and_dead_jobs_are_skipped(sc
     endpoint.open.set()
     assert (await submit(scorer, "hills")).usable == 2
     assert endpoint.saw("frank") == endpoint.saw("green") == []
-    assert scorer.pid == pid
+    assert scorer.pids == [pid]
 
 
 async def test_a_failure_costs_only_its_own_job_and_quotes_nothing(scorer, endpoint):
@@ -145,11 +145,11 @@ async def test_an_unexpected_exception_is_reported_by_its_place_alone(scorer, en
 
 
 async def test_signals_meant_for_the_proxy_are_ignored(scorer, endpoint):
-    pid = scorer.pid
+    [pid] = scorer.pids
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         os.kill(pid, number)
     assert (await submit(scorer, "lewis")).usable == 2
-    assert scorer.pid == pid
+    assert scorer.pids == [pid]
 
 
 async def test_a_job_survives_one_crash_but_not_two(scorer, endpoint):
@@ -157,7 +157,7 @@ async def test_a_job_survives_one_crash_but_not_two(scorer, endpoint):
     deadly = await stall(scorer, endpoint, "moore")
     innocent = submit(scorer, "nolan")
     endpoint.override = lambda inputs: (
-        os.kill(scorer.pid, signal.SIGKILL) if "moore" in str(inputs).lower() else None
+        os.kill(*scorer.pids, signal.SIGKILL) if "moore" in str(inputs).lower() else None
     )
     endpoint.open.set()
     assert await failure(deadly) is Reason.SCORER_ERROR
@@ -170,7 +170,7 @@ async def test_a_stopped_worker_is_replaced_even_if_the_first_try_fails(
     scorer, endpoint, monkeypatch
 ):
     monkeypatch.setattr(child, "SILENT_SECONDS", 1.0)
-    pid = scorer.pid
+    [pid] = scorer.pids
     endpoint.override = lambda inputs: (503, "") if len(endpoint.calls) == 1 else None
     os.kill(pid, signal.SIGSTOP)
     with capture_logs() as logs:
@@ -181,7 +181,7 @@ async def test_a_stopped_worker_is_replaced_even_if_the_first_try_fails(
 
 
 async def test_a_worker_stuck_on_a_job_is_replaced(scorer, endpoint, monkeypatch):
-    pid = scorer.pid
+    [pid] = scorer.pids
     job = await stall(scorer, endpoint, "perez")
     with monkeypatch.context() as patch:
         patch.setattr(child, "STUCK_SECONDS", 0.1)
@@ -198,6 +198,72 @@ async def test_closing_fails_the_jobs_that_wait(endpoint):
     assert [await failure(job) for job in jobs] == [Reason.SCORER_ERROR] * 2
 
 
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def pair(embeddings_server, uncached):
+    async with started(embeddings_server.options().model_copy(update={"workers": 2})) as scorer:
+        assert len(scorer.pids) == 2
+        yield scorer
+
+
+async def test_a_stalled_worker_holds_up_no_other_job(pair, endpoint):
+    endpoint.stalls = lambda inputs: "scott" in str(inputs).lower()
+    slow = await stall(pair, endpoint, "scott")
+    done = await asyncio.gather(*(submit(pair, word) for word in ("tate", "upton", "vance")))
+    assert ([one.usable for one in done], slow.done(), pair.queued) == ([2, 2, 2], False, 1)
+    endpoint.open.set()
+    assert (await slow).usable == 2
+
+
+async def test_a_lost_workers_job_goes_to_the_other_at_once(pair, endpoint, monkeypatch):
+    await until(lambda: len(pair.pids) == 2)
+    (first, second), restarts, may_restart = pair.pids, pair.restarts, asyncio.Event()
+    restart = pair._restart
+
+    async def late_restart():
+        await may_restart.wait()
+        return await restart()
+
+    monkeypatch.setattr(pair, "_restart", late_restart)
+    job = await stall(pair, endpoint, "walsh")
+    os.kill(first, signal.SIGKILL)
+    await until(lambda: len(endpoint.saw("walsh")) == 2)
+    assert (pair.ready, pair.pids, pair.restarts) == (True, [second], restarts + 1)
+    endpoint.open.set()
+    assert (await job).usable == 2
+    may_restart.set()
+    await until(lambda: len(pair.pids) == 2)
+
+
+async def test_a_job_that_ends_two_workers_is_not_given_to_a_third(pair, endpoint):
+    await until(lambda: len(pair.pids) == 2)
+    restarts = pair.restarts
+    endpoint.override = lambda inputs: (
+        os.kill(pair.pids[0], signal.SIGKILL) if "young" in str(inputs).lower() else None
+    )
+    assert await failure(submit(pair, "young")) is Reason.SCORER_ERROR
+    await until(lambda: len(pair.pids) == 2)
+    assert (len(endpoint.saw("young")), pair.restarts) == (2, restarts + 2)
+
+
+async def test_if_one_worker_cannot_start_none_is_left(endpoint):
+    before = set(psutil.Process().children())
+    endpoint.override = lambda inputs: (503, "") if len(endpoint.calls) > 1 else None
+    with pytest.raises(SentinelError, match="status 503"):
+        await ScorerProcess(endpoint.options().model_copy(update={"workers": 2})).start()
+    assert set(psutil.Process().children()) <= before
+
+
+async def test_the_fast_preset_needs_no_model(tmp_path):
+    absent = str(tmp_path / "absent")
+    job = Question("Who?"), [Answer("It was Eliot."), Answer("Dickens, I think.")], FieldRules()
+    async with started(ModelOptions(preset="fast", workers=2, encoder=absent, nli=absent)) as fast:
+        pids = fast.pids
+        found = await asyncio.gather(*(fast.assess(*job, timeout=PATIENCE) for _ in range(8)))
+    assert found == [assess(*job, None)] * 8
+    assert "embedding" not in found[0].signals
+    assert [gone(pid) for pid in pids] == [True, True]
+
+
 PARENT = """
 import asyncio, uvloop
 from sentinel.models import ModelOptions, ScorerProcess
@@ -205,7 +271,7 @@ from sentinel.models import ModelOptions, ScorerProcess
 async def main():
     scorer = ScorerProcess(ModelOptions())
     await scorer.start()
-    print(scorer.pid, flush=True)
+    print(*scorer.pids, flush=True)
     await asyncio.Event().wait()
 
 uvloop.run(main())

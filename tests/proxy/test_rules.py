@@ -192,3 +192,12 @@ def test_the_commands_read_the_rules_before_anything_starts(upstream, rules, tmp
     absent = tmp_path / "absent.yaml"
     served = run("serve", "--upstream", upstream.url, env={"SENTINEL_RULES": str(absent)})
     assert served.returncode == 2 and f"rules: {absent}: No such file" in served.stderr
+
+
+@pytest.mark.parametrize("command", ["serve", "check"])
+def test_rules_need_the_encoder_that_the_fast_preset_lacks(upstream, rules, command):
+    env = {"SENTINEL_RULES": rules, "SENTINEL_MODELS__PRESET": "fast"}
+    result = run(command, "--upstream", upstream.url, env=env)
+    assert result.returncode == 2
+    assert "the route `default` needs the encoder" in result.stderr
+    assert "models.preset: fast" in result.stderr
