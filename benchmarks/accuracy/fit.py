@@ -22,7 +22,7 @@ from sentinel.scoring import assess
 from sentinel.scoring.logits import logit_features
 from sentinel.scoring.models import Models
 from sentinel.scoring.prose.inference import Reader
-from sentinel.scoring.prose.pairs import pair_features
+from sentinel.scoring.prose.pairs import pair_features, with_reading
 from sentinel.scoring.prose.rules import same_commitment
 from sentinel.scoring.prose.support import sentence_features
 from sentinel.scoring.readings import read
@@ -89,7 +89,9 @@ def _pairs(name: str, row: Row, models: Models) -> Iterator[Example]:
         if right and not right[0] and not right[index]:
             continue  # Two wrong answers may or may not agree.
         label = right[0] and right[index] if right else row.good
-        yield Example(name, row.fold, pair_features(a, b, reader).features, label)
+        cheap = pair_features(a, b)
+        found = with_reading(a, b, cheap, reader) if cheap.open else cheap
+        yield Example(name, row.fold, found.features, label)
 
 
 def _logits(name: str, row: Row) -> Iterator[Example]:

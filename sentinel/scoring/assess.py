@@ -86,7 +86,9 @@ def assess(
         fields=fields,
         vetoes=tuple(find_vetoes(question, readings.documents, rules)),
         sentences=sentences,
-        clusters=ranked(clusters, comparison.likeness),
+        clusters=ranked(
+            clusters, comparison.free_text if readings.decided else comparison.likeness
+        ),
         support=tuple(round(value, _DIGITS) for value in backing),
         semantic_entropy=entropy(clusters),
         unmatched=unmatched,

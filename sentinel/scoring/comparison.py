@@ -4,18 +4,20 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from sentinel.domain.assessment import Stance
-from sentinel.scoring.clusters import CONSENSUS
+from sentinel.scoring.clusters import CONSENSUS, SAME
 from sentinel.scoring.decisions.columns import Column
 from sentinel.scoring.decisions.documents import TOOL
 from sentinel.scoring.decisions.votes import matches
 from sentinel.scoring.models import Models
 from sentinel.scoring.prose.overlap import overlaps
 from sentinel.scoring.prose.pairs import SILENT, PairMatch, Pairs
-from sentinel.scoring.prose.rules import same_commitment, settle
+from sentinel.scoring.prose.rules import settle, written_result
 from sentinel.scoring.readings import Readings
 from sentinel.scoring.weights import Weights
 
 _WORST = 0.8
+_RESPELT = 0.75
+"""A model that is sure of a value also writes it the same way each time."""
 
 
 class Comparison:
@@ -28,16 +30,22 @@ class Comparison:
         self._stances = stances
         self._pairs = Pairs(readings.prompt, readings.claims, models, weights)
         self._decisions = readings.decisions
+        self._likeness: dict[tuple[int, int], float] = {}
         if not readings.decided:
             same = {index: self._same(0, index) for index in list(readings.claims)[1:]}
             may_dissent = int((1 - CONSENSUS) * len(readings.claims)) - list(same.values()).count(0)
             self._pairs.read_doubtful([i for i in same if same[i] is None], may_dissent)
 
     def likeness(self, i: int, j: int) -> float:
-        """Of their words; for two typed values, whether they are the same."""
-        a, b = self._readings.claims[i], self._readings.claims[j]
-        same = same_commitment(a, b)
-        return fmean(overlaps(a, b)) if same is None else float(same)
+        """Of their words. Of two results it is whether they are one, and written in one way."""
+        if (key := (min(i, j), max(i, j))) not in self._likeness:
+            a, b = self._readings.claims[i], self._readings.claims[j]
+            if (ours := written_result(a)) and (theirs := written_result(b)):
+                same = self.agreement(i, j) >= SAME
+                self._likeness[key] = same * (1.0 if ours == theirs else _RESPELT)
+            else:
+                self._likeness[key] = fmean(overlaps(a, b))
+        return self._likeness[key]
 
     def agreement(self, i: int, j: int) -> float:
         return self.match(i, j).agreement

@@ -16,6 +16,11 @@ _TOP = 5
 _FLOOR = -12.0
 _MAX_TOKENS = 4_096
 _MAX_KEYS = 200
+_NAMES = [
+    [f"{prefix}{name}_{summary}" for summary in ("mean", "min", "max", "sum")]
+    for prefix in ("", "key_")
+    for name in ("prob", "logprob", "entropy", "gap")
+]
 _CLOSERS = ("</think>", "</thinking>", "</reasoning>", "<|channel|>final<|message|>")
 
 
@@ -31,17 +36,17 @@ def logit_features(answer: Answer, keys: Sequence[str]) -> dict[str, float] | No
         return None  # Most servers leave the calls out, and a preamble says nothing of them.
     table = [_measure(token) for token in tokens]
     features: dict[str, float] = {}
-    for prefix, rows in (("", table), ("key_", [table[i] for i in carrying] or table)):
-        columns = zip(*rows, strict=True)
-        for name, column in zip(("prob", "logprob", "entropy", "gap"), columns, strict=True):
-            total = sum(column)
-            features |= {
-                f"{prefix}{name}_mean": total / len(column),
-                f"{prefix}{name}_min": min(column),
-                f"{prefix}{name}_max": max(column),
-                # Damped, or every long answer would look hopeless.
-                f"{prefix}{name}_sum": math.copysign(math.log1p(abs(total)), total),
-            }
+    keyed = [table[index] for index in carrying] or table
+    columns = (*zip(*table, strict=True), *zip(*keyed, strict=True))
+    for (mean, least, most, summed), column in zip(_NAMES, columns, strict=True):
+        total = sum(column)
+        features[mean], features[least], features[most] = (
+            total / len(column),
+            min(column),
+            max(column),
+        )
+        # Damped, or every long answer would look hopeless.
+        features[summed] = math.copysign(math.log1p(abs(total)), total)
     return features
 
 
@@ -74,8 +79,13 @@ def _carrying(tokens: Sequence[Token], keys: Sequence[str]) -> list[int]:
 
 def _measure(token: Token) -> tuple[float, float, float, float]:
     logprob = min(max(token.logprob or 0.0, _FLOOR), 0.0)
-    top = [math.exp(min(value, 0.0)) for value in token.top[:_TOP]] or [math.exp(logprob)]
     # What the listed alternatives leave over counts as one more.
-    outcomes = [*top, max(1 - sum(top), 0.0)]
-    entropy = -sum(p * math.log(p) for p in outcomes if p > 0)
-    return math.exp(logprob), logprob, entropy, abs(outcomes[0] - outcomes[1])
+    rest, entropy, top = 1.0, 0.0, []
+    for value in token.top[:_TOP] or (logprob,):
+        top.append(share := math.exp(value) if value < 0 else 1.0)
+        rest -= share
+        entropy -= share * value if 0 < share < 1 else 0.0
+    if rest > 0:
+        entropy -= rest * math.log(rest)
+    second = top[1] if len(top) > 1 else max(rest, 0.0)
+    return math.exp(logprob), logprob, entropy, abs(top[0] - second)

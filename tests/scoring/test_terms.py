@@ -16,7 +16,9 @@ from sentinel.scoring.prose.terms import read_terms
         ("one's", ["word 1"]),
         ("second", ["word 2"]),
         ("seconds", ["word second"]),
-        ("two_cats", ["word two", "word cat"]),
+        ("two hundred fifty hosts", ["number 250", "word host"]),
+        ("1.5M at 2 p.m.", ["number 1500000", "time 14:00:00"]),
+        ("3/4", ["number 0.75"]),
         ("two.txt", ["identifier two.txt"]),
     ],
 )

@@ -1,6 +1,7 @@
 """Read what one prose answer claims: the part that counts, and its terms."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import regex
 from msgspec import Struct
@@ -44,6 +45,9 @@ _SIDES = {
     for side, words in enumerate(pair)
     for word in words.split()
 }
+_AND = ("and", ", and", "as well as", "&")
+_ITEM = regex.compile(r"(?:[-*•]|\d\d?[.)]) |\S+$")
+_MAX_LISTED = 50
 _NOISE = regex.compile(r"\*\*|[`\"“”]")
 
 
@@ -65,6 +69,8 @@ class Claim(Struct, frozen=True):
     new: dict[str, Term]
     """The first use of each term that the answer adds to the question, in order."""
     keys: frozenset[str]
+    listed: tuple[tuple[Term, Term], ...]
+    """Terms of one kind that stand side by side in a list."""
     sentences: tuple[Statement, ...]
     """Every sentence of the answer, the working included."""
     polarity: bool | None
@@ -173,6 +179,7 @@ def _claim(
         terms=terms,
         new=new,
         keys=frozenset(term.key for term in terms),
+        listed=tuple(_listed(counted[:_MAX_LISTED])),
         sentences=tuple(sentences),
         polarity=_polarity(gist, counted, prompt),
         choice=next((t.key for t in terms if t.key in prompt.options and not t.negated), None),
@@ -181,6 +188,18 @@ def _claim(
         evasive=hedged and (not rest or all(term.kind is Kind.WORD for term in new.values())),
         worked=worked,
     )
+
+
+def _listed(statements: Sequence[Statement]) -> Iterator[tuple[Term, Term]]:
+    """A comma alone lists only identifiers, since "Paris, France" is one place."""
+    for statement in statements:
+        for x, y in pairwise(statement.terms):
+            if x.kind is y.kind and y.start - x.end > 1 and not (x.negated or y.negated):
+                between = statement.text[x.end : y.start].strip("`* ")
+                if between in _AND or (between in ",;" and x.kind is Kind.IDENTIFIER):
+                    yield x, y
+    lines = (one.terms[0] for one in statements if one.terms and _ITEM.match(one.text))
+    yield from pairwise(term for term in lines if term.kind is Kind.IDENTIFIER)
 
 
 def _polarity(gist: str, statements: Sequence[Statement], prompt: PromptTerms) -> bool | None:

@@ -16,7 +16,7 @@ from msgspec import Struct
 from sentinel.scoring.prose import choices, verdicts
 from sentinel.scoring.prose.prompts import PromptTerms
 from sentinel.scoring.prose.terms import UNSPACED, unaccented
-from sentinel.scoring.values import Value, code, formulas, read_value
+from sentinel.scoring.values import Value, code, formulas, is_sentence, read_value
 
 _MAX_SPAN = 2_000
 _MAX_LABEL_WORDS = 3
@@ -83,6 +83,8 @@ def find_commitment(text: str, sentences: Sequence[str], prompt: PromptTerms) ->
 
 def _typed(text: str, prompt: PromptTerms) -> Value | None:
     """The value that a text is, once its decoration is off."""
+    if is_sentence(text) and not prompt.lettered:
+        return None
     for _ in range(2):
         if wrapped := _WRAPPED.fullmatch(text.removesuffix(".")):
             text = wrapped["inner"] or (text if prompt.has_code else wrapped["rated"])

@@ -38,6 +38,8 @@ class PairMatch(Struct, frozen=True):
 class PairFeatures(Struct, frozen=True):
     settled: bool | None
     features: dict[str, float]
+    open: bool = False
+    """Whether NLI could still change what is known."""
 
     def weigh(self, weights: Weights) -> PairMatch:
         contradiction = self.features.get("contradiction")
@@ -66,23 +68,24 @@ class Pairs:
         self._claims, self._weights = claims, weights
         self._reader = models and Reader(prompt, models)
         self._known: dict[frozenset[str], PairMatch] = {}
+        self._open: dict[frozenset[str], PairFeatures] = {}
 
     def read_doubtful(self, samples: Sequence[int], may_dissent: int) -> None:
         """`may_dissent` is how many of these can differ from the primary before it is outvoted."""
         primary, votes = self._claims[0], Counter(self._claims[i].identity for i in samples)
-        by_identity = {self._claims[i].identity: i for i in samples}
         doubtful = []
-        for identity, index in by_identity.items():
-            agreement, claim = self.match(0, index).agreement, self._claims[index]
-            if identity != primary.identity and is_doubtful(primary, claim, agreement):
-                doubtful.append((agreement, index))
+        for identity, index in {self._claims[i].identity: i for i in samples}.items():
+            agreement = self.match(0, index).agreement
+            if self._reader and (cheap := self._open.get(frozenset((primary.identity, identity)))):
+                doubtful.append((agreement, index, cheap))
             elif agreement < SAME:
                 may_dissent -= votes[identity]
-        for _, index in sorted(doubtful):  # the likeliest dissenter first, so as to stop soonest
-            if may_dissent < 0:
+        # The likeliest dissenter first, so as to stop soonest.
+        for _, index, cheap in sorted(doubtful, key=lambda one: one[:2]):
+            if may_dissent < 0 or not self._reader:
                 return
             claim = self._claims[index]
-            match = self._match(primary, claim, self._reader)
+            match = self._weigh(primary, claim, with_reading(primary, claim, cheap, self._reader))
             self._known[frozenset((primary.identity, claim.identity))] = match
             may_dissent -= votes[claim.identity] * (match.agreement < SAME)
 
@@ -90,43 +93,43 @@ class Pairs:
         a, b = self._claims[i], self._claims[j]
         if a.identity == b.identity:
             return PairMatch(1.0, 1.0)
-        if (key := frozenset((a.identity, b.identity))) not in self._known:
-            self._known[key] = self._match(a, b, None)
-        return self._known[key]
-
-    def _match(self, a: Claim, b: Claim, reader: Reader | None) -> PairMatch:
+        if (key := frozenset((a.identity, b.identity))) in self._known:
+            return self._known[key]
         if (same := rules.same_commitment(a, b)) is not None:
-            return PairMatch(float(same), float(same))
-        match = pair_features(a, b, reader).weigh(self._weights)
-        silent = SILENT if a.hedged != b.hedged else 0.0
+            self._known[key] = PairMatch(float(same), float(same))
+            return self._known[key]
+        cheap = pair_features(a, b)
+        self._known[key] = match = self._weigh(a, b, cheap)
+        # Two answers that share no name or number need no reading.
+        other_names = match.agreement < _OTHER_NAMES and cheap.features["entity_miss"] > 0.99
+        if cheap.open and not (other_names and _is_name(a) and _is_name(b)):
+            self._open[key] = cheap
+        return match
+
+    def _weigh(self, a: Claim, b: Claim, found: PairFeatures) -> PairMatch:
+        match, silent = found.weigh(self._weights), SILENT if a.hedged != b.hedged else 0.0
         return PairMatch(match.agreement, max(match.compatibility, silent))
 
 
-def pair_features(a: Claim, b: Claim, reader: Reader | None) -> PairFeatures:
+def pair_features(a: Claim, b: Claim) -> PairFeatures:
     features, settled = measure(a, b), settle(a, b)
     if settled is not None or rules.extends(a, b):
         return PairFeatures(settled, features)
-    if reader and readable(a) and readable(b):
-        features |= reader.read(a, b)
-    # Only NLI could have shown the two fillers of one sentence to be synonyms.
-    if "contradiction" not in features:
-        return PairFeatures(False if features["substitution"] else None, features)
+    # Only NLI can show the two fillers of one sentence to be synonyms.
+    return PairFeatures(False if features["substitution"] else None, features, open=True)
+
+
+def with_reading(a: Claim, b: Claim, cheap: PairFeatures, reader: Reader) -> PairFeatures:
+    if not (readable(a) and readable(b) and (read := reader.read(a, b))):
+        return cheap
     # Two names do not contradict each other, so here it takes entailment to agree.
-    renamed = features["entailment"] < _ENTAILED and label_swapped(a, b)
-    return PairFeatures(False if renamed else None, features)
+    renamed = read["entailment"] < _ENTAILED and label_swapped(a, b)
+    return PairFeatures(False if renamed else None, cheap.features | read)
 
 
 def settle(a: Claim, b: Claim) -> bool | None:
     settled = rules.settle(a, b)
     return False if settled is None and name_swapped(a, b) else settled
-
-
-def is_doubtful(a: Claim, b: Claim, estimate: float) -> bool:
-    """Whether NLI could change what the cheap checks say of a pair."""
-    if settle(a, b) is not None or rules.extends(a, b):
-        return False
-    other_names = estimate < _OTHER_NAMES and _is_name(a) and _is_name(b)
-    return not (other_names and measure(a, b)["entity_miss"] > 0.99)
 
 
 def _is_name(claim: Claim) -> bool:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
 
 import regex
 
@@ -10,7 +9,7 @@ from sentinel.scoring.prose import lexicon
 from sentinel.scoring.prose.aliases import quantities
 from sentinel.scoring.prose.claims import Claim, Statement
 from sentinel.scoring.prose.overlap import jaccard, measure, unmatched
-from sentinel.scoring.prose.terms import EXACT, QUANTITIES, Kind, Term, read_terms, stem
+from sentinel.scoring.prose.terms import EXACT, QUANTITIES, Kind, Term, stem
 
 _SHORT = 3
 """The sentences of an answer in which every detail is taken to be the point."""
@@ -22,7 +21,6 @@ _SHAPE = regex.compile(
 )
 _OPERATOR = regex.compile(r"[<>=!]=|[<>+*%^&|]|(?<=\s)[-/](?=\s)")
 _LISTING = regex.compile(r",? (?:and |or )?")
-_LISTED = regex.compile(r"[`*]*(?:,? (?:and|as well as|&) |, |; |,?\n[-*•\d.) ]*)[`*]*")
 _MAX_LIST_CHARS = 600
 _EXACT_TYPES = ("literal", "code")
 _TITLE = regex.compile(r'"\p{Lu}\p{Ll}[^"]*"\.?|"\p{Ll}+"\.?')
@@ -137,19 +135,24 @@ def _list_extended(a: Claim, b: Claim) -> bool:
     if min(len(a.text), len(b.text)) > _MAX_LIST_CHARS:
         return False
     for one, other in ((a, b), (b, a)):
-        text = "\n".join(statement.text for statement in one.statements)[: 4 * _MAX_LIST_CHARS]
-        named = [term for term in read_terms(text) if not term.negated]
         extra = one.keys - other.keys
-        for x, y in pairwise(named):
-            if (x.key in extra) == (y.key in extra) or not _LISTED.fullmatch(text, x.end, y.start):
-                continue
-            # Words too, where the list is all that differs: "alice and bob", "alice, bob and eve".
-            only_difference = (
-                other.keys <= one.keys and len(extra) == 1 and "and" in text[x.end : y.start]
-            )
-            if x.kind is y.kind is Kind.IDENTIFIER or (only_difference and x.kind is y.kind):
+        # Words too, where the list is all that differs: "alice and bob", "alice, bob and eve".
+        only_difference = len(extra) == 1 and other.keys <= one.keys
+        for x, y in one.listed:
+            if (x.key in extra) != (y.key in extra) and (
+                only_difference or x.kind is Kind.IDENTIFIER
+            ):
                 return True
     return False
+
+
+def written_result(claim: Claim) -> str:
+    """Its typed value, or the value that its working ends on, as the model wrote it."""
+    if claim.commitment and claim.value:
+        return "verdict" if claim.commitment.analysis else claim.commitment.text.rstrip(".")
+    result = _result(claim) if claim.worked else ()
+    spans = [s.text[t.start : t.end] for s in claim.statements for t in s.terms if t.key in result]
+    return spans[-1] if spans else ""
 
 
 def _result(claim: Claim) -> frozenset[str]:

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from functools import lru_cache
 
 import regex
@@ -95,9 +95,19 @@ _STEMMERS = {
 }
 
 _MAX_SPELLED = 120
+_NEXT = regex.compile(r"[ -](\p{L}{1,12})\b")
 _SHORT_SCALES = {"k": "thousand", "M": "million", "B": "billion", "bn": "billion"}
 
 _Piece = tuple[str, Kind]
+
+
+class _Role(Enum):
+    NEGATION = auto()
+    OPENER = auto()
+    NUMBER = auto()
+    CAPITAL = auto()
+    STOP = auto()
+    PLAIN = auto()
 
 
 def read_terms(text: str) -> list[Term]:
@@ -122,15 +132,19 @@ def read_terms(text: str) -> list[Term]:
             opens_sentence = opens_sentence or token in ".!?\n:"
             continue
         if group == "word":
-            word = token.casefold().replace("’", "'")
-            if word in lexicon.NEGATIONS or word.endswith("n't"):
+            role, word = _role(token)
+            if role is _Role.NEGATION:
                 following = text[end : end + 12].split()[:1]
                 negated = negated or lexicon.NOT_NEGATING.isdisjoint(following)
-            elif word in lexicon.CLAUSE_OPENERS:
+            elif role is _Role.OPENER:
                 close()
-            elif number := _spelled(text, start, end):
-                clause.append(number)
-            elif piece := _word(token, opens_sentence, text[end : end + 8]):
+            elif role is _Role.NUMBER:
+                clause.append(_spelled(text, start, end, word))
+            elif role is _Role.PLAIN:
+                clause.append((word, Kind.WORD, start, end))
+            elif role is _Role.CAPITAL and (
+                piece := _word(token, opens_sentence, text[end : end + 8])
+            ):
                 clause.append((*piece, start, end))
         elif group == "unspaced":
             negated = negated or _UNSPACED_NEGATION.search(token.replace("非常", "")) is not None
@@ -142,16 +156,38 @@ def read_terms(text: str) -> list[Term]:
     return terms
 
 
-def _spelled(text: str, start: int, end: int) -> tuple[str, Kind, int, int] | None:
-    """The number that opens with this word, as in "two hundred fifty"."""
-    word = text[start:end].replace("’", "'").partition("'")[0].casefold()
-    if (alone := small_number(word, True)) is None:
-        return None
-    found = next(numerals(text[start : start + _MAX_SPELLED]), None)
-    if found and not found.start and found.value is not None and found.end > len(word):
-        return f"{Decimal(repr(found.value)).normalize():f}", Kind.NUMBER, start, start + found.end
+@lru_cache(maxsize=20_000)
+def _role(token: str) -> tuple[_Role, str]:
+    """All that can be told of a word by itself, and its key."""
+    word = token.casefold().replace("’", "'")
+    if word in lexicon.NEGATIONS or word.endswith("n't"):
+        return _Role.NEGATION, word
+    if word in lexicon.CLAUSE_OPENERS:
+        return _Role.OPENER, word
+    word = word.partition("'")[0]
+    if (number := small_number(word, True)) is not None:
+        return _Role.NUMBER, str(number)
+    if token[0].isupper():
+        return _Role.CAPITAL, word
+    return (_Role.STOP, word) if word in lexicon.STOP else (_Role.PLAIN, stem(word))
+
+
+def _spelled(text: str, start: int, end: int, key: str) -> tuple[str, Kind, int, int]:
+    """The number that opens with this word, as in "two hundred fifty" and "twenty-first"."""
+    word = text[start:end].casefold().replace("’", "'").partition("'")[0]
+    if _NEXT.match(text, end):
+        found = next(numerals(text[start : start + _MAX_SPELLED]), None)
+        if found and not found.start and found.value is not None and found.end > len(word):
+            key, end = f"{Decimal(repr(found.value)).normalize():f}", start + found.end
+            return key, Kind.NUMBER, start, end
+    if (
+        word.endswith("ty")
+        and (more := _NEXT.match(text, end))
+        and 0 < (units := small_number(more[1], True) or 0) < 10
+    ):
+        return str(int(key) + units), Kind.NUMBER, start, more.end()
     # "One of the first" counts nothing, so these match a digit but never conflict with one.
-    return str(alone), Kind.WORD if word in ("one", "first", "second") else Kind.NUMBER, start, end
+    return key, Kind.WORD if word in ("one", "first", "second") else Kind.NUMBER, start, end
 
 
 def _word(token: str, opens_sentence: bool, following: str) -> _Piece | None:

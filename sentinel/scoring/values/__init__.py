@@ -4,6 +4,7 @@ Two values agree only if their forms are equal. No reader runs anything, and eac
 proportion to a text that is at most `MAX_CHARS` long.
 """
 
+import re
 from collections.abc import Callable, Hashable
 from functools import cache, lru_cache
 from importlib.metadata import entry_points
@@ -13,6 +14,7 @@ from sentinel.scoring.values.value import Value, tidy
 
 ENTRY_POINTS = "sentinel.types"
 MAX_CHARS = 50_000
+_SENTENCE = re.compile(r"[A-Z][a-z']* (?:[^\W\d_]+,? ){2}.*\S\.$", re.DOTALL)
 
 Reader = Callable[[str], Hashable | None]
 
@@ -48,6 +50,11 @@ def read_as(text: str, type: str) -> Hashable | None:
     return reader(text) if reader and len(text) <= MAX_CHARS else None
 
 
+def is_sentence(text: str) -> bool:
+    """Most answers are, and are spared the readers."""
+    return _SENTENCE.match(text) is not None
+
+
 def read_value(text: str) -> Value | None:
     """A text that is one value and nothing else. None for words, which are for prose to compare."""
     text = text.strip()
@@ -55,7 +62,7 @@ def read_value(text: str) -> Value | None:
 
 
 def _infer(text: str) -> Value | None:
-    if not text or len(text) > MAX_CHARS:
+    if not text or len(text) > MAX_CHARS or is_sentence(text):
         return None
     neat = tidy(text)
     if found := amounts.amount(neat):
@@ -75,4 +82,4 @@ def _infer(text: str) -> Value | None:
 
 _infer_short = lru_cache(maxsize=4096)(_infer)
 
-__all__ = ["Value", "read_as", "read_value", "type_names"]
+__all__ = ["Value", "is_sentence", "read_as", "read_value", "type_names"]
