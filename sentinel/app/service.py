@@ -31,6 +31,7 @@ from sentinel.proxy.server import Proxy
 from sentinel.review import Review
 from sentinel.sampling.sampler import Sampler
 from sentinel.settings import Settings
+from sentinel.startup import report_waits, waiting_for
 from sentinel.telemetry.logs import json_logs, log_record
 from sentinel.telemetry.metrics import Metrics
 from sentinel.telemetry.otlp import tracing
@@ -60,8 +61,10 @@ async def run_service(flags: Mapping[str, Any], config: Path | None) -> None:
 
 
 async def _serve(stack: AsyncExitStack, settings: Settings, reloader: Reloader) -> None:
+    report_waits(lambda what: log.info("starting", waiting_for=what))
     start_trace = stack.enter_context(tracing())
-    review = await Review.open(settings.review, settings.data_dir, settings.database)
+    with waiting_for("the database"):
+        review = await Review.open(settings.review, settings.data_dir, settings.database)
     stack.push_async_callback(review.close)
     token = admin_token(settings.admin_token, settings.data_dir)
     scorer = ScorerProcess(settings.models)
@@ -75,7 +78,8 @@ async def _serve(stack: AsyncExitStack, settings: Settings, reloader: Reloader) 
     metrics.registry.register(CalibrationGauges(calibrator))
     rules = LiveRules(scorer)
     rules.books = reloader.books
-    await rules.warm(rules.books)
+    with waiting_for("the rules to be indexed"):
+        await rules.warm(rules.books)
     engine = Engine(sampler, scorer, review, (metrics.count_record, log_record), calibrator, rules)
     metrics.registry.register(EngineGauges(engine))
     proxy = Proxy(engine, settings.all_routes, metrics.count_hold, start_trace)

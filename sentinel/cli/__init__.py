@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from sentinel import __version__
+from sentinel import __version__, startup
 from sentinel.cli.audit import audit
 from sentinel.cli.calibrate import calibrate
 from sentinel.cli.check import check
@@ -48,6 +48,7 @@ def _sentinel(
 
 
 def main() -> None:
+    startup.begin()
     try:
         app(prog_name="sentinel")
     except SentinelError as error:

@@ -7,6 +7,7 @@ import typer
 
 from sentinel.cli import flags
 from sentinel.domain.errors import SentinelError
+from sentinel.startup import LIBRARIES, waiting_for
 
 MAX_CONCURRENCY = 512
 
@@ -79,8 +80,9 @@ def audit(
     Writes report.json and report.html. Run the same command again to resume: no answer in the
     folder is paid for twice. The exit status is 1 if a --fail-if rule holds, and 2 on an error.
     """
-    from sentinel.app.audit.job import AuditFlags
-    from sentinel.app.audit.running import run_command
+    with waiting_for(LIBRARIES):
+        from sentinel.app.audit.job import AuditFlags
+        from sentinel.app.audit.running import run_command
 
     if temperature is not None and not 0 <= temperature <= 2:
         raise SentinelError("--temperature: should be from 0 to 2")

@@ -10,6 +10,7 @@ import typer
 from sentinel.cli import flags
 from sentinel.cli.flags import setting
 from sentinel.domain.errors import SentinelError
+from sentinel.startup import LIBRARIES, waiting_for
 
 
 def calibrate(
@@ -60,10 +61,11 @@ def calibrate(
     The exit status is 1 if the goal was not met. The profile then states what can be
     promised instead, and is not activated.
     """
-    from sentinel.calibration.calibrate import CalibrationOptions
-    from sentinel.offline import calibrate as work
-    from sentinel.review.store.direct import Store
-    from sentinel.settings import load_settings
+    with waiting_for(LIBRARIES):
+        from sentinel.calibration.calibrate import CalibrationOptions
+        from sentinel.offline import calibrate as work
+        from sentinel.review.store.direct import Store
+        from sentinel.settings import load_settings
 
     settings = load_settings({"data_dir": data_dir, "database_url": database_url}, config)
     policy, output = settings.route(route), output or Path("profile.json")

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from sentinel.startup import LIBRARIES, waiting_for
+
 
 def demo(
     once: Annotated[bool, typer.Option("--once", help="Exit after the table.")] = False,
@@ -25,6 +27,7 @@ def demo(
     ] = None,
 ) -> None:
     """Run a small local model behind Sentinel, and see which of its answers hold up."""
-    from sentinel.demo.run import run
+    with waiting_for(LIBRARIES):
+        from sentinel.demo.run import run
 
     run(model=model, once=once, port=port, admin_port=admin_port, data_dir=data_dir)

@@ -8,6 +8,7 @@ import uvloop
 
 from sentinel.cli import flags
 from sentinel.files.output import make_folder
+from sentinel.startup import LIBRARIES, waiting_for
 
 
 def replay(
@@ -44,8 +45,9 @@ def replay(
     The key is the route's `api_key`, or else OPENAI_API_KEY. The exit status is 1 if too many
     right answers changed, and 2 if a case could not be replayed.
     """
-    from sentinel.offline import replay as work
-    from sentinel.settings import load_settings
+    with waiting_for(LIBRARIES):
+        from sentinel.offline import replay as work
+        from sentinel.settings import load_settings
 
     given = {"data_dir": data_dir, "database_url": database_url, "upstream": upstream}
     settings = load_settings(given, config)

@@ -8,6 +8,7 @@ import uvloop
 from msgspec import structs
 
 from sentinel.cli import flags
+from sentinel.startup import LIBRARIES, waiting_for
 
 
 def score(
@@ -33,8 +34,9 @@ def score(
 
     A bad line is reported on standard error and skipped, and the exit status is then 1.
     """
-    from sentinel.offline.scoring import judging_profile, score_file
-    from sentinel.settings import load_settings
+    with waiting_for(LIBRARIES):
+        from sentinel.offline.scoring import judging_profile, score_file
+        from sentinel.settings import load_settings
 
     settings = load_settings({"threshold": threshold}, config)
     criteria = structs.replace(settings.route(route).criteria, adaptive=adaptive)

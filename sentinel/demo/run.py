@@ -17,6 +17,7 @@ from sentinel.demo.processes import HOST, DemoProcess, choose_ports, start, watc
 from sentinel.demo.prompts import PROMPTS
 from sentinel.domain.errors import SentinelError
 from sentinel.models import ModelOptions, fetch
+from sentinel.startup import waiting_for
 
 _SCORING_MODELS = "SENTINEL_MODELS__"
 
@@ -68,8 +69,9 @@ def _launch(
         stack.enter_context(start("The model's server", server, folder / "model.log", environment)),
         stack.enter_context(start("Sentinel", serve, folder / "sentinel.log", environment)),
     ]
-    with console.status("Loading the models (the first start also converts the scorer's)"):
+    with waiting_for(f"{model} to load"):
         watch(children, until=lambda: is_up(f"{upstream}/models"))
+    with waiting_for("the scorer's models to load; the first start also converts them"):
         watch(children, until=lambda: is_up(f"{client.admin}/readyz"))
     return client, children
 

@@ -10,8 +10,9 @@ from typing import Self
 
 from sentinel.domain.errors import SentinelError
 from sentinel.models import messages
-from sentinel.models.messages import Batch, Beat, Done, Ready
+from sentinel.models.messages import Batch, Beat, Done, Loading, Ready
 from sentinel.models.options import ModelOptions
+from sentinel.startup import waiting_for
 
 SILENT_SECONDS = 5.0
 """A worker with no heartbeat for this long is stopped or deadlocked."""
@@ -49,9 +50,12 @@ class WorkerProcess:
             raise SentinelError(f"The scorer's process could not be started: {error}") from error
         try:
             child._writer.write(messages.frame(options))
-            ready = await child._receive()
-            if ready.error:
-                raise SentinelError(ready.error)
+            message: Loading | Ready | Done = Loading("the scorer's process")
+            while isinstance(message, Loading):
+                with waiting_for(message.waiting_for):
+                    message = await child._receive()
+            if message.error:
+                raise SentinelError(message.error)
         except BaseException as error:
             await child.kill()
             if isinstance(error, WorkerLost):
@@ -99,13 +103,13 @@ class WorkerProcess:
             self._process.kill()
         await self._process.wait()
 
-    async def _receive(self) -> Ready | Done:
+    async def _receive(self) -> Loading | Ready | Done:
         while True:
             try:
                 (size,) = messages.HEADER.unpack(
                     await self._reader.readexactly(messages.HEADER.size)
                 )
-                message: Beat | Ready | Done = messages.unframe(
+                message: Beat | Loading | Ready | Done = messages.unframe(
                     await self._reader.readexactly(size)
                 )
             except (EOFError, OSError) as error:

@@ -2,13 +2,13 @@
 
 import json
 import os
-import sys
 import threading
 from concurrent.futures import Future
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from sentinel.domain.errors import SentinelError
+from sentinel.startup import waiting_for
 
 _SETTINGS = ["*.json", "*.txt", "*.model", "*.jinja"]
 _OTHER_FORMATS = ["onnx/*", "openvino/*", "runs/*", "*trainer_state.json"]
@@ -22,7 +22,8 @@ def fetch(name_or_folder: str) -> Path:
     if name_or_folder.startswith(("/", ".", "~")) or name_or_folder.count("/") > 1:
         raise SentinelError(f"The model folder {name_or_folder} does not exist.")
     try:
-        return _download(name_or_folder)
+        with waiting_for(f"the download of {name_or_folder}"):
+            return _download(name_or_folder)
     except SentinelError:
         raise
     except Exception as error:  # the hub's client raises its own types and its HTTP library's
@@ -73,7 +74,6 @@ def _download(name: str) -> Path:
     files = [file for file in files if not _matches(file, _OTHER_FORMATS)]
     others = [file for file in files if _matches(file, [*_SETTINGS, nested])]
     weights = [file for file in files if _matches(file, [main])]
-    print(f"Downloading {name}", file=sys.stderr, flush=True)
     # The main weights come last, so a snapshot that has them has everything else.
     for file in [*others, *weights]:
         try:

@@ -9,6 +9,7 @@ from sentinel.models.memo import Memo
 from sentinel.models.options import ModelOptions
 from sentinel.models.store import prepare, sources
 from sentinel.scoring.models import Models
+from sentinel.startup import waiting_for
 
 
 class _Loaded:
@@ -35,11 +36,13 @@ def load_models(options: ModelOptions) -> Models:
     from sentinel.models.local import Encoder, Nli
 
     check_device(options.device)
-    graphs = [Graph(path, options.device, options.threads) for path in prepare(sources(options))]
-    if options.remote:
-        from sentinel.models.remote import RemoteEmbeddings
+    folders = prepare(sources(options))
+    with waiting_for("the models to load"):
+        graphs = [Graph(path, options.device, options.threads) for path in folders]
+        if options.remote:
+            from sentinel.models.remote import RemoteEmbeddings
 
-        return _Loaded(
-            RemoteEmbeddings(options.remote).embed, Nli(graphs[0]).entail, options.cache_size
-        )
-    return _Loaded(Encoder(graphs[0]).embed, Nli(graphs[1]).entail, options.cache_size)
+            return _Loaded(
+                RemoteEmbeddings(options.remote).embed, Nli(graphs[0]).entail, options.cache_size
+            )
+        return _Loaded(Encoder(graphs[0]).embed, Nli(graphs[1]).entail, options.cache_size)

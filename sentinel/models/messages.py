@@ -1,7 +1,7 @@
 """What the proxy and its worker say to each other, over a socket pair that only they hold.
 
     proxy:   ModelOptions            Batch                    Batch ...
-    worker:               Ready            Done, Done(last)           ...    and Beat throughout
+    worker:   Loading ... Ready            Done, Done(last)           ...    and Beat throughout
 
 A batch is answered in order. Jobs after the one marked `last` were not begun.
 """
@@ -28,6 +28,10 @@ Batch = list[tuple[float, bytes]]
 
 class Beat(Struct, frozen=True):
     """The worker is alive, though it may be busy."""
+
+
+class Loading(Struct, frozen=True):
+    waiting_for: str
 
 
 class Ready(Struct, frozen=True):

@@ -21,6 +21,7 @@ from msgspec import Struct
 from sentinel.domain.errors import SentinelError
 from sentinel.models.hub import fetch
 from sentinel.models.options import ModelOptions
+from sentinel.startup import waiting_for
 
 _RECIPE = 1
 """Raise this when a change to the conversion should replace the graphs that users have."""
@@ -73,7 +74,9 @@ def prepare(wanted: Sequence[ModelSource]) -> list[Path]:
             if not target.is_dir()
         }
         if missing:
-            _convert(missing)
+            names = " and ".join(source.name for source, _ in missing.values())
+            with waiting_for(f"the conversion of {names} to ONNX, which happens once"):
+                _convert(missing)
     except OSError as error:
         raise SentinelError(
             f"Converted models cannot be kept in {cache_folder()} ({error.strerror}). "
@@ -121,7 +124,6 @@ def _convert(missing: dict[Path, tuple[ModelSource, Path]]) -> None:
 def _run_converter(orders: list[Order]) -> None:
     """In a process of its own, so that torch's memory goes when it ends."""
     names = " and ".join(order.source.name for order in orders)
-    print(f"Converting {names} to ONNX; this happens once", file=sys.stderr, flush=True)
     result = subprocess.run(
         [sys.executable, "-P", "-m", "sentinel.models.convert", str(os.getpid())],
         input=msgspec.json.encode(orders),

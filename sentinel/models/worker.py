@@ -19,12 +19,13 @@ from typing import Any
 import msgspec
 from cachetools import LRUCache, cached
 
+from sentinel import startup
 from sentinel.domain.assessment import Assessment
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.rule import Taxonomy
 from sentinel.models import messages
 from sentinel.models.load import load_models
-from sentinel.models.messages import Batch, Beat, Done, Ready, Work
+from sentinel.models.messages import Batch, Beat, Done, Loading, Ready, Work
 from sentinel.models.orphan import exit_with
 from sentinel.policy.rules.live import RuleInputs, rule_inputs
 from sentinel.policy.rules.placing import Index
@@ -124,6 +125,8 @@ def main() -> None:
     channel = _Channel(socket.socket(fileno=sys.stdin.fileno()))
     threading.Thread(target=channel.beat, daemon=True).start()
     options = channel.receive()
+    startup.begin(quiet_seconds=0)  # the parent knows how long the start has taken
+    startup.report_waits(lambda what: channel.send(Loading(what)))
     try:
         models = load_models(options)
     except Exception as error:

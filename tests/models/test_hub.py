@@ -12,6 +12,7 @@ from sentinel.domain.errors import SentinelError
 from sentinel.models import ModelOptions, fetch
 from sentinel.models.hub import on_disk
 from tests.support.hub import mirror
+from tests.support.process import without_waits
 
 
 @pytest.fixture
@@ -47,7 +48,7 @@ def test_with_no_network_and_no_model_one_line_says_how_to_supply_a_folder(no_ne
     empty = dict.fromkeys(["HF_HUB_CACHE", "XDG_CACHE_HOME"], str(tmp_path))
     result = python("-m", "sentinel.models", env=no_network | empty)
     assert result.returncode == 1
-    (line,) = result.stderr.splitlines()
+    (line,) = without_waits(result.stderr).splitlines()
     assert ModelOptions().encoder in line
     assert "path of a folder" in line
 

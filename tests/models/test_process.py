@@ -11,12 +11,14 @@ import pytest
 import pytest_asyncio
 from structlog.testing import capture_logs
 
+from sentinel import startup
 from sentinel.domain.answer import Answer, Question, Token
 from sentinel.domain.assessment import FieldRules
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.verdict import Reason
 from sentinel.models import ModelOptions, ScorerError, ScorerProcess, child
 from sentinel.scoring import assess
+from tests.support.process import without_waits
 
 pytestmark = [pytest.mark.asyncio(loop_scope="module"), pytest.mark.usefixtures("uncached")]
 PATIENCE = 120
@@ -86,7 +88,20 @@ async def test_the_worker_gives_what_scoring_gives_and_is_silent(uncached, capfd
     assert gone(pid)
     assert (scorer.ready, scorer.pid) == (False, None)
     assert await failure(submit(scorer, "late")) is Reason.SCORER_ERROR
-    assert capfd.readouterr() == ("", "")
+    out, err = capfd.readouterr()
+    assert (out, without_waits(err)) == ("", "")
+
+
+async def test_a_slow_start_says_what_the_worker_waits_for(endpoint, monkeypatch):
+    said = []
+    monkeypatch.setattr(startup, "_report", said.append)
+    endpoint.open.clear()
+    scorer = ScorerProcess(endpoint.options())
+    starting = asyncio.create_task(scorer.start())
+    await until(lambda: "the models to load" in said)
+    endpoint.open.set()
+    await starting
+    await scorer.close()
 
 
 async def test_a_failed_start_says_why(tmp_path):

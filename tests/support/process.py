@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -33,11 +34,18 @@ def environment(**extra):
 
 
 def run(*arguments, env=None, **options):
-    """Run a command to its end."""
+    """Run a command to its end. What a slow start says depends on the machine, so it is dropped."""
     options = {"capture_output": True, "encoding": "utf-8", "timeout": 300} | options
-    return subprocess.run(
+    done = subprocess.run(
         [*COMMAND, *map(str, arguments)], env=environment(**env or {}), check=False, **options
     )
+    if isinstance(done.stderr, str):
+        done.stderr = without_waits(done.stderr)
+    return done
+
+
+def without_waits(stderr):
+    return re.sub(r'(?m)^(sentinel: waiting for |\{.*"event":"starting").*\n', "", stderr)
 
 
 def free_port():

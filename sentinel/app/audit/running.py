@@ -26,6 +26,7 @@ from sentinel.audit.results import Observation, Results
 from sentinel.audit.run import observe
 from sentinel.domain.errors import SentinelError
 from sentinel.models import load_models
+from sentinel.startup import waiting_for
 from sentinel.upstream.client import UpstreamClient
 
 # Under Kubernetes' 30 seconds between SIGTERM and SIGKILL.
@@ -44,7 +45,9 @@ def run_command(
         elif describe:
             catalogue.print_description(catalogue.find(name))
         else:
-            return (dry_run if dry else run)(prepare(catalogue.find(name), flags), fresh)
+            with waiting_for("the cases to be read"):
+                job = prepare(catalogue.find(name), flags)
+            return dry_run(job, fresh) if dry else run(job, fresh)
     except SentinelError:
         raise
     except Exception:  # Python's own status for a crash is 1, which here means a tripped gate
@@ -92,7 +95,8 @@ def _console(stderr: bool) -> Console:
 
 def _print_cost(job: AuditJob, journal: Journal, console: Console) -> None:
     caller = DryRun(job.endpoints, journal)
-    uvloop.run(observe(job.audit, list(job.endpoints.subjects), caller))
+    with waiting_for("the calls to be counted"):
+        uvloop.run(observe(job.audit, list(job.endpoints.subjects), caller))
     calls = sum(cost.calls for cost in caller.costs.values())
     console.print(f"{job.size:,} observations: at most {calls:,} calls, and any retries.")
     console.print(cost_table(caller.costs))

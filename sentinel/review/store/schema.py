@@ -14,6 +14,7 @@ from alembic.script import ScriptDirectory
 from sentinel.domain.errors import SentinelError
 from sentinel.review.store.connections import cause, describe, is_sqlite, transaction
 from sentinel.review.store.tables import state
+from sentinel.startup import waiting_for
 
 VERSION_TABLE = "sentinel_version"
 _ADVISORY_LOCK = int.from_bytes(b"sentinel")
@@ -63,7 +64,7 @@ def _migrate(connection: sa.Connection) -> bytes:
         if found != head:
             config = _config()
             config.attributes["connection"] = connection
-            with _alembic_lock:
+            with _alembic_lock, waiting_for("the database's migration"):
                 command.upgrade(config, "head")
         return bytes(connection.execute(sa.select(state.c.secret)).scalar_one())
 
