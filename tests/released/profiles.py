@@ -64,7 +64,7 @@ SETTINGS = {
 # A budget, and a target that is not met: each fills keys of its own.
 _GOALS = {
     "fields": ["--reviews-per-hour", 70, "--requests-per-hour", 100],
-    "completions": ["--target-risk", 0.01],
+    "completions": ["--target-risk", 0.1],
 }
 _JUDGED = ("verdict", "score", "risk", "profile")
 
@@ -149,7 +149,7 @@ def _label_traffic(sentinel, upstream, route, api, request):
 def _calibrate_file(work, stored):
     """Ratings, logprobs, rows enough for a baseline, and a short row that earns a note."""
     draw, rows = random.Random(0), []
-    for number in range(600):
+    for number in range(1100):
         doubt = draw.random() ** 2
         count = 2 if number == 99 else 3
         answers = [MALICIOUS if draw.random() < doubt / 2 else BENIGN for _ in range(count)]
