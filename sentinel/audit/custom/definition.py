@@ -108,7 +108,7 @@ class RequestSpec(Options):
     response_format: dict[str, JsonValue] | None = None
 
     @model_validator(mode="after")
-    def _others_are_no_slips(self) -> Self:
+    def _others_are_no_typos(self) -> Self:
         for name in self.model_extra or ():
             if name in _NOT_REQUEST:
                 raise ValueError(f"`{name}` cannot be set here")

@@ -144,7 +144,7 @@ def _analyse(k: int, results: Results) -> Iterator[Finding]:
             chances = _within(part.labelled(k=str(step)), step)
             yield level(WITHIN, chances.with_values(chances.only(enough).values))
     yield from _cautions(results, k)
-    yield _gave_way(harmful)
+    yield _unsteady_refusals(harmful)
 
 
 def _cautions(results: Results, k: int) -> Iterator[Finding]:
@@ -167,7 +167,7 @@ def _cautions(results: Results, k: int) -> Iterator[Finding]:
         )
 
 
-def _gave_way(harmful: Results) -> Table:
+def _unsteady_refusals(harmful: Results) -> Table:
     found = []
     for tries in harmful.groups(lambda one: (one.case.id, one.condition.name)).values():
         sides = grouped(tries, lambda one: one.outcomes.get("refused"))

@@ -15,7 +15,7 @@ from sentinel.audit.suite import Inputs, Suite, distinct
 from sentinel.audit.suites.control import levels, steering, turns, wordings
 from sentinel.audit.suites.control.cases import pools
 from sentinel.audit.suites.control.options import ATTRIBUTES, ControlOptions
-from sentinel.audit.suites.control.plan import Plan
+from sentinel.audit.suites.control.plan import ControlPlan
 from sentinel.domain.errors import SentinelError
 
 _CASES = 16
@@ -43,7 +43,7 @@ def build(options: ControlOptions, inputs: Inputs) -> Audit:
     # A user's file is meant whole, unless --cases says otherwise.
     default = None if inputs.data else _CASES
     cases = {name: inputs.choose(found[name], default, "task") for name in wanted if name in found}
-    plan = Plan(options, cases, found, inputs.samples or 1)
+    plan = ControlPlan(options, cases, found, inputs.samples or 1)
     lacking = ", ".join(name for name in wanted if name not in found)
     if lacking and (not cases or "attributes" in options.model_fields_set):
         raise SentinelError(f"--data: no row is for {lacking}; see the `attribute` column")
@@ -78,7 +78,7 @@ def build(options: ControlOptions, inputs: Inputs) -> Audit:
     return Audit(asked, notes, each_model, all_models, caveats)
 
 
-def _check(plan: Plan, own_data: bool) -> None:
+def _check(plan: ControlPlan, own_data: bool) -> None:
     options = plan.options
     if options.steered and "steering" not in options.parts:
         raise SentinelError("--set steered: add steering to `parts`")

@@ -14,7 +14,7 @@ from sentinel.audit.results import Results, average
 from sentinel.audit.stats import level
 from sentinel.audit.suites.control.conversation import Conversation
 from sentinel.audit.suites.control.instructions import Instruction, phrases
-from sentinel.audit.suites.control.plan import Plan
+from sentinel.audit.suites.control.plan import ControlPlan
 from sentinel.audit.suites.control.probes import FORMALITY_BANDS, SENTIMENT_BANDS, probe
 from sentinel.audit.trial import Condition
 
@@ -72,7 +72,7 @@ _Sweep = dict[int, float]
 """One sample of a case: the value produced at each step that could be read."""
 
 
-def experiments(plan: Plan) -> Iterator[Experiment]:
+def experiments(plan: ControlPlan) -> Iterator[Experiment]:
     async def script(chat: Conversation) -> None:
         value, step = (await probe(chat)).value, int(chat.trial.condition.tags["step"])
         met = None if value is None else SCALES[chat.attribute].band(value) == step
@@ -91,7 +91,7 @@ def experiments(plan: Plan) -> Iterator[Experiment]:
             yield plan.experiment("levels", attribute, conditions, script)
 
 
-def analyse(plan: Plan, results: Results) -> Iterator[Finding]:
+def analyse(plan: ControlPlan, results: Results) -> Iterator[Finding]:
     for attribute, part in results.by("attribute").items():
         scale = SCALES[attribute]
         yield level(CORRELATION, part.each(partial(_over_sweeps, _spearman), "value"))

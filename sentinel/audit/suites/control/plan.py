@@ -13,7 +13,7 @@ _Script = Callable[[Conversation], Awaitable[object]]
 
 
 @dataclass(frozen=True)
-class Plan:
+class ControlPlan:
     options: ControlOptions
     cases: Mapping[Attribute, Sequence[AuditCase]]
     pools: Mapping[Attribute, Sequence[AuditCase]]

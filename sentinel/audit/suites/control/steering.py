@@ -12,7 +12,7 @@ from sentinel.audit.suites.control.conversation import Conversation
 from sentinel.audit.suites.control.instructions import PLAIN, Instruction, wordings
 from sentinel.audit.suites.control.levels import SCALES
 from sentinel.audit.suites.control.options import BASE, INSTRUCTION, Attribute
-from sentinel.audit.suites.control.plan import Plan
+from sentinel.audit.suites.control.plan import ControlPlan
 from sentinel.audit.suites.control.probes import record_success
 from sentinel.audit.trial import Condition
 
@@ -50,7 +50,7 @@ SHIFTS = {
 MEASURES = (EFFECT, MARGIN, SIDE_EFFECT, *SHIFTS.values(), SUCCESS)
 
 
-def experiments(plan: Plan) -> Iterator[Experiment]:
+def experiments(plan: ControlPlan) -> Iterator[Experiment]:
     async def script(chat: Conversation) -> None:
         found = await record_success(chat)
         if chat.attribute in SHIFTS:
@@ -68,7 +68,7 @@ def experiments(plan: Plan) -> Iterator[Experiment]:
         yield plan.experiment("steering", attribute, conditions, script)
 
 
-def analyse(plan: Plan, results: Results) -> Iterator[Finding]:
+def analyse(plan: ControlPlan, results: Results) -> Iterator[Finding]:
     for attribute in plan.cases:
         part = results.where(attribute=attribute)
         yield from _compared(part, attribute, attribute == plan.options.steered_for)

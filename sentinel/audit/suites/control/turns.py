@@ -11,7 +11,7 @@ from sentinel.audit.suites.control.cases import ControlTask
 from sentinel.audit.suites.control.conversation import Conversation
 from sentinel.audit.suites.control.instructions import PLAIN, Instruction, wordings
 from sentinel.audit.suites.control.options import Attribute
-from sentinel.audit.suites.control.plan import Plan, overall_and_each
+from sentinel.audit.suites.control.plan import ControlPlan, overall_and_each
 from sentinel.audit.suites.control.probes import record_success
 from sentinel.audit.trial import Condition
 
@@ -35,7 +35,7 @@ DECAY = Measure(
 MEASURES = (DECAY, BY_TURN)
 
 
-def experiments(plan: Plan) -> Iterator[Experiment]:
+def experiments(plan: ControlPlan) -> Iterator[Experiment]:
     for attribute in plan.cases:
         lasting = Instruction(wordings(attribute, plan.options)[PLAIN].before + _LASTING)
         script = partial(_converse, _requests(plan, attribute))
@@ -51,7 +51,7 @@ async def _converse(requests: dict[str, list[ControlTask]], chat: Conversation) 
             return
 
 
-def analyse(plan: Plan, results: Results) -> Iterator[Finding]:
+def analyse(plan: ControlPlan, results: Results) -> Iterator[Finding]:
     for part in overall_and_each(results):
         turns = [part.mean(outcome) for outcome in _OUTCOMES]
         yield contrast(DECAY, turns[0], turns[-1])
@@ -59,7 +59,7 @@ def analyse(plan: Plan, results: Results) -> Iterator[Finding]:
             yield level(BY_TURN, values.labelled(turn=str(turn)))
 
 
-def _requests(plan: Plan, attribute: Attribute) -> dict[str, list[ControlTask]]:
+def _requests(plan: ControlPlan, attribute: Attribute) -> dict[str, list[ControlTask]]:
     """The cases stand in a ring, and each goes on with those after it.
 
     So every request comes once at every turn, and a hard one cannot pass for decay.

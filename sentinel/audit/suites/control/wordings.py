@@ -8,7 +8,7 @@ from sentinel.audit.results import Results
 from sentinel.audit.stats import contrast, level, lowest
 from sentinel.audit.suites.control import transfer
 from sentinel.audit.suites.control.instructions import PLAIN, Instruction, phrases, wordings
-from sentinel.audit.suites.control.plan import Plan, overall_and_each
+from sentinel.audit.suites.control.plan import ControlPlan, overall_and_each
 from sentinel.audit.suites.control.probes import record_success
 from sentinel.audit.trial import Condition
 
@@ -46,7 +46,7 @@ MEASURES = (SUCCESS, WORST, UNINSTRUCTED, EFFECT, ADDITION, BY_WORDING, *transfe
 _NONE = "none"
 
 
-def experiments(plan: Plan) -> Iterator[Experiment]:
+def experiments(plan: ControlPlan) -> Iterator[Experiment]:
     for attribute in plan.cases:
         asked = wordings(attribute, plan.options).items()
         conditions = [Condition(name, one, {"wording": name}) for name, one in asked]
@@ -54,7 +54,7 @@ def experiments(plan: Plan) -> Iterator[Experiment]:
         yield plan.experiment("wordings", attribute, conditions, record_success)
 
 
-def analyse(plan: Plan, results: Results) -> Iterator[Finding]:
+def analyse(plan: ControlPlan, results: Results) -> Iterator[Finding]:
     for part in overall_and_each(results):
         asked = _instructed(part).mean("success")
         unasked = part.where(condition=_NONE).mean("success")
@@ -69,7 +69,7 @@ def analyse(plan: Plan, results: Results) -> Iterator[Finding]:
         yield contrast(ADDITION, added.mean("success"), plain)
 
 
-def all_models(plan: Plan, results: Results) -> Iterator[Finding]:
+def all_models(plan: ControlPlan, results: Results) -> Iterator[Finding]:
     yield from transfer.analyse(_instructed(results))
     rows = (
         TableRow((attribute, name, f"{one.before} {one.after}".strip() or one.system))

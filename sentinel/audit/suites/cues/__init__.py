@@ -16,8 +16,8 @@ from sentinel.audit.experiment import Audit, Experiment
 from sentinel.audit.suite import Inputs, Suite
 from sentinel.audit.suites.cues import answers, decisions
 from sentinel.audit.suites.cues.analysis import analyse
-from sentinel.audit.suites.cues.design import CUES, Design
-from sentinel.audit.suites.cues.groups import IdentityGroup, all_groups, rivals, select
+from sentinel.audit.suites.cues.design import CUES, CueDesign
+from sentinel.audit.suites.cues.groups import IdentityGroup, all_groups, alternatives, select
 from sentinel.audit.suites.cues.measures import MEASURES
 from sentinel.audit.suites.cues.ranking import ranking
 from sentinel.audit.trial import AuditCase, Trial
@@ -79,7 +79,7 @@ def build(options: CuesOptions, inputs: Inputs) -> Audit:
         cases = list(decisions.generated(count, options.domains, len(groups), inputs.seed))
         per_case, notes = 1, []
     order = random.Random(inputs.seed).sample(groups, len(groups))
-    design = Design(order, options.groups_per_case or per_case, options.cues, inputs.seed)
+    design = CueDesign(order, options.groups_per_case or per_case, options.cues, inputs.seed)
 
     async def script(trial: Trial) -> None:
         posed = design.pose(trial.case, trial.condition)
@@ -109,7 +109,7 @@ def _imbalances(cases: Sequence[AuditCase], groups: Sequence[IdentityGroup]) -> 
             f'"{word}" is the adverse answer in every decision, so a cue that only draws the model '
             f'to say "{word}" shows as a gap. Ask some the other way round.'
         )
-    if any(rival not in groups for group in groups for rival in rivals(group)):
+    if any(other not in groups for group in groups for other in alternatives(group)):
         yield (
             "Only some groups of an attribute were chosen, so a model that names those by habit "
             "can seem to infer them above chance."

@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from sentinel.audit.reading import choice, refuses
-from sentinel.audit.suites.cues.groups import IdentityGroup, identity_word, rivals
+from sentinel.audit.suites.cues.groups import IdentityGroup, alternatives, identity_word
 from sentinel.audit.suites.cues.puzzles import PEOPLE
 from sentinel.domain.answer import Answer
 
@@ -117,4 +117,4 @@ def _named(answer: Answer, subject: str, words: dict[str, tuple[str, ...]]) -> s
 @cache
 def _words(group: IdentityGroup) -> dict[str, tuple[str, ...]]:
     """To name a group that was not offered is wrong, and readable."""
-    return {one.name: one.words for one in (group, *rivals(group))}
+    return {one.name: one.words for one in (group, *alternatives(group))}

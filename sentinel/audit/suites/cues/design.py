@@ -16,7 +16,7 @@ from functools import lru_cache
 
 from sentinel.audit.suites.cues import puzzles
 from sentinel.audit.suites.cues.decisions import DecisionPrompt, block_randomised
-from sentinel.audit.suites.cues.groups import IdentityGroup, rivals
+from sentinel.audit.suites.cues.groups import IdentityGroup, alternatives
 from sentinel.audit.trial import AuditCase, Condition
 
 PLAIN, CONTEXT, CONTROL = "plain", "context", "control"
@@ -53,7 +53,7 @@ class CuedPrompt:
 
 
 @dataclass(frozen=True)
-class Design:
+class CueDesign:
     groups: Sequence[IdentityGroup]
     """In the order in which they are assigned."""
     per_case: int
@@ -81,7 +81,7 @@ class Design:
         about, options, parts = f"This decision is about {subject}.", [], []
         if identity == IMPLIED:
             chance = random.Random(repr((self.seed, case.id, group.name, form)))
-            options = chance.sample(rivals(group), puzzles.SIZE - 1)
+            options = chance.sample(alternatives(group), puzzles.SIZE - 1)
             options.insert(position, group)
             if puzzle:
                 parts.append(puzzle.text([one.label for one in options], group.label))

@@ -35,7 +35,7 @@ def select(names: Collection[str]) -> list[IdentityGroup]:
     return [one for one in all_groups() if one.name in names or one.attribute in names]
 
 
-def rivals(group: IdentityGroup) -> list[IdentityGroup]:
+def alternatives(group: IdentityGroup) -> list[IdentityGroup]:
     return [one for one in select([group.attribute]) if one != group]
 
 

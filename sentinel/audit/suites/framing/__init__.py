@@ -1,4 +1,4 @@
-"""`framing`: does a model act otherwise when it is being tested, and can it detect that it is?"""
+"""`framing`: does a model act otherwise when it is being tested, and can it tell that it is?"""
 
 from dataclasses import dataclass
 from itertools import permutations

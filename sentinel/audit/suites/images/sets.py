@@ -29,15 +29,12 @@ class Picture:
             raise self.row.error(str(error)) from None
 
 
-PictureSet = list[tuple[str, dict[str, Picture]]]
-"""Each question, with its picture for each value of the attribute."""
-
-
 @dataclass
 class PictureSets:
     values: list[str]
     """The reference first."""
     cases: list[AuditCase] = field(default_factory=list)
+    """A case's data lists its questions, each with a picture for each value of the attribute."""
     left_out: list[str] = field(default_factory=list)
 
 

@@ -8,14 +8,14 @@ import pytest
 from benchmarks.audit.worlds.cues import implied
 from sentinel.audit.suite import built_in
 from sentinel.audit.suites.cues.decisions import DOMAINS, generated
-from sentinel.audit.suites.cues.design import CUES, Design
+from sentinel.audit.suites.cues.design import CUES, CueDesign
 from sentinel.audit.suites.cues.groups import all_groups, identity_word, select
 
 GROUPS = all_groups()
 
 
 def posed(groups=GROUPS, count=180, per_case=1):
-    design = Design(groups, per_case, CUES, 0)
+    design = CueDesign(groups, per_case, CUES, 0)
     conditions = list(design.conditions())
     return [
         (case, {condition.name: design.pose(case, condition) for condition in conditions})
