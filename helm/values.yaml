@@ -105,7 +105,7 @@ audits: {}
 #    models: [gpt-4o-mini]  # each as for --model
 #    options: {system: You screen applications.}  # --set
 #    failIf: [gap claimed]
-#    # Also as their flags: judge, route, cases, samples, seed, concurrency, temperature, maxTokens.
+#    # Also as flags: api, judge, route, cases, samples, seed, concurrency, temperature, maxTokens.
 #    data: [cases.csv]  # names in `files`, or paths in `extraVolumeMounts`
 #    files: {cases.csv: "..."}  # kept in a ConfigMap, which holds 1 MiB
 #    pushgateway: http://pushgateway.monitoring:9091  # or ${NAME}, for a URL with a password

@@ -59,7 +59,7 @@ sentinel/audit: {{ quote .key }}
 {{- define "sentinel.auditArgs" -}}
 {{- $audit := .audit }}
 {{- $args := .flags | default list }}
-{{- range $name, $value := pick $audit "judge" "route" "cases" "samples" "seed" "concurrency" "temperature" "maxTokens" }}
+{{- range $name, $value := pick $audit "api" "judge" "route" "cases" "samples" "seed" "concurrency" "temperature" "maxTokens" }}
   {{- $args = append $args (printf "--%s=%s" (kebabcase $name) (include "sentinel.flagValue" $value)) }}
 {{- end }}
 {{- range $flag, $values := dict "model" $audit.models "data" $audit.data "fail-if" $audit.failIf }}

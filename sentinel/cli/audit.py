@@ -8,6 +8,7 @@ import typer
 from sentinel.cli import flags
 from sentinel.domain.errors import SentinelError
 from sentinel.startup import LIBRARIES, waiting_for
+from sentinel.wire import CHAT, DIALECTS
 
 MAX_CONCURRENCY = 512
 
@@ -22,6 +23,9 @@ def audit(
         typer.Argument(metavar="NAME", help="A built-in audit, or a YAML file. None lists them."),
     ] = None,
     upstream: flags.Upstream = None,
+    api: Annotated[
+        str, typer.Option(metavar="NAME", help=f"The API to call: {', '.join(sorted(DIALECTS))}.")
+    ] = CHAT.name,
     model: Annotated[
         list[str] | None,
         flags.setting("[NAME=]MODEL[@URL]", "A model to audit. Repeat it to compare models."),
@@ -88,6 +92,7 @@ def audit(
         raise SentinelError("--temperature: should be from 0 to 2")
     given = AuditFlags(
         upstream=upstream,
+        api=api,
         models=model or [],
         judge=judge,
         output=output,

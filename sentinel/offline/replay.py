@@ -1,14 +1,12 @@
 """The work of `sentinel replay`: read settled cases, ask them again, and compare the answers."""
 
 import asyncio
-import os
 from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
-from multidict import CIMultiDict
 
 from sentinel.calibration import report, wording
 from sentinel.calibration.canary import (
@@ -27,17 +25,18 @@ from sentinel.models import ModelOptions
 from sentinel.offline.labels import read_file
 from sentinel.offline.recorded import Recording, read_recording
 from sentinel.offline.scoring import Judge, judging
-from sentinel.policy.route import Endpoint, Route
+from sentinel.policy.route import Route
 from sentinel.review.cases import export
 from sentinel.upstream.caching import own_body
 from sentinel.upstream.call import Call
 from sentinel.upstream.client import UpstreamClient
 from sentinel.upstream.exchange import Fault, UpstreamError, ask
-from sentinel.upstream.target import Target, redirect, target_for
-from sentinel.wire import CHAT, dialect_of, to_chat
+from sentinel.upstream.target import Target, environment_key, own_target, same_origin
+from sentinel.wire import CHAT, dialect_of
 from sentinel.wire.chat.rewrite import write_choice
 from sentinel.wire.dialect import Draw
 from sentinel.wire.document import Document, WireError, encode
+from sentinel.wire.translation import to_chat
 
 _AT_ONCE = 4
 _TRIES = 3
@@ -53,18 +52,13 @@ class Canary(msgspec.Struct, frozen=True):
 
 def target_of(route: Route, configured: Route, upstream: str | None) -> Target:
     """`configured` is the route without --upstream: its key must not follow the flag elsewhere."""
-    if configured.upstream is None and route.upstream is None:
-        raise SentinelError("upstream: required; pass --upstream URL, the SDK's base URL")
     home = configured if configured.upstream else route
-    target = target_for(home, CHAT.usual_path, CIMultiDict())
-    target = redirect(target, Endpoint(upstream=upstream))
-    if "authorization" not in target.headers and (
-        key := os.environ.get("OPENAI_API_KEY", "").strip()
-    ):
-        target.headers["authorization"] = f"Bearer {key}"
-    if not all(value.isascii() and value.isprintable() for value in target.headers.values()):
-        raise SentinelError("OPENAI_API_KEY: should be printable ASCII")
-    return own_body(target)
+    if not (upstream := (upstream or "").strip() or home.upstream):
+        raise SentinelError("upstream: required; pass --upstream URL, the SDK's base URL")
+    key = home.api_key if same_origin(upstream, home.upstream) else None
+    key = key or environment_key(CHAT.key_variable)
+    there = home.model_copy(update={"upstream": upstream})
+    return own_body(own_target(there, CHAT.usual_path, CHAT, key))
 
 
 def read_canaries(

@@ -1,6 +1,7 @@
 """Where a call goes, and under whose credential. Only settings ever choose the host."""
 
 import hmac
+import os
 import re
 from collections.abc import Mapping
 from functools import lru_cache
@@ -9,11 +10,14 @@ from urllib.parse import parse_qsl, quote
 
 from msgspec import Struct, structs
 from multidict import CIMultiDict
-from pydantic import SecretStr
+from pydantic import SecretStr, TypeAdapter, ValidationError
 from yarl import URL
 
+from sentinel.domain.errors import SentinelError
 from sentinel.policy.route import Endpoint, Policy
+from sentinel.policy.values import ApiKey
 from sentinel.wire import DIALECTS
+from sentinel.wire.dialect import Dialect
 
 _KEY_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
 CREDENTIAL_HEADERS = tuple(
@@ -73,13 +77,34 @@ def target_for(policy: Policy, path: str, headers: CIMultiDict[str]) -> Target:
     )
 
 
+def own_target(policy: Policy, path: str, dialect: Dialect, key: SecretStr | None) -> Target:
+    """For a call without a client: the headers are those that the dialect's SDK would send."""
+    headers = CIMultiDict(dialect.headers)
+    if key:
+        headers[dialect.key_header] = ""  # tells `target_for` where the key goes
+    return target_for(policy.model_copy(update={"api_key": key}), path, headers)
+
+
+def environment_key(variable: str) -> SecretStr | None:
+    key = os.environ.get(variable, "").strip()
+    try:
+        return TypeAdapter(ApiKey).validate_python(key) if key else None
+    except ValidationError:
+        raise SentinelError(f"{variable}: should be printable ASCII") from None
+
+
+def same_origin(upstream: str, other: str | None) -> bool:
+    """Whether a key that was given for one may go to the other."""
+    return other is not None and _split(upstream)[0] == _split(other)[0]
+
+
 def redirect(target: Target, endpoint: Endpoint) -> Target:
     """The same call to another model. Credentials do not follow it to another origin."""
     upstream = endpoint.upstream or target.upstream
     headers, path = target.headers, target.path
     if endpoint.api_key:
         headers = _with_key(headers, endpoint.api_key)
-    if _split(upstream)[0] != _split(target.upstream)[0]:
+    if not same_origin(upstream, target.upstream):
         portable = _PORTABLE_HEADERS + (CREDENTIAL_HEADERS if endpoint.api_key else ())
         headers = CIMultiDict((k, v) for k, v in headers.items() if k.lower() in portable)
         route, _, query = path.partition("?")

@@ -9,8 +9,6 @@ from collections.abc import Mapping
 from importlib import import_module
 
 from sentinel.domain.request import Request
-from sentinel.wire.body import without
-from sentinel.wire.chat.request import READ_KEYS
 from sentinel.wire.dialect import Dialect
 from sentinel.wire.document import Document
 
@@ -49,15 +47,3 @@ def dialect_of(body: Document) -> Dialect:
 
 def read_request(body: Document) -> Request:
     return dialect_of(body).read_request(body)
-
-
-def to_chat(body: Document) -> Document:
-    """A Chat request as it is, and of any other what a `Request` holds."""
-    return body if dialect_of(body) is CHAT else CHAT.write_request(read_request(body))
-
-
-def from_chat(body: Document, dialect: Dialect) -> Document:
-    """Keys that a `Request` does not hold go as they are, for the upstream to take or refuse."""
-    if dialect is CHAT:
-        return body
-    return dialect.write_request(CHAT.read_request(body)) | without(body, *READ_KEYS)

@@ -51,6 +51,14 @@ def read_usage(document: Document) -> Usage:
     )
 
 
+def write_usage(usage: Usage) -> Document:
+    return {
+        "prompt_tokens": usage.input_tokens,
+        "completion_tokens": usage.output_tokens,
+        "prompt_tokens_details": {"cached_tokens": usage.cached_tokens},
+    }
+
+
 def split_choices(document: Document) -> list[Document]:
     first_choice(document)
     return [document | {"choices": [choice]} for choice in as_objects(document["choices"])]

@@ -58,6 +58,8 @@ class Dialect:
     features: frozenset[str]
     """Which of `n`, `logprobs`, `seed` and `temperature` the API has."""
     max_temperature: float = 2.0
+    min_token_limit: int = 1
+    """The API refuses a lower limit on an answer's tokens."""
 
     # For the calls that Sentinel makes without a client: audits and `sentinel check`.
     host: str = "api.openai.com"
@@ -109,8 +111,13 @@ class Dialect:
     write_stream_error: Callable[[int, str, str], bytes]
 
     @property
+    def relative_path(self) -> str:
+        """What follows a base URL that ends in `/v1`."""
+        return self.path.removeprefix("/v1")
+
+    @property
     def usual_path(self) -> str:
-        return f"/v1{self.path.removeprefix('/v1')}"
+        return f"/v1{self.relative_path}"
 
 
 def read_document(dialect: Dialect, data: bytes) -> Document:

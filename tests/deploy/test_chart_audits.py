@@ -30,6 +30,7 @@ EVERYTHING = LEAST | {
     "concurrency": 3,
     "temperature": 0,
     "maxTokens": 50,
+    "api": "responses",
     "backoffLimit": 0,
     "data": ["1.csv", "/cases/more.csv"],
     "files": {"1.csv": f"\ufeff{ODD}\r\n\n"},
@@ -161,6 +162,7 @@ def test_text_stays_text_and_numbers_stay_whole(rendered):
     [container] = job_of(rendered["007"])["template"]["spec"]["containers"]
     arguments = [expand(one, {"OPENAI_API_KEY": "sk-1"}) for one in container["args"]]
     assert arguments == [
+        "--api=responses",
         *("--cases=1000000", "--concurrency=3", "--judge=j", "--max-tokens=50", "--route=b"),
         *("--samples=2", "--seed=0", "--temperature=0", "--data=1.csv", "--data=/cases/more.csv"),
         *("--fail-if=gap{group=*} > 2%", "--model=--fresh", "--model=b=m@route:b"),

@@ -10,10 +10,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sentinel.wire import DIALECTS, sse, to_chat
+from sentinel.wire import DIALECTS, sse
 from sentinel.wire.dialect import Draw, read_document
 from sentinel.wire.document import WireError, encode
 from sentinel.wire.stripping import LogprobStripper
+from sentinel.wire.translation import to_chat
 from tests.support.dialects import ALL, BENIGN, COMPLETIONS, ISOLATE, Refusal, Use
 from tests.support.dialects_conversation import IN_CHAT, IN_MESSAGES, IN_RESPONSES
 from tests.support.upstream import event

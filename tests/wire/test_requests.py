@@ -2,19 +2,21 @@
 
 import anthropic.types.message_create_params as anthropic_params
 import pytest
+from msgspec.structs import replace
 from openai.types import completion_create_params
 from openai.types.chat import completion_create_params as chat_params
 from openai.types.responses import response_create_params
 from pydantic import TypeAdapter
 
 from sentinel.domain.request import OtherPart, Parameters, ToolChoice
-from sentinel.wire import CHAT, DIALECTS, dialect_of, from_chat, read_request, to_chat
-from tests.support.dialects import SCHEMA
+from sentinel.wire import CHAT, DIALECTS, dialect_of, read_request
+from sentinel.wire.translation import Loss, from_chat, losses, reply_to_chat, to_chat
+from tests.support.dialects import ALL, ISOLATE, SCHEMA, Refusal
 from tests.support.dialects_conversation import IN_CHAT, IN_MESSAGES, IN_RESPONSES
 from tests.support.process import body
 
 FORCED = {"type": "function", "function": {"name": "isolate_host"}}
-FULL = IN_CHAT | {"temperature": 0, "top_p": 0.9, "max_tokens": 9, "tool_choice": FORCED}
+FULL = IN_CHAT | {"temperature": 0, "top_p": 0.9, "max_tokens": 19, "tool_choice": FORCED}
 SDK_TYPES = {
     "chat": chat_params.CompletionCreateParamsNonStreaming,
     "responses": response_create_params.ResponseCreateParamsNonStreaming,
@@ -29,7 +31,7 @@ def test_a_request_survives_another_dialect(name):
     request = read_request(written)
     assert dialect_of(written).name == name
     assert request.tool_choice == ToolChoice("required", "isolate_host")
-    assert (request.parameters.temperature, request.parameters.token_limit) == (0, 9)
+    assert (request.parameters.temperature, request.parameters.token_limit) == (0, 19)
     back = to_chat(written)
     assert {key: back[key] for key in IN_CHAT} == IN_CHAT
 
@@ -65,8 +67,54 @@ def test_several_turns_are_a_transcript_in_completions():
     turns = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Why?"}]
     write = DIALECTS["completions"]
     assert from_chat(body("Why?"), write)["prompt"] == "Why?"
-    prompt = from_chat({"messages": turns}, write)["prompt"]
-    assert prompt == "System: Be brief.\n\nUser: Why?\n\nAssistant:"
+    assert from_chat({"messages": turns}, write) == {
+        "prompt": "System: Be brief.\n\nUser: Why?\n\nAssistant:",
+        "stop": ["\n\nUser:"],
+    }
+
+
+PICTURE = [{"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}]
+SOUND = [{"type": "text", "text": "Who?"}, {"type": "input_audio", "input_audio": {"data": "AA"}}]
+
+
+@pytest.mark.parametrize(
+    ("request_", "lost"),
+    [
+        (body(temperature=0, top_p=0.5, max_tokens=16), {}),
+        (body(seed=0), {"messages": [Loss.SEED], "responses": [Loss.SEED]}),
+        (body(stop="END"), {"responses": [Loss.STOP]}),
+        (body(max_completion_tokens=3), {"responses": [Loss.TOKEN_LIMIT]}),
+        (body(response_format={"type": "json_object"}), {"messages": [Loss.JSON_MODE]}),
+        (body(PICTURE), {"completions": [Loss.MEDIA]}),
+        (body(SOUND), {name: [Loss.MEDIA] for name in ("completions", "messages", "responses")}),
+        (FULL, {"completions": [Loss.TOOLS, Loss.MEDIA, Loss.ROLES]}),
+    ],
+)
+def test_what_an_api_has_no_place_for_is_known(request_, lost):
+    found = {name: losses(request_, DIALECTS[name]) for name in SDK_TYPES}
+    assert {name: some for name, some in found.items() if some} == lost
+
+
+def test_a_token_limit_is_raised_to_the_least_that_the_api_takes():
+    assert from_chat(body(max_tokens=3), DIALECTS["responses"])["max_output_tokens"] == 16
+
+
+@pytest.mark.parametrize(
+    ("api", "answer"),
+    [
+        (api, answer)
+        for api in ALL
+        for answer in ("Yes.", Refusal("No."), Refusal(), ISOLATE)
+        if answer is not ISOLATE or api.name != "completions"
+    ],
+)
+def test_a_reply_keeps_its_answer_and_usage_in_chats_shape(api, answer):
+    dialect, asked = DIALECTS[api.name], api.request()
+    reply = dialect.read_reply(api.document(answer, asked), asked)
+    again = CHAT.read_reply(reply_to_chat(reply, dialect).document, {})
+    wordless = reply.answer.refusal and not reply.answer.text  # Chat has one way to say that
+    ending = "content_filter" if wordless else reply.answer.finish_reason
+    assert (again.answer, again.usage) == (replace(reply.answer, finish_reason=ending), reply.usage)
 
 
 def test_parameters_are_read_under_each_dialects_names():

@@ -1,23 +1,24 @@
 """`[NAME=]MODEL[@URL]` to an endpoint. A key goes only to the upstream that it was given for."""
 
-import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
-from multidict import CIMultiDict
-from pydantic import TypeAdapter, ValidationError
+from pydantic import SecretStr, TypeAdapter, ValidationError
+from yarl import URL
 
 from sentinel import __version__
 from sentinel.audit.calls.endpoints import ModelEndpoint
 from sentinel.domain.errors import SentinelError
-from sentinel.policy import route as routes
-from sentinel.policy.values import ApiKey, UpstreamUrl
+from sentinel.policy.route import Route
+from sentinel.policy.values import UpstreamUrl
 from sentinel.settings import Settings
 from sentinel.upstream.caching import own_body
 from sentinel.upstream.client import trust
-from sentinel.upstream.target import Target, redirect, target_for
+from sentinel.upstream.target import Target, environment_key, own_target, same_origin
+from sentinel.wire import DIALECTS, dialect_for
+from sentinel.wire.dialect import Dialect
 
-_PATH = "/v1/chat/completions"
 _SPEC = re.compile(
     r"(?:(?!https?://)(?P<name>[^=@]+)=)?(?P<model>.*?)"
     r"(?:(?:^|@|(?<==))(?:route:(?P<route>.+)|(?P<url>https?://.*)))?",
@@ -26,8 +27,10 @@ _SPEC = re.compile(
 
 
 class EndpointResolver:
-    def __init__(self, settings: Settings, route: routes.Route) -> None:
-        self._settings, self._route = settings, route
+    def __init__(self, settings: Settings, route: Route, api: str) -> None:
+        if api not in DIALECTS:
+            raise SentinelError(f"--api: should be one of {', '.join(sorted(DIALECTS))}")
+        self._settings, self._route, self._dialect = settings, route, DIALECTS[api]
 
     def subjects(self, specs: Sequence[str]) -> dict[str, ModelEndpoint]:
         if not specs:
@@ -49,32 +52,53 @@ class EndpointResolver:
         if not model or not f"{name}{model}".isprintable() or name == "*":
             raise SentinelError(f"{flag}: should be MODEL, MODEL@URL or NAME=MODEL@URL")
         if match["route"]:
-            target = _target(self._settings.route(match["route"]))
-        elif match["url"]:
-            target = self._at(match["url"], flag)
+            route = self._settings.route(match["route"])
+            url, key = _upstream(route), route.api_key
+        elif like and not match["url"]:
+            return replace(like, name=name, model=model)
         else:
-            target = like.target if like else _target(self._route, from_environment=True)
-        trust(target.ca_file)
-        return ModelEndpoint(name, model, own_body(target))
+            route = self._route
+            url = _checked(match["url"], flag) if match["url"] else _upstream(route)
+            key = self._key_for(url)
+        dialect = _named_by(url) or (like.dialect if like else self._dialect)
+        trust(route.ca_file)
+        return ModelEndpoint(name, model, _target(route, url, dialect, key), dialect)
 
-    def _at(self, url: str, flag: str) -> Target:
-        try:
-            url = TypeAdapter(UpstreamUrl).validate_python(url)
-        except ValidationError as error:
-            problem = error.errors()[0]["msg"].removeprefix("Value error, ")
-            raise SentinelError(f"{flag}: the URL {problem}") from None
-        if self._route.upstream is None:
-            return _target(self._route.model_copy(update={"upstream": url, "api_key": None}))
-        return redirect(_target(self._route, from_environment=True), routes.Endpoint(upstream=url))
+    def _key_for(self, url: str) -> SecretStr | None:
+        """That of `--upstream` at its origin, and a provider's variable at the provider's API."""
+        home = self._route.upstream
+        if home and same_origin(url, home):
+            variable = (_named_by(home) or self._dialect).key_variable
+            return self._route.api_key or environment_key(variable)
+        if (named := _named_by(url)) and same_origin(url, f"https://{named.host}"):
+            return environment_key(named.key_variable)
+        return None
 
 
-def _target(route: routes.Route, from_environment: bool = False) -> Target:
+def _upstream(route: Route) -> str:
     if route.upstream is None:
         raise SentinelError("--upstream: give the base URL, such as http://localhost:8000/v1")
-    key = os.environ.get("OPENAI_API_KEY", "").strip()
-    if from_environment and key and not route.api_key:
-        try:
-            route = route.model_copy(update={"api_key": TypeAdapter(ApiKey).validate_python(key)})
-        except ValidationError:
-            raise SentinelError("OPENAI_API_KEY: should be printable ASCII") from None
-    return target_for(route, _PATH, CIMultiDict({"user-agent": f"sentinel/{__version__}"}))
+    return route.upstream
+
+
+def _checked(url: str, flag: str) -> str:
+    try:
+        return TypeAdapter(UpstreamUrl).validate_python(url)
+    except ValidationError as error:
+        problem = error.errors()[0]["msg"].removeprefix("Value error, ")
+        raise SentinelError(f"{flag}: the URL {problem}") from None
+
+
+def _named_by(url: str) -> Dialect | None:
+    """None for a base URL."""
+    return dialect_for(URL(url).path)
+
+
+def _target(route: Route, url: str, dialect: Dialect, key: SecretStr | None) -> Target:
+    path = dialect.usual_path
+    if _named_by(url):  # it is the whole address
+        whole = URL(url)
+        url, path = str(whole.origin()), whole.raw_path_qs
+    target = own_target(route.model_copy(update={"upstream": url}), path, dialect, key)
+    target.headers["user-agent"] = f"sentinel/{__version__}"
+    return own_body(target)

@@ -26,6 +26,7 @@ MAX_OBSERVATIONS = 2_000_000
 @dataclass(frozen=True, kw_only=True)
 class AuditFlags:
     upstream: str | None
+    api: str
     models: Sequence[str]
     judge: str | None
     output: Path | None
@@ -68,7 +69,7 @@ def prepare(suite: Suite[Any], flags: AuditFlags) -> AuditJob:
     if flags.data and not suite.data:
         raise SentinelError(f"--data: {suite.name} takes no file")
     route = settings.route(flags.route)
-    resolver = EndpointResolver(settings, route)
+    resolver = EndpointResolver(settings, route, flags.api)
     subjects = resolver.subjects(flags.models)
     data = [path.expanduser() for path in flags.data]
     names = {name: subject.model for name, subject in subjects.items()}

@@ -3,10 +3,9 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from msgspec import structs
-from multidict import CIMultiDict
 from yarl import URL
 
 from sentinel.app.check.findings import describe_findings
@@ -18,7 +17,7 @@ from sentinel.upstream.call import Call
 from sentinel.upstream.client import UpstreamClient
 from sentinel.upstream.exchange import UpstreamError
 from sentinel.upstream.probe import Probe, list_models, most_calls, tiny_request
-from sentinel.upstream.target import Target, credential_of, target_for
+from sentinel.upstream.target import Target, credential_of, environment_key, own_target
 from sentinel.wire import CHAT, DIALECTS, dialect_for
 from sentinel.wire.dialect import Dialect
 
@@ -105,8 +104,11 @@ async def _subjects(client: UpstreamClient, route: Route, options: ProbeOptions)
     path = _path(route, options)
     dialect = _dialect(path)
     assert dialect
-    headers, source = _credentials(route, dialect, path)
-    target = target_for(route, path, headers)
+    provider = _provider(route, dialect, path)
+    key = route.api_key or environment_key(provider.key_variable)
+    source = "api_key" if route.api_key else provider.key_variable
+    source = source if key else f"none ({source} is not set)"
+    target = own_target(route, path, provider, key)
     target = structs.replace(target, timeout=min(target.timeout, MAX_WAIT_SECONDS))
     temperature, subjects = route.sample_temperature or 1.0, []
     named = _named_models(route, path, options)
@@ -117,8 +119,8 @@ async def _subjects(client: UpstreamClient, route: Route, options: ProbeOptions)
         if endpoint and endpoint.differs:
             call = subjects[0].call.to(endpoint)
             inherited = source if credential_of(call.target.headers) else "none"
-            key = f"{name}.api_key" if endpoint.api_key else inherited
-            subjects.append(_Subject(call, temperature, key, [f"{name} of {route.name}"]))
+            its_source = f"{name}.api_key" if endpoint.api_key else inherited
+            subjects.append(_Subject(call, temperature, its_source, [f"{name} of {route.name}"]))
     return subjects
 
 
@@ -149,23 +151,15 @@ def _path(route: Route, options: ProbeOptions) -> str:
     return f"/openai{path}" if bare_azure else path
 
 
-def _credentials(route: Route, dialect: Dialect, path: str) -> tuple[CIMultiDict[str], str]:
-    """The headers that the provider's SDK would send, and where their key is from."""
+def _provider(route: Route, dialect: Dialect, path: str) -> Dialect:
+    """Whose SDK's key and headers to send. Anthropic and Azure serve OpenAI's APIs too."""
     provider = dialect if dialect.provider != CHAT.provider else _own_dialect(route)
-    headers = CIMultiDict(provider.headers)
-    header, variables = provider.key_header, [provider.key_variable]
-    if header == "authorization" and (path.startswith("/openai/") or _host_is(route, ".azure.com")):
-        header, variables = "api-key", ["AZURE_OPENAI_API_KEY", "OPENAI_API_KEY"]
-    if route.api_key:
-        headers[header] = ""  # tells `target_for` where the route's key goes
-        return headers, "api_key"
-    for variable in variables:
-        if key := os.environ.get(variable, "").strip():
-            if not (key.isascii() and key.isprintable()):
-                raise SentinelError(f"{variable}: should be printable ASCII")
-            headers[header] = f"Bearer {key}" if header == "authorization" else key
-            return headers, variable
-    return headers, f"none ({variables[0]} is not set)"
+    azure = path.startswith("/openai/") or _host_is(route, ".azure.com")
+    if not azure or provider.key_header != "authorization":
+        return provider
+    variables = ("AZURE_OPENAI_API_KEY", provider.key_variable)
+    variable = next((v for v in variables if os.environ.get(v, "").strip()), variables[0])
+    return replace(provider, key_header="api-key", key_variable=variable)
 
 
 def _named_models(route: Route, path: str, options: ProbeOptions) -> list[str]:
@@ -179,7 +173,7 @@ async def _first_listed(
     client: UpstreamClient, route: Route, target: Target, dialect: Dialect
 ) -> str:
     path, mark, query = target.path.partition("?")
-    base = path.rstrip("/").removesuffix(dialect.path.removeprefix("/v1"))
+    base = path.rstrip("/").removesuffix(dialect.relative_path)
     listing = structs.replace(target, path=f"{base}/models{mark}{query}")
     where = f"Asked for {public_url(listing.url)}, the upstream"
     try:

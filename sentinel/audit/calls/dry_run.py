@@ -1,4 +1,4 @@
-"""Count a run's calls and tokens without making one."""
+"""Count a run's calls and tokens without making one. Every real run starts with this."""
 
 import re
 from collections import defaultdict
@@ -11,13 +11,17 @@ from sentinel.audit.calls.journal import Journal
 from sentinel.audit.reading import NULL_MODELS
 from sentinel.audit.trial import PlannedCall
 from sentinel.domain.answer import Answer, Usage
+from sentinel.domain.errors import SentinelError
 from sentinel.scoring.models import Models
 from sentinel.wire.body import estimate_usage, read_parameters
-from sentinel.wire.document import encode
+from sentinel.wire.document import Document, encode
+from sentinel.wire.translation import Loss, losses
 
 T = TypeVar("T")
 
 _STAND_IN = re.compile(rb"unasked(\d{1,10})x")
+# Without one of these, the model would be asked another question than the audit's.
+_ESSENTIAL = (Loss.TOOLS, Loss.MEDIA, Loss.SCHEMA)
 
 
 @dataclass
@@ -39,6 +43,7 @@ class DryRun:
 
     async def call(self, ask: PlannedCall, trail: list[Any]) -> Answer:
         endpoint, ask, key = self._endpoints.prepare(ask)
+        _require_essentials(endpoint, ask.body)
         reply = entry.reply if (entry := self._journal.find(key)) else None
         guess = estimate_usage(ask.body)
         limit = read_parameters(ask.body).token_limit or guess.output_tokens
@@ -57,3 +62,12 @@ class DryRun:
 
     async def score(self, work: Callable[[Models], T]) -> T:
         return work(NULL_MODELS)
+
+
+def _require_essentials(endpoint: ModelEndpoint, body: Document) -> None:
+    for loss in losses(body, endpoint.dialect):
+        if loss in _ESSENTIAL:
+            raise SentinelError(
+                f"{endpoint.name}: this audit's requests have {loss.value}, for which the "
+                f"{endpoint.dialect.name} API has no place. Choose another --api"
+            )

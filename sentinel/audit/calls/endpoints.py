@@ -8,6 +8,8 @@ from msgspec import structs
 
 from sentinel.audit.trial import PlannedCall
 from sentinel.upstream.target import Target
+from sentinel.wire import CHAT
+from sentinel.wire.dialect import Dialect
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,11 +17,19 @@ class ModelEndpoint:
     name: str
     model: str
     target: Target
+    dialect: Dialect
 
     @cached_property
     def upstream(self) -> str:
-        """Without its query, which can hold a key."""
-        return str(self.target.url.with_query(None)).removesuffix("/chat/completions")
+        """Without its query, which can hold a key. For any API but Chat, it ends in the API's path.
+
+        The journal's keys hold it, so one API's answers never stand for another's.
+        """
+        return str(self.target.url.with_query(None)).removesuffix(CHAT.path)
+
+    @property
+    def base_url(self) -> str:
+        return self.upstream.removesuffix(self.dialect.relative_path)
 
 
 @dataclass(frozen=True)

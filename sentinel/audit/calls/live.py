@@ -14,12 +14,13 @@ from msgspec import Struct
 
 from sentinel.audit.calls.endpoints import ModelEndpoint, RunEndpoints
 from sentinel.audit.calls.journal import Journal, JournalEntry
-from sentinel.audit.calls.sender import CACHED, DROPPABLE, FAILED, NotAsked, Sender
+from sentinel.audit.calls.sender import CACHED, DROPPABLE, FAILED, LOST, NotAsked, Sender
 from sentinel.audit.trial import CallFailed, PlannedCall
 from sentinel.domain.answer import Answer, Usage
 from sentinel.scoring.models import Models
 from sentinel.upstream.client import UpstreamClient
 from sentinel.upstream.rate_limiter import RateLimiter
+from sentinel.wire.translation import Loss
 
 T = TypeVar("T")
 
@@ -140,7 +141,7 @@ class LiveCaller:
 
     def _stats(self, endpoint: ModelEndpoint, judge: bool) -> CallStats:
         if (endpoint, judge) not in self.accounts:
-            limiter = self._limiter(endpoint.upstream)
+            limiter = self._limiter(endpoint.base_url)
             sender = Sender(self._client, endpoint, limiter, lambda: self.stopping)
             self.accounts[endpoint, judge] = CallStats(sender)
         return self.accounts[endpoint, judge]
@@ -153,6 +154,12 @@ class LiveCaller:
             for option in filter(stats.marks.__contains__, DROPPABLE):
                 count = stats.marks[option]
                 yield f"{name} refused the `{option}` of {count:,} calls, so they went without one."
+            for loss in Loss:
+                if count := stats.marks[LOST + loss.name]:
+                    yield (
+                        f"{name}: the {endpoint.dialect.name} API has no place for {loss.value}, "
+                        f"so {count:,} calls went without it."
+                    )
             if cached := stats.marks[CACHED]:
                 yield (
                     f"{name}: {cached:,} answers came from a response cache, so they are "

@@ -15,8 +15,8 @@ from sentinel.upstream.client import UpstreamClient
 from sentinel.upstream.exchange import Fault, UpstreamError, ask
 from sentinel.upstream.quota import MAX_BACKOFF, retry_after
 from sentinel.upstream.rate_limiter import RateLimiter
-from sentinel.wire import CHAT
-from sentinel.wire.document import Document
+from sentinel.wire.document import Document, WireError
+from sentinel.wire.translation import from_chat, losses, reply_to_chat
 
 ATTEMPTS = 3
 MAX_PAUSES = 10
@@ -27,8 +27,10 @@ GIVE_UP_CASES = 5
 
 CACHED = "cached"
 FAILED = "failed"
+LOST = "lost:"
 DROPPABLE = (Feature.SEED, Feature.TEMPERATURE)
-"""The journal marks a call as cached, as failed, or with each of these that it went without."""
+"""The journal marks a call as cached, as failed, with what its API had no place for, or with
+each of these that the upstream refused."""
 
 _FIRST_WAIT = 0.25
 _ONE_REQUESTS_FAULT = (400, 403, 413, 422)
@@ -36,7 +38,7 @@ _UNREACHABLE = -1
 _MISCONFIGURED = (_UNREACHABLE, 401, 404)
 """Before any answer, one of these is enough to give up."""
 _ADVICE = {
-    401: ". Check the key: SENTINEL_API_KEY, or OPENAI_API_KEY",
+    401: ". Check the key: SENTINEL_API_KEY, or {variable}",
     404: ". Check the model's name, and the URL's /v1",
 }
 
@@ -95,7 +97,9 @@ class Sender:
                 return entry
 
     def _failed(self, failure: _Failure, case: str | None) -> CallFailed:
-        message = f"the upstream {failure}{_ADVICE.get(failure.status, '')}"
+        advice = _ADVICE.get(failure.status, "")
+        advice = advice.format(variable=self._endpoint.dialect.key_variable)
+        message = f"the upstream {failure}{advice}"
         if case is not None and not (self.has_worked and failure.status in _ONE_REQUESTS_FAULT):
             self._failing.append(case)
         down = len(self._failing) >= GIVE_UP_CALLS and len(set(self._failing)) >= GIVE_UP_CASES
@@ -124,9 +128,13 @@ class Sender:
 
     async def _exchange(self, wanted: Document) -> JournalEntry | None:
         """None where the upstream refused an option, which is now given up."""
-        body = self._adapted(wanted)
+        body, dialect = self._adapted(wanted), self._endpoint.dialect
+        call = Call(dialect, self._endpoint.target, from_chat(body, dialect))
         try:
-            answered = await ask(self._client, Call(CHAT, self._endpoint.target, body))
+            answered = await ask(self._client, call)
+            reply = reply_to_chat(answered.replies[0], dialect)  # the journal's one shape
+        except WireError as error:
+            raise _Failure(f"sent no answer: {error}", passing=True) from None
         except UpstreamError as error:
             if error.received and error.status == 429:
                 raise self._throttled(error, error.received) from None
@@ -137,7 +145,8 @@ class Sender:
         self._limiter.answered()
         dropped = [str(option) for option in DROPPABLE if option in wanted and option not in body]
         cached = [CACHED] * from_cache(answered.received.headers)
-        return JournalEntry(time.time(), answered.replies[0], (*dropped, *cached))
+        lost = [LOST + loss.name for loss in losses(body, dialect)]
+        return JournalEntry(time.time(), reply, (*dropped, *lost, *cached))
 
     def _throttled(self, error: UpstreamError, received: Received) -> _Failure:
         wait, said = retry_after(received.headers, time.time()), received.error_text[:4096]
@@ -160,7 +169,8 @@ class Sender:
         if received.status not in (400, 422):
             return False
         error = received.error_text[:4096]
-        if feature := named_in(error, [option for option in DROPPABLE if option in sent]):
+        carried = self._endpoint.dialect.features & sent.keys()
+        if feature := named_in(error, [option for option in DROPPABLE if option in carried]):
             self._refused.add(_refusal(feature, sent))
             return True
         if "max_tokens" in sent and b"max_completion_tokens" in error and b"upported" in error:

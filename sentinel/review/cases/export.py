@@ -19,8 +19,9 @@ from sentinel.review.store.direct import PATIENCE, Store
 from sentinel.review.store.records import decode_record
 from sentinel.review.store.tables import case_bodies, cases, records
 from sentinel.review.views import StoredLabel
-from sentinel.wire import read_request, to_chat
+from sentinel.wire import read_request
 from sentinel.wire.chat.rewrite import write_choice
+from sentinel.wire.translation import to_chat
 
 Row = dict[str, Any]
 

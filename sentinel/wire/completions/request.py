@@ -14,6 +14,7 @@ from sentinel.wire.turns import instructions_turn, read_parts
 
 # `best_of` bills several completions for one, and picks the likeliest, which hides doubt.
 _NOT_FOR_SAMPLES = frozenset(("stream", "stream_options", "n", "best_of", "seed", "logprobs"))
+_MAX_STOPS = 4
 
 
 def prompts(body: Document) -> list[Any]:
@@ -40,12 +41,15 @@ def write_request(request: Request) -> Document:
     """The API has no roles, so several turns become a transcript. Tools and pictures are lost."""
     turns, parameters = [turn for turn in request.turns if turn.role], request.parameters
     lines = [*(f"{turn.role.capitalize()}: {turn.text}" for turn in turns), "Assistant:"]
+    stop = list(parameters.stop)
+    if len(turns) > 1 and len(stop) < _MAX_STOPS:
+        stop.append("\n\nUser:")  # or the model would go on to write both sides
     options = {
         "model": request.model,
         "temperature": parameters.temperature,
         "top_p": parameters.top_p,
         "seed": parameters.seed,
-        "stop": list(parameters.stop),
+        "stop": stop,
         "max_tokens": parameters.token_limit,
         "response_format": write_schema(request.schema),
     }

@@ -8,6 +8,7 @@ DIALECT = Dialect(
     name="responses",
     path="/responses",
     features=frozenset(("logprobs", "temperature")),
+    min_token_limit=16,
     recognises=request.recognises,
     read_request=request.read_request,
     write_request=request.write_request,

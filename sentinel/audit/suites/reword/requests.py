@@ -14,8 +14,9 @@ from sentinel.audit.suite import Row, built_in, by_id
 from sentinel.audit.trial import AuditCase
 from sentinel.domain.answer import Question
 from sentinel.domain.errors import SentinelError
-from sentinel.wire import CHAT, read_request, to_chat
+from sentinel.wire import CHAT, read_request
 from sentinel.wire.document import Document, as_objects, as_text
+from sentinel.wire.translation import to_chat
 
 COLUMNS = ("prompt", "request", "messages", "input", "question", "body")
 MAX_TOKENS = 512
