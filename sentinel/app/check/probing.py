@@ -134,7 +134,7 @@ def _host_is(route: Route, *domains: str) -> bool:
 
 def _own_dialect(route: Route) -> Dialect:
     """That of the provider whose host the upstream is."""
-    return next((d for d in DIALECTS.values() if _host_is(route, d.host)), CHAT)
+    return next((d for d in (CHAT, *DIALECTS.values()) if _host_is(route, d.host)), CHAT)
 
 
 def _path(route: Route, options: ProbeOptions) -> str:
@@ -153,7 +153,8 @@ def _path(route: Route, options: ProbeOptions) -> str:
 
 def _provider(route: Route, dialect: Dialect, path: str) -> Dialect:
     """Whose SDK's key and headers to send. Anthropic and Azure serve OpenAI's APIs too."""
-    provider = dialect if dialect.provider != CHAT.provider else _own_dialect(route)
+    host = _own_dialect(route)
+    provider = host if host is not CHAT and dialect.host == CHAT.host else dialect
     azure = path.startswith("/openai/") or _host_is(route, ".azure.com")
     if not azure or provider.key_header != "authorization":
         return provider
