@@ -61,6 +61,12 @@ def _media(medium: str, block: Document) -> MediaPart:
     return MediaPart(medium, where[:300], url, as_text(media_type), as_text(flat.get("data")))
 
 
+def bare_base64(block: Document) -> str:
+    """A block's `data`, where that is a medium with no `data:` before it, as Anthropic's are."""
+    encoded = block.get("type") == "base64" or "format" in block  # the latter is OpenAI's audio
+    return as_text(block.get("data")) if encoded else ""
+
+
 def other_keys(item: Document, *read: str) -> Iterator[Part]:
     """Whatever else a turn holds, beside the keys that its dialect has read."""
     for key, value in item.items():

@@ -20,6 +20,7 @@ from sentinel.domain.assessment import Assessment, Sentence
 from sentinel.domain.case import Case
 from sentinel.text.unicode import encodable
 from sentinel.wire.credentials import without_credentials
+from sentinel.wire.turns import bare_base64
 
 MARK = "[redacted]"
 BUDGET = 2.0
@@ -91,7 +92,7 @@ class _Pass:
         if isinstance(value, dict | list | tuple) and depth >= MAX_DEPTH:
             return "[nested too deeply to keep]"
         if isinstance(value, dict):
-            if _is_large_medium(value):
+            if len(bare_base64(value)) > MAX_MEDIA:
                 value = value | {"data": "[too large to keep]"}
             return {
                 self.text(str(key)): self.value(item, depth + 1, quoting=quoting)
@@ -215,12 +216,6 @@ class _Pass:
             for at in range(len(folded) - _ECHO + 1)
             if folded[at : at + _ECHO] in self._pieces
         ]
-
-
-def _is_large_medium(block: dict[Any, Any]) -> bool:
-    """Anthropic's sources and OpenAI's audio give bare base64, with no `data:` before it."""
-    encoded = block.get("type") == "base64" or "format" in block
-    return encoded and isinstance(data := block.get("data"), str) and len(data) > MAX_MEDIA
 
 
 def _fold(text: str) -> str:
