@@ -5,6 +5,7 @@ A cell that cannot be understood is an error, never a guess. A spreadsheet's cel
 
 import json
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -24,6 +25,7 @@ SIGNAL = "signals."
 _TRUE = "true yes y 1 1.0 1,0 t correct right wahr vrai verdadero verdadeiro vero waar ja oui"
 _FALSE = "false no n 0 0.0 0,0 f incorrect wrong falsch faux falso onwaar nein nee non"
 _TRUTHS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
+_TIME_OF_DAY = re.compile(r"T\d.*|,?\s+\d\d?:.*|(?<=^\d{5})[.,]\d+")
 _SHOWN = 5
 
 
@@ -180,9 +182,9 @@ def _example(id: str, row: Row, rating: str, threshold: float, min_agreement: fl
 
 
 def _period(row: Row) -> str:
-    """The profile in force and the day, from Unix seconds or an ISO date."""
+    """The profile in force and the day, from Unix seconds or a date as a spreadsheet saves it."""
     at = row.get("created_at")
-    day = at // DAY if isinstance(at, int | float) else str(at)[:10]
+    day = at // DAY if isinstance(at, int | float) else _TIME_OF_DAY.sub("", str(at).strip())
     return f"{row.get('profile') or ''} {day}"
 
 

@@ -94,6 +94,13 @@ def _hint(error: yaml.MarkedYAMLError) -> str:
     line = mark.buffer[mark.pointer - mark.column :].partition("\n")[0]
     if re.search(r"[:,-] +\{\{", line) and "given twice" not in str(error.problem):
         return "; put quotes round a text with {{...}} in it"
+    if "\t" in line:
+        return "; indent with spaces, not tabs"
+    if line.startswith("```"):
+        return "; remove the Markdown fence"
+    if pasted := re.search(r"(?m)(?:^ *-?|:)\xa0", mark.buffer):
+        number = mark.buffer.count("\n", 0, pasted.start()) + 1
+        return f"; line {number} has a no-break space, as from a web page, in place of a space"
     return ""
 
 

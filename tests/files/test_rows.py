@@ -152,3 +152,9 @@ def test_a_cut_archive_keeps_the_lines_before_the_cut(tmp_path):
     (tmp_path / "file").write_bytes(gzip.compress(lines.encode())[:-2000])
     first, *_, (_, error) = read(tmp_path / "file")
     assert (first[1]["n"], "cut off" in str(error)) == (0, True)
+
+
+def test_another_code_page_is_shown_as_it_was_read(tmp_path, capsys):
+    (tmp_path / "file").write_bytes("a,b\n1,Привет\n".encode("cp1251"))
+    list(READERS["labels"](tmp_path / "file"))
+    assert "read as Windows-1252: 'a,b\\n1,Ïðèâåò\\n'" in capsys.readouterr().err
