@@ -101,6 +101,11 @@ def resolve(
 ) -> CaseSummary:
     row = _available(change, id, analyst, force)
     _check(resolution, row["answers"])
+    if (
+        resolution.answer
+        and not read_case(change.connection, id).answers[resolution.answer].servable
+    ):
+        raise Invalid("that answer is to a reworded request, so it cannot be served; pick another")
     stands = resolution.decision is Decision.APPROVE or resolution.answer == 0
     labelling.save_label(change, id, label, analyst, row["answers"], implied=stands)
     change.resolve([row], resolution, analyst, "case")

@@ -10,6 +10,7 @@ from msgspec import Struct
 from sentinel.console.pages.views import marks
 from sentinel.console.pages.views.conversation import ConversationView, conversation
 from sentinel.console.pages.views.marks import Passage, passage
+from sentinel.domain.answer import Source
 from sentinel.domain.assessment import Assessment, FieldVotes, Stance
 from sentinel.review import CaseDetail
 from sentinel.review.store.redaction import MARK
@@ -20,6 +21,7 @@ _MAX_CALLS = 30
 _MAX_VALUE = 200
 _STANCES = {Stance.REFUSAL: "Refusal", Stance.PARTIAL: "Partial refusal"}
 _ENDINGS = {"length": "Cut off", "max_tokens": "Cut off", "content_filter": "Filtered"}
+_SOURCES = {Source.SECOND_MODEL: "Second model", Source.REWORDED: "Reworded request"}
 _UNASSESSED = Assessment(None, 0)
 
 
@@ -32,6 +34,8 @@ class AnswerView(Struct, frozen=True):
     omitted_calls: int
     reasoning: Passage | None
     flags: tuple[str, ...]
+    source: str | None
+    """Unless it is the route's own model, asked in the client's own words."""
 
 
 class AnswerGroup(Struct, frozen=True):
@@ -135,6 +139,7 @@ def _shown(case: CaseDetail, index: int, against: str, limit: int | None) -> Ans
         omitted_calls=len(answer.tool_calls) - len(calls),
         reasoning=passage(answer.reasoning, limit) if answer.reasoning.strip() else None,
         flags=tuple(filter(None, flags)),
+        source=_SOURCES.get(answer.source),
     )
 
 
