@@ -95,6 +95,7 @@ async def _serve(stack: AsyncExitStack, settings: Settings, reloader: Reloader) 
         ready=lambda: not proxy.draining,
         metrics=metrics.render,
         calibration=Calibration(calibrator, Fitter(settings.data_dir, settings.database)),
+        engine=engine,
     )
     clients = web.ServerRunner(proxy.server(), shutdown_timeout=_LAST_SECONDS)
     admins = web.AppRunner(app, access_log=None, shutdown_timeout=_LAST_SECONDS)

@@ -4,13 +4,14 @@ from collections.abc import Callable
 
 from aiohttp import web
 
-from sentinel.console import api
+from sentinel.console import api, scoring
 from sentinel.console import calibration as calibrating
 from sentinel.console.auth import Analysts
 from sentinel.console.gate import gate
 from sentinel.console.keys import ANALYSTS, REVIEW
 from sentinel.console.options import ConsoleOptions
 from sentinel.console.pages import add_pages
+from sentinel.engine.parts import Engine
 from sentinel.review import Review
 
 MAX_BODY = 2 << 20
@@ -24,6 +25,7 @@ def create_app(
     ready: Callable[[], bool],
     metrics: Callable[[str], tuple[bytes, str]],
     calibration: calibrating.Calibration | None = None,
+    engine: Engine | None = None,
 ) -> web.Application:
     """`metrics` takes the Accept header, and gives the body and its content type.
 
@@ -55,6 +57,9 @@ def create_app(
     if calibration:
         app[calibrating.CALIBRATION] = calibration
         guarded.add_routes(calibrating.routes)
+    if calibration and engine:
+        app[scoring.LINE_SCORER] = scoring.LineScorer(engine)
+        guarded.add_routes(scoring.routes)
     app.add_subapp("/api", guarded)
     add_pages(app)
     return app

@@ -10,6 +10,8 @@ from sentinel.domain.assessment import Stance
 from sentinel.domain.rule import RuleResult
 from sentinel.domain.verdict import Action, Mode, Reason, Verdict
 
+MAX_GROUP_CHARS = 256
+
 
 class Record(Struct, frozen=True, kw_only=True):
     id: str

@@ -14,6 +14,9 @@ from sentinel.wire import read_request
 from sentinel.wire.chat.reply import answer_offset, read_choice
 from sentinel.wire.document import Document, WireError
 
+TIMEOUT = 120.0
+"""For scoring one line. No traffic waits for it, so only a scorer that has hung should time out."""
+
 _OTHER_SOURCES = (Source.SECOND_MODEL, Source.REWORDED)
 
 

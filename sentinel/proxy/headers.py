@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from multidict import CIMultiDict, MultiMapping
 
+from sentinel.domain.record import MAX_GROUP_CHARS
 from sentinel.domain.verdict import Action
 from sentinel.engine.check import Result
 
@@ -18,7 +19,6 @@ GROUP = "x-sentinel-group"
 PROMPT_VERSION = "x-sentinel-prompt-version"
 WAIT = "x-sentinel-wait"
 
-MAX_GROUP_CHARS = 256
 
 _HOP_BY_HOP = frozenset(
     (
