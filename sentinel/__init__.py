@@ -4,6 +4,17 @@ The public interface is the command, its settings, the HTTP routes and the metri
 is what `__all__` lists; every submodule is internal and may change in any release.
 """
 
-__all__ = ["__version__"]
+from sentinel.api import InputError, ScoreResult, ascore, score, score_many
+from sentinel.domain.errors import SentinelError
+
+__all__ = [
+    "InputError",
+    "ScoreResult",
+    "SentinelError",
+    "__version__",
+    "ascore",
+    "score",
+    "score_many",
+]
 
 __version__ = "0.1.0"

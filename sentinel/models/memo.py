@@ -28,9 +28,16 @@ class Memo(Generic[Input]):
         if missing:
             for key, row in zip(missing, self._compute(list(missing.values())), strict=True):
                 rows[key] = row
-                if self._rows.maxsize:
-                    self._rows[key] = row.copy()  # a view would keep its whole batch alive
+                self._keep(key, row)
         return np.array([rows[key] for key in keys], np.float32).reshape(len(keys), self._width)
+
+    def _keep(self, key: bytes, row: NDArray[np.float32]) -> None:
+        try:
+            if self._rows.maxsize:
+                self._rows[key] = row.copy()  # a view would keep its whole batch alive
+        except KeyboardInterrupt:  # in a notebook, which goes on: the cache may be half updated
+            self._rows = LRUCache(self._rows.maxsize)
+            raise
 
 
 def _digest(item: str | tuple[str, str]) -> bytes:

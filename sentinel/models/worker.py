@@ -73,7 +73,7 @@ def score(batch: Batch, models: Models) -> Iterator[Done]:
             try:
                 outcome = _do(messages.unpack(packed), models)
             except Exception as failure:
-                error = _describe(failure)
+                error = describe_failure(failure)
         last = number == len(batch) or time.monotonic() > slice_end
         yield Done(outcome, error, last)
         if last:
@@ -108,7 +108,7 @@ def _embed_ahead(batch: Batch, models: Models) -> None:
         models.embed(texts)
 
 
-def _describe(error: Exception) -> str:
+def describe_failure(error: Exception) -> str:
     """Where it failed. Only our own messages are known not to quote an answer."""
     if isinstance(error, SentinelError):
         return str(error)

@@ -1,17 +1,20 @@
 """The work of `sentinel score`, and the scorer that the other commands on files share."""
 
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 from msgspec import structs
 
 from sentinel.calibration.profiles import BadProfile, identified, read_profile
 from sentinel.calibration.staleness import fits_scorer, versioned
+from sentinel.domain.answer import Answer, Question
+from sentinel.domain.assessment import Assessment, FieldRules
 from sentinel.domain.errors import SentinelError
-from sentinel.domain.profile import FittedFor, Profile
+from sentinel.domain.profile import Profile
 from sentinel.domain.verdict import Criteria
 from sentinel.engine.check import Result
 from sentinel.engine.provenance import scorer_id
@@ -19,14 +22,19 @@ from sentinel.files.records import BadRow
 from sentinel.files.rows import read_rows
 from sentinel.files.source import MIB, read_bytes
 from sentinel.models import ModelOptions, ScorerProcess
-from sentinel.offline.recorded import Recording, read_recording, score_recording, write_result
+from sentinel.models.in_process import assess_here
+from sentinel.offline.recorded import (
+    TIMEOUT,
+    Recording,
+    read_recording,
+    score_recording,
+    write_result,
+)
 from sentinel.telemetry.logs import json_logs
 from sentinel.wire.document import WireError, encode
 
-# No client is waiting, so only a scorer that has hung should time out.
-_TIMEOUT = 120.0
 _STALE = (
-    "sentinel: the profile is stale: it was fitted for the scorer {}, and this is {} "
+    "the profile is stale: it was fitted for the scorer {}, and this is {} "
     "(its version, a digest of its models and `fields`, and the number of answers)"
 )
 
@@ -43,7 +51,7 @@ class Judge:
             self._stack.push_async_callback(self._scorer.close)
             await self._scorer.start()
             self._started = True
-        assess = partial(self._scorer.assess, timeout=_TIMEOUT)
+        assess = partial(self._scorer.assess, timeout=TIMEOUT)
         return await score_recording(recording, criteria, assess, profile)
 
 
@@ -53,6 +61,25 @@ async def judging(models: ModelOptions) -> AsyncIterator[Judge]:
         yield Judge(models, stack)
 
 
+def judge_here(
+    recording: Recording, criteria: Criteria, models: ModelOptions, profile: Profile | None
+) -> Result:
+    """As `Judge` does, but in this thread, whether or not an event loop is running in it."""
+
+    async def assess(question: Question, answers: list[Answer], rules: FieldRules) -> Assessment:
+        return assess_here(models, question, answers, rules)
+
+    try:  # It has nothing to wait for, so its first step is its last.
+        score_recording(recording, criteria, assess, profile).send(None)
+    except StopIteration as finished:
+        return cast(Result, finished.value)
+    raise AssertionError("scoring recorded answers waited for something")
+
+
+def _say(problem: str) -> None:
+    print(f"sentinel: {problem}", file=sys.stderr)
+
+
 def load_profile(path: Path) -> Profile:
     try:
         return read_profile(read_bytes(path, 64 * MIB))
@@ -60,14 +87,26 @@ def load_profile(path: Path) -> Profile:
         raise SentinelError(f"{path}: {error}") from None
 
 
-def judging_profile(path: Path, threshold: float | None) -> Profile:
+def judging_profile(
+    path: Path, threshold: float | None, warn: Callable[[str], None] = _say
+) -> Profile:
     profile = load_profile(path)
     if threshold is not None:
         # With another threshold it is another profile, which promises nothing.
         return identified(structs.replace(profile, threshold=threshold, promise=None))
     if profile.promise and not profile.promise.met:
-        print(f"sentinel: {path} did not meet the goal that it was fitted for", file=sys.stderr)
+        warn(f"{path} did not meet the goal that it was fitted for")
     return profile
+
+
+def staleness(
+    profile: Profile | None, models: ModelOptions, criteria: Criteria, recording: Recording
+) -> str | None:
+    """A warning, if the profile was fitted for another scorer than this recording gets."""
+    scorer = scorer_id(models, structs.replace(criteria, samples=len(recording.answers)))
+    if profile is None or fits_scorer(profile.fitted_for, scorer):
+        return None
+    return _STALE.format(versioned(profile.fitted_for.scorers[0]), scorer)
 
 
 async def score_file(
@@ -79,7 +118,7 @@ async def score_file(
 ) -> int:
     """Print each row's result as it is read, and return how many rows were bad."""
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-    bad_lines, known = 0, profile.fitted_for if profile else FittedFor()
+    bad_lines, stale = 0, None
     async with judging(models) as judge:
         for number, row in read_rows(file, ("request", "choices"), "Scoring", tables=False):
             try:
@@ -88,12 +127,10 @@ async def score_file(
                 recording = read_recording(row, samples)
             except (BadRow, WireError) as error:
                 bad_lines += 1
-                print(f"sentinel: {file}, line {number}: {error}", file=sys.stderr)
+                _say(f"{file}, line {number}: {error}")
                 continue
-            drawn = structs.replace(criteria, samples=len(recording.answers))
-            if not fits_scorer(known, scorer := scorer_id(models, drawn)):
-                print(_STALE.format(versioned(known.scorers[0]), scorer), file=sys.stderr)
-                known = FittedFor()
+            if not stale and (stale := staleness(profile, models, criteria, recording)):
+                _say(stale)
             result = await judge(recording, criteria, profile)
             print(encode(write_result(recording, result)).decode(), flush=True)
     return bad_lines

@@ -1,4 +1,6 @@
 import numpy as np
+import pytest
+from cachetools import Cache, LRUCache
 
 from sentinel.models.memo import Memo
 
@@ -34,3 +36,16 @@ def test_changing_a_result_does_not_change_the_cache():
     memo, _ = lengths(9)
     memo(["a"])[0] = 7
     assert memo(["a"]).tolist() == [[1]]
+
+
+def test_an_interrupt_in_the_middle_of_an_eviction_leaves_it_usable(monkeypatch):
+    def interrupted(cache, key):
+        Cache.__delitem__(cache, key)  # but not from the order of use
+        raise KeyboardInterrupt
+
+    memo, _ = lengths(1)
+    memo(["a"])
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(LRUCache, "__delitem__", interrupted)
+        memo(["b"])
+    assert memo(["c", "dd"]).tolist() == [[1], [1]]
