@@ -7,6 +7,8 @@ import typer
 
 from sentinel.cli import flags
 from sentinel.domain.errors import SentinelError
+from sentinel.startup import LIBRARIES, waiting_for
+from sentinel.wire import CHAT, DIALECTS
 
 MAX_CONCURRENCY = 512
 
@@ -21,6 +23,9 @@ def audit(
         typer.Argument(metavar="NAME", help="A built-in audit, or a YAML file. None lists them."),
     ] = None,
     upstream: flags.Upstream = None,
+    api: Annotated[
+        str, typer.Option(metavar="NAME", help=f"The API to call: {', '.join(sorted(DIALECTS))}.")
+    ] = CHAT.name,
     model: Annotated[
         list[str] | None,
         flags.setting("[NAME=]MODEL[@URL]", "A model to audit. Repeat it to compare models."),
@@ -79,13 +84,15 @@ def audit(
     Writes report.json and report.html. Run the same command again to resume: no answer in the
     folder is paid for twice. The exit status is 1 if a --fail-if rule holds, and 2 on an error.
     """
-    from sentinel.app.audit.job import AuditFlags
-    from sentinel.app.audit.running import run_command
+    with waiting_for(LIBRARIES):
+        from sentinel.app.audit.job import AuditFlags
+        from sentinel.app.audit.running import run_command
 
     if temperature is not None and not 0 <= temperature <= 2:
         raise SentinelError("--temperature: should be from 0 to 2")
     given = AuditFlags(
         upstream=upstream,
+        api=api,
         models=model or [],
         judge=judge,
         output=output,

@@ -19,12 +19,13 @@ from typing import Any
 import msgspec
 from cachetools import LRUCache, cached
 
+from sentinel import startup
 from sentinel.domain.assessment import Assessment
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.rule import Taxonomy
 from sentinel.models import messages
 from sentinel.models.load import load_models
-from sentinel.models.messages import Batch, Beat, Done, Ready, Work
+from sentinel.models.messages import Batch, Beat, Done, Loading, Ready, Work
 from sentinel.models.orphan import exit_with
 from sentinel.policy.rules.live import RuleInputs, rule_inputs
 from sentinel.policy.rules.placing import Index
@@ -72,7 +73,7 @@ def score(batch: Batch, models: Models | None) -> Iterator[Done]:
             try:
                 outcome = _do(messages.unpack(packed), models)
             except Exception as failure:
-                error = _describe(failure)
+                error = describe_failure(failure)
         last = number == len(batch) or time.monotonic() > slice_end
         yield Done(outcome, error, last)
         if last:
@@ -108,7 +109,7 @@ def _embed_ahead(batch: Batch, models: Models) -> None:
         models.embed(texts)
 
 
-def _describe(error: Exception) -> str:
+def describe_failure(error: Exception) -> str:
     """Where it failed. Only our own messages are known not to quote an answer."""
     if isinstance(error, SentinelError):
         return str(error)
@@ -125,6 +126,8 @@ def main() -> None:
     channel = _Channel(socket.socket(fileno=sys.stdin.fileno()))
     threading.Thread(target=channel.beat, daemon=True).start()
     options = channel.receive()
+    startup.begin(quiet_seconds=0)  # the parent knows how long the start has taken
+    startup.report_waits(lambda what: channel.send(Loading(what)))
     try:
         models = None if options.preset == "fast" else load_models(options)
     except Exception as error:
