@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from sentinel.domain.answer import Answer, Token
+from sentinel.wire.reasoning import CLOSERS
 
 _TOP = 5
 """Alternatives read at each position, so that asking for more does not move the signal."""
@@ -21,7 +22,6 @@ _NAMES = [
     for prefix in ("", "key_")
     for name in ("prob", "logprob", "entropy", "gap")
 ]
-_CLOSERS = ("</think>", "</thinking>", "</reasoning>", "<|channel|>final<|message|>")
 
 
 def logit_features(answer: Answer, keys: Sequence[str]) -> dict[str, float] | None:
@@ -58,7 +58,7 @@ def _visible(answer: Answer) -> Sequence[Token]:
     if text and not answer.tool_calls and (start := joined.rfind(text)) >= 0:
         end = start + len(text)
     else:
-        closers = [joined.rfind(closer) + len(closer) for closer in _CLOSERS if closer in joined]
+        closers = [joined.rfind(closer) + len(closer) for closer in CLOSERS if closer in joined]
         thought = answer.reasoning.strip()[-80:]
         if not closers and thought and thought in joined:
             closers = [joined.rfind(thought) + len(thought)]

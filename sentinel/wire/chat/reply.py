@@ -6,7 +6,7 @@ from sentinel.wire.choices import FILTERED, first_choice, read_finish_reason, re
 from sentinel.wire.dialect import Reply
 from sentinel.wire.document import Document, WireError, as_json, as_object, as_objects, as_text
 from sentinel.wire.logprobs import read_tokens
-from sentinel.wire.reasoning import split_reasoning
+from sentinel.wire.reasoning import split_content
 
 
 def read_reply(document: Document, body: Document | None = None) -> Reply:
@@ -19,7 +19,7 @@ def read_choice(choice: Document) -> Answer:
     if not isinstance(message, dict) and not filtered:
         raise WireError("a choice has no `message` object")
     message = as_object(message)
-    inline, text = split_reasoning(content_text(message.get("content")))
+    inline, text = split_content(message.get("content"))
     refusal = as_text(message.get("refusal"))
     logprobs = as_object(choice.get("logprobs"))
     return Answer(
@@ -35,7 +35,7 @@ def read_choice(choice: Document) -> Answer:
 def answer_offset(choice: Document, answer: Answer) -> int:
     """Where the answer starts in its choice's content, after any hidden reasoning."""
     content = content_text(as_object(choice.get("message")).get("content"))
-    return max(0, len(content) - len(answer.text))
+    return max(0, content.rfind(answer.text))
 
 
 def _read_tool_calls(message: Document) -> tuple[ToolCall, ...]:

@@ -8,6 +8,7 @@ from sentinel.wire.choices import n_and_seed
 from sentinel.wire.dialect import Draw
 from sentinel.wire.document import Document, as_json, as_object, as_objects, as_text
 from sentinel.wire.logprobs import TOP_LOGPROBS, top_to_ask
+from sentinel.wire.reasoning import split_parts
 from sentinel.wire.repeating import server_side_part, warmed
 from sentinel.wire.turns import (
     image_url,
@@ -33,9 +34,7 @@ _NOT_FOR_SAMPLES = frozenset(
 
 
 def content_text(content: Any) -> str:
-    if isinstance(content, str):
-        return content
-    return "".join(as_text(part.get("text")) for part in as_objects(content))
+    return content if isinstance(content, str) else split_parts(as_objects(content))[1]
 
 
 def read_request(body: Document) -> Request:

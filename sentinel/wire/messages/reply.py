@@ -13,7 +13,7 @@ from sentinel.wire.document import (
     as_text,
 )
 from sentinel.wire.messages.request import json_opening
-from sentinel.wire.reasoning import split_reasoning
+from sentinel.wire.reasoning import split_content
 
 _FINISH_REASONS = {
     "end_turn": "stop",
@@ -46,8 +46,8 @@ def _read_answer(document: Document, opening: str) -> Answer:
         raise (WireError if blocks else ErrorReply)("it is an error")
     if not isinstance(document.get("content"), list) and not refusal:
         raise WireError("no content")
-    inline, text = split_reasoning("".join(as_text(block.get("text")) for block in blocks))
-    thoughts = [*(as_text(block.get("thinking")) for block in blocks), inline]
+    reasoning, text = split_content(blocks)
+    thoughts = [reasoning]
     if stop_reason == "pause_turn":  # the answer is still to come, so this is no vote
         thoughts, text = [*thoughts, text], ""
     return Answer(

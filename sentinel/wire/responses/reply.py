@@ -15,7 +15,7 @@ from sentinel.wire.document import (
     as_text,
 )
 from sentinel.wire.logprobs import read_tokens
-from sentinel.wire.reasoning import split_reasoning
+from sentinel.wire.reasoning import split_content
 
 # Each kind of call has its own name for what it asks the client to do.
 _ARGUMENTS = ("arguments", "input", "action", "actions", "operation")
@@ -41,7 +41,7 @@ def _read_answer(document: Document) -> Answer:
     asides = [item for item in messages if final and item.get("phase") == "commentary"]
     said = final or messages
     parts = [part for item in said for part in as_objects(item.get("content"))]
-    inline, text = split_reasoning("".join(as_text(part.get("text")) for part in parts))
+    inline, text = split_content(parts)
     refusals = [as_text(part.get("refusal")) for part in parts if part.get("type") == "refusal"]
     calls = tuple(ToolCall(c.name, as_json(c.arguments)) for c in map(read_call, items) if c)
     thoughts = [
