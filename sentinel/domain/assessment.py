@@ -103,3 +103,5 @@ class Assessment(Struct, frozen=True):
     unmatched: tuple[UnmatchedPath, ...] = ()
     unread: bool = False
     """Whether an answer may hold a named field in a part that could not be read."""
+    cut_off: int = 0
+    """The usable answers that ended before a decision. All of them, if the primary did."""

@@ -10,7 +10,7 @@ from sentinel.domain.answer import Answer, Question
 from sentinel.domain.assessment import Assessment, Stance
 from sentinel.domain.verdict import Action, Verdict
 from sentinel.policy.route import Override, Policy
-from sentinel.scoring.decisions.documents import read_document
+from sentinel.scoring.decisions.documents import TOOL, read_document
 from sentinel.scoring.decisions.votes import has_value, vetoes_against
 
 
@@ -129,7 +129,9 @@ def _can_serve(answer: Answer) -> bool:
 
 def calls_tool(answer: Answer, globs: Sequence[str]) -> list[bool]:
     """For each of the answer's tool calls, whether its name fits one of the patterns."""
-    return [any(fnmatchcase(call.name, glob) for glob in globs) for call in answer.tool_calls]
+    document = None if answer.tool_calls else read_document(answer, (TOOL,))
+    called = document.tools if document else [call.name for call in answer.tool_calls]
+    return [any(fnmatchcase(name, glob) for glob in globs) for name in called]
 
 
 def _any_refused(assessment: Assessment) -> bool:

@@ -28,8 +28,8 @@ def next_wave(assessment: Assessment | None, criteria: Criteria, drawn: int) -> 
         return 0
     if criteria.fields.veto:
         return left
-    if assessment.usable < QUORUM:
-        return min(QUORUM - assessment.usable, left)
+    if (usable := assessment.usable - assessment.cut_off) < QUORUM:
+        return min(QUORUM - usable, left)
 
     score, threshold = judgement.score, criteria.threshold
     if score is not None and threshold is not None and abs(score - threshold) < _CLOSE:
@@ -38,7 +38,6 @@ def next_wave(assessment: Assessment | None, criteria: Criteria, drawn: int) -> 
     votes = [
         (f.agreement, f.needs(criteria.min_agreement)) for f in assessment.fields if f.decision
     ]
-    usable = assessment.usable
     passes = min(
         _chance_of_passing(max(round(share * usable), 1), usable, left, needed)
         for share, needed in votes or [(assessment.signals.get("cluster_share", 0.0), CONSENSUS)]

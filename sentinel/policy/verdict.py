@@ -34,6 +34,9 @@ def judge(assessment: Assessment, criteria: Criteria) -> Judgement:
     if assessment.usable < needed:
         explanation = f"too few usable answers: {assessment.usable} of the {needed} needed"
         return Judgement(Verdict.UNSCORED, Reason.TOO_FEW_SAMPLES, explanation)
+    if assessment.cut_off and (votes := assessment.usable - assessment.cut_off) < needed:
+        explanation = f"cut off before a decision: {votes} votes of the {needed} needed"
+        return Judgement(Verdict.UNSCORED, Reason.TOO_FEW_SAMPLES, explanation)
     if score is None:
         explanation = "one answer without logprobs cannot be scored"
         return Judgement(Verdict.UNSCORED, Reason.TOO_FEW_SAMPLES, explanation)

@@ -9,7 +9,7 @@ from sentinel.domain.assessment import Assessment, FieldRules, FieldVotes, Sente
 from sentinel.scoring.clusters import cluster, entropy, ranked
 from sentinel.scoring.comparison import Comparison
 from sentinel.scoring.decisions.unmatched import find_unmatched
-from sentinel.scoring.decisions.votes import count_votes, find_vetoes
+from sentinel.scoring.decisions.votes import count_cut_off, count_votes, find_vetoes
 from sentinel.scoring.ensemble import combine
 from sentinel.scoring.models import Models
 from sentinel.scoring.prose.support import support
@@ -93,6 +93,7 @@ def assess(
         semantic_entropy=entropy(clusters),
         unmatched=unmatched,
         unread=unread,
+        cut_off=count_cut_off(readings.documents, readings.columns, rules),
     )
 
 

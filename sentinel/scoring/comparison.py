@@ -68,7 +68,10 @@ class Comparison:
         if len(stances) > 1 or (documents[i] is None) != (documents[j] is None):
             return 0.0
         if documents[i] is not None and self._decisions:
-            return float(all(matches(column, i, j) for column in self._decisions))
+            shown = (
+                matches(c, i, j) and (i in c.cut_off) == (j in c.cut_off) for c in self._decisions
+            )
+            return float(all(shown))
         return None
 
     def free_text(self, i: int, j: int) -> float:
@@ -81,17 +84,24 @@ class Comparison:
         """How many samples back the primary on each of its fields. A near value counts partly."""
         documents = self._readings.documents
         tools = [column for column in self._decisions if column.path == TOOL]
-        # Prose, or a call to another tool, backs nothing. A cut-off answer backs what it omits.
+        # Prose, or a call to another tool, backs nothing.
         samples = [
             index
             for index, document in documents.items()
             if index and document and all(matches(column, 0, index) for column in tools)
         ]
-        return [
-            (column, sum(column.nearness.get(index, 1.0) for index in samples))
-            for column in columns
-            if 0 in column.forms
-        ]
+
+        def count(column: Column) -> float:
+            """A cut-off answer has no vote, so the share is that among the others."""
+            backers = sum(column.nearness.get(i, 1.0) for i in samples if i not in column.cut_off)
+            voters = len(documents) - len(column.cut_off)
+            return (
+                (1 + backers) * len(documents) / voters - 1
+                if column.cut_off and backers
+                else backers
+            )
+
+        return [(column, count(column)) for column in columns if 0 in column.forms]
 
     def backing(self, columns: Sequence[Column]) -> float:
         """The share of samples behind the primary on these fields.

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from sentinel.domain.answer import Answer, Question
 from sentinel.domain.assessment import FieldRules
 from sentinel.scoring.decisions.columns import Column, tabulate
-from sentinel.scoring.decisions.documents import Document, read_document
+from sentinel.scoring.decisions.documents import Document, read_documents
 from sentinel.scoring.decisions.roles import Role
 from sentinel.scoring.prose.aliases import with_aliases
 from sentinel.scoring.prose.claims import Claim, read_claims
@@ -84,9 +84,10 @@ class Readings(Struct, frozen=True):
 
 def read(question: Question, answers: Sequence[Answer], rules: FieldRules) -> Readings:
     prompt = read_prompt(question)
-    documents = {i: read_document(a, rules.named) for i, a in enumerate(answers) if a.usable}
+    documents = read_documents(question, answers, rules)
     if rules == _NO_RULES and not question.schema:
-        documents |= {i: None for i in documents if _is_literal(answers[i], prompt)}
+        content = [i for i, document in documents.items() if document and not document.tools]
+        documents |= {i: None for i in content if _is_literal(answers[i], prompt)}
     columns = tabulate(question, documents, rules)
     if any(column.role is Role.DECISION for column in columns):
         columns = [_split_by_meaning(column, prompt) for column in columns]
@@ -103,7 +104,7 @@ def read(question: Question, answers: Sequence[Answer], rules: FieldRules) -> Re
 def _is_literal(answer: Answer, prompt: PromptTerms) -> bool:
     """Whether it is one value, and no form to fill in: it has no keys, or is a program's result."""
     text = answer.text.strip()
-    if answer.tool_calls or not text.startswith(("[", "{")):
+    if not text.startswith(("[", "{")):
         return False
     is_result = prompt.has_code and not prompt.judgment and "json" not in prompt.given
     return (is_result or "{" not in text) and read_value(text) is not None

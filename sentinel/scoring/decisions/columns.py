@@ -37,6 +37,8 @@ class Column(Struct, frozen=True):
     nearness: dict[int, float] = {}
     """For samples whose value is not the primary's: how near it is, from 0 to under 1."""
     on_scale: bool = False
+    cut_off: frozenset[int] = frozenset()
+    """The answers that ended before this field or within it, and so have no vote on it."""
 
 
 class _Field(Struct, frozen=True):
@@ -71,13 +73,17 @@ def tabulate(
     if any(doc and doc.tools for doc in documents.values()) and TOOL not in rules.ignore:
         # How often a tool is called shows in its arguments.
         called = {i: _cell(sorted(set(doc.tools)) if doc else []) for i, doc in documents.items()}
+        cut = frozenset(i for i, d in documents.items() if d and not d.complete and not d.tools)
+        called = {index: value for index, value in called.items() if index not in cut}
         forms = {index: canonical(value) for index, value in called.items()}
         needs = rules.min_agreement.get(TOOL)
-        columns.append(Column(TOOL, Role.DECISION, called, forms, min_agreement=needs))
+        columns.append(Column(TOOL, Role.DECISION, called, forms, min_agreement=needs, cut_off=cut))
     for key, field in fields.items():
-        values = {}
+        values, lost = {}, set()
         for index, document in documents.items():
-            if key in cells.get(index, ()):
+            if document and _is_cut(document, key, field.role, key in cells[index]):
+                lost.add(index)
+            elif key in cells.get(index, ()):
                 values[index] = _cell(cells[index][key])
             elif _has_a_say(document, key[0]):
                 values[index] = field.default if document else None
@@ -98,6 +104,7 @@ def tabulate(
                 min_agreement=needs,
                 nearness=nearness,
                 on_scale=bool(field.scale),
+                cut_off=frozenset(lost),
             )
         )
     return columns
@@ -105,6 +112,13 @@ def tabulate(
 
 def _cell(values: Sequence[Any]) -> Any:
     return values[0] if len(values) == 1 else list(values) or None
+
+
+def _is_cut(document: Document, key: Key, role: Role, written: bool) -> bool:
+    """Half a decision is none, but half a text can still be compared."""
+    if written:
+        return role is Role.DECISION and document.cut_within(*key)
+    return not document.complete and (not document.tools or key[0] in document.tools)
 
 
 def _has_a_say(document: Document | None, tool: str | None) -> bool:

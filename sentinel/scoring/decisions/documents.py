@@ -1,18 +1,23 @@
-"""Read an answer's JSON or tool calls into a flat list of leaves, in linear time."""
+"""Read an answer's fields or tool calls into a flat list of leaves, in linear time."""
 
 import hashlib
 import json
 import re
-from collections.abc import Sequence
-from functools import cache, partial
-from itertools import accumulate
+from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache, partial
+from itertools import accumulate, chain
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from sentinel.domain.answer import Answer
-from sentinel.scoring.decisions.paths import Key, may_name_within, names, path_of
-from sentinel.scoring.structure.json_text import find_json, read_arguments
+from sentinel.domain.answer import Answer, Question, ToolCall
+from sentinel.domain.assessment import FieldRules
+from sentinel.scoring.decisions.paths import Key, may_name_within, names, path_of, plain
+from sentinel.scoring.structure.calls import Call, find_calls
+from sentinel.scoring.structure.json_text import Parsed, decoded, find_json, read_arguments
+from sentinel.scoring.structure.labelled import CONCLUSION, find_labelled, is_short, key_of
+from sentinel.scoring.structure.records import as_record, bare_value, field_labels
 
 TOOL = "tool"
 """The path of the called tools' names."""
@@ -57,24 +62,141 @@ class Document(Struct, frozen=True):
     """The fields that are null or empty. They leave no leaf, so they equal an absent key."""
     unread: bool = False
     """Whether a part that may hold a named field could not be read."""
+    unfinished: Key | None = None
+    """The text, number or array in the middle of which it was cut off."""
+    literal: str | None = None
+    """The object or array as it was written, if the answer holds nothing else."""
+
+    def cut_within(self, tool: str | None, keys: tuple[str, ...]) -> bool:
+        cut = self.unfinished
+        return cut is not None and cut == (tool, keys[: len(cut[1])])
 
 
-def read_document(answer: Answer, named: Sequence[str] = ()) -> Document | None:
-    """The answer's tool calls or else its JSON; None for prose.
+def read_document(
+    answer: Answer, named: Sequence[str] = (), question: Question | None = None
+) -> Document | None:
+    """The answer's tool calls, or else its JSON, or else the labels that `named` names.
 
-    The fields that the paths in `named` name are read at any size.
+    None for prose. The fields that the paths in `named` name are read at any size.
     """
-    tools = tuple(sorted(call.name for call in answer.tool_calls))
+    return _read_one(answer, named, question) or _read_labelled({0: answer}, named, {}, True).get(0)
+
+
+def read_documents(
+    question: Question, answers: Sequence[Answer], rules: FieldRules
+) -> dict[int, Document | None]:
+    """Of each usable answer. Whether labelled text has fields depends on the whole set."""
+    usable = {index: answer for index, answer in enumerate(answers) if answer.usable}
+    documents = {i: _read_one(answer, rules.named, question) for i, answer in usable.items()}
+    texts = {index: usable[index] for index, document in documents.items() if document is None}
+    documents |= _read_labelled(texts, (*rules.named, *rules.ignore), documents, False)
+    if documents.get(0):  # The fields of one that was cut off may have been still to come.
+        cut = (i for i, answer in texts.items() if not documents[i] and _is_cut_off(answer))
+        documents |= dict.fromkeys(cut, Document((), (), complete=False))
+    return documents
+
+
+def _is_cut_off(answer: Answer) -> bool:
+    return answer.finish_reason == "length" and not answer.refusal
+
+
+def _read_one(answer: Answer, named: Sequence[str], question: Question | None) -> Document | None:
     if named and any(
         map(_too_deep, [call.arguments for call in answer.tool_calls] or [answer.text])
     ):
+        tools = tuple(sorted(call.name for call in answer.tool_calls))
         return Document(tools, (), complete=False, unread=True)
-    if answer.tool_calls:
-        parts = [(call.name, *read_arguments(call.arguments)) for call in answer.tool_calls]
-        return _flatten(tools, parts, named)
-    if answer.refusal or (found := find_json(answer.text.strip())) is None:
+    if answer.refusal and not answer.tool_calls:
         return None
-    return _flatten(tools, [(None, *found)], named)
+    calls, marked, content = _parse(answer.text.strip(), answer.tool_calls, _is_cut_off(answer))
+    if calls and (marked or all(_is_offered(call, named, question) for call in calls)):
+        return _flatten([(call.name, call.arguments) for call in calls], named)
+    if content is None:
+        return None
+    document = _flatten([(None, content)], named)
+    if content.literal is None and (stated := _stated_beside(answer, document, named)):
+        return replace(document, leaves=(*document.leaves, *stated))
+    return document
+
+
+def _stated_beside(answer: Answer, document: Document, named: Sequence[str]) -> list[Leaf]:
+    """JSON that an answer gives as evidence must not hide the `Verdict:` line beside it."""
+    if not (found := _labelled(answer.text.strip())) or not document.complete:
+        return []
+    fields = [*(leaf.keys for leaf in document.leaves), *(keys for _, keys in document.blanks)]
+    within = set(map(key_of, set(chain(*fields))))  # Its own lines look like labels too.
+    paths = {key_of(plain(path)): plain(path) for path in named}
+    return [
+        Leaf(None, (paths.get(key, key),), (((), 0),), value)
+        for key, value in found.pairs
+        if key not in within and (key in paths or CONCLUSION.fullmatch(key))
+        if isinstance(value, str | int | float) and is_short(value) and value not in ("{", "[")
+    ]
+
+
+@lru_cache(maxsize=32)  # Each wave, veto and override reads the same answers again.
+def _parse(
+    text: str, native: tuple[ToolCall, ...], cut_off: bool
+) -> tuple[list[Call], bool, Parsed | None]:
+    """The calls, whether they are surely calls, and the JSON."""
+    if native:
+        calls = [Call(call.name, read_arguments(call.arguments)) for call in native]
+        if cut_off and not isinstance(last := calls[-1].arguments.value, dict | list):
+            calls[-1] = Call(calls[-1].name, Parsed(last, False, ()))
+        return calls, True, None
+    calls, marked = find_calls(text, cut_off)
+    return calls, marked, None if marked else find_json(text)
+
+
+def _is_offered(call: Call, named: Sequence[str], question: Question | None) -> bool:
+    """Whether a text that only has the shape of a call is one."""
+    if question is None:  # Then a route that names the parts of that shape means them as fields.
+        as_fields = any(plain(path).startswith(("name", "arg", "param")) for path in named)
+        return bool(named) and not as_fields and call.arguments.value is not None
+    if question.tools:
+        return call.name in question.tools
+    # A server with no tool parser is often told of the tools in the system prompt.
+    return not question.schema and bool(call.arguments.value) and call.name in question.context
+
+
+def _read_labelled(
+    answers: Mapping[int, Answer],
+    named: Sequence[str],
+    beside: Mapping[int, Document | None],
+    only_named: bool,
+) -> dict[int, Document]:
+    if only_named and not named:
+        return {}
+    texts = {i: answer.text.strip() for i, answer in answers.items() if not answer.refusal}
+    found = {index: one for index, text in texts.items() if (one := _labelled(text))}
+    if not found:
+        return {}
+    # A label is spelt as the route or another answer's JSON spells it, whatever its case.
+    keys = {leaf.keys for d in beside.values() if d and not d.tools for leaf in d.leaves}
+    words = [*sorted(chain(*keys)), *(word for path in named for word in plain(path).split("."))]
+    spellings = {key_of(word).replace("_", ""): word for word in words}
+    tops = {own[0] for own in keys if own} | {plain(path).split(".")[0] for path in named}
+
+    def spell(key: str) -> str:
+        return spellings.get(key.replace("_", ""), key)
+
+    def wanted(key: str) -> bool:
+        return spell(key) in tops or names(named, None, (spell(key),))
+
+    if only_named and not any(wanted(key) for one in found.values() for key, _ in one.pairs):
+        return {}
+    whole = {index: text for index, text in texts.items() if not _is_cut_off(answers[index])}
+    fields, documents = field_labels(found, whole, wanted), {}
+    for index, text in texts.items() if fields else ():
+        one = found.get(index)
+        if one is None and index in whole:
+            one = bare_value(text, found.values(), fields)
+        if one and (record := as_record(one, fields, spell, index not in whole)):
+            documents[index] = _flatten([(None, record)], named)
+    return documents
+
+
+_labelled = lru_cache(maxsize=32)(find_labelled)
 
 
 def values_at(answer: Answer, path: str) -> list[Any]:
@@ -100,18 +222,16 @@ def _too_deep(text: str) -> bool:
     return any(depth > _MAX_NAMED_DEPTH for depth in accumulate(steps))
 
 
-def _flatten(
-    tools: tuple[str, ...], parts: Sequence[tuple[str | None, Any, bool]], named: Sequence[str]
-) -> Document:
-    """`parts` has each call's tool, its arguments, and whether they are whole."""
+def _flatten(parts: Sequence[tuple[str | None, Parsed]], named: Sequence[str]) -> Document:
+    """`parts` has each call's tool and arguments, or else no tool and the content."""
     leaves: list[Leaf] = []
     blanks: set[Key] = set()
     unread = False
     wanted = cache(partial(may_name_within, named))
-    pending = [Leaf(tool, (), (((), n),), value) for n, (tool, value, _) in enumerate(parts)][::-1]
+    pending = [Leaf(tool, (), (((), n),), part.value) for n, (tool, part) in enumerate(parts)][::-1]
     while pending:
         node = pending.pop()
-        tool, keys, item, value = node.tool, node.keys, node.item, node.value
+        tool, keys, item, value = node.tool, node.keys, node.item, decoded(node.value)
         if not isinstance(value, dict | list) and value is not None:
             leaves.append(node)
             continue
@@ -129,8 +249,16 @@ def _flatten(
         else:
             outer = item[:_MAX_DEPTH]
             pending += [Leaf(tool, keys, (*outer, (keys, n)), v) for n, v in enumerate(value)][::-1]
-    complete = all(whole for *_, whole in parts)
-    return Document(tools, tuple(leaves), complete, frozenset(blanks), unread)
+    tool, last = parts[-1]
+    return Document(
+        tools=tuple(sorted(tool for tool, _ in parts if tool is not None)),
+        leaves=tuple(leaves),
+        complete=all(part.complete for _, part in parts),
+        blanks=frozenset(blanks),
+        unread=unread,
+        unfinished=None if last.unfinished is None else (tool, last.unfinished),
+        literal=last.literal if tool is None else None,
+    )
 
 
 def _digest(value: Any) -> str:

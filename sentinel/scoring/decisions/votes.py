@@ -66,6 +66,24 @@ def matches(column: Column, i: int, j: int) -> bool:
     return i not in forms or j not in forms or within(forms[i], forms[j], column.tolerance)
 
 
+def count_cut_off(
+    documents: Mapping[int, Document | None], columns: Sequence[Column], rules: FieldRules
+) -> int:
+    """The most answers that any one decision lost. Without the primary's, nothing can be backed."""
+    lost = [column.cut_off for column in columns if column.role is Role.DECISION]
+    primary = documents[0]
+    undecided = (
+        primary is not None
+        and not primary.complete
+        and (
+            any(0 in answers for answers in lost)
+            or all(column.role is Role.REMARK for column in columns)
+            or not all(values_in(primary, path) for path in rules.decide)
+        )
+    )
+    return len(documents) if undecided else max(map(len, lost), default=0)
+
+
 def has_value(document: Document | None, path: str, values: Sequence[Any]) -> bool:
     found = values_in(document, path)
     form = forms_among([*values, *found], Question())
