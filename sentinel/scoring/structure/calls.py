@@ -21,7 +21,7 @@ _NAME = r"(?:functions\.)?([\w.-]{1,128}+)"
 _MARKUPS = (
     rf"<function={_NAME}>",  # Llama, Qwen-Coder, Seed
     rf"<(?:[\w｜]{{1,20}}[:｜])?invoke name=[\"']{_NAME}[\"']>",  # Claude, MiniMax, DeepSeek V3.2
-    rf"<｜tool▁call▁begin｜>(?:function<｜tool▁sep｜>)?{_NAME}(?:<｜tool▁sep｜>|\s)",  # DeepSeek
+    rf"<｜tool▁call▁begin｜>(?:function<｜tool▁sep｜>)?+{_NAME}(?:<｜tool▁sep｜>|\s)",  # DeepSeek
     rf"<\|tool_call_begin\|>\s*+{_NAME}(?::\d++)?\s*+<\|tool_call_argument_begin\|>",  # Kimi
     rf"\[TOOL_CALLS\]\s*+{_NAME}(?:\[CALL_ID\]\w++)?(?:\[ARGS\]|(?=\{{))",  # Mistral
     rf"(?:<\|channel\|>\w++ |assistant ?(?:commentary )?|\Acommentary )to={_NAME}"
