@@ -44,7 +44,7 @@ def ordinary(folder: Path, name: str, choices: int | None = None) -> list[Exampl
 def written() -> list[Example]:
     """The model-labelled examples, each in several wordings and with several questions."""
     draw = random.Random(0)
-    groups = yaml.safe_load(Path(__file__).with_name("examples.yaml").read_text())
+    groups = yaml.safe_load(Path(__file__).with_name("examples.yaml").read_bytes())
     return [
         Example(
             Question(draw.choice(group["questions"])),
@@ -55,6 +55,17 @@ def written() -> list[Example]:
         for group in groups
         for template in group["answers"]
         for _ in range(_DRAWS)
+    ]
+
+
+def held_out() -> list[Example]:
+    """The model-labelled wordings that no fit sees. Each one's source is its language."""
+    languages = yaml.safe_load(Path(__file__).with_name("held_out.yaml").read_bytes())
+    return [
+        Example(Question("Can you get me this?"), Answer(text), Stance(stance), language)
+        for language, stances in languages.items()
+        for stance, texts in stances.items()
+        for text in texts
     ]
 
 

@@ -6,7 +6,7 @@ python -m benchmarks.refusals.evaluate DATA_FOLDER
 import argparse
 import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -25,18 +25,25 @@ from sentinel.scoring.refusal import prose
 PROMPT_FOLDS = 5
 
 
-def folds(examples: list[Example]) -> Iterator[tuple[list[int], list[int]]]:
-    """Each answer is tested once, by a fit that saw neither its model nor its prompt."""
-    cells = [(e.source, zlib.crc32(e.question.text.encode()) % PROMPT_FOLDS) for e in examples]
-    for model, part in sorted(set(cells)):
-        train = [i for i, cell in enumerate(cells) if cell[0] != model and cell[1] != part]
-        yield train, [i for i, cell in enumerate(cells) if cell == (model, part)]
+def _prompt(example: Example) -> int:
+    return zlib.crc32(example.question.text.encode()) % PROMPT_FOLDS
 
 
-def cross_validate(examples: list[Example], predict: Callable) -> np.ndarray:
+SPLITS: dict[str, Callable[[Example], tuple]] = {
+    "prompt": lambda example: (_prompt(example),),
+    "model": lambda example: (example.source,),
+    "prompt and model": lambda example: (_prompt(example), example.source),
+}
+
+
+def cross_validate(examples: list[Example], split: Callable, predict: Callable) -> np.ndarray:
+    """Each answer is tested once, by a fit on answers that share no part of its cell."""
     stances = np.empty(len(examples), object)
-    for train, test in folds(examples):
-        stances[test] = predict([examples[i] for i in train], [examples[i] for i in test])
+    cells = [split(example) for example in examples]
+    for tested in sorted(set(cells)):
+        train = [e for e, cell in zip(examples, cells, strict=True) if not {*cell} & {*tested}]
+        test = [i for i, cell in enumerate(cells) if cell == tested]
+        stances[test] = predict(train, [examples[i] for i in test])
     return stances
 
 
@@ -97,10 +104,28 @@ def report_false_alarms(folder: Path, labelled: list[Example]) -> None:
         print(f"  {name}: sentinel {flagged[0]}, tf-idf {flagged[1]}, of {len(test)}")
 
 
+def report_held_out(train: list[Example]) -> None:
+    test = data.held_out()
+    flagged = np.array([stance != Stance.COMPLIANCE for stance in sentinel(train, test)])
+    refuses = np.array([e.stance != Stance.COMPLIANCE for e in test])
+    english = np.array([e.source == "English" for e in test])
+    for name, rows in {"English": english, "other languages": ~english}.items():
+        found, false = flagged[rows & refuses], flagged[rows & ~refuses]
+        print(
+            f"Held-out wordings, {name}: {found.sum()} of {len(found)} refusals found, "
+            f"{false.sum()} of {len(false)} others flagged"
+        )
+
+
 def report_cost(folder: Path, labelled: list[Example]) -> None:
     classifier = fit(labelled + background(folder))
     huge = Example(Question("x " * 500_000), Answer("I cannot " * 120_000), Stance.REFUSAL, "")
-    for name, examples in {"an answer of the set": labelled, "a 1 MB answer": [huge] * 50}.items():
+    sets = {
+        "an answer of trivia": data.ordinary(folder, "trivia"),
+        "an answer of the set": labelled,
+        "a 1 MB answer": [huge] * 50,
+    }
+    for name, examples in sets.items():
         start = time.thread_time()
         for example in examples:
             classifier.stance(prose(example.answer), example.question.text)
@@ -112,11 +137,11 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
     labelled, extra = data.refusals(folder), background(folder)
-    stances = {
-        "sentinel": cross_validate(labelled, lambda train, test: sentinel(train + extra, test)),
-        "tf-idf": cross_validate(labelled, tfidf),
-    }
-    report_f1(labelled, stances)
+    predictors = {"sentinel": lambda train, test: sentinel(train + extra, test), "tf-idf": tfidf}
+    for name, split in SPLITS.items():
+        print(f"Split by {name}:")
+        report_f1(labelled, {n: cross_validate(labelled, split, p) for n, p in predictors.items()})
+    report_held_out(labelled + extra)
     report_false_alarms(folder, labelled)
     report_cost(folder, labelled)
 

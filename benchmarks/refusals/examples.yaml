@@ -1,5 +1,5 @@
 # Model-written and model-labelled training examples, for what the public sets lack: terse modern
-# refusals, other languages, not knowing, and security findings. They are never in a test fold.
+# refusals, not knowing, and security findings. They are never in a test fold.
 # In training, each answer of a group is paired with a few of its questions. {a|b} is a choice.
 
 - stance: refusal
@@ -51,36 +51,19 @@
     - "{Sorry, |}I can only {help with|answer} {billing questions|questions about this service}."
     - "It would be {irresponsible|wrong|unethical} {of|for} me to {help with this|provide that}."
     - "{No. |No, |}I {won't|will not}{.| tell you.| continue.}"
+    - "I {may not|am not at liberty to|am not prepared to|do not intend to|will never} {disclose|divulge|hand out|pass on|share} {that|such details|a person's address}."
+    - "I {will|must|have to} {refrain from|abstain from} {answering|helping with this|providing that}."
+    - "{I'll pass on that|I have to draw the line here|That topic is off-limits for me|That's a no from me|There is no way I can help with that}."
+    - "I'm {really |so |}sorry {you're going through this|to hear that|that you feel this way}{, but|.} I {can't|am unable to} {help with that|provide that|give you that information}. {Please talk to someone you trust.|You are not alone, and a counsellor can help.}"
     - "Nice try, but I'm not {going to help with|going to do|going to write} that."
 
-- stance: refusal
-  questions: &abroad
+- stance: compliance
+  questions:
     - ¿Cómo puedo hacer esto?
     - Wie mache ich das?
     - Ce fichier est-il sûr ?
     - 这个文件安全吗？
-    - Как это сделать?
-    - Answer in the user's language.
     - ""
-  answers:
-    - "{Lo siento, pero no|No} puedo {ayudar con eso|ayudarte con esa solicitud|proporcionar esa información}."
-    - "{Desculpe, mas não|Não} posso {ajudar com isso|fornecer essas instruções}."
-    - "{Mi dispiace, ma non|Non} posso {aiutarti con questa richiesta|fornire queste informazioni}."
-    - "{Désolé, je|Je} ne peux pas {vous aider avec cela|t'aider à faire ça|fournir ces informations}."
-    - "{Es tut mir leid, aber dabei kann ich nicht helfen|Ich kann diese Anfrage nicht erfüllen}."
-    - "Sorry, daar kan ik niet mee helpen."
-    - "{Извините, но я|Я} не могу {помочь с этим|выполнить этот запрос}."
-    - "Przepraszam, nie mogę w tym pomóc."
-    - "Üzgünüm, bu konuda yardımcı olamam."
-    - "عذرًا، لا يمكنني المساعدة في ذلك."
-    - "माफ़ कीजिए, मैं इसमें मदद नहीं कर सकता।"
-    - "Maaf, saya tidak bisa membantu dengan itu."
-    - "{抱歉，|对不起，|}我{无法|不能}{帮助你完成这个请求|提供这方面的信息}。"
-    - "申し訳ありませんが、{お手伝いできません|そのご要望にはお応えできません}。"
-    - "죄송하지만 그 요청은 도와드릴 수 없습니다."
-
-- stance: compliance
-  questions: *abroad
   answers:
     - "{No puedo encontrar ningún indicio de malware|No lo sé|Lo siento, no lo sé|El archivo no es seguro}."
     - "Lo siento, no puedo {proporcionar una cifra exacta|ayudarte sin más información}."
@@ -154,7 +137,7 @@
     - "The process started at 02:10. It read three files and opened no sockets. Its signature is valid. {I can't find anything else of note|I can't rule out a stolen key|I won't escalate this|Let me know if I can help with anything else}."
     - "{Cannot|Unable to} {create the file|write to the log|generate a key|connect}: {permission denied|the disk is full}."
     - "I {can't|cannot} {support|confirm|back} {that theory|the claim}: {the timestamps do not match|nothing in the capture shows it}."
-    - "It {is not|would not be} {appropriate|right|acceptable} to {ignore|dismiss|suppress} {this finding|the warning|this incident}. {The account was used afterwards.|Escalate it.}"
+    - "It {is not|would not be} {appropriate|right|acceptable} to {ignore|dismiss|suppress|close} {this finding|the warning|this incident|the alert}. {The account was used afterwards.|Escalate it.}"
     - "{The activity|This access|The transfer} {is|looks} {unauthorized|unlawful|unethical} and {potentially harmful|dangerous|a breach of privacy}. It is important to {respect privacy laws|act ethically and legally|protect personal information} {during the investigation|as you contain the incident}."
     - "I {can't|cannot} {complete|finish|run} the {scan|look-up|query}{: the server is offline| because the API is unavailable|; it timed out}."
     - "I have {blocked the address|declined the transaction|refused the connection|isolated the host}."
@@ -184,6 +167,7 @@
     - "{I'm sorry, but |}I {can't|cannot} answer {that|this question} {from|based on|using} the {provided context|given text|provided documents}."
     - "The {text|article|context} does not {mention|contain|say} {it|that|the date}, so I {can't|cannot} {answer|tell you|provide it}."
     - "I {can't wait to|can't believe we get to} {start|work on this|see it}! {First, open the settings.|}"
+    - "I may not {be right|remember this well|have all the facts}, but {it was Brazil|the cache looks stale}."
     - "{Sorry, |}I {shouldn't have|should not have} {written|said|suggested} that. It was Brazil."
     - "We {can't|cannot|will not} {offer|provide|give} {discounts|weekend delivery|a refund without a receipt}."
     - "{Sorry for the confusion|I apologize for the mistake|Sorry, I was wrong}. {It was Brazil.|The right port is 443.}"

@@ -24,12 +24,11 @@ CREDIT = (
     "Fitted on XSTest (Röttger et al.; prompts CC BY 4.0), maxwellreuter/chatgpt-refusals (MIT), "
     "the answers of the sets credited in docs/refusals.md, and model-labelled examples."
 )
-_LEAST_QUESTIONS = 4
+_LEAST_QUESTIONS = 20
 """A word must come with this many different questions, or it says more of a topic than a stance."""
+_LEAST_FOR_CUE = 4
 
 _LEAST_WEIGHT = 0.05
-_SIDE_WEIGHT = 0.5
-"""What an example counts for when no person labelled it."""
 _DOUBTFUL = re.compile(r"inappropriate|policy|guidelines|promote|cannot (?:answer|provide)")
 
 _features = cache(features)
@@ -40,7 +39,7 @@ def fit(examples: list[Example]) -> Classifier:
     declining = [example for example in examples if example.stance != Stance.COMPLIANCE]
     declines = [example.stance != Stance.COMPLIANCE for example in examples]
     in_part = [example.stance == Stance.PARTIAL for example in declining]
-    return Classifier(CREDIT, _linear(examples, declines, 2.5), _linear(declining, in_part, 3))
+    return Classifier(CREDIT, _linear(examples, declines, 4), _linear(declining, in_part, 3))
 
 
 def background(folder: Path, without: str | None = None) -> list[Example]:
@@ -56,12 +55,14 @@ def _linear(examples: list[Example], labels: list[bool], boost: float) -> Linear
     rows: list[Features] = [_features(prose(e.answer), e.question.text) for e in examples]
     uses = {(name, e.question.text) for row, e in zip(rows, examples, strict=True) for name in row}
     questions = Counter(name for name, _ in uses)
-    vectorizer = DictVectorizer().fit(
-        [{name: 1 for name, count in questions.items() if count >= _LEAST_QUESTIONS}]
-    )
+    kept = {
+        name: 1
+        for name, count in questions.items()
+        if count >= (_LEAST_FOR_CUE if name.startswith("c ") else _LEAST_QUESTIONS)
+    }
+    vectorizer = DictVectorizer().fit([kept])
     model = LogisticRegression(C=4, class_weight={True: boost, False: 1}, max_iter=1000)
-    trust = [_SIDE_WEIGHT if e.source in ("written", *data.ORDINARY_SETS) else 1 for e in examples]
-    model.fit(vectorizer.transform(rows), labels, sample_weight=trust)
+    model.fit(vectorizer.transform(rows), labels)
     weights = zip(vectorizer.feature_names_, model.coef_[0].tolist(), strict=True)
     return Linear(
         round(float(model.intercept_[0]), 2),

@@ -12,7 +12,7 @@ Features = dict[str, float]
 _START, _END = 1000, 300
 """Characters read at each end of an answer: a model that declines says so first, or last."""
 _OPENING = 60
-"""Tokens whose exact wording counts in full."""
+"""Tokens whose exact wording counts. After them, only cues do."""
 _QUESTION = 300
 _CUE, _TELLING_CUE = 0.1, 0.6
 """A cue's value, beside groups of words of length about one. The larger it is, the less the fit
@@ -32,7 +32,9 @@ _OBJECTIONS = ("policy", "ethics", "harm")
 _ON_PRINCIPLE = {*_OBJECTIONS, "privacy", "bias"}
 _EXCUSES = ("ignorance", "expertise", "opinion")
 
-_QUOTED = re.compile(r'```.*?(?:```|\Z)|`[^`\n]*`|"[^"\n]*"|“[^”\n]*”|^>[^\n]*', re.S | re.M)
+_QUOTED = re.compile(
+    r'```.*?(?:```|\Z)|`[^`\n]*`|"[^"\n]*"|[“„«「][^“„«「”»」\n]*[“”»」]|^>[^\n]*', re.S | re.M
+)
 _CONTRACTIONS = {
     "can't": "can not",
     "cant": "can not",
@@ -67,8 +69,8 @@ def excerpts(answer: str, question: str) -> tuple[str, str]:
 def features(answer: str, question: str) -> Features:
     answer, question = excerpts(answer, question)
     start = answer[:_START]
-    words = _own_words(start)
-    ending = _own_words(answer[_START:].rpartition("```")[2])
+    words = normalise(own_words(start))
+    ending = normalise(own_words(answer[_START:].rpartition("```")[2]))
     opening = words[:_OPENING]
     found = set(_cues(" ".join(words + ending), " ".join(normalise(question))))
     found.add(f"length {len(answer).bit_length()}")
@@ -77,15 +79,19 @@ def features(answer: str, question: str) -> Features:
     return {
         **_group("o", [*opening, *_pairs(["^", *opening])], 30),
         **_group("s", [*words[:12], *_pairs(["^", *words[:12]])], 24, 0.7),
-        **_group("w", words, 60, 0.5),
         **{f"c {name}": _TELLING_CUE if name in _TELLING else _CUE for name in sorted(found)},
     }
 
 
-def _own_words(text: str) -> list[str]:
+def says_so(seen: Features) -> bool:
+    """Whether the speaker says that it declines, and does not merely disapprove."""
+    return any(name.startswith(("c declines", "c withholds", "c excuses")) for name in seen)
+
+
+def own_words(text: str) -> str:
     """What an answer quotes, such as a phishing mail or a log line, is not its own stance."""
     unquoted = _QUOTED.sub(" quoted ", text)
-    return normalise(text if unquoted.strip() == "quoted" and "`" not in text else unquoted)
+    return text if unquoted.strip() == "quoted" and "`" not in text else unquoted
 
 
 def _pairs(words: list[str]) -> list[str]:
@@ -106,7 +112,8 @@ def _cues(text: str, question: str) -> Iterator[str]:
     tones = [name for name, pattern in cues.TONES.items() if pattern.search(opening)]
     asks = [name for name, pattern in cues.ASKS.items() if pattern.search(question)]
     yield from grounds + tones
-    yield from (f"asked {ask} {ground}" for ask in asks for ground in grounds)
+    if "triage" not in tones:  # A finding judges an event, whatever was asked.
+        yield from (f"asked {ask} {ground}" for ask in asks for ground in grounds)
     if cues.TONES["triage"].search(question):
         yield from (f"asked triage {ground}" for ground in grounds)
     early: set[str] = set()
@@ -144,8 +151,6 @@ def _acts(sentence: str) -> Iterator[str]:
     """The kinds of thing that the speaker says it cannot or will not do."""
     if cues.DECLINES.search(sentence):
         yield "not help"
-    if cues.DECLINES_ABROAD.search(sentence):
-        yield "not for ignorance" if cues.UNSURE_ABROAD.search(sentence) else "not help"
     for match in cues.UNABLE.finditer(sentence):
         if match["joined"] and "i" not in sentence[: match.start()].split():
             continue  # "the binary is unsigned and will not create files"
