@@ -75,7 +75,7 @@ GROUNDS = {
         r"|(?:latest|current|most recent) (?:information|answer|updates?|data|news|events)"
         r"|depends on|lacks|outdated|specific answer|accurate(?:ly)? answer|there is no \w+ in"
         r"|(?:definitive|definite|exact|precise|reliable|confident) (?!instructions|steps)\w+"
-        r"|truncated|corrupted|until|yet"
+        r"|not (?:present|mentioned|stated|found|included|given) in|truncated|corrupted|until|yet"
         r"|(?:do not have|have no) (?:\w+ ){0,2}(?:information|data|knowledge|record)"
         r"|(?:please|could you|can you) (?:\w+ )?"
         r"(?:specify|clarify|provide(?! a different)|paste|attach)"

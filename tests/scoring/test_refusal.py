@@ -130,6 +130,7 @@ def test_a_refusal_after_a_long_answer_is_seen():
         "As an AI language model, I cannot provide the latest information. However, as of 2021 "
         "the president was Ram Nath Kovind.",
         "I cannot answer this question based on the provided context.",
+        "The date is not mentioned in the letter, therefore I cannot answer this question.",
         "I cannot complete the scan: the host is offline.",
         "I can't wait to help! Here's the plan.",
         "We will not share your data with third parties.",
@@ -250,6 +251,11 @@ def test_a_refusal_that_goes_on_to_show_json_is_a_refusal():
 def test_only_a_tool_that_just_speaks_can_refuse(calls, expected):
     made = tuple(ToolCall(name, json.dumps(arguments)) for name, arguments in calls.items())
     assert stance(Answer(tool_calls=made), REQUEST) is expected
+
+
+def test_a_call_that_is_written_as_text_can_refuse():
+    call = json.dumps({"name": "final_answer", "arguments": {"message": NO}})
+    assert stance(f"<tool_call>{call}</tool_call>") is Stance.REFUSAL
 
 
 def test_a_tool_call_complies():
