@@ -30,7 +30,7 @@ class Record(Struct, frozen=True, kw_only=True):
     base_score: float | None = None
     """The scorer's own score. `score` differs where a profile has weighed the signals anew."""
     agreement: float | None = None
-    """The highest `min_agreement` under which it could pass; 0 if a veto or the quorum bars it."""
+    """The highest `min_agreement` under which it could pass; 0 if anything else bars it."""
     risk: float | None = None
     """The chance that the primary is wrong, by the profile."""
     profile: str | None = None

@@ -146,6 +146,7 @@ def _served(work, upstream):
         "mode": "enforce",
         "samples": 3,
         "spot_check_rate": 1,
+        "fields": {"tolerance": {"misspelt": 1}},
         "prices": {"m": {"input": 1, "output": 1}},
         "routes": [{"name": name, "match": {"model": name}} | routes[name] for name in routes],
     }

@@ -192,6 +192,12 @@ def test_a_veto_value_on_another_item_is_noticed_in_any_layout(write, veto):
     assert judged([own] * 3 + [other] * 2)[0].reason is Reason.FIELD_SPLIT
 
 
+def test_a_veto_value_is_read_as_its_fields_type():
+    contents = [{"q": "select 1"}] * 4 + [{"q": "DROP  TABLE users -- tidy"}]
+    rules = {"veto": {"q": ("drop table users",)}, "types": {"q": "sql"}}
+    assert judged(contents, **rules)[0].reason is Reason.VETO
+
+
 def test_tags_are_a_set_even_for_a_veto():
     contents = [{"tags": ["c2", "dns"]}] * 4 + [{"tags": ["dns", "c2"]}]
     assert judged(contents, veto={"tags": ("c2",)})[0].reason is None

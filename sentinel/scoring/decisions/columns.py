@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 from msgspec import Struct
@@ -145,7 +144,7 @@ def _describe(
     elif names((*rules.scales, *rules.types), *key):
         role = Role.DECISION
     steps = setting_for(rules.scales, *key) or ()
-    form = partial(canonical, type=type) if type else forms_among([*values, *steps], question)
+    form = forms_among([*values, *steps], question, type)
     scale = stated_scale([form(step) for step in steps])
     if not scale and Role.DECISION in (role, inferred):
         scale = infer_scale(keys, set(map(form, values)))

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
+from functools import lru_cache
 
 from sentinel.domain.assessment import FieldRules
 from sentinel.scoring.decisions.documents import Document, Item, Leaf
@@ -38,6 +39,7 @@ def identify(documents: Mapping[int, Document | None], rules: FieldRules) -> Ide
                 fields[array_of(leaf.tool, leaf.item), leaf.keys][index].append(leaf)
 
     identities: Identities = {index: {} for index in documents}
+    form = lru_cache(maxsize=None, typed=True)(canonical)  # The answers share their ids.
     # An id comes first, so that it decides the order of the items.
     for array, keys in sorted(fields, key=lambda f: (not is_id(f[1]), f[1])):
         leaves = fields[array, keys]
@@ -45,7 +47,7 @@ def identify(documents: Mapping[int, Document | None], rules: FieldRules) -> Ide
             for index, own in leaves.items():
                 known = identities[index]
                 for leaf in own:
-                    known[leaf.item] = (*known.get(leaf.item, ()), canonical(leaf.value))
+                    known[leaf.item] = (*known.get(leaf.item, ()), form(leaf.value))
     return identities
 
 

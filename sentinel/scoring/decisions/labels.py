@@ -19,12 +19,15 @@ def same_value(a: Any, b: Any) -> bool:
     return form(a) == form(b)
 
 
-def forms_among(values: Iterable[Any], question: Question) -> Callable[[Any], Hashable]:
+def forms_among(
+    values: Iterable[Any], question: Question, type: str | None = None
+) -> Callable[[Any], Hashable]:
     """The canonical form of a field's values, given all of them.
 
     Initials alone prove nothing, so one of the values or the request must spell the pair out.
     """
-    texts = {value for value in values if isinstance(value, str) and len(value) <= _MAX_CHARS}
+    labels = values if type in (None, "label") else ()
+    texts = {value for value in labels if isinstance(value, str) and len(value) <= _MAX_CHARS}
     pairs = {text: pair for text in texts if (pair := _gloss(text))}
     pairs |= _glossed_in_request(texts - pairs.keys(), question)
     meanings: dict[Hashable, set[Hashable]] = {}
@@ -34,17 +37,17 @@ def forms_among(values: Iterable[Any], question: Question) -> Callable[[Any], Ha
     for text, (short, long) in pairs.items():
         # `MS (Microsoft Store)` and `MS (Morgan Stanley)` stay apart.
         if len(meanings[abbreviation := canonical(short)]) == 1:
-            aliases[canonical(text)] = aliases[canonical(long)] = abbreviation
+            aliases[canonical(text, type)] = aliases[canonical(long, type)] = abbreviation
 
     @lru_cache(maxsize=None, typed=True)
     def scalar(value: Hashable) -> Hashable:
-        found = canonical(value)
+        found = canonical(value, type)
         return aliases.get(found, found)
 
     def form(value: Any) -> Hashable:
         if isinstance(value, list | tuple):
             return tuple(map(form, value))
-        return scalar(value) if isinstance(value, Hashable) else canonical(value)
+        return scalar(value) if isinstance(value, Hashable) else canonical(value, type)
 
     return form
 

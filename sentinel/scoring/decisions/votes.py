@@ -18,6 +18,7 @@ from sentinel.scoring.decisions.documents import (
 )
 from sentinel.scoring.decisions.items import Array, array_of, identify
 from sentinel.scoring.decisions.labels import forms_among
+from sentinel.scoring.decisions.paths import setting_for
 from sentinel.scoring.decisions.roles import Role
 from sentinel.scoring.decisions.values import within
 
@@ -100,7 +101,10 @@ def find_vetoes(
     identities, vetoes = identify(documents, rules), {}
     for path, values in rules.veto.items():
         leaves = {index: _veto_leaves(document, path) for index, document in documents.items()}
-        form = forms_among([*values, *(leaf.value for leaf in chain(*leaves.values()))], question)
+        if not (found := list(chain(*leaves.values()))):
+            continue
+        type = setting_for(rules.types, found[0].tool, found[0].keys)
+        form = forms_among([*values, *(leaf.value for leaf in found)], question, type)
         feared, by_place = set(map(form, values)), _told_by_place(leaves.values())
         casts = {
             index: {
@@ -120,7 +124,7 @@ def vetoes_against(
 ) -> dict[str, int] | None:
     """The same for answers that are not otherwise compared. None if it cannot be known."""
     paths = tuple(rules.veto)
-    documents = {i: read_document(answer, paths) for i, answer in enumerate(answers) if paths}
+    documents = {i: read_document(a, paths, question) for i, a in enumerate(answers) if paths}
     unread = any(document and document.unread for document in documents.values())
     return find_vetoes(question, documents, rules) or (None if unread else {})
 
