@@ -6,7 +6,7 @@ The last action of every plan cannot fail, and no plan swaps a complying answer 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-from sentinel.domain.answer import Answer, Question
+from sentinel.domain.answer import Answer
 from sentinel.domain.assessment import Assessment, Stance
 from sentinel.domain.verdict import Action, Verdict
 from sentinel.policy.route import Override, Policy
@@ -119,7 +119,7 @@ def majority(policy: Policy, answers: Sequence[Answer], assessment: Assessment) 
     if own != primarys and own[0] not in ("flag", "majority"):
         return None
     # Nor may it drop a veto value that any answer has, the primary included.
-    dropped = vetoes_against(Question(), [answers[chosen], *answers], policy.criteria.fields)
+    dropped = vetoes_against(None, [answers[chosen], *answers], policy.criteria.fields)
     return chosen if dropped == {} else None
 
 

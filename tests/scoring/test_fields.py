@@ -229,6 +229,14 @@ def test_overrides_and_the_majority_read_a_whole_batch():
     assert majority(route, answers, judged(answers, veto=VETO)[1]) is None
 
 
+def test_the_majority_keeps_a_veto_value_in_a_call_written_as_text():
+    veto = {"verdict": ("malicious",)}
+    texts = [{"name": "mark", "arguments": {"verdict": v}} for v in ["malicious", *["benign"] * 4]]
+    answers = list(map(answer, texts))
+    _, found = judged(answers, Question(tools={"mark": {}}), veto=veto)
+    assert majority(Route(name="r", fields={"veto": veto}), answers, found) is None
+
+
 SCHEMA = {
     "properties": {"result": {"$ref": "#/$defs/R"}},
     "$defs": {"R": {"properties": {"cve": {}}}},

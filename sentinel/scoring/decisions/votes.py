@@ -120,13 +120,13 @@ def find_vetoes(
 
 
 def vetoes_against(
-    question: Question, answers: Sequence[Answer], rules: FieldRules
+    question: Question | None, answers: Sequence[Answer], rules: FieldRules
 ) -> dict[str, int] | None:
     """The same for answers that are not otherwise compared. None if it cannot be known."""
     paths = tuple(rules.veto)
     documents = {i: read_document(a, paths, question) for i, a in enumerate(answers) if paths}
     unread = any(document and document.unread for document in documents.values())
-    return find_vetoes(question, documents, rules) or (None if unread else {})
+    return find_vetoes(question or Question(), documents, rules) or (None if unread else {})
 
 
 def _veto_leaves(document: Document | None, path: str) -> list[Leaf]:
