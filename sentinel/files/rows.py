@@ -1,7 +1,7 @@
 """The rows of a user's file. Its kind is told from its content, and it is read once."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Generator
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ from sentinel.files.tables import table_records
 MAX_WHOLE_BYTES = 1024 * MIB
 """For all but JSON Lines, which is read a line at a time."""
 
-Rows = Iterator[tuple[int, dict[str, Any] | BadRow]]
+Rows = Generator[tuple[int, dict[str, Any] | BadRow]]
 """Each row, or what is wrong with it, and its line. A file with no rows raises `SentinelError`."""
 
 _FENCE = re.compile(r"\s*(```[\w-]*)\n")

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import re
 import sys
 import zlib
@@ -101,9 +102,9 @@ def open_source(path: Path, title: str | None = None) -> Iterator[Source]:
     """With a title, a terminal gets a progress bar."""
     try:
         with ExitStack() as stack:
-            file: Any = (
-                sys.stdin.buffer if path == Path("-") else stack.enter_context(path.open("rb"))
-            )
+            # Not sys.stdin's buffer: Python aborts at exit if a thread is waiting on that.
+            name = os.dup(sys.stdin.fileno()) if path == Path("-") else path
+            file: Any = stack.enter_context(open(name, "rb"))  # noqa: PTH123
             if title and sys.stderr.isatty() and path.is_file():
                 file = _with_progress(stack, file, path.stat().st_size, title)
             if file.peek(2).startswith(b"\x1f\x8b"):

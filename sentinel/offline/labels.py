@@ -1,6 +1,6 @@
 """Gather the rows that `sentinel calibrate` works on, from a file or from the store."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 import msgspec
@@ -15,6 +15,7 @@ from sentinel.files.columns import column_name
 from sentinel.files.records import BadRow
 from sentinel.files.rows import read_rows
 from sentinel.models import ModelOptions
+from sentinel.offline.ordered import in_order
 from sentinel.offline.recorded import read_recording, write_result
 from sentinel.offline.scoring import judging
 from sentinel.review.cases import reviewed
@@ -49,25 +50,34 @@ async def scored(
     lines: Iterator[InputLine], samples: int | None, criteria: Criteria, models: ModelOptions
 ) -> list[InputLine]:
     """Recorded answers are scored. An exported case keeps its signals: its text is redacted."""
-    done, problems = [], []
-    async with judging(models) as judge:
+    done: list[InputLine] = []
+    problems: list[str | None] = []
+
+    def unscored() -> Generator[tuple[InputLine, Row]]:
         for line in lines:
             row = {key: line.row[key] for key in line.row if key not in ("request", "choices")}
-            if "choices" in line.row and "signals" not in row:
-                try:
-                    recording = read_recording(line.row, samples)
-                except WireError as error:
-                    problems.append(f"{line.where}: {error}")
-                    continue
-                output = write_result(recording, await judge(recording, criteria))
-                drawn = msgspec.structs.replace(criteria, samples=len(recording.answers))
-                row |= {key: output[key] for key in _SCORED} | {
-                    "model": recording.request.model or None,
-                    "prompt_id": recording.request.fingerprint,
-                    "scorer": scorer_id(models, drawn),
-                }
             done.append(InputLine(line.where, row))
-    fail(problems)
+            if "choices" in line.row and "signals" not in row:
+                yield line, row
+
+    async def fill_in(pair: tuple[InputLine, Row]) -> str | None:
+        line, row = pair
+        try:
+            recording = read_recording(line.row, samples)
+        except WireError as error:
+            return f"{line.where}: {error}"
+        output = write_result(recording, await judge(recording, criteria))
+        drawn = msgspec.structs.replace(criteria, samples=len(recording.answers))
+        row |= {key: output[key] for key in _SCORED} | {
+            "model": recording.request.model or None,
+            "prompt_id": recording.request.fingerprint,
+            "scorer": scorer_id(models, drawn),
+        }
+        return None
+
+    async with judging(models) as judge:
+        await in_order(unscored(), fill_in, problems.append, judge.at_once)
+    fail([problem for problem in problems if problem])
     return done
 
 

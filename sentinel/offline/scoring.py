@@ -1,5 +1,6 @@
 """The work of `sentinel score`, and the scorer that the other commands on files share."""
 
+import asyncio
 import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -23,6 +24,7 @@ from sentinel.files.rows import read_rows
 from sentinel.files.source import MIB, read_bytes
 from sentinel.models import ModelOptions, ScorerProcess
 from sentinel.models.in_process import assess_here
+from sentinel.offline.ordered import in_order
 from sentinel.offline.recorded import (
     TIMEOUT,
     Recording,
@@ -31,28 +33,39 @@ from sentinel.offline.recorded import (
     write_result,
 )
 from sentinel.telemetry.logs import json_logs
-from sentinel.wire.document import WireError, encode
+from sentinel.wire.document import Document, WireError, encode
 
 _STALE = (
     "the profile is stale: it was fitted for the scorer {}, and this is {} "
     "(its version, a digest of its models and `fields`, and the number of answers)"
 )
 
+_Scored = tuple[int, tuple[Recording, Result] | str]
+"""A line's number, and its result or what is wrong with it."""
+
 
 class Judge:
+    """It may be called for several recordings at once."""
+
     def __init__(self, models: ModelOptions, stack: AsyncExitStack) -> None:
-        self._scorer, self._stack, self._started = ScorerProcess(models), stack, False
+        self._scorer, self._stack = ScorerProcess(models), stack
+        self._starting: asyncio.Task[None] | None = None
+        # Recordings wait here, not in the scorer's queue, which would shed them or time them out.
+        self._workers = asyncio.Semaphore(models.workers)
+        self.at_once = 4 * models.workers
+        """Enough recordings that one slow one leaves no worker idle."""
 
     async def __call__(
         self, recording: Recording, criteria: Criteria, profile: Profile | None = None
     ) -> Result:
-        if not self._started:  # A missing or unreadable file is reported without this wait.
+        if not self._starting:  # A missing or unreadable file is reported without this wait.
             self._stack.enter_context(json_logs("warning"))
             self._stack.push_async_callback(self._scorer.close)
-            await self._scorer.start()
-            self._started = True
+            self._starting = asyncio.create_task(self._scorer.start())
+        await self._starting
         assess = partial(self._scorer.assess, timeout=TIMEOUT)
-        return await score_recording(recording, criteria, assess, profile)
+        async with self._workers:
+            return await score_recording(recording, criteria, assess, profile)
 
 
 @asynccontextmanager
@@ -125,22 +138,34 @@ async def score_file(
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     bad_lines, stale = 0, None
     unmatched: set[str] = set()
+
+    async def score(line: tuple[int, Document | BadRow]) -> _Scored:
+        number, row = line
+        try:
+            if isinstance(row, BadRow):
+                raise row
+            recording = read_recording(row, samples)
+        except (BadRow, WireError) as error:
+            return number, str(error)
+        return number, (recording, await judge(recording, criteria, profile))
+
+    def show(scored: _Scored) -> None:
+        nonlocal bad_lines, stale
+        number, outcome = scored
+        if isinstance(outcome, str):
+            bad_lines += 1
+            _say(f"{file}, line {number}: {outcome}")
+            return
+        recording, result = outcome
+        if not stale and (stale := staleness(profile, models, criteria, recording)):
+            _say(stale)
+        for one in result.assessment.unmatched if result.assessment else ():
+            if one.path not in unmatched:
+                unmatched.add(one.path)
+                _say(f"{file}, line {number}: {_unmatched(one)}")
+        print(encode(write_result(recording, result)).decode(), flush=True)
+
     async with judging(models) as judge:
-        for number, row in read_rows(file, ("request", "choices"), "Scoring", tables=False):
-            try:
-                if isinstance(row, BadRow):
-                    raise row
-                recording = read_recording(row, samples)
-            except (BadRow, WireError) as error:
-                bad_lines += 1
-                _say(f"{file}, line {number}: {error}")
-                continue
-            if not stale and (stale := staleness(profile, models, criteria, recording)):
-                _say(stale)
-            result = await judge(recording, criteria, profile)
-            for one in result.assessment.unmatched if result.assessment else ():
-                if one.path not in unmatched:
-                    unmatched.add(one.path)
-                    _say(f"{file}, line {number}: {_unmatched(one)}")
-            print(encode(write_result(recording, result)).decode(), flush=True)
+        rows = read_rows(file, ("request", "choices"), "Scoring", tables=False)
+        await in_order(rows, score, show, judge.at_once)
     return bad_lines

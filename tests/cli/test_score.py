@@ -2,7 +2,10 @@ import gzip
 import json
 import os
 import pty
+import signal
 import subprocess
+
+import pytest
 
 from tests.support.process import COMMAND, body, environment, run
 from tests.support.upstream import choice
@@ -117,3 +120,33 @@ def test_a_path_that_matches_no_field_is_named_once(tmp_path):
     assert warning.endswith("matches no field; the nearest is 'verdict'")
     assert "line 1: 'verdcit'" in warning
     assert result.returncode == 0
+
+
+FAST_PAIR = {"SENTINEL_MODELS__PRESET": "fast", "SENTINEL_MODELS__WORKERS": "2"}
+
+
+def test_several_workers_give_one_workers_lines_in_order():
+    long = " ".join(f"Host {n} sent {n} files." for n in range(300))
+    rows = [row(n, BENIGN, MALICIOUS) if n % 9 else row(n, long, long[9:]) for n in range(40)]
+    one, two = (
+        run("score", "-", input="\n".join(rows), env=FAST_PAIR | {"SENTINEL_MODELS__WORKERS": n})
+        for n in "12"
+    )
+    assert [json.loads(line)["id"] for line in two.stdout.splitlines()] == list(range(40))
+    assert (two.returncode, two.stdout) == (0, one.stdout)
+
+
+@pytest.mark.parametrize(("ending", "status"), [("interrupt", 130), ("end of input", 0)])
+def test_a_pipes_line_is_answered_before_the_next_one_comes(ending, status):
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    command = [*COMMAND, "score", "-"]
+    with subprocess.Popen(command, env=environment(**FAST_PAIR), text=True, **pipes) as process:
+        for name in "ab":
+            print(row(name, "Paris", "Paris"), file=process.stdin, flush=True)
+            assert json.loads(process.stdout.readline())["id"] == name
+        if ending == "interrupt":
+            process.send_signal(signal.SIGINT)
+        else:
+            process.stdin.close()
+        assert process.wait(60) == status
+        assert "Error" not in process.stderr.read()
