@@ -131,6 +131,13 @@ def test_models_that_cannot_load_are_not_bad_input(monkeypatch):
     assert not isinstance(caught.value, sentinel.InputError)
 
 
+def test_the_fast_preset_loads_no_model(monkeypatch):
+    monkeypatch.setenv("SENTINEL_MODELS__PRESET", "fast")
+    monkeypatch.setenv("SENTINEL_MODELS__NLI", "/absent")
+    result = sentinel.score(QUESTION, ["Paris", "It is Paris.", "Paris."])
+    assert (result.verdict, "embedding" in result.signals) == ("consistent", False)
+
+
 def test_a_failing_scorer_gives_unscored_and_quotes_no_answer(monkeypatch, caplog):
     monkeypatch.setattr(in_process, "assess", lambda _, answers, *__: {}[answers[0].text])
     result = sentinel.score(QUESTION, SPLIT)

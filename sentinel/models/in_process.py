@@ -29,10 +29,10 @@ def assess_here(
 ) -> Assessment:
     """Raises `SentinelError` if the models cannot be loaded, and `ScorerError` if scoring fails."""
     with _lock:
-        if options not in _loaded:
+        if options.preset != "fast" and options not in _loaded:
             _loaded[options] = load_models(options)
         try:
-            return assess(question, answers, rules, _loaded[options])
+            return assess(question, answers, rules, _loaded.get(options))
         except Exception as error:
             cause = describe_failure(error)
     # Not structlog, which writes to standard output unless the host has set it up.
