@@ -109,5 +109,7 @@ class Comparison:
         It goes mostly by the most disputed, so that many settled fields cannot hide that one.
         """
         others = [document for index, document in self._readings.documents.items() if index]
-        counts = [count for _, count in self.backers(columns)] or [sum(map(bool, others))]
+        if not (counts := [count for _, count in self.backers(columns)]):
+            # A primary that was cut off before all of these has nothing to be backed in.
+            return 0.0 if columns else fmean(map(bool, others))
         return (_WORST * min(counts) + (1 - _WORST) * fmean(counts)) / len(others)

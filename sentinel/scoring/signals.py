@@ -73,12 +73,11 @@ def agreement_signals(
     }
     if readings.decided:
         # As in the verdict, each field has its own vote: one stray on each of two is no split.
-        signals["consensus"] = float(
-            all(
-                (1 + backers) / total >= (CONSENSUS if c.min_agreement is None else c.min_agreement)
-                for c, backers in comparison.backers(readings.decisions)
-            )
-        )
+        backed = [
+            (1 + backers) / total >= (CONSENSUS if c.min_agreement is None else c.min_agreement)
+            for c, backers in comparison.backers(readings.decisions)
+        ]
+        signals["consensus"] = float(min(backed, default=False))
         signals["agreement"] = signals["compatibility"] = comparison.backing(readings.decisions)
         if any(claim.text for claim in readings.claims.values()):
             signals["free_text"] = fmean(comparison.free_text(0, index) for index in samples)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from sentinel.calibration.apply import agreement_of
-from sentinel.domain.answer import Question
+from sentinel.domain.answer import Answer, Question
 from sentinel.domain.assessment import FieldRules, UnmatchedPath
 from sentinel.domain.verdict import Action, Criteria, Reason, Verdict
 from sentinel.policy.actions import majority, plan_actions
@@ -77,6 +77,12 @@ def test_only_a_route_can_make_a_scale_of_other_values():
     assert near > middle > far == scores()[0]
     ports = [three_to_two({"port": 1}, {"port": port}) for port in (2, 5)]
     assert ports[0] == ports[1]
+
+
+def test_a_primary_cut_off_before_its_decision_is_backed_by_nothing():
+    cut = Answer('{"verdict": "mal', finish_reason="length")
+    _, found = judged([cut, *[{"verdict": "malicious"}] * 4])
+    assert (found.signals["consensus"], found.signals["agreement"]) == (0, 0)
 
 
 HIT = '{"_id": "kQ7xv3Lm92ZpRt", "id": "1700000001.4417", "hosts": ["web-prod-01", "web-prod-02"]}'
