@@ -5,7 +5,7 @@ import os
 import socket
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Self
 
 from sentinel.domain.errors import SentinelError
@@ -43,7 +43,7 @@ class WorkerProcess:
 
     @classmethod
     async def start(cls, options: ModelOptions, *, quiet: bool) -> Self:
-        """A worker whose models are loaded. Unless `quiet`, downloads show on our stderr."""
+        """A worker whose models are loaded. Unless `quiet`, its waits and downloads are shown."""
         try:
             child = await cls._spawn(quiet)
         except OSError as error:
@@ -52,7 +52,7 @@ class WorkerProcess:
             child._writer.write(messages.frame(options))
             message: Loading | Ready | Done = Loading("the scorer's process")
             while isinstance(message, Loading):
-                with waiting_for(message.waiting_for):
+                with nullcontext() if quiet else waiting_for(message.waiting_for):
                     message = await child._receive()
             if message.error:
                 raise SentinelError(message.error)

@@ -79,7 +79,9 @@ class ScorerProcess:
 
     async def _add_workers(self, count: int) -> None:
         starts = [asyncio.get_running_loop().create_future() for _ in range(count)]
-        self._supervisors += [asyncio.create_task(self._supervise(one)) for one in starts]
+        for started in starts:  # They all wait for the same things, so one speaks for them.
+            supervising = self._supervise(started, quiet=started is not starts[0])
+            self._supervisors.append(asyncio.create_task(supervising))
         for started in starts:
             await asyncio.wait([started, *self._supervisors], return_when=asyncio.FIRST_COMPLETED)
             if self._closed:
@@ -153,9 +155,9 @@ class ScorerProcess:
         if self._supervisors:
             await asyncio.wait(self._supervisors)
 
-    async def _supervise(self, started: asyncio.Future[None]) -> None:
+    async def _supervise(self, started: asyncio.Future[None], quiet: bool) -> None:
         """Keep one worker alive, with a backoff of its own."""
-        child: WorkerProcess | None = await WorkerProcess.start(self._options, quiet=False)
+        child: WorkerProcess | None = await WorkerProcess.start(self._options, quiet=quiet)
         started.set_result(None)
         pause = _FIRST_PAUSE
         while True:

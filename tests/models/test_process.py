@@ -96,12 +96,13 @@ async def test_a_slow_start_says_what_the_worker_waits_for(endpoint, monkeypatch
     said = []
     monkeypatch.setattr(startup, "_report", said.append)
     endpoint.open.clear()
-    scorer = ScorerProcess(endpoint.options())
+    scorer = ScorerProcess(endpoint.options().model_copy(update={"workers": 2}))
     starting = asyncio.create_task(scorer.start())
     await until(lambda: "the models to load" in said)
     endpoint.open.set()
     await starting
     await scorer.close()
+    assert said.count("the models to load") == 1
 
 
 async def test_a_failed_start_says_why(tmp_path):
