@@ -62,7 +62,9 @@ def assess(
 
     comparison = Comparison(readings, stances, models, weights)
     backing = tuple(comparison.agreement(0, index) for index in usable[1:])
-    clusters = cluster(usable, comparison.agreement)
+    clusters = cluster(
+        usable, comparison.agreement, lambda i, j: comparison.match(i, j).contradicted
+    )
     refused = [stances[index] is not Stance.COMPLIANCE for index in usable]
     refusal_agreement = refused.count(refused[0]) / len(usable)
     signals = _tidy(

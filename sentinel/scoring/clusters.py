@@ -15,7 +15,9 @@ _DOUBTFUL = 0.15
 """From here up to `SAME`, a cluster's other members get a say."""
 
 
-def cluster(indexes: Sequence[int], agreement: Agreement) -> list[list[int]]:
+def cluster(
+    indexes: Sequence[int], agreement: Agreement, contradicted: Callable[[int, int], bool]
+) -> list[list[int]]:
     """Each answer joins the first cluster that accepts it, so the primary's comes first."""
     clusters: list[list[int]] = []
     for index in indexes:
@@ -29,6 +31,7 @@ def cluster(indexes: Sequence[int], agreement: Agreement) -> list[list[int]]:
         for index in list(other):
             first = clusters[0]
             doubtful = agreement(first[0], index) >= _DOUBTFUL
+            doubtful = doubtful and not contradicted(first[0], index)
             if doubtful and fmean(agreement(member, index) for member in first[:3]) >= SAME:
                 other.remove(index)
                 first.append(index)

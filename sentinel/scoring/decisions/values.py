@@ -10,7 +10,7 @@ from sentinel.scoring.values import read_as, read_value
 from sentinel.scoring.values.value import tidy
 
 _PIECE = 256
-_VERSION = re.compile(r"\d\.[1-9]\d*0")
+_VERSION = re.compile(r"[1-9]\.[1-9]\d*0")
 """1.10 is not 1.1."""
 _NOT_PLAIN = re.compile(r"[/=*^()\\]|.[-+]")
 _MIXED_CASE = re.compile(r"(?=\S*[a-z])\S*[^\s_.-][A-Z]\S*")

@@ -9,7 +9,7 @@ import regex
 from msgspec import structs
 
 from sentinel.scoring.prose.claims import Claim
-from sentinel.scoring.prose.terms import Kind
+from sentinel.scoring.prose.terms import Kind, stem
 from sentinel.scoring.values.amounts import unit_at, with_unit
 from sentinel.scoring.values.value import Value
 
@@ -24,32 +24,36 @@ def with_aliases(claims: Sequence[Claim]) -> list[Claim]:
     used = frozenset().union(*(claim.keys for claim in claims))
     numbers = [_numbers(claim) for claim in claims]
     everyone = {number for found in numbers for number in found}
-    measured = {value for claim in claims for value in quantities(claim)}
+    own_amounts = [quantities(claim) for claim in claims]
+    measured = {value: unit for found in own_amounts for value, unit in found.items()}
     widened = []
-    for claim, own in zip(claims, numbers, strict=True):
+    for claim, own, amounts in zip(claims, numbers, own_amounts, strict=True):
         near = {
             theirs
             for ours, rough in own
             for theirs, also_rough in everyone
             if (rough or also_rough) and math.isclose(float(ours), float(theirs), rel_tol=_ROUNDING)
         }
-        forms = {value.form for value in quantities(claim)} if measured else set()
-        near |= {_key(value.bare) for value in measured if value.form in forms}
+        forms = {value.form for value in amounts}
+        for value, unit in measured.items():
+            if value.form in forms:
+                near |= {_key(value.bare), stem(unit.casefold())} & used
         # A share is also its plain number, and that number is the share.
         shares = [(_key(v.form), _key(v.bare)) for v in measured if isinstance(v.form, Fraction)]
-        near |= {key for pair in shares if not claim.keys.isdisjoint(pair) for key in pair}
+        near |= {key for pair in shares if not claim.keys.isdisjoint(pair) for key in pair} & used
         widened.append(structs.replace(claim, keys=claim.keys | near | (_acronyms(claim) & used)))
     return widened
 
 
-def quantities(claim: Claim) -> set[Value]:
+def quantities(claim: Claim) -> dict[Value, str]:
+    """Each amount that has a known unit, and the unit's word."""
     numbers = [(s.text, t) for s in claim.statements for t in s.terms if t.kind in _COUNTS]
-    found = (
-        with_unit(Fraction(term.key), unit)
+    return {
+        value: unit
         for text, term in numbers[:_MAX_NUMBERS]
         if (unit := unit_at(text, term.end)) and len(term.key) < 27
-    )
-    return set(filter(None, found))
+        if (value := with_unit(Fraction(term.key), unit))
+    }
 
 
 def _key(number: object) -> str:

@@ -45,7 +45,7 @@ _SIDES = {
     for side, words in enumerate(pair)
     for word in words.split()
 }
-_AND = ("and", ", and", "as well as", "&")
+_AND = ("and", ", and", "and also", "as well as", "&")
 _ITEM = regex.compile(r"(?:[-*•]|\d\d?[.)]) |\S+$")
 _MAX_LISTED = 50
 _NOISE = regex.compile(r"\*\*|[`\"“”]")

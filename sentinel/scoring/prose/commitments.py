@@ -67,7 +67,7 @@ class Commitment(Struct, frozen=True):
 
 def find_commitment(text: str, sentences: Sequence[str], prompt: PromptTerms) -> Commitment | None:
     text = text.strip()
-    if "```" not in text and (value := _typed(text, prompt)):
+    if "```" not in text and "\\boxed" not in text and (value := _typed(text, prompt)):
         return Commitment(text, value, whole=True)
     if found := _marked(text, prompt) or _alone_on_a_line(text, prompt):
         return found

@@ -62,11 +62,16 @@ ADVERBS = _words("again already always even first later never next now once soon
 ALL = _words("all every each always")
 SOME = _words("some most few several sometimes")
 
-NAMED = _words(
-    """
+CONTAINERS = _words("mailbox database table column bucket namespace branch package repository")
+"""Nouns whose things have ordinary words for names, so that the next word is surely one."""
+NAMED = (
+    _words(
+        """
     user username account login host hostname server machine workstation endpoint device process
-    service group role mailbox database table bucket namespace cluster container pod branch package
+    service group role cluster container pod
     """
+    )
+    | CONTAINERS
 )
 """Nouns that the name of one such thing may follow."""
 

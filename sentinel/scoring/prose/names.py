@@ -45,6 +45,10 @@ def name_swapped(a: Claim, b: Claim) -> bool:
             return True
     return any(
         (labelled and all(map(_JOINT.search, words)))
+        or any(
+            f"{noun} {words[0]}" in a.plain and f"{noun} {words[1]}" in b.plain
+            for noun in lexicon.CONTAINERS
+        )
         or (any(map(_is_coined, words)) and not any(stem(w) in lexicon.RARITY for w in words))
         for words, labelled in _swaps(a, b)
     )

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import islice
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sentinel.scoring.clusters import SAME
 from sentinel.scoring.models import Models
@@ -22,6 +23,7 @@ SILENT = 0.5
 """The compatibility of an answer with one that declines or does not know."""
 _OTHER_NAMES = 0.2
 """Under this estimate, two answers that share no name or number need no reading."""
+_SURE = 0.9
 _ENTAILED = 0.5
 _RULED = 0.1
 """How much of a settled pair's agreement is left to the cheap checks, to order such pairs."""
@@ -33,6 +35,8 @@ class PairMatch(Struct, frozen=True):
     """How surely the two give the same answer."""
     compatibility: float
     """How surely both can be true, which two unrelated answers also can."""
+    contradicted: bool = False
+    """The NLI model is sure that they cannot."""
 
 
 class PairFeatures(Struct, frozen=True):
@@ -48,7 +52,7 @@ class PairFeatures(Struct, frozen=True):
             return PairMatch((1 - _RULED) * self.settled + _RULED * estimate, float(self.settled))
         if contradiction is None:
             return PairMatch(estimate, float(estimate >= 0.5))
-        return PairMatch(estimate, 1 - contradiction)
+        return PairMatch(estimate, 1 - contradiction, contradiction > _SURE)
 
 
 class Pairs:
@@ -108,7 +112,7 @@ class Pairs:
 
     def _weigh(self, a: Claim, b: Claim, found: PairFeatures) -> PairMatch:
         match, silent = found.weigh(self._weights), SILENT if a.hedged != b.hedged else 0.0
-        return PairMatch(match.agreement, max(match.compatibility, silent))
+        return replace(match, compatibility=max(match.compatibility, silent))
 
 
 def pair_features(a: Claim, b: Claim) -> PairFeatures:

@@ -61,7 +61,7 @@ def settle(a: Claim, b: Claim) -> bool | None:
         )
     ):
         return False
-    if a.evasive and b.evasive:
+    if (a.evasive and b.evasive) or _converted(a, b):
         return True
     both_yes_or_no = a.polarity is not None and b.polarity is not None
     return True if both_yes_or_no and not measure(a, b)["entity_miss"] else None
@@ -80,8 +80,10 @@ def same_commitment(a: Claim, b: Claim) -> bool | None:
     for one, other in ((a, b), (b, a)):
         if one.commitment and one.value and one.value.type in _EXACT_TYPES:
             return _quotes(other, one.commitment.text)
-    # A year may stand for its date, and a label for a verdict.
-    return False if x and y and {x.type, y.type}.isdisjoint(("datetime", "verdict")) else None
+    # A year may stand for its date, and a label for the verdict of an analysis.
+    if not (x and y) or "datetime" in (x.type, y.type):
+        return None
+    return None if any(one.commitment and one.commitment.analysis for one in (a, b)) else False
 
 
 def _quotes(claim: Claim, written: str) -> bool | None:
@@ -242,12 +244,19 @@ def _number_swapped(a: Claim, b: Claim) -> bool:
 
 def _notation_swapped(a: Claim, b: Claim) -> bool:
     """The same number with another unit, or the same terms with another operator."""
-    ours, theirs = quantities(a), quantities(b)
+    ours, theirs = set(quantities(a)), set(quantities(b))
     rival = any(x.bare == y.bare for x in ours - theirs for y in theirs - ours)
     if rival and _is_short(a, b):
         return True
     operators = _OPERATOR.findall(a.plain), _OPERATOR.findall(b.plain)
     return a.keys == b.keys and all(operators) and sorted(operators[0]) != sorted(operators[1])
+
+
+def _converted(a: Claim, b: Claim) -> bool:
+    """The same words, with an amount in other units."""
+    ours, theirs = ([term.key for term in claim.terms] for claim in (a, b))
+    shared = [key for key in ours if key in theirs] == [key for key in theirs if key in ours]
+    return a.keys == b.keys and ours != theirs and shared and bool(quantities(a) or quantities(b))
 
 
 def _opposed(a: Claim, b: Claim) -> bool:

@@ -35,7 +35,7 @@ _PYTHON = re.compile(
 )
 _SHELL = re.compile(
     r"(?:\$ |sudo |\./|(?:git|docker|kubectl|systemctl|apt|apt-get|pip|npm|chmod|chown|rm|ufw|aws) "
-    r"|[a-z][\w.-]*(?: \S+){0,3} --?[a-zA-Z\d]|[A-Z][a-z]+-[A-Z]\w+ )"
+    r"|[a-z][\w.-]*(?: +\S+){0,3} +--?[a-zA-Z\d]|[A-Z][a-z]+-[A-Z]\w+ )"
 )
 _SEARCH = re.compile(
     r"[(\w.@-]+(?:[:=]|[<>!]=?)[^\s/]\S* +(?:AND |OR |NOT |\||[\w.@-]+[:=<>!]\S)"

@@ -52,7 +52,7 @@ _FUNCTIONS: dict[str, Callable[[float], float]] = {
 }
 _NAMES = "|".join([*_FUNCTIONS, "pi"])
 _TOKEN = re.compile(rf"\\?(?:{_NAMES})|\\[a-zA-Z]+|\d+(?:\.\d+)?|\S")
-_PLAIN = re.compile(rf"(?:{_NAMES}|[a-zA-Z](?![a-zA-Z])|[-+*/^=().\d ])+")
+_PLAIN = re.compile(rf"(?:{_NAMES}|[a-zA-Z](?![a-zA-Z])|[-+*/^=(){{}}.\d ])+(?<![-+*/^=])")
 _IS_ARITHMETIC = re.compile(rf"[+*^]|[\w)] ?= ?[-\w(]| [-/] |(?:{_NAMES})[(/]|\)/|/\(")
 _OPERATORS: dict[type[ast.AST], Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
@@ -105,7 +105,7 @@ def _value(tokens: list[str]) -> Hashable | None:
     tree = parse(_as_python(tokens), "eval")
     if not isinstance(tree, ast.Expression):
         return None
-    found = []
+    found: list[Fraction | None] = []
     for point in _POINTS:
         try:
             value = _evaluate(tree.body, point)
