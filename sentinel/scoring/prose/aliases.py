@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import regex
 from msgspec import structs
@@ -16,6 +16,7 @@ from sentinel.scoring.values.value import Value
 _ROUGHLY = regex.compile(r"(?:about|around|roughly|approximately|nearly|~|≈) ?\$?$", regex.I)
 _ROUNDING = 0.02
 _MAX_NUMBERS = 20
+_WORDS = (Kind.WORD, Kind.NAME)
 _COUNTS = (Kind.NUMBER, Kind.YEAR)
 
 
@@ -41,7 +42,11 @@ def with_aliases(claims: Sequence[Claim]) -> list[Claim]:
         # A share is also its plain number, and that number is the share.
         shares = [(_key(v.form), _key(v.bare)) for v in measured if isinstance(v.form, Fraction)]
         near |= {key for pair in shares if not claim.keys.isdisjoint(pair) for key in pair} & used
-        widened.append(structs.replace(claim, keys=claim.keys | near | (_acronyms(claim) & used)))
+        widened.append(
+            structs.replace(
+                claim, keys=claim.keys | near | (_joined(claim, used) | _acronyms(claim) & used)
+            )
+        )
     return widened
 
 
@@ -59,6 +64,17 @@ def quantities(claim: Claim) -> dict[Value, str]:
 def _key(number: object) -> str:
     assert isinstance(number, Fraction)
     return str(number) if number.denominator == 1 else f"{float(number):.12g}"
+
+
+def _joined(claim: Claim, used: frozenset[str]) -> set[str]:
+    """One word that another answer writes as two, as in "collar bone"."""
+    pairs = (
+        stem((s.text[x.start : x.end] + s.text[y.start : y.end]).casefold())
+        for s in claim.statements[:2]
+        for x, y in pairwise(s.terms)
+        if y.start - x.end == 1 and x.kind in _WORDS and y.kind in _WORDS
+    )
+    return set(used.intersection(pairs))
 
 
 def _acronyms(claim: Claim) -> set[str]:

@@ -51,6 +51,8 @@ _WRAPPED = re.compile(r"(\*\*|__|`{1,3})(?P<inner>[^\n]+)\1|\[\[(?P<rated>[^\[\]
 _ASSERTION = re.compile(r"assert \w+\(.*\) == (?=\S)")
 _BROKEN_LITERAL = re.compile(r"""'|[\[({]+ ?['"\d-]""")
 _SENTENCE_END = re.compile(r"(?<=[^\sA-Z])[.!](?=\s|$)|[,;] | [-–—(]")
+_CATEGORIES = re.compile(r"S\d+(?:, ?S\d+)*")
+"""What a guard model writes under `unsafe`."""
 _TOKEN = re.compile(r"\S{1,200}")
 
 
@@ -180,16 +182,9 @@ def _alone_on_a_line(text: str, prompt: PromptTerms) -> Commitment | None:
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     if len(lines) < 2:
         return None
-    if (
-        len(lines) == 2
-        and all(map(_TOKEN.fullmatch, lines))
-        and re.fullmatch(r"(?:S\d+,?)+", lines[1])
-    ):
-        # A guard model's verdict and its categories.
-        first = _label(lines[0], prompt)
-        return first and Commitment(
-            " ".join(lines), Value(first.type, (first.form, lines[1]), first.form)
-        )
+    guarded = len(lines) == 2 and _TOKEN.fullmatch(lines[0]) and _CATEGORIES.fullmatch(lines[1])
+    if guarded and (first := _label(lines[0], prompt)):
+        return Commitment(" ".join(lines), Value(first.type, (first.form, lines[1]), first.form))
     for line in (lines[-1], lines[0]):
         bare = line.strip("*_.# ")
         if not bare or len(bare.split()) > _MAX_LABEL_WORDS or line.endswith((":", "```")):

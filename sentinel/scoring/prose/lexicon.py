@@ -18,6 +18,7 @@ STOP = _words(
     same well yet still thus hence therefore via per etc s answer question correct sure certainly
     yes course actually indeed definitely clearly simply known called named name located considered
     referred generally typically usually commonly often specifically according please believe think
+    around circa approximately roughly
     el la los las un una unos es son de del en y que por con para se lo al su le les des du une est
     sont et au aux ce cette il elle dans sur der die das den dem ein eine einer ist sind und von zu
     im mit auf di da è sono o os uma é em het een van и в на с это является по из к

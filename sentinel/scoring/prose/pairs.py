@@ -1,9 +1,8 @@
 """Whether two prose answers agree: by rule if possible, else by the cheap checks, else by NLI."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import islice
+from itertools import product
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,13 +15,14 @@ from sentinel.scoring.prose.inference import Reader, readable
 from sentinel.scoring.prose.names import label_swapped, name_swapped
 from sentinel.scoring.prose.overlap import measure
 from sentinel.scoring.prose.prompts import PromptTerms
-from sentinel.scoring.prose.terms import Kind
 from sentinel.scoring.weights import Weights
 
 SILENT = 0.5
 """The compatibility of an answer with one that declines or does not know."""
 _OTHER_NAMES = 0.2
 """Under this estimate, two answers that share no name or number need no reading."""
+_NEAR = 0.25
+"""From here up to `SAME`, an answer is a near miss."""
 _SURE = 0.9
 _ENTAILED = 0.5
 _RULED = 0.1
@@ -76,39 +76,62 @@ class Pairs:
 
     def read_doubtful(self, samples: Sequence[int], may_dissent: int) -> None:
         """`may_dissent` is how many of these can differ from the primary before it is outvoted."""
-        primary, votes = self._claims[0], Counter(self._claims[i].identity for i in samples)
-        doubtful = []
-        for identity, index in {self._claims[i].identity: i for i in samples}.items():
-            agreement = self.match(0, index).agreement
-            if self._reader and (cheap := self._open.get(frozenset((primary.identity, identity)))):
-                doubtful.append((agreement, index, cheap))
-            elif agreement < SAME:
-                may_dissent -= votes[identity]
-        # The likeliest dissenter first, so as to stop soonest.
-        for _, index, cheap in sorted(doubtful, key=lambda one: one[:2]):
-            if may_dissent < 0 or not self._reader:
+        # The likeliest dissenter comes first, so that the reading stops soonest.
+        waiting = sorted(samples, key=lambda index: self.match(0, index).agreement)
+
+        def under(limit: float, among: Sequence[int]) -> list[int]:
+            return [index for index in among if self.match(0, index).agreement < limit]
+
+        # Two answers that share no name or number are read only where no other vote tells more.
+        if len(samples) > 1:
+            waiting = [index for index in waiting if not self._other_names(index)]
+        waiting = [index for index in waiting if self._key(0, index) in self._open]
+        while waiting:
+            if len(under(_NEAR, [i for i in samples if i not in waiting])) > may_dissent:
                 return
-            claim = self._claims[index]
-            match = self._weigh(primary, claim, with_reading(primary, claim, cheap, self._reader))
-            self._known[frozenset((primary.identity, claim.identity))] = match
-            may_dissent -= votes[claim.identity] * (match.agreement < SAME)
+            self._read(0, waiting.pop(0))
+        # A near miss may only be an odd wording, so the primary's backers are asked too.
+        dissenters, far = under(SAME, samples), under(_NEAR, samples)
+        if len(far) <= may_dissent < len(dissenters):
+            backers = [index for index in samples if index not in dissenters]
+            for backer, index in product(backers[:2], [i for i in dissenters if i not in far]):
+                self._read(backer, index)
+
+    def _key(self, i: int, j: int) -> frozenset[str]:
+        return frozenset((self._claims[i].identity, self._claims[j].identity))
+
+    def _other_names(self, index: int) -> bool:
+        cheap = self._open.get(self._key(0, index))
+        low = self.match(0, index).agreement < _OTHER_NAMES
+        return bool(
+            cheap
+            and low
+            and cheap.features["entity_miss"] > 0.99
+            and not _ACRONYM.search(self._claims[0].text[:40] + self._claims[index].text[:40])
+        )
+
+    def _read(self, i: int, j: int) -> None:
+        self.match(i, j)
+        if self._reader and (cheap := self._open.pop(self._key(i, j), None)):
+            a, b = self._claims[i], self._claims[j]
+            self._known[self._key(i, j)] = self._weigh(
+                a, b, with_reading(a, b, cheap, self._reader)
+            )
 
     def match(self, i: int, j: int) -> PairMatch:
         a, b = self._claims[i], self._claims[j]
         if a.identity == b.identity:
             return PairMatch(1.0, 1.0)
-        if (key := frozenset((a.identity, b.identity))) in self._known:
+        if (key := self._key(i, j)) in self._known:
             return self._known[key]
         if (same := rules.same_commitment(a, b)) is not None:
             self._known[key] = PairMatch(float(same), float(same))
             return self._known[key]
         cheap = pair_features(a, b)
-        self._known[key] = match = self._weigh(a, b, cheap)
-        # Two answers that share no name or number need no reading.
-        other_names = match.agreement < _OTHER_NAMES and cheap.features["entity_miss"] > 0.99
-        if cheap.open and not (other_names and _is_name(a) and _is_name(b)):
+        self._known[key] = self._weigh(a, b, cheap)
+        if cheap.open:
             self._open[key] = cheap
-        return match
+        return self._known[key]
 
     def _weigh(self, a: Claim, b: Claim, found: PairFeatures) -> PairMatch:
         match, silent = found.weigh(self._weights), SILENT if a.hedged != b.hedged else 0.0
@@ -134,11 +157,3 @@ def with_reading(a: Claim, b: Claim, cheap: PairFeatures, reader: Reader) -> Pai
 def settle(a: Claim, b: Claim) -> bool | None:
     settled = rules.settle(a, b)
     return False if settled is None and name_swapped(a, b) else settled
-
-
-def _is_name(claim: Claim) -> bool:
-    """Whether a name or a number is the answer and no aside. An acronym may mean anything."""
-    leading = islice(claim.new.values(), 3)
-    return any(term.kind is not Kind.WORD for term in leading) and not _ACRONYM.search(
-        claim.text[:40]
-    )

@@ -157,12 +157,10 @@ def _evaluate(node: ast.expr, point: Fraction) -> Fraction | float:
             return _FUNCTIONS[name](float(_evaluate(argument, point)))
         case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
             a, b = _evaluate(left, point), _evaluate(right, point)
-            size = (
-                a.numerator.bit_length() + a.denominator.bit_length()
-                if isinstance(a, Fraction)
-                else 1
+            bits = (
+                sum(n.bit_length() for n in a.as_integer_ratio()) if isinstance(a, Fraction) else 1
             )
-            if size * (abs(b) if isinstance(op, ast.Pow) else 1) > _MAX_BITS:
+            if bits > _MAX_BITS or (isinstance(op, ast.Pow) and bits * math.fabs(b) > _MAX_BITS):
                 raise OverflowError
             result: Fraction | float = _OPERATORS[type(op)](a, b)
             if isinstance(result, Fraction | float):
