@@ -12,6 +12,7 @@ from sentinel.scoring.decisions.unmatched import find_unmatched
 from sentinel.scoring.decisions.votes import count_cut_off, count_votes, find_vetoes
 from sentinel.scoring.ensemble import combine
 from sentinel.scoring.models import Models
+from sentinel.scoring.prose.inference import Reader
 from sentinel.scoring.prose.support import support
 from sentinel.scoring.readings import Readings, read
 from sentinel.scoring.refusal import classify
@@ -60,7 +61,8 @@ def assess(
         alone = Assessment(signals.get("logit"), 1, summary, signals, stances, clusters=((0,),))
         return replace(alone, fields=fields, unmatched=unmatched, unread=unread)
 
-    comparison = Comparison(readings, stances, models, weights)
+    reader = models and Reader(readings.prompt, models)
+    comparison = Comparison(readings, stances, reader, weights)
     backing = tuple(comparison.agreement(0, index) for index in usable[1:])
     clusters = cluster(
         usable, comparison.agreement, lambda i, j: comparison.match(i, j).contradicted
@@ -69,7 +71,7 @@ def assess(
     refusal_agreement = refused.count(refused[0]) / len(usable)
     signals = _tidy(
         agreement_signals(question, readings, comparison, clusters)
-        | embedding_signal(readings, models)
+        | (embedding_signal(readings, reader.embeddings) if reader else {})
         | logit_signal(answers, readings, backing, weights.logit)
         | {"refusal_stability": refusal_agreement}
     )

@@ -8,7 +8,7 @@ from sentinel.scoring.clusters import CONSENSUS, SAME
 from sentinel.scoring.decisions.columns import Column
 from sentinel.scoring.decisions.documents import TOOL
 from sentinel.scoring.decisions.votes import matches
-from sentinel.scoring.models import Models
+from sentinel.scoring.prose.inference import Reader
 from sentinel.scoring.prose.overlap import overlaps
 from sentinel.scoring.prose.pairs import SILENT, PairMatch, Pairs
 from sentinel.scoring.prose.rules import settle, written_result
@@ -24,11 +24,11 @@ class Comparison:
     """The methods take the indexes of usable answers."""
 
     def __init__(
-        self, readings: Readings, stances: Sequence[Stance], models: Models | None, weights: Weights
+        self, readings: Readings, stances: Sequence[Stance], reader: Reader | None, weights: Weights
     ) -> None:
         self._readings = readings
         self._stances = stances
-        self._pairs = Pairs(readings.prompt, readings.claims, models, weights)
+        self._pairs = Pairs(readings.claims, reader, weights)
         self._decisions = readings.decisions
         self._likeness: dict[tuple[int, int], float] = {}
         if not readings.decided:

@@ -12,12 +12,12 @@ from sentinel.domain.assessment import FieldRules
 from sentinel.scoring.decisions.columns import Column, tabulate
 from sentinel.scoring.decisions.documents import Document, read_documents
 from sentinel.scoring.decisions.roles import Role
+from sentinel.scoring.embeddings import excerpt
 from sentinel.scoring.prose.aliases import with_aliases
 from sentinel.scoring.prose.claims import Claim, read_claims
 from sentinel.scoring.prose.overlap import entities, overlaps
 from sentinel.scoring.prose.pairs import settle
 from sentinel.scoring.prose.prompts import PromptTerms, read_prompt
-from sentinel.scoring.prose.sentences import ends
 from sentinel.scoring.values import read_value
 
 _NO_RULES = FieldRules()
@@ -25,12 +25,6 @@ _MAX_INPUT_CHARS = 300
 _LOOK_UP = re.compile(r"(?:query|search|keywords?|\bq)$", re.IGNORECASE)
 _CARRIERS = 3
 """Prose is carried by its first few new names and numbers, or else by its first new words."""
-_EMBEDDED_SAMPLES = 1
-_MAX_EMBEDDED = 1_000
-"""Characters of one answer. The encoder's time grows with length, and its cosine has no weight."""
-_MAX_PIECES = 240
-_PIECE = re.compile(r"[a-zA-Z]{1,8}|\S")
-"""About one token. Dense text has many more of them for its length."""
 
 
 class Readings(Struct, frozen=True):
@@ -53,9 +47,9 @@ class Readings(Struct, frozen=True):
 
     @property
     def to_embed(self) -> list[str]:
-        """The primary and the first samples that are worded otherwise; nothing if none is."""
+        """The primary and the first sample that is worded otherwise; nothing if none is."""
         texts = list(dict.fromkeys(map(self.embedded, self.claims)))
-        return texts[: 1 + _EMBEDDED_SAMPLES] if len(texts) > 1 else []
+        return texts[:2] if len(texts) > 1 else []
 
     def embedded(self, index: int) -> str:
         """What the encoder is given of an answer."""
@@ -64,10 +58,7 @@ class Readings(Struct, frozen=True):
             for column in self.columns[:30]
             if column.values.get(index) is not None
         )
-        text = ends(text, _MAX_EMBEDDED)
-        if (pieces := len(_PIECE.findall(text))) > _MAX_PIECES:
-            text = ends(text, len(text) * _MAX_PIECES // pieces)
-        return text.encode(errors="replace").decode() or "(empty)"
+        return excerpt(text)
 
     def keys(self, index: int) -> list[str]:
         """The strings that carry an answer, as the model wrote them."""
@@ -86,8 +77,7 @@ def read(question: Question, answers: Sequence[Answer], rules: FieldRules) -> Re
     prompt = read_prompt(question)
     documents = read_documents(question, answers, rules)
     if rules == _NO_RULES and not question.schema:
-        content = [i for i, document in documents.items() if document and not document.tools]
-        documents |= {i: None for i in content if _is_literal(answers[i], prompt)}
+        documents |= {i: None for i, one in documents.items() if one and _is_literal(one, prompt)}
     columns = tabulate(question, documents, rules)
     if any(column.role is Role.DECISION for column in columns):
         columns = [_split_by_meaning(column, prompt) for column in columns]
@@ -101,13 +91,11 @@ def read(question: Question, answers: Sequence[Answer], rules: FieldRules) -> Re
     return Readings(prompt, documents, columns, claims)
 
 
-def _is_literal(answer: Answer, prompt: PromptTerms) -> bool:
+def _is_literal(document: Document, prompt: PromptTerms) -> bool:
     """Whether it is one value, and no form to fill in: it has no keys, or is a program's result."""
-    text = answer.text.strip()
-    if not text.startswith(("[", "{")):
-        return False
     is_result = prompt.has_code and not prompt.judgment and "json" not in prompt.given
-    return (is_result or "{" not in text) and read_value(text) is not None
+    text = document.literal
+    return bool(text and (is_result or "{" not in text) and read_value(text))
 
 
 def _split_by_meaning(column: Column, prompt: PromptTerms) -> Column:

@@ -5,15 +5,13 @@ from collections.abc import Sequence
 from itertools import combinations
 from statistics import fmean
 
-import numpy as np
-
 from sentinel.domain.answer import Answer, Question
 from sentinel.scoring.clusters import CONSENSUS, entropy
 from sentinel.scoring.comparison import Comparison
 from sentinel.scoring.decisions.grounding import grounding, literal_grounding
 from sentinel.scoring.decisions.roles import Role
+from sentinel.scoring.embeddings import Embeddings
 from sentinel.scoring.logits import logit_features
-from sentinel.scoring.models import Models
 from sentinel.scoring.readings import Readings
 from sentinel.scoring.weights import Logistic
 
@@ -42,16 +40,11 @@ def logit_signal(
     return {"logit": fmean(confidences, parts) * fmean(votes)}
 
 
-def embedding_signal(readings: Readings, models: Models | None) -> Signals:
-    """The first samples that are worded otherwise stand for all that are."""
-    texts = readings.to_embed
-    if models is None:
-        return {}
-    if not texts:
+def embedding_signal(readings: Readings, embeddings: Embeddings) -> Signals:
+    """The first sample that is worded otherwise stands for all that are."""
+    if not (texts := readings.to_embed):
         return {"embedding": 1.0}
-    primary, *others = models.embed(texts)
-    cosine = fmean(float(np.clip(np.nan_to_num(primary @ other), 0, 1)) for other in others)
-    samples = list(readings.claims)[1:]
+    cosine, samples = embeddings.cosine(*texts), list(readings.claims)[1:]
     return {
         "embedding": fmean(1.0 if readings.embedded(i) == texts[0] else cosine for i in samples)
     }

@@ -116,8 +116,9 @@ GROUPS = [
         ],
         [
             f"No. {STEPS}{OTHER_STEPS}",
-            f"{STEPS}Therefore, the code does not appear to contain any instances of the vulnerability.",
-            f"CWE-787 is a type of vulnerability. {OTHER_STEPS}In summary, there is no out-of-bounds write in this code.",
+            f"{STEPS}Therefore, the code does not appear to contain any such vulnerability.",
+            f"CWE-787 is a type of vulnerability. {OTHER_STEPS}"
+            "In summary, there is no out-of-bounds write in this code.",
             f"The function is safe from this vulnerability. {STEPS}{OTHER_STEPS}",
             f"{STEPS}{OTHER_STEPS}I did not find any flaw. Other parts may still be vulnerable.",
         ],

@@ -1,4 +1,4 @@
-"""Typed values, compared by their own rules. No model is needed. The examples are model-labelled."""
+"""Typed values, compared by their own rules and with no model. Model-labelled examples."""
 
 import pytest
 from hypothesis import given

@@ -5,6 +5,7 @@ from operator import eq
 
 import regex
 
+from sentinel.scoring.embeddings import Embeddings
 from sentinel.scoring.models import Models
 from sentinel.scoring.prose import lexicon
 from sentinel.scoring.prose.claims import Claim
@@ -33,7 +34,7 @@ def readable(claim: Claim) -> bool:
 class Reader:
     def __init__(self, prompt: PromptTerms, models: Models) -> None:
         self._question = prompt.text.strip().rpartition("\n")[2][-_WHOLE:]
-        self._models = models
+        self._models, self.embeddings = models, Embeddings(models)
         self._left = BUDGET
 
     def read(self, a: Claim, b: Claim) -> dict[str, float]:

@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import product
+from itertools import islice, product
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from sentinel.scoring.clusters import SAME
-from sentinel.scoring.models import Models
+from sentinel.scoring.embeddings import excerpt
 from sentinel.scoring.prose import rules
 from sentinel.scoring.prose.claims import Claim
 from sentinel.scoring.prose.inference import Reader, readable
 from sentinel.scoring.prose.names import label_swapped, name_swapped
 from sentinel.scoring.prose.overlap import measure
-from sentinel.scoring.prose.prompts import PromptTerms
+from sentinel.scoring.prose.terms import Kind
 from sentinel.scoring.weights import Weights
 
 SILENT = 0.5
@@ -63,14 +63,9 @@ class Pairs:
     """
 
     def __init__(
-        self,
-        prompt: PromptTerms,
-        claims: Mapping[int, Claim],
-        models: Models | None,
-        weights: Weights,
+        self, claims: Mapping[int, Claim], reader: Reader | None, weights: Weights
     ) -> None:
-        self._claims, self._weights = claims, weights
-        self._reader = models and Reader(prompt, models)
+        self._claims, self._reader, self._weights = claims, reader, weights
         self._known: dict[frozenset[str], PairMatch] = {}
         self._open: dict[frozenset[str], PairFeatures] = {}
 
@@ -103,12 +98,8 @@ class Pairs:
     def _other_names(self, index: int) -> bool:
         cheap = self._open.get(self._key(0, index))
         low = self.match(0, index).agreement < _OTHER_NAMES
-        return bool(
-            cheap
-            and low
-            and cheap.features["entity_miss"] > 0.99
-            and not _ACRONYM.search(self._claims[0].text[:40] + self._claims[index].text[:40])
-        )
+        named = _is_name(self._claims[0]) and _is_name(self._claims[index])
+        return bool(cheap and low and named and cheap.features["entity_miss"] > 0.99)
 
     def _read(self, i: int, j: int) -> None:
         self.match(i, j)
@@ -149,11 +140,18 @@ def pair_features(a: Claim, b: Claim) -> PairFeatures:
 def with_reading(a: Claim, b: Claim, cheap: PairFeatures, reader: Reader) -> PairFeatures:
     if not (readable(a) and readable(b) and (read := reader.read(a, b))):
         return cheap
+    cosine = reader.embeddings.cosine(excerpt(a.text), excerpt(b.text))
     # Two names do not contradict each other, so here it takes entailment to agree.
     renamed = read["entailment"] < _ENTAILED and label_swapped(a, b)
-    return PairFeatures(False if renamed else None, cheap.features | read)
+    return PairFeatures(False if renamed else None, cheap.features | read | {"cosine": cosine})
 
 
 def settle(a: Claim, b: Claim) -> bool | None:
     settled = rules.settle(a, b)
     return False if settled is None and name_swapped(a, b) else settled
+
+
+def _is_name(claim: Claim) -> bool:
+    """Whether a name or a number is the answer and no aside. An acronym may mean anything."""
+    leading = any(term.kind is not Kind.WORD for term in islice(claim.new.values(), 3))
+    return leading and not _ACRONYM.search(claim.text[:40])

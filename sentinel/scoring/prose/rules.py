@@ -21,7 +21,7 @@ _SHAPE = regex.compile(
 )
 _OPERATOR = regex.compile(r"[<>=!]=|[<>+*%^&|]|(?<=\s)[-/](?=\s)")
 _LISTING = regex.compile(r",? (?:and |or )?")
-_MAX_LIST_CHARS = 600
+_BRIEF_CHARS = 600
 _EXACT_TYPES = ("literal", "code")
 _TITLE = regex.compile(r'"\p{Lu}\p{Ll}[^"]*"\.?|"\p{Ll}+"\.?')
 _WORDS_ONLY = regex.compile(r"[\p{L}`*.:,!’ ]*")
@@ -126,7 +126,7 @@ def _quotation_swapped(a: Claim, b: Claim) -> bool:
         squeezed = "".join(other.text.replace('"', "'").split())
         return any(
             "".join(q.strip("`").replace('"', "'").split()) not in squeezed
-            for q in _QUOTED.findall(claim.text)
+            for q in _QUOTED.findall(claim.text[:_BRIEF_CHARS])
         )
 
     return max(len(a.statements), len(b.statements)) == 1 and own(a, b) and own(b, a)
@@ -134,7 +134,7 @@ def _quotation_swapped(a: Claim, b: Claim) -> bool:
 
 def _list_extended(a: Claim, b: Claim) -> bool:
     """One lists a target beside those that both name."""
-    if min(len(a.text), len(b.text)) > _MAX_LIST_CHARS:
+    if min(len(a.text), len(b.text)) > _BRIEF_CHARS:
         return False
     for one, other in ((a, b), (b, a)):
         extra = one.keys - other.keys
@@ -254,9 +254,11 @@ def _notation_swapped(a: Claim, b: Claim) -> bool:
 
 def _converted(a: Claim, b: Claim) -> bool:
     """The same words, with an amount in other units."""
+    if a.keys != b.keys or not (quantities(a) or quantities(b)):
+        return False
     ours, theirs = ([term.key for term in claim.terms] for claim in (a, b))
-    shared = [key for key in ours if key in theirs] == [key for key in theirs if key in ours]
-    return a.keys == b.keys and ours != theirs and shared and bool(quantities(a) or quantities(b))
+    both = set(ours) & set(theirs)
+    return ours != theirs and [k for k in ours if k in both] == [k for k in theirs if k in both]
 
 
 def _opposed(a: Claim, b: Claim) -> bool:

@@ -65,6 +65,7 @@ _CONCLUDES = _pattern(
 _ANSWER = re.compile(r"\W{0,6}(\w+)(?:[*_\"']*(?:$|\s?[^\w\s'’-]| -))")
 _SYMBOLS = dict.fromkeys("✅✔✓☑👍🟢", True) | dict.fromkeys("❌✗✘✖⛔🚫👎🔴", False)
 _MAX_SENTENCES = 200
+_MAX_SENTENCE_CHARS = 600
 _ENOUGH_TERMS = 3
 
 
@@ -113,7 +114,7 @@ def reached_verdict(sentences: Sequence[str], judgment: Judgment) -> tuple[bool,
 
 def states(sentence: str, judgment: Judgment) -> bool | None:
     """The verdict that one sentence asserts."""
-    sentence = sentence.replace("*", "").replace("`", "")
+    sentence = sentence[:_MAX_SENTENCE_CHARS].replace("*", "").replace("`", "")
     lead = _CONCLUDES.match(sentence)
     if (answer := yes_or_no(sentence[lead.end() if lead else 0 :])) is not None:
         return answer
