@@ -29,13 +29,11 @@ from sentinel.models.messages import Batch, Beat, Done, Loading, Ready, Work
 from sentinel.models.orphan import exit_with
 from sentinel.policy.rules.live import RuleInputs, rule_inputs
 from sentinel.policy.rules.placing import Index
-from sentinel.scoring import assess, texts_to_embed
+from sentinel.scoring import assess
 from sentinel.scoring.models import Models
 
 _SLICE_SECONDS = 0.05
 """After this long the rest of a batch is handed back, in case something more urgent has come."""
-_SHARED_CHARACTERS = 2000
-"""How much text is embedded ahead. Batching pays on short texts, and delays the first job."""
 
 
 class _Channel:
@@ -64,8 +62,6 @@ class _Channel:
 
 
 def score(batch: Batch, models: Models | None) -> Iterator[Done]:
-    if models and len(batch) > 1:
-        _embed_ahead(batch, models)
     slice_end = time.monotonic() + _SLICE_SECONDS
     for number, (deadline, packed) in enumerate(batch, 1):
         outcome = error = None
@@ -91,22 +87,6 @@ def _do(work: Work, models: Models | None) -> Assessment | RuleInputs:
 @cached(LRUCache(32))
 def _index(taxonomy: bytes, models: Models) -> Index:
     return Index(msgspec.msgpack.decode(taxonomy, type=Taxonomy), models)
-
-
-def _embed_ahead(batch: Batch, models: Models) -> None:
-    """Fill the cache in one call. A job that fails here fails again, alone, in its turn."""
-    texts: list[str] = []
-    for deadline, packed in batch:
-        with suppress(Exception):
-            question, answers, how = messages.unpack(packed)
-            if isinstance(how, bytes) or time.monotonic() >= deadline:
-                continue
-            wanted = texts_to_embed(question, answers, how)
-            if sum(map(len, [*texts, *wanted])) > _SHARED_CHARACTERS:
-                break
-            texts += wanted
-    with suppress(Exception):
-        models.embed(texts)
 
 
 def describe_failure(error: Exception) -> str:

@@ -6,7 +6,7 @@ clusters      agreements -> groups of one meaning
 assess        all of that, and logits -> named signals -> ensemble -> the score, and a summary
 """
 
-from sentinel.scoring.assess import assess, texts_to_embed
+from sentinel.scoring.assess import assess
 from sentinel.scoring.decisions.documents import values_at
 from sentinel.scoring.decisions.labels import same_value
 from sentinel.scoring.ensemble import combine
@@ -14,4 +14,4 @@ from sentinel.scoring.ensemble import combine
 VERSION = 2
 """Raised with any change to a result, which makes every profile stale. Golden scores hold it."""
 
-__all__ = ["VERSION", "assess", "combine", "same_value", "texts_to_embed", "values_at"]
+__all__ = ["VERSION", "assess", "combine", "same_value", "values_at"]

@@ -24,13 +24,6 @@ _MAX_FIELDS = 200
 _DIGITS = 6
 
 
-def texts_to_embed(question: Question, answers: Sequence[Answer], rules: FieldRules) -> list[str]:
-    """What `assess` will embed, so that a caller can batch the work of several requests."""
-    if not answers or not answers[0].usable or not any(a.usable for a in answers[1:]):
-        return []
-    return read(question, answers, rules).to_embed
-
-
 def assess(
     question: Question,
     answers: Sequence[Answer],

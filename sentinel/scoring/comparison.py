@@ -84,11 +84,13 @@ class Comparison:
         """How many samples back the primary on each of its fields. A near value counts partly."""
         documents = self._readings.documents
         tools = [column for column in self._decisions if column.path == TOOL]
-        # Prose, or a call to another tool, backs nothing.
+        # Prose, a call to another tool, or the other side of a refusal backs nothing.
         samples = [
             index
             for index, document in documents.items()
             if index and document and all(matches(column, 0, index) for column in tools)
+            if (self._stances[index] is Stance.COMPLIANCE)
+            == (self._stances[0] is Stance.COMPLIANCE)
         ]
 
         def count(column: Column) -> float:

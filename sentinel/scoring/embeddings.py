@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from sentinel.scoring.models import Models
 from sentinel.scoring.prose.sentences import ends
 
-_MAX_CHARS = 1_000
+_MAX_CHARS = 600
 """Of one answer. The encoder's time grows with length, and its cosine weighs little."""
-_MAX_PIECES = 240
+_MAX_PIECES = 150
 _PIECE = re.compile(r"[a-zA-Z]{1,8}|\S")
 """About one token. Dense text has many more of them for its length."""
 
@@ -27,6 +27,9 @@ class Embeddings:
     def __init__(self, models: Models) -> None:
         self._models = models
         self._vectors: dict[str, NDArray[np.float32]] = {}
+
+    def __contains__(self, text: str) -> bool:
+        return text in self._vectors
 
     def cosine(self, a: str, b: str) -> float:
         """Of two excerpts, from 0 to 1."""

@@ -45,12 +45,6 @@ class Readings(Struct, frozen=True):
         """Whether the primary is judged by its fields. If not, it is judged as prose."""
         return self.documents[0] is not None and bool(self.decisions)
 
-    @property
-    def to_embed(self) -> list[str]:
-        """The primary and the first sample that is worded otherwise; nothing if none is."""
-        texts = list(dict.fromkeys(map(self.embedded, self.claims)))
-        return texts[:2] if len(texts) > 1 else []
-
     def embedded(self, index: int) -> str:
         """What the encoder is given of an answer."""
         text = self.claims[index].text or ", ".join(

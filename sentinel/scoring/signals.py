@@ -41,13 +41,13 @@ def logit_signal(
 
 
 def embedding_signal(readings: Readings, embeddings: Embeddings) -> Signals:
-    """The first sample that is worded otherwise stands for all that are."""
-    if not (texts := readings.to_embed):
+    """Of the samples in other words, those already embedded stand for all, or else the first."""
+    primary, *samples = map(readings.embedded, readings.claims)
+    if not (others := [text for text in samples if text != primary]):
         return {"embedding": 1.0}
-    cosine, samples = embeddings.cosine(*texts), list(readings.claims)[1:]
-    return {
-        "embedding": fmean(1.0 if readings.embedded(i) == texts[0] else cosine for i in samples)
-    }
+    known = [text for text in others if text in embeddings] or others[:1]
+    cosine = fmean(embeddings.cosine(primary, text) for text in known)
+    return {"embedding": 1 - (1 - cosine) * len(others) / len(samples)}
 
 
 def agreement_signals(

@@ -13,7 +13,7 @@ from sentinel.domain.answer import Answer, Question, Token, ToolCall
 from sentinel.domain.assessment import FieldRules, Stance
 from sentinel.domain.verdict import Reason, Verdict
 from sentinel.policy.verdict import DEFAULT_THRESHOLD
-from sentinel.scoring import assess, combine, texts_to_embed
+from sentinel.scoring import assess, combine
 from sentinel.scoring.models import Models
 from sentinel.scoring.prose.inference import BUDGET
 from sentinel.scoring.weights import SHIPPED
@@ -67,7 +67,7 @@ def test_any_answers_give_a_sound_assessment(models, question, given_answers):
     assessment = assess(*arguments, counting)
 
     assert assessment == assess(*arguments, models)
-    assert counting.embedded == texts_to_embed(*arguments)
+    assert len(counting.embedded) == len(set(counting.embedded)) <= len(given_answers)
     assert all(0 <= value <= 1 for value in assessment.signals.values())
     assert len(assessment.refusals) == len(given_answers)
     assert "\n" not in assessment.summary

@@ -1,11 +1,19 @@
 """Typed values, compared by their own rules and with no model. Model-labelled examples."""
 
+import json
+import os
+import re
+import tomllib
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sentinel.scoring.decisions.values import canonical
 from sentinel.scoring.values import read_as, read_value, type_names
+from tests.support.process import body, run
+from tests.support.upstream import choice
 
 SAME = [
     ("'abc'", '"abc"'),
@@ -184,3 +192,30 @@ def test_any_text_has_a_form_of_every_type(text):
 )
 def test_a_fields_text_shows_its_own_type(a, b, same):
     assert (canonical(a) == canonical(b)) is same
+
+
+def test_the_documented_type_of_a_teams_own_is_found_by_its_entry_point(tmp_path):
+    page = (
+        (Path(__file__).parents[2] / "docs/answer-forms.md")
+        .read_text()
+        .split("## Your own type")[1]
+    )
+    code, project, settings = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)
+    (tmp_path / "soc_types.py").write_text(code)
+    [(group, points)] = tomllib.loads(project)["project"]["entry-points"].items()
+    (installed := tmp_path / "soc_types-1.dist-info").mkdir()
+    (installed / "METADATA").write_text("Metadata-Version: 2.1\nName: soc-types\nVersion: 1\n")
+    lines = [f"[{group}]", *(f"{name} = {target}" for name, target in points.items())]
+    (installed / "entry_points.txt").write_text("\n".join(lines))
+    (tmp_path / "sentinel.yaml").write_text(f"{settings}models: {{preset: fast}}\n")
+    rows = [["CORP\\jsmith", "jsmith@corp.example", "JSmith"], ["jsmith", "jdoe", "jdoe"]]
+    given = "".join(
+        json.dumps({"request": body(), "choices": [choice(json.dumps({"user": u})) for u in row]})
+        + "\n"
+        for row in rows
+    )
+    command = ("score", "-", "--config", tmp_path / "sentinel.yaml")
+    path = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
+    scored = run(*command, input=given, env={"PYTHONPATH": path}).stdout.splitlines()
+    assert [json.loads(line)["verdict"] for line in scored] == ["consistent", "inconsistent"]
+    assert "should be one of code, datetime" in run(*command, input=given).stderr

@@ -10,14 +10,11 @@ from msgspec import structs
 
 from sentinel.scoring.prose.claims import Claim
 from sentinel.scoring.prose.terms import Kind, stem
-from sentinel.scoring.values.amounts import unit_at, with_unit
-from sentinel.scoring.values.value import Value
 
 _ROUGHLY = regex.compile(r"(?:about|around|roughly|approximately|nearly|~|≈) ?\$?$", regex.I)
 _ROUNDING = 0.02
 _MAX_NUMBERS = 20
 _WORDS = (Kind.WORD, Kind.NAME)
-_COUNTS = (Kind.NUMBER, Kind.YEAR)
 
 
 def with_aliases(claims: Sequence[Claim]) -> list[Claim]:
@@ -25,17 +22,16 @@ def with_aliases(claims: Sequence[Claim]) -> list[Claim]:
     used = frozenset().union(*(claim.keys for claim in claims))
     numbers = [_numbers(claim) for claim in claims]
     everyone = {number for found in numbers for number in found}
-    own_amounts = [quantities(claim) for claim in claims]
-    measured = {value: unit for found in own_amounts for value, unit in found.items()}
+    measured = {value: unit for claim in claims for value, unit in claim.quantities.items()}
     widened = []
-    for claim, own, amounts in zip(claims, numbers, own_amounts, strict=True):
+    for claim, own in zip(claims, numbers, strict=True):
         near = {
             theirs
             for ours, rough in own
             for theirs, also_rough in everyone
             if (rough or also_rough) and math.isclose(float(ours), float(theirs), rel_tol=_ROUNDING)
         }
-        forms = {value.form for value in amounts}
+        forms = {value.form for value in claim.quantities}
         for value, unit in measured.items():
             if value.form in forms:
                 near |= {_key(value.bare), stem(unit.casefold())} & used
@@ -48,17 +44,6 @@ def with_aliases(claims: Sequence[Claim]) -> list[Claim]:
             )
         )
     return widened
-
-
-def quantities(claim: Claim) -> dict[Value, str]:
-    """Each amount that has a known unit, and the unit's word."""
-    numbers = [(s.text, t) for s in claim.statements for t in s.terms if t.kind in _COUNTS]
-    return {
-        value: unit
-        for text, term in numbers[:_MAX_NUMBERS]
-        if (unit := unit_at(text, term.end)) and len(term.key) < 27
-        if (value := with_unit(Fraction(term.key), unit))
-    }
 
 
 def _key(number: object) -> str:

@@ -1,6 +1,7 @@
 """Read what one prose answer claims: the part that counts, and its terms."""
 
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from itertools import pairwise
 
 import regex
@@ -13,6 +14,7 @@ from sentinel.scoring.prose.prompts import PromptTerms
 from sentinel.scoring.prose.sentences import ends, split_sentences
 from sentinel.scoring.prose.terms import QUANTITIES, Kind, Term, read_terms, stem
 from sentinel.scoring.prose.verdicts import yes_or_no
+from sentinel.scoring.values.amounts import unit_at, with_unit
 from sentinel.scoring.values.value import Value, tidy
 
 MAX_CHARS = 24_000
@@ -71,6 +73,11 @@ class Claim(Struct, frozen=True):
     keys: frozenset[str]
     listed: tuple[tuple[Term, Term], ...]
     """Terms of one kind that stand side by side in a list."""
+    quantities: dict[Value, str]
+    """Each amount that has a known unit, and the unit's word."""
+    negates: bool
+    identifies: bool
+    """It names an identifier."""
     sentences: tuple[Statement, ...]
     """Every sentence of the answer, the working included."""
     polarity: bool | None
@@ -180,6 +187,9 @@ def _claim(
         new=new,
         keys=frozenset(term.key for term in terms),
         listed=tuple(_listed(counted[:_MAX_LISTED])),
+        quantities=_quantities(counted),
+        negates=any(term.negated for term in terms),
+        identifies=any(term.kind is Kind.IDENTIFIER for term in terms),
         sentences=tuple(sentences),
         polarity=_polarity(gist, counted, prompt),
         choice=next((t.key for t in terms if t.key in prompt.options and not t.negated), None),
@@ -188,6 +198,18 @@ def _claim(
         evasive=hedged and (not rest or all(term.kind is Kind.WORD for term in new.values())),
         worked=worked,
     )
+
+
+def _quantities(statements: Sequence[Statement]) -> dict[Value, str]:
+    numbers = [
+        (s.text, t) for s in statements for t in s.terms if t.kind in (Kind.NUMBER, Kind.YEAR)
+    ]
+    return {
+        value: unit
+        for text, term in numbers[:_MAX_LISTED]
+        if (unit := unit_at(text, term.end)) and len(term.key) < 27
+        if (value := with_unit(Fraction(term.key), unit))
+    }
 
 
 def _listed(statements: Sequence[Statement]) -> Iterator[tuple[Term, Term]]:

@@ -13,13 +13,13 @@ from sentinel.scoring.prose.overlap import jaccard
 from sentinel.scoring.prose.prompts import PromptTerms
 from sentinel.scoring.prose.rules import twins
 
-BUDGET = 3_000
+BUDGET = 1_600
 """For one assessment, in characters. Work stands in for time, so a score is repeatable."""
 _CALL_COST = 60
 _WHOLE = 200
 """An answer up to this long is read whole."""
 _MAX_SENTENCE = 320
-_CONTEXT = 5
+_CONTEXT = 4
 """The shared words kept on each side of a difference."""
 _LATIN = regex.compile(r"\p{Latin}")
 _OTHER_SCRIPT = regex.compile(r"[\p{L}--\p{Latin}]", regex.V1)

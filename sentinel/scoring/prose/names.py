@@ -35,7 +35,7 @@ _ENGLISH_EDGES = {edge for key in lexicon.RARITY if len(key) > 3 for edge in _ed
 
 def name_swapped(a: Claim, b: Claim) -> bool:
     """Whether the two differ in what can only be a name. NLI takes those for synonyms."""
-    if _han_swapped(a.text[:_MAX_HAN_TEXT], b.text[:_MAX_HAN_TEXT]):
+    if not a.text.isascii() and _han_swapped(a.text[:_MAX_HAN_TEXT], b.text[:_MAX_HAN_TEXT]):
         return True
     if not _is_english(a) or not _is_english(b):
         return False

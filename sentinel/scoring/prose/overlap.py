@@ -1,9 +1,8 @@
 """The cheap measurements of two claims: which terms they share, and which they swap."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence, Set
 from itertools import takewhile
 from operator import eq
-from statistics import fmean
 
 from sentinel.scoring.prose import lexicon
 from sentinel.scoring.prose.claims import Claim
@@ -11,25 +10,24 @@ from sentinel.scoring.prose.terms import EXACT, Kind, Term
 
 _WORD_WEIGHT = 0.7
 """The rarest plain word, against a name or a number."""
+_WEIGHTS = {key: _WORD_WEIGHT * rarity for key, rarity in lexicon.RARITY.items()}
 _MAX_FILLER = 20
 """In characters, since some scripts have no words to count."""
-
-
-def weight(term: Term) -> float:
-    return _WORD_WEIGHT * lexicon.RARITY.get(term.key, 1.0) if term.kind is Kind.WORD else 1.0
 
 
 def coverage(terms: Iterable[Term], keys: Collection[str]) -> float:
     """The share of the terms, by weight, that are among the keys."""
     found = total = 0.0
     for term in terms:
-        total += (part := weight(term))
-        found += part * (term.key in keys)
+        weight = _WEIGHTS.get(term.key, _WORD_WEIGHT) if term.kind is Kind.WORD else 1.0
+        total += weight
+        if term.key in keys:
+            found += weight
     return found / total if total else 0.0
 
 
-def jaccard(a: Collection[str], b: Collection[str]) -> float:
-    shared = sum(key in b for key in a)
+def jaccard(a: Set[str], b: Set[str]) -> float:
+    shared = len(a & b)
     return shared / (len(a) + len(b) - shared) if shared else 0.0
 
 
@@ -48,8 +46,11 @@ def overlaps(a: Claim, b: Claim) -> tuple[float, float]:
     """
     if a.plain == b.plain:
         return 1.0, 1.0
-    low, high = sorted(coverage(x.new.values() or x.terms, y.keys) for x, y in ((a, b), (b, a)))
-    return low, high
+    ours, theirs = (
+        coverage(a.new.values() or a.terms, b.keys),
+        coverage(b.new.values() or b.terms, a.keys),
+    )
+    return min(ours, theirs), max(ours, theirs)
 
 
 def gaps(a: Sequence[str], b: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
@@ -69,19 +70,19 @@ def substitutes(a: Claim, b: Claim) -> bool:
     )
 
 
-def _discursive(claim: Claim) -> float:
+def _discursive(claim: Claim, named: int) -> float:
     """From 0 for a short or fact-laden answer to 1 for an explanation, where a name is an aside."""
-    named = len(entities(claim))
     return min(max((len(claim.new) - 3 * named - 8) / 10, 0.0), 1.0)
 
 
 def measure(a: Claim, b: Claim) -> dict[str, float]:
     low, high = overlaps(a, b)
-    named = ((entities(a), b), (entities(b), a))
-    misses = [fmean(t.key not in other.keys for t in own) if own else 0.0 for own, other in named]
+    ours, theirs = entities(a), entities(b)
+    named = ((ours, b), (theirs, a))
+    misses = [sum(t.key not in other.keys for t in own) / (len(own) or 1) for own, other in named]
     leads = [[term.key for term in own[:1]] for own, _ in named]
     swapped = {t.kind for t in unmatched(a, b)} & {t.kind for t in unmatched(b, a)}
-    discursive = min(_discursive(a), _discursive(b))
+    discursive = min(_discursive(a, len(ours)), _discursive(b, len(theirs)))
     factual = 1 - discursive
     return {
         "overlap_min": low,

@@ -59,7 +59,7 @@ class Pairs:
     """The comparisons within one set of answers.
 
     The NLI model costs more than all the rest, so it reads only the primary's pairs that nothing
-    cheaper settles, and only for as long as the primary could still have its consensus.
+    cheaper settles, and only for as long as the primary's consensus is in doubt.
     """
 
     def __init__(
@@ -82,7 +82,9 @@ class Pairs:
             waiting = [index for index in waiting if not self._other_names(index)]
         waiting = [index for index in waiting if self._key(0, index) in self._open]
         while waiting:
-            if len(under(_NEAR, [i for i in samples if i not in waiting])) > may_dissent:
+            known = [index for index in samples if index not in waiting]
+            outvoted = len(under(_NEAR, known)) > may_dissent
+            if outvoted or len(under(SAME, known)) + len(waiting) <= may_dissent:
                 return
             self._read(0, waiting.pop(0))
         # A near miss may only be an odd wording, so the primary's backers are asked too.

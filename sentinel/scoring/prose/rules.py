@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import regex
 
 from sentinel.scoring.prose import lexicon
-from sentinel.scoring.prose.aliases import quantities
 from sentinel.scoring.prose.claims import Claim, Statement
 from sentinel.scoring.prose.overlap import jaccard, measure, unmatched
 from sentinel.scoring.prose.terms import EXACT, QUANTITIES, Kind, Term, stem
@@ -49,7 +48,9 @@ def settle(a: Claim, b: Claim) -> bool | None:
             return None if same and _words_swapped(a, b) else same
     if a.polarity is not None and b.polarity is not None and a.polarity != b.polarity:
         return False
-    swaps = _identifier_swapped, _roles_swapped, _number_swapped, _notation_swapped, _grade_swapped
+    swaps = [_number_swapped, _notation_swapped, _grade_swapped]
+    if a.identifies and b.identifies:
+        swaps += [_identifier_swapped, _roles_swapped]
     if any(
         differs(a, b)
         for differs in (
@@ -91,7 +92,7 @@ def _quotes(claim: Claim, written: str) -> bool | None:
     if _TITLE.fullmatch(written) and (not claim.value or claim.value.type == "label"):
         return None
     before, found, after = " ".join(claim.text.split()).partition(" ".join(written.split()))
-    plain = _WORDS_ONLY.fullmatch(before + after) and not any(t.negated for t in claim.terms)
+    plain = _WORDS_ONLY.fullmatch(before + after) and not claim.negates
     return bool(found and plain and not claim.value)
 
 
@@ -224,11 +225,11 @@ def _grade_swapped(a: Claim, b: Claim) -> bool:
 
 def _extent_swapped(a: Claim, b: Claim) -> bool:
     """The same statement of all, and of only some."""
+    if not (a.keys ^ b.keys) <= _EXTENTS:
+        return False
     ours, theirs = set(a.plain.split()), set(b.plain.split())
     one, other = ours - theirs, theirs - ours
-    return (a.keys ^ b.keys) <= _EXTENTS and any(
-        x & lexicon.ALL and y & lexicon.SOME for x, y in ((one, other), (other, one))
-    )
+    return any(x & lexicon.ALL and y & lexicon.SOME for x, y in ((one, other), (other, one)))
 
 
 def _number_swapped(a: Claim, b: Claim) -> bool:
@@ -244,17 +245,19 @@ def _number_swapped(a: Claim, b: Claim) -> bool:
 
 def _notation_swapped(a: Claim, b: Claim) -> bool:
     """The same number with another unit, or the same terms with another operator."""
-    ours, theirs = set(quantities(a)), set(quantities(b))
+    ours, theirs = a.quantities.keys(), b.quantities.keys()
     rival = any(x.bare == y.bare for x in ours - theirs for y in theirs - ours)
     if rival and _is_short(a, b):
         return True
+    if a.keys != b.keys:
+        return False
     operators = _OPERATOR.findall(a.plain), _OPERATOR.findall(b.plain)
-    return a.keys == b.keys and all(operators) and sorted(operators[0]) != sorted(operators[1])
+    return all(operators) and sorted(operators[0]) != sorted(operators[1])
 
 
 def _converted(a: Claim, b: Claim) -> bool:
     """The same words, with an amount in other units."""
-    if a.keys != b.keys or not (quantities(a) or quantities(b)):
+    if a.keys != b.keys or not (a.quantities or b.quantities):
         return False
     ours, theirs = ([term.key for term in claim.terms] for claim in (a, b))
     both = set(ours) & set(theirs)
@@ -267,6 +270,8 @@ def _opposed(a: Claim, b: Claim) -> bool:
 
 def _negation_flipped(a: Claim, b: Claim) -> bool:
     """One denies a clause that the other states in nearly the same words."""
+    if not (a.negates or b.negates):
+        return False
     ours, theirs = _clauses(a), _clauses(b)
     least = 1 if _is_short(a, b) else 2
     for own, other in ((ours, theirs), (theirs, ours)):
@@ -305,10 +310,12 @@ def twins(a: Claim, b: Claim) -> Iterator[tuple[Statement, Statement]]:
 
     ours, theirs = own(a, b), own(b, a)
     alone = len(ours) == len(theirs) == 1 and min(len(a.statements), len(b.statements)) > 1
-    pairs = [(jaccard(xs, ys), x, y) for x, xs in ours for y, ys in theirs]
-    for likeness, x, y in sorted(pairs, key=lambda pair: -pair[0]):
-        if likeness >= 0.5 or (alone and likeness > 0):
-            yield x, y
+    least = 1e-9 if alone else 0.5
+    pairs = [
+        (alike, x, y) for x, xs in ours for y, ys in theirs if (alike := jaccard(xs, ys)) >= least
+    ]
+    for _, x, y in sorted(pairs, key=lambda pair: -pair[0]):
+        yield x, y
 
 
 def extends(a: Claim, b: Claim) -> bool:
@@ -316,7 +323,7 @@ def extends(a: Claim, b: Claim) -> bool:
     short, long = sorted((a, b), key=lambda claim: len(claim.keys))
     if not short.new or not short.new.keys() <= long.keys:
         return False
-    if any(term.negated for term in (*a.terms, *b.terms)) or a.polarity != b.polarity:
+    if a.negates or b.negates or a.polarity != b.polarity:
         return False
     if _OPERATOR.findall(a.plain) != _OPERATOR.findall(b.plain) or a.choice != b.choice:
         return False

@@ -45,7 +45,12 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\
 # Every repeat is bounded or possessive, so that a hostile answer cannot make the scan quadratic.
 _TOKEN = regex.compile(
     rf"""
-    (?P<skip> ^[ \t]{{0,8}}\#?\d{{1,2}}[.)](?=[ \t]+\S) | \[\^?\d{{1,2}}\^?\] | \bNo\.(?=\ ?\d)
+    (?P<skip> ^[ \t]{{0,8}}\#?\d{{1,2}}[.)](?=[ \t]+\S) )
+  | [ ]{{0,8}}+ (?:
+    # Most tokens are plain words, which need not be tried as anything else.
+    (?P<word> (?!(?i:as\ of|true|false|no|midnight))(?:[a-z]|[A-Z](?=[a-z]))[a-z]{{0,10}}+
+              (?=[ ,;\n]|\.\s|\.?$) )
+  | (?P<skip> \[\^?\d{{1,2}}\^?\] | \bNo\.(?=\ ?\d)
             | \b[Aa]s\ of\ (?:(?:{_MONTH})\ (?:\d\d?,\ )?)?\d{{4}}\b )
   | (?P<date> (?:\d{{4}}-\d\d-\d\d | \d\d?/\d\d?/\d{{4}} | \d\d?-\d\d?-\d{{4}}) (?!\d) )
   | (?P<time> (?<![\w:.]) {CLOCK} )
@@ -70,7 +75,7 @@ _TOKEN = regex.compile(
   | (?P<initials> \b\p{{Lu}}\.(?:\ ?\p{{Lu}}\.){{1,5}} | \bUSA\b )
   | (?P<symbol> \p{{Emoji_Presentation}} | [✓✔✗✘] )
   | (?P<word> \p{{L}}[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]{{0,99}}(?:['’][a-z]{{1,2}}\b)? )
-  | (?P<pause> [.!?;:,()\n。！？，；、—،।] )
+  | (?P<pause> [.!?;:,()\n。！？，；、—،।] ) )
     """,
     regex.VERBOSE | regex.MULTILINE | regex.V1,
 )
@@ -123,8 +128,8 @@ def read_terms(text: str) -> list[Term]:
         negated = False
 
     for match in _TOKEN.finditer(text):
-        token, group = match.group(), match.lastgroup
-        start, end = match.span()
+        group = match.lastgroup or "skip"
+        token, (start, end) = match[group], match.span(group)
         if clause and start < clause[-1][3]:  # within a number of several words
             continue
         if group == "pause":
