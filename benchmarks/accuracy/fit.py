@@ -47,7 +47,7 @@ SIGNALS = {
     "cohesion": 4,
     "grounding": 3,
     "agreement": 1,
-    "compatibility": 1,
+    "compatibility": 2,
     "overlap": 1,
     "free_text": 0.5,
 }

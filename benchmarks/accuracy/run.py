@@ -8,6 +8,7 @@ import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 from scipy.stats import spearmanr
@@ -23,13 +24,18 @@ from sentinel.policy.verdict import judge
 from sentinel.scoring import assess, combine
 from sentinel.scoring.models import Models
 
-RANKED = ("trivia", "arguments", "questions", "reasoning", "answer_pairs", "contradictions")
+RANKED = (
+    *("outputs", "alerts", "trivia", "arguments", "questions", "reasoning"),
+    *("answer_pairs", "contradictions"),
+)
+NO_RULES = FieldRules()
+ON_THE_CLASS = FieldRules(decide=("classification",))
 UNWEIGHTED = ("embedding", "cluster_share", "cluster_order", "refusal_stability")
 CAP = 10
 FEWEST_ROWS = 50
 
-Assessor = Callable[[Row, int], Assessment]
-"""Assesses a row's first so many answers."""
+Assessor = Callable[..., Assessment]
+"""Assesses a row's first so many answers, if asked under `rules` or with the `fast` preset."""
 
 
 def cosine(row: Row, models: Models) -> float:
@@ -44,30 +50,68 @@ def figure(metric: Metric, good: Sequence[bool], scores: Sequence[float], rows=N
 
 
 def ranking(sets: Sets, assessor: Assessor, models: Models) -> str:
-    lines = []
-    for name in RANKED:
-        good = [row.good for row in sets[name]]
-        ours = [assessor(row, SAMPLES).score or 0.0 for row in sets[name]]
-        plain = [cosine(row, models) for row in sets[name]]
-        lines.append([f"`{name}`, AUROC", figure(auroc, good, ours), figure(auroc, good, plain)])
+    def line(title: str, rows: Sequence[Row], **how: Any) -> list[str]:
+        good, groups = [row.good for row in rows], [row.group for row in rows]
+        ours, fast = (
+            [assessor(r, SAMPLES, fast=f, **how).score or 0.0 for r in rows] for f in (False, True)
+        )
+        others = fast, [row.exact_vote for row in rows], [cosine(row, models) for row in rows]
+        plain = (f"{auroc(np.array(good), np.array(scores)):.3f}" for scores in others)
+        return [title, figure(auroc, good, ours, groups), *plain]
 
-    owners, accurate, support, plain = [], [], [], []
-    for number, row in enumerate(sets["passages"]):
-        sentences = assessor(row, SAMPLES).sentences
-        for label in row.labels["sentences"]:
-            shared = [min(label["end"], s.end) - max(label["start"], s.start) for s in sentences]
-            support.append(sentences[int(np.argmax(shared))].support)
-            owners.append(number)
-            accurate.append(label["accurate"])
-            plain.append(cosine(row, models))
-    areas = [figure(precision_for_bad, accurate, scores, owners) for scores in (support, plain)]
-    lines.append(["`passages`, AUC-PR for inaccurate sentences", *areas])
+    lines = [line(f"`{name}`, AUROC", sets[name]) for name in RANKED]
+    lines.insert(
+        2, line("`alerts` with `decide: [classification]`", sets["alerts"], rules=ON_THE_CLASS)
+    )
+
+    labelled = [(row, label) for row in sets["passages"] for label in row.labels["sentences"]]
+    accurate, owners = [label["accurate"] for _, label in labelled], [row.id for row, _ in labelled]
+
+    def support(row: Row, label: dict[str, int], fast: bool) -> float:
+        sentences = assessor(row, SAMPLES, fast=fast).sentences
+        return max(
+            sentences, key=lambda s: min(label["end"], s.end) - max(label["start"], s.start)
+        ).support
+
+    ours, fast = ([support(*one, f) for one in labelled] for f in (False, True))
+    others = (
+        fast,
+        [row.exact_vote for row, _ in labelled],
+        [cosine(row, models) for row, _ in labelled],
+    )
+    plain = (f"{precision_for_bad(np.array(accurate), np.array(scores)):.3f}" for scores in others)
+    area = figure(precision_for_bad, accurate, ours, owners)
+    lines.append(["`passages`, AUC-PR for inaccurate sentences", area, *plain])
 
     for name in ("trivia", "arguments"):
         alone = [assessor(row, 1).score or 0.0 for row in sets[name]]
         area = figure(auroc, [row.good for row in sets[name]], alone)
-        lines.append([f"`{name}` with one answer, AUROC", area, ""])
-    return table(["Set and measure", "Sentinel", "Cosine"], lines)
+        lines.append([f"`{name}` with one answer, AUROC", area, "", "", ""])
+    return table(["Set and measure", "Sentinel", "`fast`", "Exact vote", "Cosine"], lines)
+
+
+def false_agreement(sets: Sets, assessor: Assessor) -> str:
+    def passed(rows: Sequence[Row], fast: bool) -> int:
+        criteria = Criteria(samples=SAMPLES)
+        found = (judge(assessor(row, SAMPLES, fast=fast), criteria) for row in rows)
+        return sum(judgement.verdict is Verdict.CONSISTENT for judgement in found)
+
+    groups = {
+        "`forms`: answers that differ": [
+            r for r in sets["forms"] if r.labels["want"] != "consistent"
+        ],
+        "`forms`: answers that agree": [
+            r for r in sets["forms"] if r.labels["want"] == "consistent"
+        ],
+        "`outputs`: split three to two or worse": [
+            r for r in sets["outputs"] if r.exact_vote <= 0.6
+        ],
+    }
+    lines = [
+        [title, str(len(rows)), *(str(passed(rows, f)) for f in (False, True))]
+        for title, rows in groups.items()
+    ]
+    return table(["Sets of answers", "Rows", "Passed", "Passed under `fast`"], lines)
 
 
 def against_uqlm(sets: Sets, assessor: Assessor, folder: Path) -> str:
@@ -130,7 +174,8 @@ def verdicts(sets: Sets, assessor: Assessor) -> str:
         count = sum(
             _escalates(assessor(row, SAMPLES), min(SAMPLES, len(row.answers))) for row in rows
         )
-        return f"{count / len(rows):.0%} of {len(rows)}"
+        voted = fmean(row.exact_vote < 0.75 for row in rows)
+        return f"{count / len(rows):.0%} of {len(rows)} (exact vote {voted:.0%})"
 
     lines = [[f"`{name}`", share(name, False), share(name, True)] for name in (*RANKED, "wordings")]
     return table(["Set", "Wrong or differing, escalated", "Right or agreeing, escalated"], lines)
@@ -171,15 +216,18 @@ def report(data: Path, uqlm: Path | None, models: Models) -> None:
     sets = read_sets(data)
     examples = collect(sets, models)
     weights = [fit(examples, without_fold=fold) for fold in range(FOLDS)]
-    known: dict[tuple[str, int], Assessment] = {}
+    known: dict[tuple[object, ...], Assessment] = {}
 
-    def assessor(row: Row, count: int) -> Assessment:
-        if (key := (row.id, count)) not in known:
-            answers = row.answers[:count]
-            known[key] = assess(row.question, answers, FieldRules(), models, weights[row.fold])
+    def assessor(
+        row: Row, count: int, fast: bool = False, rules: FieldRules = NO_RULES
+    ) -> Assessment:
+        if (key := (row.id, count, fast, rules.decide)) not in known:
+            answers, used = row.answers[:count], None if fast else models
+            known[key] = assess(row.question, answers, rules, used, weights[row.fold])
         return known[key]
 
     print(ranking(sets, assessor, models), flush=True)
+    print(false_agreement(sets, assessor))
     if uqlm:
         print(against_uqlm(sets, assessor, uqlm))
     print(ablation(sets, assessor))

@@ -20,6 +20,9 @@ NAMES = (
     "answer_pairs",
     "contradictions",
     "passages",
+    "outputs",
+    "alerts",
+    "forms",
 )
 FOLDS = 5
 SAMPLES = 5
@@ -41,6 +44,17 @@ class Row:
     def fold(self) -> int:
         """By question, so that one that occurs twice, even in two sets, is never on both sides."""
         return zlib.crc32(self.question.text.casefold().encode()) % FOLDS
+
+    @property
+    def group(self) -> str:
+        """Rows of one group, such as one alert with each model as its primary, stand together."""
+        return self.labels.get("group", self.id)
+
+    @property
+    def exact_vote(self) -> float:
+        """The share of the answers that equal the primary: its `votes`, or else its whole text."""
+        votes = self.labels.get("votes") or [(a.text.strip(), a.tool_calls) for a in self.answers]
+        return votes[:SAMPLES].count(votes[0]) / len(votes[:SAMPLES])
 
 
 Sets = dict[str, list[Row]]
