@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from sentinel.cli.export import export as command
-from sentinel.domain.answer import Answer, Token, ToolCall
+from sentinel.domain.answer import Answer, Source, Token, ToolCall
 from sentinel.domain.errors import SentinelError
 from sentinel.offline.recorded import read_recording
 from sentinel.review import Label
@@ -47,6 +47,7 @@ async def test_json_lines_hold_the_answers_and_the_label(review, export):
     answers = (
         Answer("Né\u2028e\0", finish_reason="stop", tokens=(Token("Né\u2028e\0", -0.5, (-0.5,)),)),
         Answer(tool_calls=(ToolCall("close", '{"id": 1}'),), finish_reason="tool_calls"),
+        Answer("Oui", finish_reason="stop").from_source(Source.SECOND_MODEL),
     )
     right = await add(review, answers=answers, hold=make_hold(sealed=b"zebra"))
     wrong, unread = await add(review, route="other"), await add(review)
@@ -59,7 +60,8 @@ async def test_json_lines_hold_the_answers_and_the_label(review, export):
         (wrong, False),
         (unread, "absent"),
     ]
-    assert tuple(read_recording(rows[0], None).answers) == answers
+    primary = answers[0].from_source(Source.PRIMARY)
+    assert read_recording(rows[0], None).answers == (primary, *answers[1:])
     assert "sealed" not in text
     for arguments, expected in [
         (["--labelled"], [right, wrong]),

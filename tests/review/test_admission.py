@@ -1,7 +1,7 @@
 import asyncio
 import math
 
-from sentinel.domain.answer import Answer, Token, ToolCall
+from sentinel.domain.answer import Answer, Source, Token, ToolCall
 from sentinel.domain.assessment import Assessment, FieldVotes, Sentence, Stance, Vote
 from sentinel.domain.case import Decision, Resolution, Status
 from sentinel.domain.verdict import Reason
@@ -13,6 +13,7 @@ OPEN = Filter(status=Status.OPEN)
 
 async def test_a_case_comes_back_as_it_went_in_after_a_restart(open_review):
     answer = Answer("Hi", (ToolCall("f", "{"),), True, "stop", (Token("Hi", None, (-0.1,)),), "Hm")
+    answers = (answer.from_source(Source.PRIMARY), Answer("Ho").from_source(Source.REWORDED))
     assessment = Assessment(
         score=0.4,
         usable=1,
@@ -21,7 +22,7 @@ async def test_a_case_comes_back_as_it_went_in_after_a_restart(open_review):
         sentences=(Sentence(0, 2, 0.5),),
         clusters=((0,),),
     )
-    case = make_case(answers=(answer,), assessment=assessment, group="alert-1")
+    case = make_case(answers=answers, assessment=assessment, group="alert-1")
     first = await open_review()
     assert await first.open_case(case) == CaseReceipt(case.record.id, True)
     assert await first.open_case(case) == CaseReceipt(case.record.id, True)
