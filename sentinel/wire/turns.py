@@ -1,7 +1,7 @@
 """The turns and content blocks that the dialects write alike. Any JSON can be read as them."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, TypeGuard
 
 from msgspec import structs
 
@@ -95,9 +95,14 @@ def write_content(
     for part in turn.parts:
         if isinstance(part, TextPart):
             blocks.append({"type": text_type, "text": part.text})
-        elif isinstance(part, MediaPart) and part.medium == "image" and (part.url or part.data):
+        elif is_picture(part):
             blocks.append(write_image(part))
     return turn.text if all(block["type"] == text_type for block in blocks) else blocks
+
+
+def is_picture(part: Part) -> TypeGuard[MediaPart]:
+    """One that another API could be given too, unlike a provider's stored file."""
+    return isinstance(part, MediaPart) and part.medium == "image" and bool(part.url or part.data)
 
 
 def image_url(image: MediaPart) -> str:

@@ -8,6 +8,7 @@ from openai.types.chat import completion_create_params as chat_params
 from openai.types.responses import response_create_params
 from pydantic import TypeAdapter
 
+from sentinel.domain.answer import Question
 from sentinel.domain.request import OtherPart, Parameters, ToolChoice
 from sentinel.wire import CHAT, DIALECTS, dialect_of, read_request
 from sentinel.wire.translation import Loss, from_chat, losses, reply_to_chat, to_chat
@@ -129,6 +130,22 @@ def test_what_a_dialect_does_not_know_of_a_turn_is_kept():
     calls = [{"id": "c", "function": {"name": "wipe"}}]
     mixed = {"system": "Hi", "messages": [{"role": "assistant", "tool_calls": calls}]}
     assert read_request(mixed).turns[-1].parts == (OtherPart("tool_calls", calls),)
+
+
+PDF = {"type": "document", "source": {"type": "base64", "media_type": "application/pdf"}}
+RESULT = {"type": "tool_result", "tool_use_id": "c", "content": "See the file."}
+
+
+@pytest.mark.parametrize("blocks", [[PDF], [RESULT, PDF], [RESULT, {"type": "new"}]])
+def test_an_attachment_alone_does_not_take_the_questions_place_in_messages(blocks):
+    turns = [{"role": "user", "content": "Is it safe?"}, {"role": "user", "content": blocks}]
+    asked = {"system": "Triage.", "messages": turns}
+    assert read_request(asked).question.text == "Is it safe?"
+    assert all(turn["content"] for turn in to_chat(asked)["messages"])
+
+
+def test_of_several_prompts_the_question_is_the_one_that_the_primary_answers():
+    assert read_request({"prompt": ["First?", "Second?"]}).question == Question("First?")
 
 
 OTHER = {"type": "json_schema", "name": "triage", "schema": SCHEMA | {"title": "Other"}}

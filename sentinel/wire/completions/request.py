@@ -25,7 +25,11 @@ def prompts(body: Document) -> list[Any]:
 
 
 def read_request(body: Document) -> Request:
-    asked = (Turn("user", tuple(read_parts(prompt))) for prompt in prompts(body))
+    # Of several prompts only the first is the question, since the primary is the answer to it.
+    asked = (
+        Turn("" if index else "user", tuple(read_parts(prompt)))
+        for index, prompt in enumerate(prompts(body))
+    )
     return Request(
         model=read_model(body),
         turns=(*instructions_turn(body.get("suffix")), *asked),

@@ -4,7 +4,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, Literal
 
-from sentinel.domain.request import CallPart, MediaPart, Part, Request, Tool, ToolChoice, Turn
+from sentinel.domain.request import (
+    CallPart,
+    MediaPart,
+    Part,
+    Request,
+    TextPart,
+    Tool,
+    ToolChoice,
+    Turn,
+)
 from sentinel.wire.body import fingerprint, given, read_model, read_parameters, without
 from sentinel.wire.chat.request import content_text, read_function, read_schema, write_function
 from sentinel.wire.dialect import Draw
@@ -21,6 +30,7 @@ from sentinel.wire.repeating import server_side_part, warmed
 from sentinel.wire.turns import (
     image_url,
     instructions_turn,
+    is_picture,
     listed,
     other_keys,
     read_items,
@@ -91,7 +101,12 @@ def _read_turns(item: Document) -> Iterator[Turn]:
         else:
             parts.append(read_part(block))
     if said := set_apart([*parts, *other_keys(item)]):
-        yield Turn(as_text(item.get("role")), said)
+        # A file beside a tool's result, or thinking alone, must not pass for the last question.
+        yield Turn(as_text(item.get("role")) if any(map(_speaks, said)) else "", said)
+
+
+def _speaks(part: Part) -> bool:
+    return isinstance(part, TextPart | CallPart) or is_picture(part)
 
 
 def _read_tool(tool: Document) -> Tool:

@@ -51,12 +51,14 @@ def read_request(body: Document) -> Request:
         unsafe_to_repeat=_unsafe_to_repeat(body),
         continues=bool(body.get("previous_response_id")),
         fingerprint=fingerprint(body, None if output == {"type": "text"} else output),
-        options=without(body, "instructions", "input"),
+        options=without(body, "instructions", "input", "prompt"),
     )
 
 
 def _read_turns(body: Document) -> list[Turn]:
     turns: list[tuple[str, list[Part], str]] = []
+    if stored := body.get("prompt"):  # its variables are part of what the model is told
+        turns.append(("", [OtherPart("prompt", stored)], ""))
     said: list[Part] | None = None  # the assistant's turn, to which its calls belong
     for item in read_items(body.get("input")):
         kind = as_text(item.get("type"))

@@ -76,6 +76,15 @@ def test_each_dialect_gives_the_same_conversation(body):
     ]
 
 
+def test_a_result_is_named_for_the_latest_call_with_its_id():
+    turns = []
+    for name in ("whois", "block"):
+        turns.append({"role": "assistant", "tool_calls": [{"id": "c", "function": {"name": name}}]})
+        turns.append({"role": "tool", "tool_call_id": "c", "content": "ok"})
+    results = [name for _, kind, name, _ in told({"messages": turns}) if kind == "result"]
+    assert results == ["whois", "block"]
+
+
 def test_a_plain_prompt_is_the_users_turn():
     assert told({"prompt": "Hi"}) == told({"input": "Hi"}) == [("user", "text", "", "Hi")]
     assert told({"prompt": [1, 2]}) == [("user", "other", "", "[1, 2]")]
@@ -84,7 +93,29 @@ def test_a_plain_prompt_is_the_users_turn():
 @settings(max_examples=60)
 @given(st.dictionaries(st.sampled_from(["messages", "input", "prompt", "system", "tools"]), JSON))
 def test_any_json_is_a_conversation(body):
+    """Whatever surrounds it, the last question is shown as the user's."""
     assert all(turn.role for turn in conversation(body, 50).turns)
+    for key in ("messages", "input"):
+        earlier = body.get(key) if isinstance(body.get(key), list) else [body.get(key)]
+        rest = {name: value for name, value in body.items() if name != "messages"}
+        asked = rest | {key: [*earlier, {"role": "user", "content": "Why?"}]}
+        assert told(asked)[-1] == ("user", "text", "", "Why?")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"messages": [{"role": "user", "content": [{"type": "new", "note": "zebra"}]}]},
+        {"messages": [{"role": "user", "content": "Hi", "note": "zebra"}]},
+        {"messages": [{"role": "assistant", "tool_calls": ["zebra"]}]},
+        {"system": "Hi", "messages": [{"role": "user", "content": [{"note": "zebra"}]}]},
+        {"input": [{"type": "new", "note": "zebra"}]},
+        {"prompt": {"id": "stored", "variables": {"animal": "zebra"}}},
+        {"prompt": ["Hi", "zebra"]},
+    ],
+)
+def test_what_no_dialect_knows_is_still_shown(body):
+    assert [text for *_, text in told(body) if "zebra" in text]
 
 
 def test_nesting_beyond_the_stack_is_named():

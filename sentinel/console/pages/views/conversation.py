@@ -1,7 +1,7 @@
 """A request as a list of turns, cut to a size that a page can hold."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from msgspec import Struct
@@ -49,25 +49,30 @@ class ConversationView(Struct, frozen=True):
 def conversation(body: dict[str, Any], limit: int | None) -> ConversationView:
     """`limit` is the most characters of one part; None shows everything."""
     request = read_request(body)
-    turns = list(request.turns)
-    called = {call.id: call.name for turn in turns for call in turn.calls}
+    turns = list(_with_tools(request.turns))
     omitted = max(len(turns) - _MAX_TURNS, 0) if limit else 0
     del turns[1 : 1 + omitted]
     # Many long turns share the room of a few, and the last, which was answered, keeps its own.
     earlier = limit and min(limit, 10 * limit // max(len(turns), 1))
     return ConversationView(
-        tuple(_turn(turn, called, limit if turn is turns[-1] else earlier) for turn in turns),
+        tuple(_turn(*one, limit if one is turns[-1] else earlier) for one in turns),
         omitted,
         tuple(tool.name[:_MAX_NAME_CHARS] for tool in request.tools[:_MAX_PARTS]),
         passage(_text(request.options), limit),
     )
 
 
-def _turn(turn: Turn, called: Mapping[str, str], limit: int | None) -> TurnView:
-    """`called` is each call's tool, by the call's id: a result names only the id."""
+def _with_tools(turns: Iterable[Turn]) -> Iterator[tuple[Turn, str]]:
+    """A result names only its call's id, and some models give a later call the same id."""
+    called: dict[str, str] = {}
+    for turn in turns:
+        called |= {call.id: call.name for call in turn.calls}
+        yield turn, called.get(turn.call_id, turn.call_id)
+
+
+def _turn(turn: Turn, tool: str, limit: int | None) -> TurnView:
     parts = [_part(part) for part in turn.parts if part != TextPart("")]
     if turn.role == "tool":
-        tool = called.get(turn.call_id, turn.call_id)
         parts = [one if one[0] == "media" else ("result", tool, one[2]) for one in parts]
         parts = parts or [("result", tool, "")]
     shown = parts[:_MAX_PARTS] if limit else parts
