@@ -125,13 +125,7 @@ class ModelSampler:
         )
         sample = structs.replace(call, body=call.dialect.sample_body(call.body, draw))
         span, limit = call.span("sample"), sampler.limits.max_reply_bytes
-        try:
-            answered = await ask(sampler.client, sample, limit, self._memory.take, span)
-        except UpstreamError as failure:
-            if failure.received:
-                self.quota.hear(failure.status, failure.received.headers, time.time())
-            raise
-        self.quota.hear(answered.received.status, answered.received.headers, time.time())
+        answered = await ask(sampler.client, sample, limit, self._memory.take, span, self.quota)
         if from_cache(answered.received.headers):
             return []
         span.used(answered.replies[0].usage)

@@ -3,6 +3,7 @@
 Nothing here tries again: a sample never waits, and an audit has its own patience.
 """
 
+import time
 from collections.abc import Callable
 from enum import Enum, auto
 
@@ -12,6 +13,7 @@ from msgspec import Struct
 from sentinel.domain.trace import NO_SPAN, Span
 from sentinel.upstream.call import Call, Received, read_replies
 from sentinel.upstream.client import TRANSPORT_ERRORS, UpstreamClient, describe
+from sentinel.upstream.quota import Quota
 from sentinel.upstream.target import Target, credential_of
 from sentinel.wire.dialect import Reply
 from sentinel.wire.document import WireError, encode, read_error_message
@@ -76,9 +78,14 @@ async def ask(
     limit: int = MAX_BYTES,
     reserve: Callable[[int], bool] = lambda size: True,
     span: Span = NO_SPAN,
+    quota: Quota | None = None,
 ) -> Answered:
-    """`reserve` is asked before each chunk of the reply is kept. Raises `UpstreamError`."""
-    received = await _receive(client, call.target, encode(call.body), limit, reserve, span)
+    """Raises `UpstreamError`.
+
+    `reserve` is asked before each chunk of the reply is kept. `quota` hears the reply's headers,
+    whatever becomes of its body.
+    """
+    received = await _receive(client, call.target, encode(call.body), limit, reserve, span, quota)
     try:
         return Answered(received, await read_replies(call, received, limit))
     except WireError as error:
@@ -105,11 +112,14 @@ async def _receive(
     limit: int,
     reserve: Callable[[int], bool],
     span: Span,
+    quota: Quota | None = None,
 ) -> Received:
     chunks, size = [], 0
     try:
         with span:
             async with await client.send(target, body, span, "POST" if body else "GET") as response:
+                if quota:
+                    quota.hear(response.status, response.headers, time.time())
                 async for chunk in response.content.iter_any():
                     size += len(chunk)
                     if size > limit or not reserve(len(chunk)):
