@@ -84,7 +84,7 @@ class Enforcement:
             primary.response.status,
             list(primary.headers.items()),
             b"".join(head),
-            [reply.document for reply in replies if reply and result.answers],
+            [reply.document for reply in replies if reply and check.primary],
         )
         action, document = Action.REROUTE, None  # the only choice that can be interrupted
         try:
