@@ -78,7 +78,12 @@ def for_risk(
     # Testing starts where it is likeliest to succeed: the strictest thresholds pass too few.
     margin = (target - best.risk) * np.sqrt(best.coverage * held / (target * (1 - target)))
     odds = margin if margin.max() > 1 else -best.bounds(held)
-    thresholds = best.thresholds[np.flatnonzero(odds == odds.max())[-1] :]
+    start = np.flatnonzero(odds == odds.max())[-1]
+    if not (fitting.labelled & fitting.wrong).any():
+        # The lot held out every wrong answer, so passing everything only seems safe.
+        enough = best.coverage * held >= bound.fewest_passed(target)
+        start = min([start, *np.flatnonzero(enough & (best.thresholds >= floor))[-1:]])
+    thresholds = best.thresholds[start:]
     passed, wrong = _counts(table, weights, best.min_agreement, thresholds)
     bounds = bound.upper_bound(wrong, passed)
     proven = bound.proven(bounds, target)

@@ -27,6 +27,15 @@ def test_no_evidence_proves_nothing():
     assert bound.upper_bound(0, 58) > 0.05 >= bound.upper_bound(0, bound.fewest_passed(0.05))
 
 
+def test_the_target_is_proven_even_if_the_lot_holds_out_every_wrong_answer():
+    both = examples(400)
+    right = [replace(e, base_score=1.0, correct=True) for e in both[:45]]
+    held = tabulate(both, [True] * len(both))[0].held
+    wrong = [replace(both[i], base_score=0.2, correct=False) for i in np.flatnonzero(held)[-15:]]
+    profile, _ = fit_profile(right + wrong, CalibrationOptions(target_risk=0.2))
+    assert (profile.promise.met, profile.promise.wrong, profile.threshold) == (True, 0, 0.21)
+
+
 def test_testing_stops_at_the_first_failure():
     assert bound.proven(np.array([0.01, 0.04, 0.06, 0.03]), 0.05) == 2
 
