@@ -39,7 +39,7 @@ class DamagedFile(SentinelError):
     pass
 
 
-class Source:
+class OpenFile:
     """An open file. It may be a pipe, so it is read once."""
 
     def __init__(self, path: Path, file: io.BufferedReader | gzip.GzipFile) -> None:
@@ -97,7 +97,7 @@ def _encoding(data: bytes, among: list[str]) -> str:
 
 
 @contextmanager
-def open_source(path: Path, title: str | None = None) -> Iterator[Source]:
+def open_source(path: Path, title: str | None = None) -> Iterator[OpenFile]:
     """With a title, a terminal gets a progress bar."""
     try:
         with ExitStack() as stack:
@@ -108,7 +108,7 @@ def open_source(path: Path, title: str | None = None) -> Iterator[Source]:
                 file = _with_progress(stack, file, path.stat().st_size, title)
             if file.peek(2).startswith(b"\x1f\x8b"):
                 file = gzip.GzipFile(fileobj=file)
-            source = Source(path, file)
+            source = OpenFile(path, file)
             for starts, kind in _OTHER_KINDS.items():
                 if source.start.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(starts):
                     raise SentinelError(f"{path}: this is {kind}")

@@ -18,14 +18,14 @@ class ApiError(Exception):
         self.body = {"error": {"message": message, "type": kind, "param": param, "code": code}}
 
 
-class TextPart(Struct, frozen=True):
+class ContentPart(Struct, frozen=True):
     type: Literal["text"]
     text: str
 
 
 class Message(Struct, frozen=True):
     role: Literal["system", "developer", "user", "assistant"]
-    content: str | list[TextPart]
+    content: str | list[ContentPart]
 
     def for_template(self) -> dict[str, str]:
         role = "system" if self.role == "developer" else self.role
