@@ -159,6 +159,7 @@ async def test_a_record_is_fetched_and_labelled_by_id(api, review):
 async def test_a_deleted_case_is_gone_and_a_hold_shows_nothing_of_its_client(api, review):
     id = await add(review, hold=make_hold(key="key-1", owner="owner-1", sealed=b"abc"))
     text = await (await api.get(f"/api/v1/cases/{id}")).text()
+    assert id in text and '"status":"open"' in text
     assert not [word for word in ("key-1", "owner-1", "sealed", "YWJj") if word in text]
     await call(api, "DELETE", f"/cases/{id}", 204)
     await call(api, "GET", f"/cases/{id}", 404)

@@ -118,6 +118,7 @@ async def test_every_choice_follows_the_schema_even_across_split_characters(ask)
         "additionalProperties": False,
     }
     reply = await ask(response_format=json_schema(schema), temperature=1.5, n=3, max_tokens=60)
+    assert len(reply.choices) == 3
     for choice in reply.choices:
         document = json.loads(choice.message.content)
         assert document["v"] in ("悪意", "良性")

@@ -1,18 +1,19 @@
-"""The two pure steps of a request's way."""
+"""The three steps of a request's way."""
 
 from dataclasses import replace
 
 import pytest
 from multidict import CIMultiDict
 
-from sentinel.domain.answer import Answer, Source
+from sentinel.domain.answer import Answer, Source, ToolCall
 from sentinel.domain.assessment import Assessment, Stance
 from sentinel.domain.evidence import Evidence
-from sentinel.domain.rule import RuleResult
+from sentinel.domain.rule import RuleResult, Violation
 from sentinel.domain.verdict import Action, Reason, Verdict
-from sentinel.engine.check import Arrival, Gathered, Load, Skip, admit, decide
+from sentinel.engine.check import Arrival, Gathered, Load, Skip, admit, decide, gather
 from sentinel.policy.route import Route
 from sentinel.policy.rules.live import RuleCheck
+from sentinel.sampling.source import RecordedSamples
 from sentinel.upstream.call import Call
 from sentinel.upstream.target import Target
 from sentinel.wire import CHAT
@@ -24,10 +25,10 @@ UNSAFE = body(web_search_options={})
 BLOCKS = {"mode": "enforce", "on_inconsistent": "block", "on_unscored": "block"}
 
 
-def admitted(route=(), request=None, load=(), chance=0.5, recorded=0, dialect=CHAT):
+def admitted(route=(), request=None, load=(), chance=0.5, recorded=0, dialect=CHAT, book=None):
     call = Call(dialect, TARGET, body() if request is None else request)
     arrival = Arrival(Route(name="r", **dict(route)), call, recorded=(Answer("4"),) * recorded)
-    return admit(arrival, Load(**IDLE | dict(load)), None, chance)
+    return admit(arrival, Load(**IDLE | dict(load)), book, chance)
 
 
 @pytest.mark.parametrize(
@@ -61,6 +62,16 @@ def test_an_unsampled_primary_is_read_only_where_the_route_might_stop_it():
     assert admitted(never | {"on_inconsistent": "hold", "on_unscored": "pass"}).reads_primary
     off = admitted(BLOCKS, load={"switched_off": True})
     assert (off.enforcing, off.reads_primary) == (False, False)
+
+
+def test_rules_hold_for_an_unsampled_request_unless_there_is_no_room():
+    route, book = {"sample_rate": 0, "rules": ["rules.yaml"]}, object()
+    free = admitted(route, book=book)
+    assert (free.book, free.reads_primary) == (book, True)
+    for load in ("memory_full", "scorer_behind"):
+        busy = admitted(route, load={load: True}, book=book)
+        assert (busy.book, busy.reads_primary) == (None, False)
+        assert busy.unchecked_rules is RuleResult.FAILED
 
 
 def test_a_request_is_read_once_and_only_if_it_is_drawn():
@@ -100,6 +111,51 @@ def test_the_verdict_and_its_action(measured, rule, status, wanted):
     )
     judgement = result.judgement
     assert (judgement.verdict, judgement.reason, judgement.score, *result.plan) == wanted
+
+
+@pytest.mark.parametrize(
+    ("measured", "refused", "reason", "action"),
+    [
+        (AGREED, False, Reason.RULE_BROKEN, Action.BLOCK),
+        (AGREED, True, Reason.RULE_BROKEN, Action.FLAG),
+        (VETOED, False, Reason.VETO, Action.BLOCK),
+    ],
+)
+def test_a_breach_is_inconsistent_and_hides_no_veto(measured, refused, reason, action):
+    rule = RuleCheck(RuleResult.BROKEN, violation=next(iter(Violation)), refused=refused)
+    gathered = Gathered(Evidence(ANSWERS), measured, None, rule)
+    result = decide(Route(name="r", **BLOCKS), gathered, 200)
+    assert result.judgement.verdict is Verdict.INCONSISTENT
+    assert (result.judgement.reason, *result.plan) == (reason, action)
+
+
+def calling(*names):
+    return Answer(tool_calls=tuple(ToolCall(name, "{}") for name in names))
+
+
+LOOKUPS, UNSURE = {"lookup_tools": ["get_*"]}, {"sample_when": {"logit_below": 0.5}}
+
+
+@pytest.mark.parametrize(
+    ("route", "primary", "signals", "skip"),
+    [
+        (LOOKUPS, calling("get_host"), {}, (Reason.NOT_SAMPLED, True)),
+        (LOOKUPS, calling("get_host", "isolate"), {}, None),
+        (LOOKUPS, Answer("a"), {}, None),
+        (UNSURE, Answer("a"), {"logit": 0.5}, (Reason.NOT_SAMPLED, True)),
+        (UNSURE, Answer("a"), {"logit": 0.4}, None),
+        (UNSURE, Answer("a"), {}, None),
+        (UNSURE, Answer(" "), {"logit": 0.9}, (Reason.PRIMARY_FAILED, False)),
+    ],
+)
+async def test_samples_are_waived_only_where_the_route_says_so(route, primary, signals, skip):
+    async def assess(question, answers, fields):
+        return Assessment(1.0, len(answers), signals=signals)
+
+    call, samples = Call(CHAT, TARGET, body()), RecordedSamples(ANSWERS[1:])
+    found = (await gather(Route(name="r", **route), call, primary, samples, assess, None)).measured
+    assert ((found.reason, found.exempt) if isinstance(found, Skip) else None) == skip
+    assert samples.drawn == (0 if skip else 4)
 
 
 def test_missing_samples_are_put_down_to_their_cause():

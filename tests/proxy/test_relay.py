@@ -131,7 +131,7 @@ def test_one_clients_cookie_never_reaches_another(serve, upstream):
     upstream.script = sets_cookie
     sentinel = serve(upstream=f"http://localhost:{upstream.port}/v1")
     for _ in range(2):
-        httpx.get(f"{sentinel.base_url}/models")
+        assert httpx.get(f"{sentinel.base_url}/models").headers["set-cookie"] == "session=secret"
     assert "cookie" not in upstream.calls[1].headers
 
 

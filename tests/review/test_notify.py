@@ -145,6 +145,7 @@ async def test_text_stays_text_in_slack(open_review, receiver):
     await drained(review)
     (message,) = receiver.accepted
     assert "<!" not in json.dumps(message)
+    assert "&lt;!channel&gt;" in json.dumps(message)
     for text in (block["text"] for block in message["blocks"]):
         assert len(text["text"]) <= 3000
         assert ("channel" in text["text"]) == (text["type"] == "plain_text")

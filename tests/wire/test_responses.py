@@ -124,5 +124,6 @@ def test_a_sample_keeps_the_clients_other_includes():
 def test_a_written_text_leaves_nothing_of_the_primarys_answer():
     primary = RESPONSES.document("CANARY", {}) | {"output_text": "CANARY"}
     written = json.dumps(DIALECT.write_text(primary, "4"))
+    assert DIALECT.read_reply(json.loads(written), {}).answer.text == "4"
     assert "CANARY" not in written
     assert primary["id"].removeprefix("resp_") not in written

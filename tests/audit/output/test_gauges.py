@@ -62,7 +62,10 @@ def test_nothing_that_can_quote_a_prompt_or_an_answer_is_in_them():
         notes=(text,),
         gates=(GateResult("gap claimed", True, text),),
     )
-    assert text.encode() not in gauges(found)
+    bare = report(figure(), gates=(GateResult("gap claimed", True, ""),))
+    assert values(found, "gate_tripped", "rule") == {"gap claimed": 1}
+    assert values(found, "figure", "bound") == {"estimate": 0.25}
+    assert gauges(found) == gauges(bare)  # so not in another case, cut short or hashed either
 
 
 def test_too_many_slices_give_way_to_whole_figures_and_claims_and_are_counted():
