@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from functools import cache, partial
@@ -200,7 +200,7 @@ def _judge(
 
     if samples is not None and not (isinstance(samples, Integral) and samples > 0):
         raise InputError("samples: should be a whole number of 1 or more")
-    if adaptive not in (True, False):
+    if not isinstance(adaptive, Hashable) or adaptive not in (True, False):
         raise InputError("adaptive: should be True or False")
     if not isinstance(fields, Mapping | None):
         raise InputError('fields: should be a dict, such as {"decide": ["verdict"]}')

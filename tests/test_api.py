@@ -87,6 +87,7 @@ def test_options_and_variables_apply(monkeypatch):
         ({"samples": 0}, "samples: "),
         ({"samples": "3"}, "samples: "),
         ({"adaptive": "no"}, "adaptive: "),
+        ({"adaptive": np.array([True, False])}, "adaptive: "),
         ({"threshold": 2}, "threshold: "),
         ({"threshold": float("nan")}, "threshold: "),
         ({"fields": ["verdict"]}, "fields: should be a dict"),
