@@ -50,6 +50,16 @@ async def test_no_piece_of_a_secret_reaches_any_table(open_review, dump, receive
     assert (await review.case_service.cases(Filter(search=KEY))).items == ()
 
 
+async def test_a_secret_in_a_key_or_in_a_clients_names_is_not_stored(open_review, dump):
+    review = await open_review(redact=PATTERNS)
+    case = make_case(model=KEY, prompt_id=f"version:{KEY}")
+    await review.open_case(replace(case, request=case.request | {"metadata": {KEY: "on"}}))
+    stored = await review.case_service.case(case.record.id)
+    assert stored.request["metadata"] == {MARK: "on"}
+    assert (stored.record.model, stored.record.prompt_id) == (MARK, f"version:{MARK}")
+    assert "wombat" not in dump().lower()
+
+
 def test_a_secret_behind_json_escapes_is_found():
     text = json.dumps({"name": "Zoë Müller", "card": "no.\n4111111111111111", "ok": "é"})
     answer = redacted(Answer(text, tokens=tokens(*text)))
