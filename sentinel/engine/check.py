@@ -180,7 +180,8 @@ async def _reason_to_waive(
     when = route.sample_when
     if primary.tool_calls and all(calls_tool(primary, route.lookup_tools)):
         return Skip(Reason.NOT_SAMPLED, "the answer only calls look-up tools", exempt=True)
-    if when is None or any(calls_tool(primary, when.tool)):
+    # A call may be written as text, and reading that can take a while.
+    if when is None or (when.tool and any(await asyncio.to_thread(calls_tool, primary, when.tool))):
         return None
     if when.logit_below is not None:
         alone = await _measure(assess, call.request.question, [primary], route.criteria)
@@ -381,7 +382,10 @@ class Check:
             gathered = await self._gather(received, ended - self._started)
             self.stop_sampling()
             gathered = await self._with_rule(await self._with_choices(gathered))
-            return decide(self.arrival.route, gathered, self.status)
+            route = self.arrival.route
+            if route.overrides or route.criteria.fields.veto:  # Then the plan reads the answers.
+                return await asyncio.to_thread(decide, route, gathered, self.status)
+            return decide(route, gathered, self.status)
         except Exception:
             log.exception("check_crashed", id=self.arrival.id)
             return self.give_up(Skip(Reason.SCORER_ERROR, "the check failed"))
