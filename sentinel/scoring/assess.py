@@ -13,6 +13,7 @@ from sentinel.scoring.decisions.votes import count_cut_off, count_votes, find_ve
 from sentinel.scoring.ensemble import combine
 from sentinel.scoring.models import Models
 from sentinel.scoring.prose.inference import Reader
+from sentinel.scoring.prose.prompts import read_prompt
 from sentinel.scoring.prose.support import support
 from sentinel.scoring.readings import Readings, read
 from sentinel.scoring.refusal import classify
@@ -43,7 +44,8 @@ def assess(
     if 0 not in usable:
         return Assessment(None, len(usable), refusals=stances, primary_usable=False)
 
-    readings = read(question, answers, rules)
+    reader = Reader(read_prompt(question), models) if models else None
+    readings = read(question, answers, rules, reader)
     usable = list(readings.claims)
     fields = _fields(readings)
     unmatched = find_unmatched(question, readings.documents, rules)
@@ -54,7 +56,6 @@ def assess(
         alone = Assessment(signals.get("logit"), 1, summary, signals, stances, clusters=((0,),))
         return replace(alone, fields=fields, unmatched=unmatched, unread=unread)
 
-    reader = models and Reader(readings.prompt, models)
     comparison = Comparison(readings, stances, reader, weights)
     backing = tuple(comparison.agreement(0, index) for index in usable[1:])
     clusters = cluster(

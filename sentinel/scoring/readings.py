@@ -1,11 +1,9 @@
 """Everything that can be read off a set of answers without a model."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from sentinel.domain.answer import Answer, Question
 from sentinel.domain.assessment import FieldRules
@@ -15,14 +13,12 @@ from sentinel.scoring.decisions.roles import Role
 from sentinel.scoring.embeddings import excerpt
 from sentinel.scoring.prose.aliases import with_aliases
 from sentinel.scoring.prose.claims import Claim, read_claims
-from sentinel.scoring.prose.overlap import entities, overlaps
-from sentinel.scoring.prose.pairs import settle
+from sentinel.scoring.prose.inference import Reader
+from sentinel.scoring.prose.overlap import entities
 from sentinel.scoring.prose.prompts import PromptTerms, read_prompt
 from sentinel.scoring.values import read_value
 
 _NO_RULES = FieldRules()
-_MAX_INPUT_CHARS = 300
-_LOOK_UP = re.compile(r"(?:query|search|keywords?|\bq)$", re.IGNORECASE)
 _CARRIERS = 3
 """Prose is carried by its first few new names and numbers, or else by its first new words."""
 
@@ -67,14 +63,14 @@ class Readings(Struct, frozen=True):
         return [*document.tools, *(json.dumps(v, ensure_ascii=False).strip('"') for v in values)]
 
 
-def read(question: Question, answers: Sequence[Answer], rules: FieldRules) -> Readings:
+def read(
+    question: Question, answers: Sequence[Answer], rules: FieldRules, reader: Reader | None = None
+) -> Readings:
     prompt = read_prompt(question)
     documents = read_documents(question, answers, rules)
     if rules == _NO_RULES and not question.schema:
         documents |= {i: None for i, one in documents.items() if one and _is_literal(one, prompt)}
-    columns = tabulate(question, documents, rules)
-    if any(column.role is Role.DECISION for column in columns):
-        columns = [_split_by_meaning(column, prompt) for column in columns]
+    columns = tabulate(question, documents, rules, reader)
     texts = [
         answers[index].text if document is None else _free_text(columns, index)
         for index, document in documents.items()
@@ -90,28 +86,6 @@ def _is_literal(document: Document, prompt: PromptTerms) -> bool:
     is_result = prompt.has_code and not prompt.judgment and "json" not in prompt.given
     text = document.literal
     return bool(text and (is_result or "{" not in text) and read_value(text))
-
-
-def _split_by_meaning(column: Column, prompt: PromptTerms) -> Column:
-    """Free text that is an input, such as a query, decides too where a rule shows it to differ."""
-    texts = {index: text for index, text in column.values.items() if isinstance(text, str)}
-    short = all(len(text) <= _MAX_INPUT_CHARS for text in texts.values())
-    if column.role is not Role.CONTENT or len(set(texts.values())) < 2 or not short:
-        return column
-    claims = with_aliases(read_claims(list(texts.values()), replace(prompt, given=frozenset())))
-    looks_up = _LOOK_UP.search(column.path) is not None
-    founders: list[Claim] = []
-    forms = dict(column.forms)
-    for index, claim in zip(texts, claims, strict=True):
-        alike = (
-            one
-            for one in founders
-            if settle(one, claim) is not False and not (looks_up and overlaps(one, claim)[1] < 0.5)
-        )
-        if (founder := next(alike, None)) is None:
-            founders.append(founder := claim)
-        forms[index] = founder.identity
-    return replace(column, role=Role.DECISION, forms=forms) if len(founders) > 1 else column
 
 
 def _undecided(

@@ -2,12 +2,16 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sentinel.domain.answer import Answer
 from sentinel.domain.assessment import FieldVotes, Sentence
+from sentinel.scoring.decisions.columns import Column
 from sentinel.scoring.decisions.documents import TOOL
+from sentinel.scoring.decisions.roles import is_id
+from sentinel.scoring.decisions.values import within
 from sentinel.scoring.prose.claims import MAX_CHARS
 from sentinel.scoring.readings import Readings
 
@@ -27,7 +31,7 @@ def describe(
 ) -> str:
     parts = [f"refused {sum(refused)}, complied {refused.count(False)}"] if any(refused) else []
     if not all(refused):
-        parts += _describe_fields(fields)
+        parts += _describe_fields(fields, readings.columns)
         if not readings.decided:
             texts = {
                 i: (claim.commitment.text if claim.commitment else claim.text)
@@ -63,11 +67,12 @@ def _listed(items: Sequence[str], separator: str = ", ") -> str:
     return separator.join([*items[:_MAX_ITEMS], *more])
 
 
-def _describe_fields(fields: Sequence[FieldVotes]) -> list[str]:
+def _describe_fields(fields: Sequence[FieldVotes], columns: Sequence[Column]) -> list[str]:
     """As in "verdict: malicious 3, benign 2; host unanimous", the most disputed first."""
     decisions = sorted((field for field in fields if field.decision), key=lambda f: f.agreement)
     disputed = [
-        f"{_clip(field.path)}: "
+        _describe_items(field, columns)
+        or f"{_clip(field.path)}: "
         + _listed([f"{_value(field.path, vote.value)} {vote.count}" for vote in field.votes])
         for field in decisions
         if len(field.votes) > 1
@@ -75,6 +80,38 @@ def _describe_fields(fields: Sequence[FieldVotes]) -> list[str]:
     unanimous = [_clip(field.path) for field in decisions if len(field.votes) == 1]
     parts = [_listed(disputed, "; ")] if disputed else []
     return [*parts, f"{_listed(unanimous)} unanimous"] if unanimous else parts
+
+
+def _describe_items(field: FieldVotes, columns: Sequence[Column]) -> str | None:
+    """Long lists would be cut before they differ, so name the first item on which they do."""
+    column = next((column for column in columns if column.path == field.path), None)
+    if column is None or not (size := _batch_size(column)):
+        return None
+    forms = [form for form in column.forms.values() if isinstance(form, tuple)]
+    differing = (
+        place
+        for place, held in enumerate(zip(*forms, strict=False))
+        if not all(within(held[0], form, column.tolerance) for form in held)
+    )
+    if not (places := list(differing)):
+        return None
+    parent = field.path.rpartition(".")[0]
+    subjects = (
+        one.values[0]
+        for one in sorted(columns, key=lambda one: not is_id((one.path,)))
+        if one is not column and one.path.rpartition(".")[0] == parent
+        if _batch_size(one) == size == len(set(map(str, one.values[0])))
+    )
+    name = next((f" for {_value('', names[places[0]])}" for names in subjects), "")
+    votes = Counter(_value(field.path, values[places[0]]) for values in column.values.values())
+    counts = _listed([f"{value} {count}" for value, count in votes.most_common()])
+    return f"{_clip(field.path)}{name}: {counts} ({len(places)} of {size} items in dispute)"
+
+
+def _batch_size(column: Column) -> int:
+    """Zero unless every answer has a long list, all of one length."""
+    size, *others = {len(v) if isinstance(v, list) else 0 for v in column.values.values()} or {0}
+    return size if size > _MAX_ITEMS and not others and 0 in column.values else 0
 
 
 def _value(path: str, value: Any) -> str:

@@ -1,26 +1,30 @@
 """Lay the answers' documents side by side: one column a field, one cell an answer."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sentinel.domain.answer import Question
 from sentinel.domain.assessment import FieldRules
-from sentinel.scoring.decisions.documents import TOOL, Document, Item, Leaf
-from sentinel.scoring.decisions.items import Array, array_of, identify
+from sentinel.scoring.decisions.cells import Field, gather
+from sentinel.scoring.decisions.documents import TOOL, Document
 from sentinel.scoring.decisions.labels import forms_among
-from sentinel.scoring.decisions.nearness import (
-    SAME_SUBJECT,
-    RequestIds,
-    Scale,
-    infer_scale,
-    stated_scale,
-)
+from sentinel.scoring.decisions.nearness import SAME_SUBJECT, RequestIds, infer_scale, stated_scale
 from sentinel.scoring.decisions.paths import Key, names, path_of, setting_for
 from sentinel.scoring.decisions.roles import Role, infer_role, infer_type, is_ordered, schema_at
+from sentinel.scoring.decisions.texts import meanings, remarks_differ, rule_for
 from sentinel.scoring.decisions.values import canonical, within
+from sentinel.scoring.prose.inference import Reader
+from sentinel.scoring.prose.prompts import read_prompt
+from sentinel.scoring.structure.labelled import REMARK
+
+_STATED_DEFAULT = re.compile(
+    r"\bdefault(?:s to|(?: value)? is|:) ['\"`]?([\w.-]*\w)['\"`]?(?:[.,;)]|$| if)", re.IGNORECASE
+)
 
 
 class Column(Struct, frozen=True):
@@ -40,17 +44,11 @@ class Column(Struct, frozen=True):
     """The answers that ended before this field or within it, and so have no vote on it."""
 
 
-class _Field(Struct, frozen=True):
-    role: Role
-    default: Any
-    ordered: bool
-    form: Callable[[Any], Hashable]
-    scale: Scale
-    tolerance: float
-
-
 def tabulate(
-    question: Question, documents: Mapping[int, Document | None], rules: FieldRules
+    question: Question,
+    documents: Mapping[int, Document | None],
+    rules: FieldRules,
+    reader: Reader | None = None,
 ) -> list[Column]:
     """The columns of the usable answers; a prose answer's document is None."""
     if not any(documents.values()):
@@ -66,12 +64,13 @@ def tabulate(
         for key, values in found.items()
         if not names(rules.ignore, *key)
     }
-    cells, ids = _cells(documents, fields, rules), RequestIds(question)
+    if not named:
+        fields |= _free_texts(question, documents, fields, found, reader)
+    cells, ids = gather(documents, fields, rules), RequestIds(question)
 
     columns = []
     if any(doc and doc.tools for doc in documents.values()) and TOOL not in rules.ignore:
-        # How often a tool is called shows in its arguments.
-        called = {i: _cell(sorted(set(doc.tools)) if doc else []) for i, doc in documents.items()}
+        called = {index: _called(document) for index, document in documents.items()}
         cut = frozenset(i for i, d in documents.items() if d and not d.complete and not d.tools)
         called = {index: value for index, value in called.items() if index not in cut}
         forms = {index: canonical(value) for index, value in called.items()}
@@ -80,13 +79,16 @@ def tabulate(
     for key, field in fields.items():
         values, lost = {}, set()
         for index, document in documents.items():
-            if document and _is_cut(document, key, field.role, key in cells[index]):
+            if document and _is_cut(document, key, field, key in cells[index]):
                 lost.add(index)
             elif key in cells.get(index, ()):
-                values[index] = _cell(cells[index][key])
+                values[index] = cells[index][key]
             elif _has_a_say(document, key[0]):
                 values[index] = field.default if document else None
         forms = {index: field.form(value) for index, value in values.items()}
+        if field.undisputed and not _is_disputed(key, forms, documents):
+            field = replace(field, role=field.undisputed, form=canonical)
+            forms = {index: canonical(value) for index, value in values.items()}
         nearness = {
             index: _nearness(values[0], values[index], key, field, ids)
             for index in values
@@ -109,14 +111,60 @@ def tabulate(
     return columns
 
 
-def _cell(values: Sequence[Any]) -> Any:
-    return values[0] if len(values) == 1 else list(values) or None
+def _called(document: Document | None) -> Any:
+    """How often a tool is called shows in its arguments, if it has any."""
+    if document is None:
+        return None
+    shown = {leaf.tool for leaf in document.leaves if leaf.tool}
+    tools = sorted([*shown, *(tool for tool in document.tools if tool not in shown)])
+    return tools[0] if len(tools) == 1 else tools or None
 
 
-def _is_cut(document: Document, key: Key, role: Role, written: bool) -> bool:
+def _free_texts(
+    question: Question,
+    documents: Mapping[int, Document | None],
+    fields: Mapping[Key, Field],
+    found: Mapping[Key, list[Any]],
+    reader: Reader | None,
+) -> dict[Key, Field]:
+    """The texts that may decide. With no other decision, JSON's are judged as prose."""
+    decided = any(field.role is Role.DECISION for field in fields.values())
+    leaves = (leaf for document in documents.values() if document for leaf in document.leaves)
+    listed = {leaf.keys for leaf in leaves if len(leaf.item) > 1}
+    rivals = {}
+    for (tool, keys), field in fields.items():
+        if field.role is Role.CONTENT and (tool or (decided and keys not in listed)):
+            rivals[tool, keys] = rule_for(keys, bool(tool), reader)
+        elif decided and (tool, keys) == (None, (REMARK,)) and field.role is Role.REMARK:
+            rivals[tool, keys] = remarks_differ
+    if not rivals:
+        return {}
+    prompt = read_prompt(question)
+    return {
+        key: replace(fields[key], role=Role.DECISION, form=form, undisputed=fields[key].role)
+        for key, differ in rivals.items()
+        if (form := meanings(found[key], prompt, differ))
+    }
+
+
+def _is_disputed(
+    key: Key, forms: Mapping[int, Hashable], documents: Mapping[int, Document | None]
+) -> bool:
+    """A text that is left out counts only as an argument, and half a text does not count."""
+    tool, keys = key
+    whole = {
+        form
+        for index, form in forms.items()
+        if (document := documents[index]) and not document.cut_within(tool, keys)
+        if tool or form is not None
+    }
+    return len(whole) > 1
+
+
+def _is_cut(document: Document, key: Key, field: Field, written: bool) -> bool:
     """Half a decision is none, but half a text can still be compared."""
     if written:
-        return role is Role.DECISION and document.cut_within(*key)
+        return (field.undisputed or field.role) is Role.DECISION and document.cut_within(*key)
     return not document.complete and (not document.tools or key[0] in document.tools)
 
 
@@ -129,11 +177,11 @@ def _has_a_say(document: Document | None, tool: str | None) -> bool:
 
 def _describe(
     question: Question, key: Key, values: list[Any], rules: FieldRules, *, named: bool
-) -> _Field:
+) -> Field:
     """`named` is whether the route's `decide` names any field of these answers."""
     tool, keys = key
     schema = schema_at(question.schema if tool is None else question.tools.get(tool), keys)
-    role = inferred = infer_role(keys, schema, values)
+    role = inferred = infer_role(keys, schema, values, tool)
     type = setting_for(rules.types, *key) or (None if "enum" in schema else infer_type(keys))
     if names((*rules.decide, *rules.veto, *rules.tolerance, *rules.min_agreement), *key):
         role = Role.DECISION
@@ -148,13 +196,27 @@ def _describe(
     scale = stated_scale([form(step) for step in steps])
     if not scale and Role.DECISION in (role, inferred):
         scale = infer_scale(keys, set(map(form, values)))
-    default = schema.get("default")
-    default = default if isinstance(default, str | int | float) else None
+    default = _default(schema)
+    if default is None and tool and "" in values:  # Models fill an unused argument so.
+        default = ""
     tolerance = setting_for(rules.tolerance, *key) or 0.0
-    return _Field(role, default, is_ordered(keys, values), form, scale, tolerance)
+    return Field(role, default, is_ordered(keys, values), form, scale, tolerance)
 
 
-def _nearness(own: Any, other: Any, key: Key, field: _Field, ids: RequestIds) -> float:
+def _default(schema: dict[str, Any]) -> Any:
+    """What leaving the field out amounts to. Many schemas say so only in a description."""
+    default = schema.get("default")
+    if default is None and (stated := _STATED_DEFAULT.search(str(schema.get("description")))):
+        default = stated[1]
+    items = default if isinstance(default, list) else [default]
+    if not items or not all(isinstance(item, str | int | float) for item in items):
+        return None
+    if not is_ordered((), items):
+        items = sorted(items, key=lambda item: repr(canonical(item)))
+    return items[0] if len(items) == 1 else items
+
+
+def _nearness(own: Any, other: Any, key: Key, field: Field, ids: RequestIds) -> float:
     """Two lists are as near as their most distant items."""
     if isinstance(own, list) and isinstance(other, list) and len(own) == len(other):
         return min(_nearness(a, b, key, field, ids) for a, b in zip(own, other, strict=True))
@@ -166,76 +228,3 @@ def _nearness(own: Any, other: Any, key: Key, field: _Field, ids: RequestIds) ->
     texts = field.role is Role.DECISION and isinstance(own, str) and isinstance(other, str)
     same = texts and ids.same_subject(own, other, key[1], acts=key[0] is not None)
     return SAME_SUBJECT if same else 0.0
-
-
-def _cells(
-    documents: Mapping[int, Document | None], fields: Mapping[Key, _Field], rules: FieldRules
-) -> dict[int, dict[Key, list[Any]]]:
-    """Each field's values, in an order that does not depend on the order of calls or items.
-
-    Items are sorted by what identifies them and then by all their decisions at once, so that
-    swapping the ports of two hosts still shows. Where only their places tell items apart, as in
-    a ranking or a list that repeats a verdict, they keep those.
-    """
-    identities = identify(documents, rules)
-    leaves = {
-        index: [leaf for leaf in document.leaves if (leaf.tool, leaf.keys) in fields]
-        for index, document in documents.items()
-        if document is not None
-    }
-    sort_keys: dict[int, dict[Item, tuple[str, ...]]] = {}
-    by_place: set[Array] = set()
-    for index, own in leaves.items():
-        decisions = _decisions(own, fields)
-        sort_keys[index] = {
-            item: (repr(identities[index].get(item)), *sorted(held))
-            for (_, item), held in decisions.items()
-        }
-        seen = Counter(
-            (array_of(tool, item), item[:-1], sort_keys[index][item])
-            for tool, item in decisions
-            if len(item) > 1
-        )
-        by_place.update(array for (array, *_), count in seen.items() if count > 1)
-        by_place.update(
-            array_of(leaf.tool, leaf.item)
-            for leaf in own
-            if len(leaf.item) > 1
-            and (field := fields[leaf.tool, leaf.keys]).ordered
-            and (field.role is Role.DECISION or not leaf.in_record)
-            and len(decisions.get((leaf.tool, leaf.item), ())) < 2
-            # A number that is all that identifies its item, as in a ranking, keeps its place.
-            and set(identities[index].get(leaf.item, ())) <= {field.form(leaf.value)}
-        )
-    return {index: _sorted(own, sort_keys[index], by_place) for index, own in leaves.items()}
-
-
-def _decisions(
-    leaves: Sequence[Leaf], fields: Mapping[Key, _Field]
-) -> dict[tuple[str | None, Item], list[str]]:
-    """The decisions within each call and item."""
-    decisions = defaultdict(list)
-    for leaf in leaves:
-        if (field := fields[leaf.tool, leaf.keys]).role is Role.DECISION:
-            decision = repr((leaf.keys, field.form(leaf.value)))
-            for depth in range(1, len(leaf.item) + 1):
-                decisions[leaf.tool, leaf.item[:depth]].append(decision)
-    return decisions
-
-
-def _sorted(
-    leaves: Sequence[Leaf], sort_keys: Mapping[Item, tuple[str, ...]], by_place: set[Array]
-) -> dict[Key, list[Any]]:
-    rank = {item: place for place, item in enumerate(sorted(sort_keys, key=sort_keys.__getitem__))}
-
-    def order(leaf: Leaf) -> list[int]:
-        items = (leaf.item[:depth] for depth in range(1, len(leaf.item) + 1))
-        return [
-            item[-1][1] if array_of(leaf.tool, item) in by_place else rank.get(item, -1)
-            for item in items
-        ]
-
-    cells: defaultdict[Key, list[Any]] = defaultdict(list)
-    for leaf in sorted(leaves, key=order):
-        cells[leaf.tool, leaf.keys].append(leaf.value)
-    return dict(cells)

@@ -29,6 +29,11 @@ _MAX_NAMED_DEPTH = 500
 """Not far past this, the JSON parser gives up."""
 _MAX_PATH_CHARS = 4_000
 
+_MAX_AROUND = 300
+"""The characters of prose beside JSON that is surely the answer."""
+
+_ASKS_FOR_JSON = re.compile(r"JSON(?![.\w]\w)|(?<!import)[ `]json(?![.\w]\w)|\{\s*+\"")
+_WRAPPERS = {"", "result", "response", "answer", "output", "root", "analysis", "report"}
 _ALL_BUT_BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"?|[^][{}"]+', re.DOTALL)
 
 Item = tuple[tuple[tuple[str, ...], int], ...]
@@ -114,9 +119,21 @@ def _read_one(answer: Answer, named: Sequence[str], question: Question | None) -
     if content is None:
         return None
     document = _flatten([(None, content)], named)
+    if content.around > _MAX_AROUND and question and _is_example(document, named, question):
+        return None
     if content.literal is None and (stated := _stated_beside(answer, document, named)):
         return replace(document, leaves=(*document.leaves, *stated))
     return document
+
+
+def _is_example(document: Document, named: Sequence[str], question: Question) -> bool:
+    """JSON within a long text is a payload or a setting, unless it was asked for or concludes."""
+    if question.schema or _ASKS_FOR_JSON.search(f"{question.context}\n{question.text}"):
+        return False
+    return not document.unread and not any(
+        names(named, None, keys) or any(CONCLUSION.fullmatch(key_of(key)) for key in keys)
+        for keys in {leaf.keys for leaf in document.leaves}
+    )
 
 
 def _stated_beside(answer: Answer, document: Document, named: Sequence[str]) -> list[Leaf]:
@@ -187,6 +204,9 @@ def _read_labelled(
         return {}
     whole = {index: text for index, text in texts.items() if not _is_cut_off(answers[index])}
     fields, documents = field_labels(found, whole, wanted), {}
+    if fields and len({one.root for one in found.values()} - _WRAPPERS) > 1:  # <allow> or <deny>
+        found = {i: replace(v, pairs=(("element", v.root), *v.pairs)) for i, v in found.items()}
+        fields.add("element")
     for index, text in texts.items() if fields else ():
         one = found.get(index)
         if one is None and index in whole:

@@ -27,17 +27,24 @@ _REMARK = _words(
     "thought thinking analysis evidence why because observation remark commentary basis context "
     "step finding recommendation suggestion"
 )
+_ADVICE = _words("recommendation finding suggestion detail")
+"""Under these, a single word is a choice."""
+_WRITTEN = _words("note comment summary")
+_COMPUTES = _words(
+    "calc calculate compute estimate simulate binom binomial distribution probability interval "
+    "stat statistic test sample"
+)
 _CONTENT = _words("message text body content title subject query question prompt search keyword")
 _EXACT = _words("path file filename url address name id")
 _TYPES = {
     **dict.fromkeys(("command", "cmd", "cmdline"), "shell"),
     **dict.fromkeys(("regex", "pattern", "password", "token", "version"), "exact"),
-    **dict.fromkeys(("spl", "kql", "filter", "jql"), "search"),
+    **dict.fromkeys(("spl", "kql", "filter", "jql", "expression"), "search"),
     **dict.fromkeys(("script", "snippet"), "code"),
     "sql": "sql",
 }
 _MAX_TRIED = 20
-_ORDERED = _words("args argv command cmd rank ranking ranked order sequence route")
+_ORDERED = _words("args argv command cmd rank ranking ranked order sequence route sort waypoint")
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _IDENTIFIER = re.compile(r"\S*[\d/\\@]\S*|[a-zA-Z]:\\.*|/.*")
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]")
@@ -46,16 +53,22 @@ _MAX_SCHEMA_NODES = 64
 _MAX_DECLARED = 1_000
 
 
-def infer_role(keys: tuple[str, ...], schema: dict[str, Any], values: Sequence[Any]) -> Role:
+def infer_role(
+    keys: tuple[str, ...], schema: dict[str, Any], values: Sequence[Any], tool: str | None = None
+) -> Role:
     parts = name_parts(keys)
     head = parts[-1] if parts else ""
     if _CONFIDENCE.intersection(parts) or (
         head in ("score", "level", "value") and _CONFIDENCE.intersection(name_parts(keys[:-1]))
     ):
-        return Role.REMARK
+        return Role.DECISION if tool and _is_parameter(parts, tool) else Role.REMARK
     texts = [value for value in values if isinstance(value, str)]
     if "enum" in schema or "const" in schema or not texts:
         return Role.DECISION
+    if head in _ADVICE and all(text.isalpha() and not _UNSPACED.search(text) for text in texts):
+        return Role.DECISION
+    if tool and head in _WRITTEN and (head in name_parts((tool,)) or "event" in tool.lower()):
+        return Role.CONTENT  # It is what the tool writes, and no remark on the call.
     if head in _REMARK or (_REMARK.intersection(parts) and not _labels(texts, words=1)):
         return Role.REMARK
     if infer_type(keys) or 2 * sum(map(_is_typed, texts[:_MAX_TRIED])) > len(texts[:_MAX_TRIED]):
@@ -65,6 +78,12 @@ def infer_role(keys: tuple[str, ...], schema: dict[str, Any], values: Sequence[A
     if all(len(text) < 2_000 and _IDENTIFIER.fullmatch(text) for text in texts):
         return Role.DECISION
     return Role.DECISION if head not in _CONTENT and _labels(texts) else Role.CONTENT
+
+
+def _is_parameter(parts: Sequence[str], tool: str) -> bool:
+    """A probability that a tool computes with, and not one that a model reports."""
+    reported = parts in (["confidence"], ["confidence", "score"], ["certainty"])
+    return not reported and not _COMPUTES.isdisjoint(name_parts((tool,)))
 
 
 def infer_type(keys: tuple[str, ...]) -> str | None:

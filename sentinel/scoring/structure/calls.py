@@ -46,6 +46,10 @@ _FILLER = re.compile(r"\s*+(?:`{1,3}+(?:json|python)?)?\s*+")
 _BETWEEN = re.compile(r"[\s,;]*+")
 _PYTHON = re.compile(r"\[?\s*+(?:print\()?+(?:default_api\.|functions\.)?([\w.]{1,128}+)(?=\()")
 _PYTHON_END = re.compile(r"[\s,;)\]]*+")
+_NOTHING = re.compile(r"[`\s]*+(?:<\|\w++\|>\s*+)?")
+_MAX_PREAMBLE = 200
+_UNNAMED = "unnamed"
+"""Stands for the tool of a marked call of no known shape, which must not vanish beside others."""
 _NAME_KEYS = ("name", "tool_name", "tool", "function", "action")
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "input", "tool_input", "action_input")
 _OTHER_KEYS = ("id", "type", "tool_call_id", "call_id", "index")
@@ -61,7 +65,7 @@ def find_calls(text: str, cut_off: bool) -> tuple[list[Call], bool]:
     marks = list(_MARK.finditer(text)) if _HINT.search(text) else []
     if marks and _is_quoted(text, marks[0].start()):
         marks = []
-    calls = []
+    calls, unread = [], []
     for mark, following in zip(marks, [*marks[1:], None], strict=False):
         body = text[mark.end() : following.start() if following else None]
         if cut_off and mark.end() == len(text):
@@ -69,11 +73,15 @@ def find_calls(text: str, cut_off: bool) -> tuple[list[Call], bool]:
         if mark.lastindex:
             calls.append(Call(mark[mark.lastindex], _arguments(body, cut_off and not following)))
         else:
-            calls += _named_within(body)[0]
+            within, rest = _named_within(body)
+            calls += within
+            if rest.startswith(("{", "[")) and (found := read_value(rest, 0)) and found[0].complete:
+                unread.append(Call(_UNNAMED, found[0]))
     if calls:
-        return calls, True
-    calls, rest = _named_within(text)
-    return [] if rest.strip("` \r\n") else calls, False
+        return calls + unread, True
+    preamble, fence, code = text.partition("```json")
+    calls, rest = _named_within(code if fence and len(preamble) <= _MAX_PREAMBLE else text)
+    return calls if _NOTHING.fullmatch(rest) else [], False
 
 
 def _is_quoted(text: str, start: int) -> bool:

@@ -25,6 +25,8 @@ _CODE_FENCE = re.compile(r"```(?!json)[a-z]", re.IGNORECASE)
 _LEAD = re.compile(
     r"\s*+(?:`{1,3}+(?:json[c5]?|python|py|javascript|js)?|json)?\s*+", re.IGNORECASE
 )
+_NEXT_LINE = re.compile(r",?\s*+(?=\{)")
+_SUBJECT = re.compile(r"(?:\w*_)?(?:id|host|ip|name|file|user|alert)", re.IGNORECASE)
 _DECODER = json.JSONDecoder(strict=False, parse_constant=str)
 
 _GAP = re.compile(r"(?:[\s,]++|(?://|#)[^\n]*+|/\*.*?(?:\*/|\Z))*+", re.DOTALL)
@@ -53,6 +55,8 @@ class Parsed(Struct, frozen=True):
     """The keys of the text, number or array that the end of the answer cut short."""
     literal: str | None = None
     """The value as it was written, if the answer holds nothing else."""
+    around: int = 0
+    """The characters of the answer that stand outside it."""
 
 
 def read_arguments(text: str) -> Parsed:
@@ -86,7 +90,7 @@ def scalar(text: str) -> Any:
 def find_json(text: str) -> Parsed | None:
     if "{" not in text and "[" not in text:
         return None
-    found = None
+    found, earlier = None, list[Any]()
     for parsed, start, end, strict in _candidates(text):
         before, after = text[:start], text[end:]
         leads = _LEAD.fullmatch(before) is not None
@@ -110,8 +114,19 @@ def find_json(text: str) -> Parsed | None:
         if stands:  # The last one is the conclusion.
             whole = alone and parsed.complete and not after.strip("` \r\n")
             literal = text[start:end] if whole else None
-            found = Parsed(parsed.value, parsed.complete, parsed.unfinished, literal)
+            earlier = [one for one in earlier if _is_of_another(one, parsed.value)] + [parsed.value]
+            value = earlier if len(earlier) > 1 else parsed.value
+            around = len(before) + len(after)
+            found = Parsed(value, parsed.complete, parsed.unfinished, literal, around)
     return found
+
+
+def _is_of_another(earlier: Any, later: Any) -> bool:
+    """Whether two objects are one form filled in for two subjects, and not a draft and its fix."""
+    if not (isinstance(earlier, dict) and isinstance(later, dict)):
+        return False
+    keys = later.keys() if len(later) > 1 and earlier.keys() == later.keys() else ()
+    return any(_SUBJECT.fullmatch(key) and earlier[key] != later[key] for key in keys)
 
 
 def _candidates(text: str) -> Iterator[tuple[Parsed, int, int, bool]]:
@@ -131,7 +146,14 @@ def _candidates(text: str) -> Iterator[tuple[Parsed, int, int, bool]]:
                 yield parsed, start, reader.position, False
             position = max(reader.position, opening.end())
         else:
-            yield Parsed(value), start, position, True
+            lines = [value]  # JSON Lines are one array.
+            while isinstance(value, dict) and (gap := _NEXT_LINE.match(text, position)):
+                line = read_value(text, gap.end())
+                if not line or not line[0].complete:
+                    break
+                position = line[1]
+                lines.append(line[0].value)
+            yield Parsed(lines if any(x != value for x in lines) else value), start, position, True
 
 
 def read_value(text: str, start: int) -> tuple[Parsed, int] | None:

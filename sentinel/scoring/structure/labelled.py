@@ -7,7 +7,7 @@ import html
 import re
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from sentinel.scoring.structure.json_text import scalar
 
@@ -34,6 +34,8 @@ _LINE = re.compile(
 )
 _HEADING = re.compile(rf"\s*+(?:#{{1,6}} ++\**|(?=\*\*)\**)(?:\d{{1,2}}\. )?({_LABEL})\**\s*")
 _NEXT_LABEL = re.compile(r"(?: \||[,.;]) (?=\*{0,2}[A-Z]\w{0,40}+(?: \w{1,40}+)?\*{0,2}:[* ])")
+_ASSIGNED = re.compile(r"([A-Za-z_]\w{0,40}+) ?= ?([\w./:-]++)")
+_EMOJI = re.compile(r"\A[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]{1,3} (?=[\w*])")
 _BULLET = re.compile(rf"\s*+{_MARKER} ++(.+)")
 _RULE = re.compile(r"\s*+\|?(?: *+:?-++:? *+\|?)++\s*")
 _NAMES_ITS_ROWS = re.compile(
@@ -70,6 +72,8 @@ class Labelled(Struct, frozen=True):
     """The text that is under no label."""
     open_ended: bool = False
     """Whether the last value runs to the very end, where the token limit may have cut it."""
+    root: str = ""
+    """The one XML element that holds all the others."""
 
 
 def key_of(label: str) -> str:
@@ -89,6 +93,8 @@ def is_short(value: Any) -> bool:
 
 
 def find_labelled(text: str) -> Labelled | None:
+    if "=" in text and (assigned := _read_assignments(text)):
+        return assigned
     if not _HINT.search(text):
         return None
     language, around = "", ""
@@ -98,7 +104,15 @@ def find_labelled(text: str) -> Labelled | None:
             language, text, around = fenced[1], fenced[2], rest
     is_yaml = language.startswith("y") or (_YAML.match(text) and _NESTED.search(text))
     found = (_read_yaml(text) if is_yaml else None) or _read_tags(text) or _read_lines(text)
-    return found and Labelled(found.pairs, f"{around}\n{found.outside}".strip(), found.open_ended)
+    return found and structs.replace(found, outside=f"{around}\n{found.outside}".strip())
+
+
+def _read_assignments(text: str) -> Labelled | None:
+    """Nothing but lines such as `verdict=benign`. Without a conclusion, they may be code."""
+    lines = [_ASSIGNED.fullmatch(line.strip()) for line in text.split("\n")]
+    pairs = tuple((key_of(line[1]), scalar(line[2])) for line in lines if line)
+    concludes = any(CONCLUSION.fullmatch(key) for key, _ in pairs)
+    return Labelled(pairs, open_ended=True) if concludes and len(pairs) == len(lines) > 1 else None
 
 
 def _has_values(text: str) -> bool:
@@ -133,6 +147,8 @@ def _read_lines(text: str) -> Labelled | None:
             at, open_ended = end, end == len(lines) and not text.rstrip().endswith("|")
         elif (labelled := _LINE.match(line)) or (labelled := _HEADING.fullmatch(line)):
             first = labelled[2].strip() if labelled.re is _LINE else ""
+            if not first and CONCLUSION.fullmatch(key_of(labelled[1])) and _is_bold(lines, at):
+                first, at = lines[at].strip(), at + 1
             # Only a record's own explanation runs on over paragraphs.
             below, at = _lines_below(lines, at, first, paragraphs=bool(first) and not outside)
             value = _value_of(first, below)
@@ -146,6 +162,11 @@ def _read_lines(text: str) -> Labelled | None:
         elif line.strip():
             outside.append(line)
     return Labelled(tuple(pairs), "\n".join(outside), open_ended) if pairs else None
+
+
+def _is_bold(lines: list[str], at: int) -> bool:
+    """Whether the line is a few bold words, which under `Verdict` are no heading."""
+    return at < len(lines) and lines[at].startswith("**") and bool(_HEADING.fullmatch(lines[at]))
 
 
 def _lines_below(lines: list[str], at: int, first: str, paragraphs: bool) -> tuple[list[str], int]:
@@ -180,6 +201,8 @@ def _split_line(label: str, text: str) -> list[Pair]:
             break
         pairs.append((key_of(label), plain_value(text[: gap.start()])))
         label, text = rest[1], text[rest.start(2) :].strip()
+    if CONCLUSION.fullmatch(key_of(label)):
+        text = _EMOJI.sub("", text)
     head = _GLOSSED.match(text) or _SENTENCE.match(text)
     if head and CONCLUSION.fullmatch(key_of(label)) and len(text[head.end() :].split()) > 2:
         return [*pairs, (key_of(label), plain_value(head[1])), (REMARK, text[head.end() :])]
@@ -236,11 +259,12 @@ def _read_tags(text: str) -> Labelled | None:
     while len(stack) > 1:
         close()
     pairs, outside = stack[0].pairs, "".join(stack[0].texts).strip()
+    root = ""
     if len(pairs) == 1 and isinstance(pairs[0][1], dict):  # A root only holds the fields.
-        pairs = list(pairs[0][1].items())
-    return (
-        Labelled(tuple(pairs), outside, open_ended) if pairs and not _has_values(outside) else None
-    )
+        root, pairs = pairs[0][0], list(pairs[0][1].items())
+    if not pairs or _has_values(outside):
+        return None
+    return Labelled(tuple(pairs), outside, open_ended, root)
 
 
 def _as_object(pairs: list[Pair]) -> dict[str, Any]:

@@ -23,6 +23,8 @@ _EXPLANATION = re.compile(
     r"(?:\w+_)?(?:reason(?:ing)?|rationale|explanation|justification|summary|analysis|note|thought"
     r"|confidence|remark|comment|evidence)s?"
 )
+_HEADED = re.compile(r"^(?:#++ |\*\*)(?:[A-Za-z]++ )?([\w.-]{0,60}\d[\w.-]{0,60}+)[*:]*+$", re.M)
+"""A heading that says what the record under it is about, such as `## Host web-1`."""
 _INCIDENTAL = re.compile(
     r"(?:\w+_)?(?:issue|problem|bug|finding|fix|line|location|example|impact|suggestion"
     r"|recommendation|step)(?:e?s)?(?:_\w+)?|[a-z]+_\d+"
@@ -101,6 +103,9 @@ def as_record(
         if spell(key) in records[-1]:
             records.append({})
         records[-1][spell(key)] = _spelt(value, spell)
+    subjects = _HEADED.findall(labelled.outside)
+    if len(subjects) == len(records) > 1:
+        records = [{"name": name} | one for name, one in zip(subjects, records, strict=True)]
     if remark := "\n".join(filter(None, remarks)):
         records[0][REMARK] = remark
     last = (spell(labelled.pairs[-1][0]),) if labelled.open_ended else None
