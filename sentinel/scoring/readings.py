@@ -70,7 +70,7 @@ def read(
     documents = read_documents(question, answers, rules)
     if rules == _NO_RULES and not question.schema:
         documents |= {i: None for i, one in documents.items() if one and _is_literal(one, prompt)}
-    columns = tabulate(question, documents, rules, reader)
+    columns = tabulate(question, documents, rules, prompt, reader)
     texts = [
         answers[index].text if document is None else _free_text(columns, index)
         for index, document in documents.items()

@@ -19,7 +19,7 @@ from sentinel.scoring.decisions.roles import Role, infer_role, infer_type, is_or
 from sentinel.scoring.decisions.texts import meanings, remarks_differ, rule_for
 from sentinel.scoring.decisions.values import canonical, within
 from sentinel.scoring.prose.inference import Reader
-from sentinel.scoring.prose.prompts import read_prompt
+from sentinel.scoring.prose.prompts import PromptTerms
 from sentinel.scoring.structure.labelled import REMARK
 
 _STATED_DEFAULT = re.compile(
@@ -48,9 +48,13 @@ def tabulate(
     question: Question,
     documents: Mapping[int, Document | None],
     rules: FieldRules,
+    prompt: PromptTerms | None = None,
     reader: Reader | None = None,
 ) -> list[Column]:
-    """The columns of the usable answers; a prose answer's document is None."""
+    """The columns of the usable answers; a prose answer's document is None.
+
+    Free text may decide only if `prompt` is given.
+    """
     if not any(documents.values()):
         return []
     found: defaultdict[Key, list[Any]] = defaultdict(list)
@@ -64,8 +68,8 @@ def tabulate(
         for key, values in found.items()
         if not names(rules.ignore, *key)
     }
-    if not named:
-        fields |= _free_texts(question, documents, fields, found, reader)
+    if prompt and not named:
+        fields |= _free_texts(prompt, documents, fields, found, reader)
     cells, ids = gather(documents, fields, rules), RequestIds(question)
 
     columns = []
@@ -121,7 +125,7 @@ def _called(document: Document | None) -> Any:
 
 
 def _free_texts(
-    question: Question,
+    prompt: PromptTerms,
     documents: Mapping[int, Document | None],
     fields: Mapping[Key, Field],
     found: Mapping[Key, list[Any]],
@@ -137,9 +141,6 @@ def _free_texts(
             rivals[tool, keys] = rule_for(keys, bool(tool), reader)
         elif decided and (tool, keys) == (None, (REMARK,)) and field.role is Role.REMARK:
             rivals[tool, keys] = remarks_differ
-    if not rivals:
-        return {}
-    prompt = read_prompt(question)
     return {
         key: replace(fields[key], role=Role.DECISION, form=form, undisputed=fields[key].role)
         for key, differ in rivals.items()

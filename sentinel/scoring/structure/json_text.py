@@ -148,11 +148,11 @@ def _candidates(text: str) -> Iterator[tuple[Parsed, int, int, bool]]:
         else:
             lines = [value]  # JSON Lines are one array.
             while isinstance(value, dict) and (gap := _NEXT_LINE.match(text, position)):
-                line = read_value(text, gap.end())
-                if not line or not line[0].complete:
+                try:
+                    line, position = _DECODER.raw_decode(text, gap.end())
+                except (ValueError, RecursionError):
                     break
-                position = line[1]
-                lines.append(line[0].value)
+                lines.append(line)
             yield Parsed(lines if any(x != value for x in lines) else value), start, position, True
 
 
