@@ -68,6 +68,7 @@ def test_one_call_written_in_two_ways_agrees(models, own, other):
         ({"id": 1, "recommendation": "block"}, {"id": 1, "recommendation": "allow"}),
         ({"id": 1, "query": "invoice"}, {"id": 1}),
         ({"query": "cheap hotels in lisbon"}, {"query": "cheap flights to lisbon"}),
+        ({"query": "recent logins of svc-web"}, {"query": "recent logins of svc-mail"}),
         ({"query": "trains from Paris to Berlin"}, {"query": "trains from Berlin to Paris"}),
         ({"body": "The meeting is moved to Friday."}, {"body": "The meeting is moved to Monday."}),
         ({"body": LETTER + "We refund $40."}, {"body": LETTER + "We refund $400."}),

@@ -30,6 +30,8 @@ _FILLERS = frozenset(
     )
 )
 """Words that models add to a query or a message, or leave out, without meaning anything else."""
+_JOINED = re.compile(r"\b\w++(?:[-_./@]\w++)++")
+_SURELY = 0.8
 _ROUTE = re.compile(r"\b(\w++) to (\w++)")
 
 
@@ -80,8 +82,11 @@ def rule_for(keys: tuple[str, ...], is_argument: bool, reader: Reader | None) ->
 
 def _entailed(a: Claim, b: Claim, reader: Reader | None) -> bool:
     """Only a model can tell "fix" for "repair" from "hotels" for "flights"."""
+    ours, theirs = (set(_JOINED.findall(claim.plain)) for claim in (a, b))
+    if ours - theirs and theirs - ours:  # To the model, `svc-web` and `svc-mail` are one name.
+        return False
     found = reader.read(a, b) if reader and readable(a) and readable(b) else {}
-    return found.get("entailment", 0.0) > 0.5
+    return found.get("entailment", 0.0) > _SURELY
 
 
 def _reversed(a: Claim, b: Claim) -> bool:
