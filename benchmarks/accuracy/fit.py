@@ -42,7 +42,7 @@ AGAINST = (
 PAIR_SETS = {"answer_pairs": 800, "wordings": 500, "trivia": 300, "contradictions": 250}
 """Each set's total weight, half to each label. Pairs from one question are far from independent."""
 SIGNALS = {
-    "consensus": 14,
+    "consensus": 15,
     "logit": 6,
     "cohesion": 4,
     "grounding": 3,

@@ -1,6 +1,9 @@
 """The score: how well a set of answers supports its first. Pure; models come in by a Protocol.
 
-readings      answers -> documents (decisions/) or claims (prose/), with no model
+readings      each answer -> a document or a claim, with no model
+structure/    finds JSON, labels and tool calls in a text; decisions/ compares them by field
+prose/        finds what prose commits to; failing that, compares terms, and then asks the models
+values/       literals, numbers, formulas, times, indicators and code, each by its own rules
 comparison    any two answers -> how surely they agree; refusal says which ones refuse
 clusters      agreements -> groups of one meaning
 assess        all of that, and logits -> named signals -> ensemble -> the score, and a summary

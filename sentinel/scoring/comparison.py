@@ -17,7 +17,7 @@ from sentinel.scoring.weights import Weights
 
 _WORST = 0.8
 _RESPELT = 0.75
-"""A model that is sure of a value also writes it the same way each time."""
+"""A model that is sure of a value also writes it, and its sentence, the same way each time."""
 
 
 class Comparison:
@@ -42,7 +42,7 @@ class Comparison:
             a, b = self._readings.claims[i], self._readings.claims[j]
             if (ours := written_result(a)) and (theirs := written_result(b)):
                 same = self.agreement(i, j) >= SAME
-                self._likeness[key] = same * (1.0 if ours == theirs else _RESPELT)
+                self._likeness[key] = same * _RESPELT ** ((ours != theirs) + (a.plain != b.plain))
             else:
                 self._likeness[key] = fmean(overlaps(a, b))
         return self._likeness[key]

@@ -10,9 +10,9 @@ from sentinel.domain.assessment import FieldRules
 from sentinel.scoring.decisions.columns import Column, tabulate
 from sentinel.scoring.decisions.documents import Document, read_documents
 from sentinel.scoring.decisions.roles import Role
-from sentinel.scoring.embeddings import excerpt
 from sentinel.scoring.prose.aliases import with_aliases
 from sentinel.scoring.prose.claims import Claim, read_claims
+from sentinel.scoring.prose.embeddings import excerpt
 from sentinel.scoring.prose.inference import Reader
 from sentinel.scoring.prose.overlap import entities
 from sentinel.scoring.prose.prompts import PromptTerms, read_prompt

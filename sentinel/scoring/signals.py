@@ -10,8 +10,8 @@ from sentinel.scoring.clusters import CONSENSUS, entropy
 from sentinel.scoring.comparison import Comparison
 from sentinel.scoring.decisions.grounding import grounding, literal_grounding
 from sentinel.scoring.decisions.roles import Role
-from sentinel.scoring.embeddings import Embeddings
 from sentinel.scoring.logits import logit_features
+from sentinel.scoring.prose.embeddings import Embeddings
 from sentinel.scoring.readings import Readings
 from sentinel.scoring.weights import Logistic
 

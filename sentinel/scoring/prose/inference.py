@@ -5,10 +5,10 @@ from operator import eq
 
 import regex
 
-from sentinel.scoring.embeddings import Embeddings
 from sentinel.scoring.models import Models
 from sentinel.scoring.prose import lexicon
 from sentinel.scoring.prose.claims import Claim
+from sentinel.scoring.prose.embeddings import Embeddings
 from sentinel.scoring.prose.overlap import jaccard
 from sentinel.scoring.prose.prompts import PromptTerms
 from sentinel.scoring.prose.rules import twins

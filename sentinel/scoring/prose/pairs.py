@@ -8,9 +8,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sentinel.scoring.clusters import SAME
-from sentinel.scoring.embeddings import excerpt
 from sentinel.scoring.prose import rules
 from sentinel.scoring.prose.claims import Claim
+from sentinel.scoring.prose.embeddings import excerpt
 from sentinel.scoring.prose.inference import Reader, readable
 from sentinel.scoring.prose.names import label_swapped, name_swapped
 from sentinel.scoring.prose.overlap import measure
