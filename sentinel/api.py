@@ -166,7 +166,8 @@ def _thread(pid: int) -> Executor:
 @cache
 def _import_engine() -> None:
     with waiting_for(LIBRARIES):
-        import_module("sentinel.settings")  # and with it, nearly all the rest
+        import_module("sentinel.settings")
+        import_module("sentinel.offline.scoring")  # and with these, nearly all the rest
 
 
 @contextmanager

@@ -17,7 +17,8 @@ from pathlib import Path
 from benchmarks.console.scenes import POWERSHELL, SCENES, SUMMARY
 from sentinel.domain.answer import Usage
 from sentinel.domain.verdict import Action, Verdict
-from sentinel.review import Review, ReviewOptions
+from sentinel.review.options import ReviewOptions
+from sentinel.review.service import Review
 from tests.review.support import make_record
 from tests.support.browser import chromium
 from tests.support.process import Sentinel, eventually

@@ -16,7 +16,8 @@ import sqlalchemy as sa
 
 from sentinel.domain.case import Case
 from sentinel.domain.verdict import Reason
-from sentinel.review import Review, ReviewOptions
+from sentinel.review.options import ReviewOptions
+from sentinel.review.service import Review
 from sentinel.review.store import search
 from sentinel.review.store.connections import connect, locate
 from sentinel.review.store.tables import TALLIES, cases, tallies

@@ -16,7 +16,7 @@ from sentinel.calibration.profiles import read_profile, write_profile
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.profile import Profile
 from sentinel.policy.route import Route
-from sentinel.review import Invalid
+from sentinel.review.errors import Invalid
 
 _TIMEOUT = 300
 _REFUSED = 2

@@ -18,7 +18,8 @@ from yarl import URL
 from sentinel import __version__
 from sentinel.app.fitter import Fitter
 from sentinel.app.reload import Reloader, load_serving_settings
-from sentinel.console import admin_token, create_app
+from sentinel.console.app import create_app
+from sentinel.console.auth import admin_token
 from sentinel.console.calibration import Calibration
 from sentinel.domain.errors import SentinelError
 from sentinel.engine.calibration_gauges import CalibrationGauges
@@ -28,7 +29,7 @@ from sentinel.engine.parts import Engine
 from sentinel.engine.rules import LiveRules
 from sentinel.models import ScorerProcess
 from sentinel.proxy.server import Proxy
-from sentinel.review import Review
+from sentinel.review.service import Review
 from sentinel.sampling.sampler import Sampler
 from sentinel.settings import Settings
 from sentinel.startup import report_waits, waiting_for

@@ -9,7 +9,9 @@ from msgspec.structs import asdict
 from sentinel.console.gate import ANALYST, read_body, read_query, reply
 from sentinel.console.keys import REVIEW
 from sentinel.domain.case import Decision, Resolution
-from sentinel.review import CaseService, Filter, HoldsChoice, Invalid, Label, LabelledRecord
+from sentinel.review.cases.service import CaseService
+from sentinel.review.errors import Invalid
+from sentinel.review.views import Filter, HoldsChoice, Label, LabelledRecord
 
 routes = web.RouteTableDef()
 

@@ -12,7 +12,7 @@ from sentinel.console.keys import ANALYSTS, REVIEW
 from sentinel.console.options import ConsoleOptions
 from sentinel.console.pages import add_pages
 from sentinel.engine.parts import Engine
-from sentinel.review import Review
+from sentinel.review.service import Review
 
 MAX_BODY = 2 << 20
 

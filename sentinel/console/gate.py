@@ -8,7 +8,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from sentinel.console.keys import ANALYSTS
-from sentinel.review import AlreadySettled, Claimed, Invalid, NotFound, StoreUnavailable
+from sentinel.review.errors import AlreadySettled, Claimed, Invalid, NotFound, StoreUnavailable
 
 S = TypeVar("S", bound=msgspec.Struct)
 

@@ -3,7 +3,7 @@
 from aiohttp import web
 
 from sentinel.console.auth import Analysts
-from sentinel.review import Review
+from sentinel.review.service import Review
 
 REVIEW = web.AppKey("review", Review)
 ANALYSTS = web.AppKey("analysts", Analysts)

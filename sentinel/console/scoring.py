@@ -23,7 +23,7 @@ from sentinel.offline.recorded import (
     write_result,
 )
 from sentinel.policy.route import Route
-from sentinel.review import Invalid
+from sentinel.review.errors import Invalid
 from sentinel.upstream.call import Call
 from sentinel.upstream.target import target_for
 from sentinel.wire import dialect_of

@@ -18,8 +18,8 @@ from sentinel.domain.record import Record
 from sentinel.engine.provenance import scorer_id
 from sentinel.models import ModelOptions
 from sentinel.policy.route import Route
-from sentinel.review import Review
 from sentinel.review.cases.reviewed import Rates
+from sentinel.review.service import Review
 
 _MOST_WAITING = 100
 """Spot checks on their way to the database. Each holds a request's text."""

@@ -8,7 +8,7 @@ from sentinel.domain.record import Record
 from sentinel.engine.calibrator import Calibrator
 from sentinel.engine.rules import LiveRules
 from sentinel.models import ScorerProcess
-from sentinel.review import Review
+from sentinel.review.service import Review
 from sentinel.sampling.sampler import Sampler
 
 

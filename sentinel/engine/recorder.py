@@ -11,7 +11,7 @@ from sentinel.domain.record import Record
 from sentinel.domain.verdict import Action, Mode, Reason, Verdict
 from sentinel.engine.check import Check, Result, Skip, unscored
 from sentinel.engine.parts import Engine
-from sentinel.review import StoreUnavailable
+from sentinel.review.errors import StoreUnavailable
 from sentinel.wire.document import encode
 
 log = structlog.get_logger()

@@ -22,7 +22,7 @@ from sentinel.proxy.background import Background
 from sentinel.proxy.buffered import BufferedReply
 from sentinel.proxy.headers import verdict_headers
 from sentinel.proxy.sealed import HeldReply, seal, unseal
-from sentinel.review import StoreUnavailable
+from sentinel.review.errors import StoreUnavailable
 from sentinel.sampling.limits import Lease
 from sentinel.upstream.target import identity_of
 

@@ -15,7 +15,7 @@ from sentinel.proxy.headers import CASE, DECISION, WAIT, without_body
 from sentinel.proxy.holds import Ending, Holds
 from sentinel.proxy.relay import prepare, send
 from sentinel.proxy.sealed import HeldReply
-from sentinel.review import StoreUnavailable
+from sentinel.review.errors import StoreUnavailable
 from sentinel.wire import error_dialect, sse
 from sentinel.wire.document import Document
 

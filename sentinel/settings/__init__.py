@@ -12,13 +12,13 @@ from pydantic import BaseModel, Field, SecretStr, ValidationError, model_validat
 from pydantic.fields import FieldInfo
 from pydantic_settings import BaseSettings, EnvSettingsSource
 
-from sentinel.console import ConsoleOptions
+from sentinel.console.options import ConsoleOptions
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.options import Seconds
 from sentinel.models import ModelOptions
 from sentinel.policy.route import Policy, Route
 from sentinel.policy.values import ApiKey
-from sentinel.review import ReviewOptions
+from sentinel.review.options import ReviewOptions
 from sentinel.sampling.limits import Limits
 from sentinel.settings.file import read_settings_file
 

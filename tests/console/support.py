@@ -4,8 +4,9 @@ from typing import Any
 
 from aiohttp.test_utils import TestClient, TestServer
 
-from sentinel.console import ConsoleOptions, create_app
-from sentinel.review import Review
+from sentinel.console.app import create_app
+from sentinel.console.options import ConsoleOptions
+from sentinel.review.service import Review
 
 ADMIN = "admin-token-for-tests"
 ANALYSTS = {"analyst-1": "token-of-analyst-1", "analyst-2": "token-of-analyst-2"}

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from pydantic import SecretStr, ValidationError
 
-from sentinel.console import ConsoleOptions, admin_token
-from sentinel.console.auth import Analysts
+from sentinel.console.auth import Analysts, admin_token
+from sentinel.console.options import ConsoleOptions
 from sentinel.domain.errors import SentinelError
 from tests.console.support import ADMIN, bearer, serve
 from tests.review.support import add

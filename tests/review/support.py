@@ -18,7 +18,8 @@ from sentinel.domain.case import Case, Decision, Resolution
 from sentinel.domain.hold import Hold
 from sentinel.domain.record import Record
 from sentinel.domain.verdict import Action, Mode, Reason, Verdict
-from sentinel.review import Review, ReviewOptions
+from sentinel.review.options import ReviewOptions
+from sentinel.review.service import Review
 from sentinel.review.store.connections import connect, locate
 from sentinel.review.store.tables import metadata
 

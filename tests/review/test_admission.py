@@ -5,7 +5,7 @@ from sentinel.domain.answer import Answer, Source, Token, ToolCall
 from sentinel.domain.assessment import Assessment, FieldVotes, Sentence, Stance, Vote
 from sentinel.domain.case import Decision, Resolution, Status
 from sentinel.domain.verdict import Reason
-from sentinel.review import CaseReceipt, Filter, Label
+from sentinel.review.views import CaseReceipt, Filter, Label
 from tests.review.support import add, make_case, make_hold
 
 OPEN = Filter(status=Status.OPEN)

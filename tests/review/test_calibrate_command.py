@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 from sentinel.cli import app
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.verdict import Verdict
-from sentinel.review import Label
+from sentinel.review.views import Label
 from tests.calibration.support import queued
 from tests.review.support import make_record
 

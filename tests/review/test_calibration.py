@@ -8,10 +8,12 @@ from sentinel.calibration.profiles import identified
 from sentinel.calibration.rows import InputLine, read_examples
 from sentinel.domain.rule import RuleResult
 from sentinel.domain.verdict import Action, Reason, Verdict
-from sentinel.review import Filter, Invalid, Label, NotFound, ReviewOptions
 from sentinel.review.cases import maintenance, reviewed
 from sentinel.review.cases.profile_store import Rates
+from sentinel.review.errors import Invalid, NotFound
+from sentinel.review.options import ReviewOptions
 from sentinel.review.store.direct import Store
+from sentinel.review.views import Filter, Label
 from tests.calibration.support import profile
 from tests.review.support import APPROVE, REJECT, add, eventually, make_case, make_record
 

@@ -6,8 +6,9 @@ from contextlib import suppress
 import pytest
 
 from sentinel.domain.case import Decision, Resolution, Status
-from sentinel.review import AlreadySettled, Claimed, Filter, Invalid, Label, NotFound
 from sentinel.review.cases.labels import correct
+from sentinel.review.errors import AlreadySettled, Claimed, Invalid, NotFound
+from sentinel.review.views import Filter, Label
 from tests.review.support import (
     APPROVE,
     REJECT,

@@ -5,8 +5,9 @@ import pytest
 
 from sentinel.domain.case import Decision, Resolution, Status
 from sentinel.domain.hold import HoldState
-from sentinel.review import AlreadySettled, Filter
+from sentinel.review.errors import AlreadySettled
 from sentinel.review.store.connections import CONNECTIONS
+from sentinel.review.views import Filter
 from tests.review.support import APPROVE, REJECT, add, eventually, make_case, make_hold
 
 

@@ -6,9 +6,10 @@ import pytest
 from sentinel.domain.answer import Answer, ToolCall
 from sentinel.domain.case import Status
 from sentinel.domain.verdict import Reason, Verdict
-from sentinel.review import Filter, Invalid
 from sentinel.review.cases import listing
+from sentinel.review.errors import Invalid
 from sentinel.review.store import search
+from sentinel.review.views import Filter
 from tests.review.support import APPROVE, add, eventually, make_hold
 
 WORDS = ["beacon", "phishing", "ransomware", "scanner"]

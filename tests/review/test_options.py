@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from sentinel.review import ReviewOptions
+from sentinel.review.options import ReviewOptions
 
 SLACK = {"type": "slack", "url": "https://hooks.example/hunter2"}
 

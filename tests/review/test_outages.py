@@ -5,7 +5,9 @@ import pytest
 import sqlalchemy as sa
 from structlog.testing import capture_logs
 
-from sentinel.review import Review, ReviewOptions, StoreUnavailable
+from sentinel.review.errors import StoreUnavailable
+from sentinel.review.options import ReviewOptions
+from sentinel.review.service import Review
 from sentinel.review.store import batching, database
 from tests.review.support import APPROVE, add, eventually, make_case, make_hold, make_record
 from tests.support.database import PASSWORD, Postgres, shared_postgres

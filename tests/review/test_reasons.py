@@ -1,6 +1,6 @@
 from sentinel.domain.rule import RuleResult
 from sentinel.domain.verdict import Reason
-from sentinel.review import Filter
+from sentinel.review.views import Filter
 from tests.review.support import add, eventually
 
 

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from sentinel.domain.answer import Answer, Token, ToolCall
 from sentinel.domain.assessment import Assessment, FieldVotes, Sentence, Vote
 from sentinel.domain.case import Decision, Resolution
-from sentinel.review import Filter, Label
 from sentinel.review.store import redaction
 from sentinel.review.store.redaction import MARK, Redactor
+from sentinel.review.views import Filter, Label
 from tests.review.support import add, make_case, make_hold
 
 KEY = "sk-Qx7Zebra9Wombat"

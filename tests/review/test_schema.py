@@ -9,7 +9,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
 from sentinel.domain.errors import SentinelError
-from sentinel.review import Review, ReviewOptions
+from sentinel.review.options import ReviewOptions
+from sentinel.review.service import Review
 from sentinel.review.store.connections import connect, locate
 from sentinel.review.store.schema import VERSION_TABLE
 from sentinel.review.store.tables import metadata

@@ -6,8 +6,9 @@ import pytest
 from sentinel.domain.answer import Usage
 from sentinel.domain.case import Status
 from sentinel.domain.verdict import Action, Mode, Verdict
-from sentinel.review import Filter, Label, NotFound
+from sentinel.review.errors import NotFound
 from sentinel.review.store import records
+from sentinel.review.views import Filter, Label
 from tests.review.support import APPROVE, REJECT, add, eventually, make_hold, make_record
 
 DAY = 86400

@@ -16,8 +16,8 @@ from sentinel.console.calibration import (
 from sentinel.console.pages.guard import FORM, guarded
 from sentinel.console.pages.render import HEADERS, redirect, render
 from sentinel.console.pages.session import VISITOR, Notice
-from sentinel.review import Invalid
 from sentinel.review.cases.reviewed import RATE_DAYS
+from sentinel.review.errors import Invalid
 
 routes = web.RouteTableDef()
 

@@ -14,7 +14,8 @@ from sentinel.console.pages.render import HEADERS, redirect, render
 from sentinel.console.pages.session import VISITOR, Notice
 from sentinel.console.pages.views import words
 from sentinel.console.pages.views.case import case_view
-from sentinel.review import AlreadySettled, Claimed, Invalid, Label, StoreUnavailable
+from sentinel.review.errors import AlreadySettled, Claimed, Invalid, StoreUnavailable
+from sentinel.review.views import Label
 
 routes = web.RouteTableDef()
 

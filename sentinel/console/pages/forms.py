@@ -11,7 +11,8 @@ from aiohttp import web
 from multidict import MultiDict
 
 from sentinel.domain.case import Decision, Resolution
-from sentinel.review import Filter, Invalid, Label
+from sentinel.review.errors import Invalid
+from sentinel.review.views import Filter, Label
 
 _LOCAL = re.compile(r"/(?!/)[!-\[\]-~]{0,4000}")
 """Browsers read a backslash as a slash and drop tabs, so either could spell `//host`."""

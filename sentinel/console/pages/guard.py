@@ -11,14 +11,8 @@ from sentinel.console.keys import REVIEW
 from sentinel.console.pages.forms import local_path, read_form
 from sentinel.console.pages.render import render
 from sentinel.console.pages.session import SESSIONS, VISITOR
-from sentinel.review import (
-    AlreadySettled,
-    CaseService,
-    Claimed,
-    Invalid,
-    NotFound,
-    StoreUnavailable,
-)
+from sentinel.review.cases.service import CaseService
+from sentinel.review.errors import AlreadySettled, Claimed, Invalid, NotFound, StoreUnavailable
 
 Handler = Callable[[web.Request], Awaitable[web.Response]]
 

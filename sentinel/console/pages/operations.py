@@ -9,7 +9,8 @@ from sentinel.console.pages.guard import FORM, desk_of, guarded
 from sentinel.console.pages.render import redirect, render
 from sentinel.console.pages.session import VISITOR, Notice
 from sentinel.console.pages.views.chart import verdict_chart
-from sentinel.review import HoldsChoice, Invalid
+from sentinel.review.errors import Invalid
+from sentinel.review.views import HoldsChoice
 from sentinel.text.formats import count
 
 routes = web.RouteTableDef()

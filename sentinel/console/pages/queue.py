@@ -8,7 +8,8 @@ from sentinel.console.pages.guard import FORM, desk_of, guarded
 from sentinel.console.pages.render import HEADERS, redirect, render
 from sentinel.console.pages.session import VISITOR, Notice
 from sentinel.domain.case import Decision
-from sentinel.review import Filter, Invalid
+from sentinel.review.errors import Invalid
+from sentinel.review.views import Filter
 from sentinel.text.formats import count
 
 routes = web.RouteTableDef()

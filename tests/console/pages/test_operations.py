@@ -1,6 +1,7 @@
 from sentinel.domain.answer import Usage
 from sentinel.domain.verdict import Action, Verdict
-from sentinel.review import Review, ReviewOptions
+from sentinel.review.options import ReviewOptions
+from sentinel.review.service import Review
 from tests.console.pages.support import open_console
 from tests.review.support import APPROVE, add, eventually, make_hold, make_record
 from tests.support.database import Postgres

@@ -2,7 +2,7 @@ import asyncio
 
 from sentinel.console.pages import queue
 from sentinel.domain.verdict import Reason
-from sentinel.review import Filter
+from sentinel.review.views import Filter
 from tests.review.support import APPROVE, add, make_hold
 
 

@@ -9,7 +9,7 @@ from sentinel.console.pages.views.conversation import conversation
 from sentinel.console.pages.views.headline import Dispute, disputes
 from sentinel.console.pages.views.marks import Mark, passage, unsure_tokens
 from sentinel.domain.answer import Token
-from sentinel.review import PeriodCounts
+from sentinel.review.cases.overview import PeriodCounts
 
 WORDS = st.sampled_from([
     "role", "content", "type", "text", "tool_calls", "function", "name", "arguments", "source",

@@ -12,8 +12,8 @@ from sentinel.console.pages.views.conversation import ConversationView, conversa
 from sentinel.console.pages.views.marks import Passage, passage
 from sentinel.domain.answer import Source
 from sentinel.domain.assessment import Assessment, FieldVotes, Stance
-from sentinel.review import CaseDetail
 from sentinel.review.store.redaction import MARK
+from sentinel.review.views import CaseDetail
 
 LIMIT = 20_000
 """The most characters of one text that a page shows until the analyst asks for the whole."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from sentinel.html.axis import Axis, round_axis
-from sentinel.review import PeriodCounts
+from sentinel.review.cases.overview import PeriodCounts
 from sentinel.text.formats import compact, utc
 
 VERDICTS = ("inconsistent", "unscored", "consistent")

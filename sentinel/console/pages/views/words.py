@@ -2,7 +2,7 @@
 
 from sentinel.domain.case import Decision
 from sentinel.domain.verdict import Action, Mode
-from sentinel.review import CaseSummary, LogEntry
+from sentinel.review.views import CaseSummary, LogEntry
 
 REASONS = {
     "veto": "Veto",
