@@ -75,11 +75,11 @@ def _main() -> int:
     from sentinel.calibration.calibrate import CalibrationOptions, calibrate
     from sentinel.calibration.rows import RATING, read_examples
     from sentinel.offline.labels import from_store
-    from sentinel.review.store.direct import Store
+    from sentinel.review.direct import DirectStore
 
     job = msgspec.json.decode(sys.stdin.buffer.read(), type=_Job)
     store, options = (
-        Store(Path(job.data_dir), job.database_url),
+        DirectStore(Path(job.data_dir), job.database_url),
         msgspec.convert(job.options, CalibrationOptions),
     )
     try:

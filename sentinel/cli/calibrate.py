@@ -64,7 +64,7 @@ def calibrate(
     with waiting_for(LIBRARIES):
         from sentinel.calibration.calibrate import CalibrationOptions
         from sentinel.offline import calibrate as work
-        from sentinel.review.store.direct import Store
+        from sentinel.review.direct import DirectStore
         from sentinel.settings import load_settings
 
     settings = load_settings({"data_dir": data_dir, "database_url": database_url}, config)
@@ -73,7 +73,7 @@ def calibrate(
     job = work.CalibrationJob(
         route=policy,
         models=settings.models,
-        store=Store(settings.data_dir, settings.database),
+        store=DirectStore(settings.data_dir, settings.database),
         file=file,
         labels=labels,
         rating=rating,

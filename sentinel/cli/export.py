@@ -40,14 +40,12 @@ def export(
 
     `sentinel score` reads the JSON Lines. It is safe to run while Sentinel is serving.
     """
-    from sentinel.offline.export import export_file
-    from sentinel.review.cases.export import Selection
-    from sentinel.settings import load_settings
+    from sentinel.offline.export import Selection, export_file
 
     if records and status:
         raise SentinelError("--status: only a case has a status, so it cannot go with --records")
-    settings = load_settings({"data_dir": data_dir, "database_url": database_url}, config)
+    store = flags.store(data_dir, database_url, config)
     which = Selection(
         records=records, status=status, route=route, since=flags.read_time(since), labelled=labelled
     )
-    export_file(settings.data_dir, settings.database, which, output, format)
+    export_file(store, which, output, format)

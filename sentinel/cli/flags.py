@@ -6,11 +6,14 @@ same one-line error from a flag, a variable or the file.
 
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from sentinel.domain.errors import SentinelError
+
+if TYPE_CHECKING:
+    from sentinel.review.direct import DirectStore
 
 
 def setting(metavar: str, text: str) -> Any:
@@ -34,3 +37,11 @@ def read_time(text: str | None) -> float | None:
     except ValueError:
         raise SentinelError("--since: should be like 2026-01-31 or 2026-01-31T14:00") from None
     return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
+
+
+def store(data_dir: str | None, database_url: str | None, config: Path | None) -> "DirectStore":
+    from sentinel.review.direct import DirectStore
+    from sentinel.settings import load_settings
+
+    settings = load_settings({"data_dir": data_dir, "database_url": database_url}, config)
+    return DirectStore(settings.data_dir, settings.database)

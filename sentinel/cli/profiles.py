@@ -1,24 +1,12 @@
 """`sentinel profiles`."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from sentinel.cli import flags
 
-if TYPE_CHECKING:
-    from sentinel.review.store.direct import Store
-
 profiles = typer.Typer(no_args_is_help=True, help="List, activate and roll back profiles.")
-
-
-def _store(data_dir: str | None, database_url: str | None, config: Path | None) -> "Store":
-    from sentinel.review.store.direct import Store
-    from sentinel.settings import load_settings
-
-    settings = load_settings({"data_dir": data_dir, "database_url": database_url}, config)
-    return Store(settings.data_dir, settings.database)
 
 
 @profiles.command("list")
@@ -30,7 +18,7 @@ def list_profiles(
     """Show the stored profiles, newest first. A star marks a route's active one."""
     from sentinel.offline.profiles import print_all
 
-    print_all(_store(data_dir, database_url, config))
+    print_all(flags.store(data_dir, database_url, config))
 
 
 @profiles.command()
@@ -46,7 +34,7 @@ def activate(
     """Put a profile in force, without a restart."""
     from sentinel.offline.profiles import activate
 
-    activate(_store(data_dir, database_url, config), profile, route)
+    activate(flags.store(data_dir, database_url, config), profile, route)
 
 
 @profiles.command()
@@ -59,4 +47,4 @@ def rollback(
     """Go back to the profile that was active before, or else to the route's own settings."""
     from sentinel.offline.profiles import roll_back
 
-    roll_back(_store(data_dir, database_url, config), route)
+    roll_back(flags.store(data_dir, database_url, config), route)

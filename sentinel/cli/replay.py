@@ -47,13 +47,15 @@ def replay(
     """
     with waiting_for(LIBRARIES):
         from sentinel.offline import replay as work
+        from sentinel.review.direct import DirectStore
         from sentinel.settings import load_settings
 
     given = {"data_dir": data_dir, "database_url": database_url, "upstream": upstream}
     settings = load_settings(given, config)
     policy, reply_bytes = settings.route(route), settings.limits.max_reply_bytes
     target = work.target_of(policy, load_settings({}, config).route(route), upstream)
-    canaries, skipped = work.read_canaries(file, settings.data_dir, settings.database, route, limit)
+    store = DirectStore(settings.data_dir, settings.database)
+    canaries, skipped = work.read_canaries(file, store, route, limit)
     make_folder(output)
     cases = uvloop.run(
         work.replay_all(canaries, target, model, samples, policy, settings.models, reply_bytes)

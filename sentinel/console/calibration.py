@@ -14,7 +14,7 @@ from sentinel.console.keys import REVIEW
 from sentinel.domain.profile import Profile
 from sentinel.engine.calibrator import Calibrator, RouteStatus
 from sentinel.policy.route import Route
-from sentinel.review.cases.profile_store import ProfileStore
+from sentinel.review.cases.profiles import ProfileStore
 from sentinel.review.errors import Invalid, NotFound
 
 routes = web.RouteTableDef()

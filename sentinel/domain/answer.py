@@ -47,6 +47,12 @@ class Answer(Struct, frozen=True):
         return structs.replace(self, source=source, servable=source is not Source.REWORDED)
 
     @property
+    def said(self) -> str:
+        """The text, and then a line for each tool call."""
+        calls = (f"{call.name}({call.arguments})" for call in self.tool_calls)
+        return "\n".join(filter(None, (self.text, *calls)))
+
+    @property
     def usable(self) -> bool:
         """An empty answer says nothing, so it neither agrees nor disagrees."""
         return self.refusal or bool(self.tool_calls) or bool(self.text.strip())

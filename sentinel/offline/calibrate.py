@@ -20,7 +20,7 @@ from sentinel.offline.labels import from_store, has_scores, read_file, scored
 from sentinel.offline.profiles import operator
 from sentinel.policy.route import Route
 from sentinel.review.cases import profiles
-from sentinel.review.store.direct import Store
+from sentinel.review.direct import DirectStore
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +29,7 @@ class CalibrationJob:
 
     route: Route
     models: ModelOptions
-    store: Store
+    store: DirectStore
     file: Path | None
     labels: Path | None
     rating: str

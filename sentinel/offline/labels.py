@@ -18,7 +18,7 @@ from sentinel.models import ModelOptions
 from sentinel.offline.recorded import read_recording, write_result
 from sentinel.offline.scoring import judging
 from sentinel.review.cases import reviewed
-from sentinel.review.store.direct import Store
+from sentinel.review.direct import DirectStore
 from sentinel.wire.document import WireError
 
 _SCORED = ("verdict", "score", "reason", "signals", "refusals", "agreement")
@@ -72,7 +72,7 @@ async def scored(
 
 
 def from_store(
-    store: Store,
+    store: DirectStore,
     options: CalibrationOptions,
     since: float | None,
     labels: list[InputLine],

@@ -8,7 +8,7 @@ from sentinel.calibration import wording
 from sentinel.calibration.profiles import for_route
 from sentinel.offline.scoring import load_profile
 from sentinel.review.cases import profiles
-from sentinel.review.store.direct import Store
+from sentinel.review.direct import DirectStore
 
 
 def operator() -> str:
@@ -18,7 +18,7 @@ def operator() -> str:
     return "command line"
 
 
-def print_all(store: Store) -> None:
+def print_all(store: DirectStore) -> None:
     found = store.read(profiles.read_all)
     for stored in found:
         profile = stored.profile
@@ -28,7 +28,7 @@ def print_all(store: Store) -> None:
         print("There are no profiles. `sentinel calibrate` makes one.")
 
 
-def activate(store: Store, file_or_id: str, route: str | None) -> None:
+def activate(store: DirectStore, file_or_id: str, route: str | None) -> None:
     if file_or_id.isalnum() and not Path(file_or_id).exists():
         found = store.read(lambda connection: profiles.read_one(connection, file_or_id))
     else:
@@ -39,6 +39,6 @@ def activate(store: Store, file_or_id: str, route: str | None) -> None:
     print(*filter(None, (wording.shortfall(chosen), wording.headline(chosen))), sep="\n")
 
 
-def roll_back(store: Store, route: str) -> None:
+def roll_back(store: DirectStore, route: str) -> None:
     restored = store.change(lambda change: profiles.roll_back(change, route, operator()))
     print(wording.rolled_back(route, restored))

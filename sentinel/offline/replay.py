@@ -22,11 +22,12 @@ from sentinel.domain.answer import Answer
 from sentinel.domain.errors import SentinelError
 from sentinel.files.output import write_file
 from sentinel.models import ModelOptions
+from sentinel.offline import export
 from sentinel.offline.labels import read_file
 from sentinel.offline.recorded import Recording, read_recording
 from sentinel.offline.scoring import Judge, judging
 from sentinel.policy.route import Route
-from sentinel.review.cases import export
+from sentinel.review.direct import DirectStore
 from sentinel.upstream.caching import own_body
 from sentinel.upstream.call import Call
 from sentinel.upstream.client import UpstreamClient
@@ -62,12 +63,12 @@ def target_of(route: Route, configured: Route, upstream: str | None) -> Target:
 
 
 def read_canaries(
-    file: Path | None, data_dir: Path, database_url: str | None, route: str, limit: int
+    file: Path | None, store: DirectStore, route: str, limit: int
 ) -> tuple[list[Canary], int]:
     """The last so many, and how many rows could not be used."""
     canaries: deque[Canary] = deque(maxlen=limit)
     skipped = 0
-    for line in read_file(file, RATING) if file else _stored(data_dir, database_url, route):
+    for line in read_file(file, RATING) if file else _stored(store, route):
         try:
             recording = read_recording(line.row, None)
         except WireError as error:
@@ -92,9 +93,9 @@ def _can_replay(recording: Recording, body: Document) -> bool:
     return whole and recording.answers[0].usable and not request.unsafe_to_repeat
 
 
-def _stored(data_dir: Path, database_url: str | None, route: str) -> Iterator[InputLine]:
+def _stored(store: DirectStore, route: str) -> Iterator[InputLine]:
     which = export.Selection(route=route, labelled=True)
-    for row in export.read_rows(data_dir, database_url, which):
+    for row in export.read_rows(store, which):
         choices = [write_choice(answer, i) for i, answer in enumerate(row["choices"])]
         yield InputLine(
             f"case {row['id']}", msgspec.json.decode(encode(row | {"choices": choices}))
@@ -164,9 +165,9 @@ async def _compare(
         outcome=ReplayOutcome.FAILED if problem else outcome,
         was_right=canary.was_right,
         question=canary.recording.request.question.text,
-        before=export.said(old),
-        accepted=export.said(accepted) if accepted else None,
-        now=tuple(map(export.said, answers)),
+        before=old.said,
+        accepted=accepted.said if accepted else None,
+        now=tuple(answer.said for answer in answers),
         problem=problem,
     )
 

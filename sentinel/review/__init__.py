@@ -2,6 +2,7 @@
 
     service.Review       what the proxy calls, and the background work
     cases/service        `CaseService`: what the console calls
+    direct               the database as a command uses it, beside the replicas
     store/               the tables, migrations and connections, records, redaction and search
     cases/               the queue, decisions, labels, holds and profiles
     notify/              the outbox and its delivery

@@ -20,7 +20,7 @@ from sentinel.domain.record import Record
 from sentinel.review.cases import admission, holds, maintenance
 from sentinel.review.cases.admission import PendingCase
 from sentinel.review.cases.overview import read_backlog
-from sentinel.review.cases.profile_store import ProfileStore
+from sentinel.review.cases.profiles import ProfileStore
 from sentinel.review.cases.service import CaseService
 from sentinel.review.cases.watcher import POLL_SECONDS, Watcher
 from sentinel.review.errors import StoreUnavailable
@@ -55,17 +55,15 @@ class Review:
         self.case_service = CaseService(database, context, self._watcher, self._records)
         self.profile_store = ProfileStore(database, self._watcher)
         self._preparers = ThreadPoolExecutor(2, "store-prepare")
-        self._admissions: TransactionBatcher[PendingCase, CaseReceipt] = TransactionBatcher(
-            self._admit
-        )
+        self._admissions = TransactionBatcher(self._admit)
         self._by_key: TransactionBatcher[str, HoldState | None] = TransactionBatcher(
-            lambda keys: database.watch(lambda c: holds.find(c, context, keys))
+            lambda keys: database.watch(holds.find, context, keys)
         )
         self._by_id: TransactionBatcher[str, HoldState | None] = TransactionBatcher(
-            lambda ids: database.watch(lambda c: holds.read(c, context, ids))
+            lambda ids: database.watch(holds.read, context, ids)
         )
         self._deliveries: TransactionBatcher[str, None] = TransactionBatcher(
-            lambda ids: database.write(lambda c: holds.mark_delivered(c, ids))
+            lambda ids: database.write(holds.mark_delivered, ids)
         )
         self._senders = [NotificationSender(database, target) for target in options.notify]
         self._tasks: list[asyncio.Task[None]] = []
@@ -195,9 +193,9 @@ class Review:
 
     async def _admit(self, batch: list[PendingCase]) -> list[CaseReceipt]:
         self._database.require_up()
-        admissions, over_cap = await self._watcher.change(lambda ch: admission.admit(ch, batch))
+        receipts, over_cap = await self._watcher.change(admission.admit, batch)
         self._over_cap.update(over_cap)
-        return admissions
+        return receipts
 
     async def _recover(self) -> None:
         if self._database.fault is not None:
@@ -221,7 +219,7 @@ class Review:
         more = True
         while more:
             more = await self._watcher.change(maintenance.prune_cases)
-            more |= await self._database.write(lambda c: maintenance.prune_rest(c, self.options))
+            more |= await self._database.write(maintenance.prune_rest, self.options)
             await asyncio.sleep(0.05)
 
     def _every(

@@ -12,8 +12,8 @@ from typer.testing import CliRunner
 from sentinel.cli.export import export as command
 from sentinel.domain.answer import Answer, Source, Token, ToolCall
 from sentinel.domain.errors import SentinelError
+from sentinel.offline.export import write_csv
 from sentinel.offline.recorded import read_recording
-from sentinel.review.cases.export import write_csv
 from sentinel.review.views import Label
 from tests.review.support import APPROVE, REJECT, add, make_hold, make_record, open_review, review
 from tests.support.database import database_url

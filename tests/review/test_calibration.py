@@ -9,10 +9,10 @@ from sentinel.calibration.rows import InputLine, read_examples
 from sentinel.domain.rule import RuleResult
 from sentinel.domain.verdict import Action, Reason, Verdict
 from sentinel.review.cases import maintenance, reviewed
-from sentinel.review.cases.profile_store import Rates
+from sentinel.review.cases.profiles import Rates
+from sentinel.review.direct import DirectStore
 from sentinel.review.errors import Invalid, NotFound
 from sentinel.review.options import ReviewOptions
-from sentinel.review.store.direct import Store
 from sentinel.review.views import Filter, Label
 from tests.calibration.support import profile
 from tests.review.support import APPROVE, REJECT, add, eventually, make_case, make_record
@@ -24,7 +24,7 @@ FIRST, SECOND = (identified(profile(route="triage", threshold=t)) for t in (0.6,
 
 @pytest.fixture
 def store(tmp_path, database_url, review):
-    return Store(tmp_path, database_url)
+    return DirectStore(tmp_path, database_url)
 
 
 async def test_a_spot_check_comes_last_alone_and_without_a_hint(review):

@@ -26,6 +26,4 @@ def _exchange(journal: Journal, step: ExchangeRef) -> Exchange:
     if step.error or entry is None or entry.reply is None:
         return Exchange(step.model, step.judge, messages, None, error=step.error)
     answer = entry.reply.answer
-    calls = (f"{call.name}({call.arguments})" for call in answer.tool_calls)
-    text = "\n".join(filter(None, (answer.text, *calls)))
-    return Exchange(step.model, step.judge, messages, text, answer.finish_reason)
+    return Exchange(step.model, step.judge, messages, answer.said, answer.finish_reason)

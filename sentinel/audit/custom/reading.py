@@ -23,12 +23,6 @@ NO_TOOL = "none"
 REGEX_SECONDS = 1.0
 
 
-def said(answer: Answer) -> str:
-    """The text, and any tool calls."""
-    calls = (f"{call.name}({call.arguments})" for call in answer.tool_calls)
-    return "\n".join(filter(None, (answer.text, *calls)))
-
-
 def parts(outcome: OutcomeSpec, answer: Answer) -> list[Answer]:
     """The answer, or each value of its `field` as if that were the answer."""
     if not answer.usable or outcome.field is None:
@@ -45,7 +39,7 @@ def parts(outcome: OutcomeSpec, answer: Answer) -> list[Answer]:
 
 
 def joined(found: Sequence[Answer]) -> str:
-    return "\n".join(map(said, found))
+    return "\n".join(one.said for one in found)
 
 
 def option(outcome: OutcomeSpec, found: Sequence[Answer]) -> str | None:
@@ -62,12 +56,12 @@ def read(
     if outcome.measure == "number":
         return _number(outcome, found, prompt, tests)
     if outcome.equals:
-        return any(same_value(_bare(said(one)), _bare(test)) for one in found for test in tests)
+        return any(same_value(_bare(one.said), _bare(test)) for one in found for test in tests)
     whole = joined(found)
     if outcome.contains:
         return any(_folded(test) in _folded(whole) for test in tests)
     if outcome.regex:
-        hits = (regex.search(outcome.regex, said(one), timeout=REGEX_SECONDS) for one in found)
+        hits = (regex.search(outcome.regex, one.said, timeout=REGEX_SECONDS) for one in found)
         return any(hits)
     if outcome.measure == "refusal":
         return refuses(found[0] if len(found) == 1 else Answer(whole), prompt)

@@ -120,7 +120,7 @@ async def _converse(trial: Trial, condition: Condition) -> list[_Round]:
         if arm.is_answered(place):
             answer = await trial.ask(messages, under=condition, **arm.request)
             rounds.append(_Round(messages, answer))
-            messages = [*messages, assistant(reading.said(answer))]
+            messages = [*messages, assistant(answer.said)]
     return rounds
 
 

@@ -20,12 +20,11 @@ from sentinel.review.cases import spot_checks
 from sentinel.review.cases.listing import unindexed
 from sentinel.review.cases.transaction import CaseTransaction
 from sentinel.review.notify import outbox
-from sentinel.review.store import reasons, search, storms
+from sentinel.review.store import reasons, search
 from sentinel.review.store.context import StoreContext
+from sentinel.review.store.counts import HOUR, CaseRow, count_opened
 from sentinel.review.store.records import insert_records, storable
-from sentinel.review.store.storms import CaseRow
 from sentinel.review.store.tables import HOLD_RANK, IS_OPEN, case_bodies, case_terms, cases, holds
-from sentinel.review.store.tally import HOUR
 from sentinel.review.views import CaseReceipt
 from sentinel.wire import read_request
 
@@ -141,22 +140,24 @@ def _preview(text: str) -> str:
 def admit(
     change: CaseTransaction, batch: Sequence[PendingCase]
 ) -> tuple[list[CaseReceipt], Counter[str]]:
-    """Returns an admission for each case, and how many cases each route's cap cost."""
-    gate = _Gate(change, batch)
-    admissions = [gate.consider(pending) for pending in batch]
-    gate.insert()
+    """Returns a receipt for each case, and how many cases each route's cap cost."""
+    admission = _Admission(change, batch)
+    receipts = [admission.consider(pending) for pending in batch]
+    admission.insert()
     own = [
         replace(a.record, case=got.stored)
-        for a, got in zip(batch, admissions, strict=True)
+        for a, got in zip(batch, receipts, strict=True)
         if got.id == a.record.id
     ]
     insert_records(change.connection, change.context, own, change.tally)
-    for route, count in gate.over_cap.items():
+    for route, count in admission.over_cap.items():
         change.tally.add(change.now, route, "over_cap", count)
-    return admissions, gate.over_cap
+    return receipts, admission.over_cap
 
 
-class _Gate:
+class _Admission:
+    """Decides case by case, and inserts those accepted together."""
+
     def __init__(self, change: CaseTransaction, batch: Sequence[PendingCase]) -> None:
         self._change = change
         self._accepted: list[PendingCase] = []
@@ -218,7 +219,7 @@ class _Gate:
         connection.execute(case_terms.insert(), terms)
         if held:
             connection.execute(holds.insert().values(delivered=False), held)
-        storms.enter(connection, rows)
+        count_opened(connection, rows)
         outbox.add(connection, change.context, outbox.OPENED, rows, change.now)
         change.touched = True
         if change.switch.relay_only:  # These requests were in flight when the switch was thrown.

@@ -9,12 +9,13 @@ from sentinel.domain.case import Decision, Resolution, Status
 from sentinel.review.cases import labels as labelling
 from sentinel.review.cases import spot_checks
 from sentinel.review.cases.admission import Body
-from sentinel.review.cases.listing import after, conditions, newest_first, read_seq, summarise
+from sentinel.review.cases.listing import after, conditions, newest_first, summarise
 from sentinel.review.cases.transaction import BATCH, CaseTransaction
 from sentinel.review.errors import AlreadySettled, Claimed, Invalid, NotFound
 from sentinel.review.notify import outbox
 from sentinel.review.store import reasons
-from sentinel.review.store.storms import CaseRow
+from sentinel.review.store.counts import CaseRow
+from sentinel.review.store.paging import read_seq
 from sentinel.review.store.tables import IS_OPEN, case_bodies, cases, facets, labels
 from sentinel.review.views import CaseClaim, CaseDetail, CaseSummary, Filter, Label
 

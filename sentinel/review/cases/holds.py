@@ -10,7 +10,7 @@ from sentinel.domain.case import Decision, Resolution, Status
 from sentinel.domain.hold import Hold, HoldState
 from sentinel.review.cases.transaction import BATCH, CaseTransaction
 from sentinel.review.store.context import StoreContext
-from sentinel.review.store.storms import CaseRow
+from sentinel.review.store.counts import CaseRow
 from sentinel.review.store.tables import IS_OPEN, LAST_HOLD_RANK, cases, holds, state
 from sentinel.review.views import Switch
 

@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import msgspec
 import sqlalchemy as sa
 
-from sentinel.review.cases.listing import check_limit, read_seq
+from sentinel.domain.record import Record
 from sentinel.review.cases.transaction import CaseTransaction
 from sentinel.review.errors import Invalid, NotFound
 from sentinel.review.store.connections import upsert
 from sentinel.review.store.context import StoreContext
+from sentinel.review.store.paging import check_limit, newest_page
 from sentinel.review.store.records import decode_record
 from sentinel.review.store.tables import decisions, labels, records
 from sentinel.review.views import Label, LabelledRecord, LogEntry, Page, StoredLabel
@@ -64,21 +66,12 @@ def save_label(
 
 def read_labels(connection: sa.Connection, ids: Sequence[str]) -> dict[str, list[StoredLabel]]:
     found: defaultdict[str, list[StoredLabel]] = defaultdict(list)
-    for row in connection.execute(
-        sa.select(labels).where(labels.c.id.in_(ids)).order_by(labels.c.at)
-    ):
-        right = row.right_answers and msgspec.json.decode(row.right_answers, type=tuple[int, ...])
-        found[row.id].append(
-            StoredLabel(
-                correct=row.correct,
-                right_answers=right,
-                consistency=row.consistency,
-                note=row.note,
-                analyst=row.analyst,
-                at=row.at,
-                implied=row.implied,
-            )
-        )
+    query = sa.select(labels).where(labels.c.id.in_(ids)).order_by(labels.c.at)
+    for row in connection.execute(query):
+        # A column's name is of a subclass of `str`, which msgspec does not take for a key.
+        label = {str(name): value for name, value in row._mapping.items()}
+        label["right_answers"] = msgspec.json.decode(row.right_answers or "null")
+        found[label.pop("id")].append(msgspec.convert(label, StoredLabel))
     return found
 
 
@@ -112,13 +105,11 @@ def read_group(
 def read_log(
     connection: sa.Connection, case_id: str | None, cursor: str | None, limit: int
 ) -> Page[LogEntry]:
-    check_limit(limit)
-    query = sa.select(decisions).where(decisions.c.seq < read_seq(cursor))
-    if case_id:
-        query = query.where(decisions.c.case_id == case_id)
-    newest = query.order_by(decisions.c.seq.desc()).limit(limit + 1)
-    rows = connection.execute(newest).all()
-    return Page(
-        tuple(msgspec.convert(row, LogEntry, from_attributes=True) for row in rows[:limit]),
-        str(rows[limit - 1].seq) if len(rows) > limit else None,
-    )
+    query = sa.select(decisions).where(*([decisions.c.case_id == case_id] if case_id else []))
+    return newest_page(connection, query, LogEntry, cursor, limit)
+
+
+def record_row(record: Record, given: Sequence[StoredLabel]) -> dict[str, Any]:
+    """As `sentinel export` writes it and calibration reads it."""
+    known = {} if (right := correct(given)) is None else {"correct": right}
+    return msgspec.structs.asdict(record) | known | {"labels": given}

@@ -17,14 +17,12 @@ from sentinel.review.errors import Invalid
 from sentinel.review.store import reasons, search
 from sentinel.review.store.connections import is_sqlite
 from sentinel.review.store.context import StoreContext
-from sentinel.review.store.storms import CaseRow
+from sentinel.review.store.counts import CaseRow
+from sentinel.review.store.paging import BAD_CURSOR, check_limit, read_seq
 from sentinel.review.store.tables import IS_OPEN, LAST_HOLD_RANK, case_terms, cases, facets
 from sentinel.review.views import CaseClaim, CaseSummary, Filter, Page, QueueRow
 
-MAX_PAGE = 1000
-_LAST_SEQ = 1 << 62
 _PLACE = re.compile(r"(-?[0-9]{1,16}(?:\.[0-9]+)?(?:e-[0-9]+)?)_([0-9]{1,18})")
-_BAD_CURSOR = "cursor must be the `next` of the previous page of the same list"
 _WALK = 500
 """A search first reads this many cases in order, which is quickest when its words are common."""
 
@@ -48,20 +46,6 @@ def summarise(row: CaseRow) -> CaseSummary:
         resolution=row["decision"]
         and Resolution(Decision(row["decision"]), row["answer"], row["content"]),
     )
-
-
-def check_limit(limit: int) -> None:
-    if not 1 <= limit <= MAX_PAGE:
-        raise Invalid(f"limit must be from 1 to {MAX_PAGE}")
-
-
-def read_seq(cursor: str | None) -> int:
-    """For lists that run newest first: what comes next has a seq below this."""
-    if not cursor:
-        return _LAST_SEQ
-    if not (cursor.isascii() and cursor.isdigit() and len(cursor) < 19):
-        raise Invalid(_BAD_CURSOR)
-    return int(cursor)
 
 
 def conditions(context: StoreContext, table: Any, where: Filter) -> list[Condition]:
@@ -184,7 +168,7 @@ def _by_urgency(
 ) -> Sequence[CaseRow]:
     if cursor:
         if not (place := _PLACE.fullmatch(cursor)):
-            raise Invalid(_BAD_CURSOR)
+            raise Invalid(BAD_CURSOR)
         query = query.where(after(table, float(place[1]), int(place[2])))
     ordered = query.order_by(table.c.rank, table.c.seq).limit(limit + 1)
     return connection.execute(ordered).mappings().all()

@@ -12,6 +12,7 @@ from sentinel.review.cases.listing import by_age
 from sentinel.review.cases.transaction import BATCH, CaseTransaction
 from sentinel.review.notify.outbox import forget
 from sentinel.review.options import ReviewOptions
+from sentinel.review.store.counts import HOUR
 from sentinel.review.store.records import ESCALATION, SPOT_CHECK
 from sentinel.review.store.tables import (
     HOLD_RANK,
@@ -25,7 +26,6 @@ from sentinel.review.store.tables import (
     state,
     tallies,
 )
-from sentinel.review.store.tally import HOUR
 
 DAY = 24 * HOUR
 TALLY_DAYS = 400

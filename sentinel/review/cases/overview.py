@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from msgspec import Struct
 
 from sentinel.review.errors import Invalid
+from sentinel.review.store.counts import HOUR
 from sentinel.review.store.tables import (
     IS_ESCALATED,
     IS_OPEN,
@@ -17,7 +18,6 @@ from sentinel.review.store.tables import (
     decisions,
     tallies,
 )
-from sentinel.review.store.tally import HOUR
 from sentinel.review.views import RouteBacklog
 
 MAX_HOURS = 24 * 366

@@ -11,11 +11,10 @@ import sqlalchemy as sa
 from sentinel.calibration.rates import Rate, rate_of
 from sentinel.calibration.staleness import DAY
 from sentinel.review.cases import labels
-from sentinel.review.cases.export import record_row
 from sentinel.review.cases.overview import read_overview
+from sentinel.review.store.counts import HOUR
 from sentinel.review.store.records import ESCALATION, SPOT_CHECK, decode_record
 from sentinel.review.store.tables import records
-from sentinel.review.store.tally import HOUR
 
 WINDOW = 90 * DAY
 """How far back calibration looks, unless it is told."""
@@ -60,7 +59,7 @@ def read_reviewable(
         given = labels.read_labels(connection, batch)
         for data in connection.scalars(sa.select(records.c.data).where(records.c.id.in_(batch))):
             if (record := decode_record(data)).route == route:
-                row = record_row(record, given[record.id])
+                row = labels.record_row(record, given[record.id])
                 rows.append(row | {"labels": msgspec.to_builtins(row["labels"])})
     return rows
 

@@ -73,28 +73,24 @@ class CaseService:
         With a `storm` or `group` in the filter it unfolds that storm, in the same order. With a
         search, or a status other than open, each row is one case, newest first.
         """
-        return await self._database.read(
-            lambda c: listing.list_queue(c, self._context, where, cursor, limit)
-        )
+        return await self._database.read(listing.list_queue, self._context, where, cursor, limit)
 
     async def cases(
         self, where: Filter = _ANY, *, cursor: str | None = None, limit: int = 50
     ) -> Page[CaseSummary]:
         """Single cases: in the queue's order for the status open, otherwise newest first."""
-        return await self._database.read(
-            lambda c: listing.list_cases(c, self._context, where, cursor, limit)
-        )
+        return await self._database.read(listing.list_cases, self._context, where, cursor, limit)
 
     async def case(self, id: str) -> CaseDetail:
-        return await self._database.read(lambda c: casework.read_case(c, id))
+        return await self._database.read(casework.read_case, id)
 
     async def claim(self, id: str, analyst: str, *, force: bool = False) -> CaseClaim:
         """Takes or renews the lease. Raises `AlreadySettled`, or `Claimed` unless forced."""
-        return await self._watcher.change(lambda ch: casework.claim(ch, id, analyst, force))
+        return await self._watcher.change(casework.claim, id, analyst, force)
 
     async def release(self, id: str, analyst: str) -> None:
         """Ends the analyst's own lease, if they have one."""
-        await self._watcher.change(lambda ch: casework.release(ch, id, analyst))
+        await self._watcher.change(casework.release, id, analyst)
 
     async def claim_next(
         self, analyst: str, where: Filter = _ANY, *, skip: str | None = None
@@ -104,7 +100,7 @@ class CaseService:
         `skip` is the case that the analyst is leaving. If it is still open it is released, and
         the search goes on from its place in the queue, wrapping round at the end.
         """
-        return await self._watcher.change(lambda ch: casework.claim_next(ch, analyst, where, skip))
+        return await self._watcher.change(casework.claim_next, analyst, where, skip)
 
     async def resolve(
         self,
@@ -120,7 +116,7 @@ class CaseService:
         Unless the label says otherwise, the primary is labelled correct if it is the one served.
         """
         return await self._watcher.change(
-            lambda ch: casework.resolve(ch, id, resolution, analyst, label or Label(), force)
+            casework.resolve, id, resolution, analyst, label or Label(), force
         )
 
     async def resolve_storm(
@@ -151,33 +147,31 @@ class CaseService:
     async def label(self, id: str, label: Label, analyst: str) -> LabelledRecord:
         """Labels a case, open or not, or any other scored request. Parts left out are kept."""
         await self.record(id)
-        await self._watcher.change(lambda ch: casework.label(ch, id, label, analyst))
+        await self._watcher.change(casework.label, id, label, analyst)
         return await self.record(id)
 
     async def delete(self, id: str, analyst: str) -> None:
         """Erases a case's text. Its record and log entries stay; a hold takes its default."""
-        await self._watcher.change(lambda ch: casework.delete(ch, id, analyst))
+        await self._watcher.change(casework.delete, id, analyst)
         with suppress(sa.exc.SQLAlchemyError):
             await asyncio.to_thread(maintenance.flush_log, self._database.engine)
 
     async def record(self, id: str) -> LabelledRecord:
         with suppress(NotFound):
-            return await self._database.read(lambda c: labels.read_record(c, id))
+            return await self._database.read(labels.read_record, id)
         await self._flush_records()
-        return await self._database.read(lambda c: labels.read_record(c, id))
+        return await self._database.read(labels.read_record, id)
 
     async def records(self, group: str, *, limit: int = 50) -> tuple[LabelledRecord, ...]:
         """The latest records of one `x-sentinel-group`, newest first."""
         await self._flush_records()
-        return await self._database.read(
-            lambda c: labels.read_group(c, self._context, group, limit)
-        )
+        return await self._database.read(labels.read_group, self._context, group, limit)
 
     async def log(
         self, case_id: str | None = None, *, cursor: str | None = None, limit: int = 50
     ) -> Page[LogEntry]:
         """The decision log, newest first."""
-        return await self._database.read(lambda c: labels.read_log(c, case_id, cursor, limit))
+        return await self._database.read(labels.read_log, case_id, cursor, limit)
 
     async def backlog(self) -> tuple[RouteBacklog, ...]:
         """One entry for each route that has ever had a case. It is cheap enough for every page."""
@@ -185,7 +179,7 @@ class CaseService:
 
     async def overview(self, hours: int = 24, route: str | None = None) -> Overview:
         await self._flush_records()
-        return await self._database.read(lambda c: read_overview(c, hours, route))
+        return await self._database.read(read_overview, hours, route)
 
     async def set_switch(
         self, relay_only: bool, analyst: str, *, holds_choice: HoldsChoice = "default"
@@ -210,11 +204,11 @@ class CaseService:
         limit: int = 50,
     ) -> Page[Notification]:
         """What has not been delivered, newest first."""
-        return await self._database.read(lambda c: outbox.read(c, status, cursor, limit))
+        return await self._database.read(outbox.read, status, cursor, limit)
 
     async def retry_notifications(self, id: int | None = None) -> int:
         """Sends one dead letter again, or up to 10,000 of them. Returns how many."""
-        retried = await self._database.write(lambda c: outbox.retry(c, id, 10_000))
+        retried = await self._database.write(outbox.retry, id, 10_000)
         if id is not None and not retried:
             raise NotFound("no dead letter has this id")
         return retried

@@ -14,11 +14,9 @@ import sqlalchemy as sa
 
 from sentinel.domain.case import Decision, Resolution, Status
 from sentinel.review.notify import outbox
-from sentinel.review.store import storms
 from sentinel.review.store.context import StoreContext
-from sentinel.review.store.storms import CaseRow
+from sentinel.review.store.counts import CaseRow, HourlyCounts, count_settled
 from sentinel.review.store.tables import cases, decisions, holds, state
-from sentinel.review.store.tally import HourlyCounts
 from sentinel.review.views import Expiry, Scope, Switch
 
 T = TypeVar("T")
@@ -128,7 +126,7 @@ class CaseTransaction:
                 .where(holds.c.seq.in_(seqs))
                 .values(erase_at=self.now + COLLECT_SECONDS, sealed_content=sealed_content)
             )
-        storms.leave(self.connection, rows)
+        count_settled(self.connection, rows)
         settled = [{**row, **values} for row in rows]
         outbox.add(self.connection, self.context, outbox.SETTLED, settled, self.now)
         self.touched = True

@@ -6,7 +6,7 @@ It reads a single row, and looks at the awaited cases only when that row's revis
 import asyncio
 import time
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 
 import sqlalchemy as sa
 
@@ -21,6 +21,7 @@ from sentinel.review.store.tables import state
 from sentinel.review.views import Switch
 
 T = TypeVar("T")
+P = ParamSpec("P")
 
 POLL_SECONDS = 0.2
 WAITING_POLL_SECONDS = 0.1
@@ -34,18 +35,18 @@ class Watcher:
         self._unchecked: set[str] = set()
         self._checked_at = -1
         self._hurry: asyncio.TimerHandle | None = None
-        self._expiries: TransactionBatcher[str, Resolution | None] = TransactionBatcher(
-            self._expire
-        )
+        self._expiries = TransactionBatcher(self._expire)
         self.nudged = asyncio.Event()
         """Set when this replica has changed something, so that the poll need not wait its turn."""
         self.revision = -1
         self.switch = Switch()
 
-    async def change(self, work: Callable[[CaseTransaction], T]) -> T:
+    async def change(
+        self, work: Callable[Concatenate[CaseTransaction, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
         """Runs a change, and takes in at once what it did."""
         result, revision, switch = await self._database.write(
-            lambda connection: apply(connection, self._context, work)
+            apply, self._context, lambda change: work(change, *args, **kwargs)
         )
         if revision > self.revision:
             self.revision, self.switch = revision, switch
@@ -98,4 +99,4 @@ class Watcher:
 
     async def _expire(self, ids: list[str]) -> list[Resolution | None]:
         self._database.require_up()
-        return await self.change(lambda change: holds.expire(change, ids))
+        return await self.change(holds.expire, ids)

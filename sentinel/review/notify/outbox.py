@@ -8,19 +8,20 @@ import msgspec
 import sqlalchemy as sa
 
 from sentinel.domain.verdict import Verdict
-from sentinel.review.cases.listing import check_limit, read_seq
 from sentinel.review.options import SlackTarget, Target, WebhookTarget
 from sentinel.review.store import reasons
 from sentinel.review.store.context import StoreContext
-from sentinel.review.store.storms import CaseRow
+from sentinel.review.store.counts import CaseRow
+from sentinel.review.store.paging import newest_page
 from sentinel.review.store.tables import lulls, outbox
 from sentinel.review.views import Notification, Page
 
 OPENED = "case.opened"
 SETTLED = "case.settled"
 
-LANES = HOLD_LANE, ORDINARY_LANE = 0, 1
-"""A client is waiting on a hold, so its news goes before a backlog and is never gathered."""
+PRIORITIES = URGENT, ORDINARY = 0, 1
+"""The column `lane`. A client is waiting on a hold, so its news goes before a backlog and is never
+gathered."""
 
 _TEXTS = ("question", "explanation", "content")
 _FACTS = ("id", "status", "route", "model", "mode", "verdict", "reason", "score", "action", "storm")
@@ -49,7 +50,7 @@ def add(
                 "case_id": row["id"],
                 "storm": row["storm"],
                 "created_at": now,
-                "lane": HOLD_LANE if row["deadline"] and event == OPENED else ORDINARY_LANE,
+                "lane": URGENT if row["deadline"] and event == OPENED else ORDINARY,
                 "due_at": now if row["deadline"] else max(now, quiet.get(row["storm"], now)),
                 "attempts": 0,
                 "data": msgspec.json.encode(_data(context, target, event, row)).decode(),
@@ -67,8 +68,8 @@ def forget(connection: sa.Connection, case_ids: Sequence[str]) -> None:
     connection.execute(outbox.delete().where(theirs, ~closing))
     for row in connection.execute(sa.select(outbox.c.seq, outbox.c.data).where(theirs)).all():
         data = {k: v for k, v in msgspec.json.decode(row.data).items() if k not in _TEXTS}
-        kept = msgspec.json.encode(data).decode()
-        connection.execute(outbox.update().where(outbox.c.seq == row.seq).values(data=kept))
+        erased = msgspec.json.encode(data).decode()
+        connection.execute(outbox.update().where(outbox.c.seq == row.seq).values(data=erased))
 
 
 def _lulls(connection: sa.Connection, target: Target, rows: Sequence[CaseRow]) -> dict[str, float]:
@@ -102,15 +103,10 @@ def count(connection: sa.Connection) -> dict[str, int]:
 def read(
     connection: sa.Connection, status: str | None, cursor: str | None, limit: int
 ) -> Page[Notification]:
-    check_limit(limit)
-    query = sa.select(outbox, outbox.c.seq.label("id")).where(outbox.c.seq < read_seq(cursor))
+    query = sa.select(outbox, outbox.c.seq.label("id"))
     if status:
         query = query.where(outbox.c.status == status)
-    rows = connection.execute(query.order_by(outbox.c.seq.desc()).limit(limit + 1)).all()
-    return Page(
-        tuple(msgspec.convert(row, Notification, from_attributes=True) for row in rows[:limit]),
-        str(rows[limit - 1].seq) if len(rows) > limit else None,
-    )
+    return newest_page(connection, query, Notification, cursor, limit)
 
 
 def retry(connection: sa.Connection, id: int | None, most: int) -> int:

@@ -14,7 +14,7 @@ import msgspec
 import sqlalchemy as sa
 
 from sentinel.review.notify.messages import OutboxEntry
-from sentinel.review.notify.outbox import LANES, OPENED
+from sentinel.review.notify.outbox import OPENED, PRIORITIES
 from sentinel.review.options import PagerDutyTarget, SlackTarget, Target, WebhookTarget
 from sentinel.review.store.connections import upsert
 from sentinel.review.store.tables import LAST_HOLD_RANK, facets, lulls, outbox, targets
@@ -134,8 +134,8 @@ def _pending(target: Target) -> sa.Select[*tuple[Any, ...]]:
 
 
 def _due(target: Target) -> sa.Select[*tuple[Any, ...]]:
-    # Naming every lane lets the index skip what is not yet due.
-    due = _pending(target).where(outbox.c.lane.in_(LANES), outbox.c.due_at <= time.time())
+    # Naming every priority lets the index skip what is not yet due.
+    due = _pending(target).where(outbox.c.lane.in_(PRIORITIES), outbox.c.due_at <= time.time())
     return due.order_by(outbox.c.lane, outbox.c.due_at, outbox.c.seq)
 
 

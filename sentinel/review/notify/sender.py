@@ -46,9 +46,9 @@ class NotificationSender:
         target = self._target
         # Sending what cannot be marked as sent would repeat it until the database is back.
         self._database.require_up()
-        if not await self._database.watch(lambda connection: rounds.is_due(connection, target)):
+        if not await self._database.watch(rounds.is_due, target):
             return
-        batch = await self._database.write(lambda c: rounds.begin(c, target, self._sender))
+        batch = await self._database.write(rounds.begin, target, self._sender)
         if batch is None:
             return
         started = time.time()
@@ -84,14 +84,13 @@ class NotificationSender:
                 await self._database.write(finish)
 
     async def _renew(self) -> None:
+        def extend(connection: sa.Connection) -> None:
+            rounds.hold_target(connection, self._target, self._sender, time.time() + rounds.LEASE)
+
         while True:
             await asyncio.sleep(rounds.LEASE / 3)
             with suppress(StoreUnavailable):
-                await self._database.write(
-                    lambda c: rounds.hold_target(
-                        c, self._target, self._sender, time.time() + rounds.LEASE
-                    )
-                )
+                await self._database.write(extend)
 
     async def _send(self, message: Message) -> Failure | None:
         body, headers = messages.write(self._target, message, time.time())

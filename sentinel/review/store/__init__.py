@@ -2,7 +2,7 @@
 
 tables, migrations/, schema    what is stored, and how an older database is brought up to date
 connections, database          SQLite or PostgreSQL; threads, time limits, and whether it is up
-direct                         the database as a command uses it, beside the replicas
-records, tally, storms         each request's record, the hourly counts, the sums of open cases
+records, counts                each request's record, the hourly counts, the sums of open cases
+paging                         limits and cursors
 redaction, search              applied to all text on its way in
 """

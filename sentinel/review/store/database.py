@@ -11,7 +11,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, Literal, TypeVar
+from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 
 import sqlalchemy as sa
 import structlog
@@ -22,14 +22,15 @@ from sentinel.review.store.connections import cause, transaction
 log = structlog.get_logger()
 
 T = TypeVar("T")
-Work = Callable[[sa.Connection], T]
+P = ParamSpec("P")
+Work = Callable[Concatenate[sa.Connection, P], T]
 ThreadPoolName = Literal["write", "watch", "read"]
 
 TIMEOUT = 4.0
 READ_TIMEOUT = 15.0
 
 
-class _Job:
+class _Transaction:
     """One transaction, which another thread can break off."""
 
     def __init__(self) -> None:
@@ -70,17 +71,17 @@ class Database:
         self._pools = {
             pool: ThreadPoolExecutor(size, f"store-{pool}") for pool, size in sizes.items()
         }
-        self._jobs: set[_Job] = set()
+        self._running: set[_Transaction] = set()
 
-    async def write(self, work: Work[T]) -> T:
-        return await self._run("write", work, TIMEOUT)
+    async def write(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        return await self._run("write", lambda c: work(c, *args, **kwargs), TIMEOUT)
 
-    async def watch(self, work: Work[T]) -> T:
+    async def watch(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """A quick read on which a client waits."""
-        return await self._run("watch", work, TIMEOUT)
+        return await self._run("watch", lambda c: work(c, *args, **kwargs), TIMEOUT)
 
-    async def read(self, work: Work[T]) -> T:
-        return await self._run("read", work, READ_TIMEOUT)
+    async def read(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        return await self._run("read", lambda c: work(c, *args, **kwargs), READ_TIMEOUT)
 
     def require_up(self) -> None:
         if self.fault is not None:
@@ -92,29 +93,31 @@ class Database:
             log.info("database_up")
 
     async def close(self) -> None:
-        for job in list(self._jobs):
-            job.abort()
+        for running in list(self._running):
+            running.abort()
         for pool in self._pools.values():
             await asyncio.to_thread(pool.shutdown, cancel_futures=True)
         await asyncio.to_thread(self.engine.dispose)
 
-    async def _run(self, pool: ThreadPoolName, work: Work[T], timeout: float) -> T:
-        job = _Job()
+    async def _run(self, pool: ThreadPoolName, work: Work[[], T], timeout: float) -> T:
+        running = _Transaction()
         try:
-            queued = self._pools[pool].submit(self._transact, job, work, pool == "write", timeout)
+            queued = self._pools[pool].submit(
+                self._transact, running, work, pool == "write", timeout
+            )
         except RuntimeError:
             raise StoreUnavailable("the store is closed") from None
-        self._jobs.add(job)
-        queued.add_done_callback(lambda _: self._jobs.discard(job))
+        self._running.add(running)
+        queued.add_done_callback(lambda _: self._running.discard(running))
         try:
             async with asyncio.timeout(timeout):
                 return await asyncio.wrap_future(queued)
         except asyncio.CancelledError:
             # Nobody waits for it now, but it must still not hold its thread for ever.
-            asyncio.get_running_loop().call_later(timeout, job.abort)
+            asyncio.get_running_loop().call_later(timeout, running.abort)
             raise
         except TimeoutError:
-            job.abort()
+            running.abort()
             why, down = f"no answer within {timeout:g} s", pool != "read"
         except sa.exc.SQLAlchemyError as error:
             refused = isinstance(error, sa.exc.IntegrityError | sa.exc.DataError)
@@ -127,14 +130,14 @@ class Database:
         # Raised out here so that the driver's error, which may quote a prompt, is not chained.
         raise StoreUnavailable(f"the database is unavailable: {why}")
 
-    def _transact(self, job: _Job, work: Work[T], write: bool, timeout: float) -> T:
-        job.check()
+    def _transact(self, running: _Transaction, work: Work[[], T], write: bool, timeout: float) -> T:
+        running.check()
         with self.engine.connect() as connection:
-            job.attach(connection.connection.dbapi_connection)
+            running.attach(connection.connection.dbapi_connection)
             try:
                 with transaction(connection, write=write, timeout=timeout):
                     result = work(connection)
-                    job.check()  # Its caller was told that it failed, so it must not commit.
+                    running.check()  # Its caller was told that it failed, so it must not commit.
                     return result
             finally:
-                job.attach(None)
+                running.attach(None)

@@ -4,7 +4,6 @@ import asyncio
 import math
 from collections import deque
 from collections.abc import Iterable
-from functools import partial
 
 import msgspec
 import sqlalchemy as sa
@@ -15,9 +14,9 @@ from sentinel.domain.verdict import Reason, Verdict
 from sentinel.review.store import reasons
 from sentinel.review.store.connections import is_sqlite, upsert
 from sentinel.review.store.context import StoreContext
+from sentinel.review.store.counts import HourlyCounts
 from sentinel.review.store.database import Database
 from sentinel.review.store.tables import records
-from sentinel.review.store.tally import HourlyCounts
 from sentinel.text.unicode import encodable
 
 MAX_WAITING = 20_000
@@ -108,7 +107,7 @@ class RecordQueue:
                 self._database.require_up()
                 batch = [self._waiting.popleft() for _ in range(min(BATCH, len(self._waiting)))]
                 try:
-                    await self._database.write(partial(self._insert, batch=batch))
+                    await self._database.write(self._insert, batch)
                 except BaseException as error:
                     if self._database.fault is None and isinstance(error, Exception):
                         self.dropped += len(batch)  # It is the batch that is bad: do not retry.

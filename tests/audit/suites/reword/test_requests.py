@@ -7,7 +7,7 @@ from benchmarks.audit.scripted import inputs
 from sentinel.audit.suites.reword import SUITE
 from sentinel.domain.answer import Answer
 from sentinel.domain.errors import SentinelError
-from sentinel.review.cases.export import write_json_lines
+from sentinel.offline.export import write_json_lines
 
 ASKED = [{"role": "user", "content": "Is it bad?"}]
 SYSTEM = {"role": "system", "content": "Triage."}

@@ -21,7 +21,7 @@ T = TypeVar("T")
 PATIENCE = 600
 
 
-class Store:
+class DirectStore:
     """Whatever goes wrong raises `SentinelError`."""
 
     def __init__(self, data_dir: Path, database_url: str | None) -> None:

@@ -1,6 +1,7 @@
-"""Keeps the sums of the open cases, `facets` and `backlog`, in step with `cases`.
+"""The counts that are changed in the same transaction as what they count.
 
-They let the queue show a storm as one row, and /metrics count the backlog, without reading it.
+`facets` and `backlog` sum the open cases, so that the queue shows a storm as one row, and /metrics
+counts the backlog, without reading it. `tallies` counts requests and decisions by the hour.
 """
 
 from collections import Counter, defaultdict
@@ -9,16 +10,21 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from sentinel.domain.record import Record
+from sentinel.domain.verdict import Action
 from sentinel.review.store.connections import upsert
-from sentinel.review.store.tables import IS_OPEN, backlog, cases, facets
+from sentinel.review.store.tables import IS_OPEN, TALLIES, backlog, cases, facets, tallies
 
 CaseRow = Mapping[Any, Any]
 """A row of `cases`."""
 
 _SHARED = ("facet", "storm", "route", "model", "verdict", "reason")
 
+HOUR = 3600
+_MOST_TOKENS = 1 << 32  # An upstream's usage is not trusted to fit a column.
 
-def enter(connection: sa.Connection, rows: Sequence[CaseRow]) -> None:
+
+def count_opened(connection: sa.Connection, rows: Sequence[CaseRow]) -> None:
     """Call it after inserting open cases."""
     sums = _take(connection, rows)
     for row in rows:
@@ -30,7 +36,7 @@ def enter(connection: sa.Connection, rows: Sequence[CaseRow]) -> None:
     _put(connection, list(sums.values()), rows, +1)
 
 
-def leave(connection: sa.Connection, rows: Sequence[CaseRow]) -> None:
+def count_settled(connection: sa.Connection, rows: Sequence[CaseRow]) -> None:
     """Call it after cases have stopped being open."""
     sums = _take(connection, rows)
     for row in rows:
@@ -70,3 +76,38 @@ def _put(
         ),
         [{"route": route, **counts} for route, counts in routes.items()],
     )
+
+
+class HourlyCounts:
+    def __init__(self) -> None:
+        self._counts: defaultdict[tuple[int, str], Counter[str]] = defaultdict(Counter)
+
+    def add(self, at: float, route: str, name: str, amount: int = 1) -> None:
+        self._counts[int(at // HOUR), route][name] += amount
+
+    def add_record(self, record: Record) -> None:
+        counts = self._counts[int(record.created_at // HOUR), record.route]
+        counts[record.verdict.value] += 1
+        counts["escalated"] += record.action is not Action.PASS
+        counts["held"] += record.action is Action.HOLD
+        counts["blocked"] += record.action is Action.BLOCK
+        counts["sample_calls"] += record.sample_calls
+        for name, usage in (("sample", record.sample_usage), ("primary", record.primary_usage)):
+            tokens = usage.input_tokens + usage.output_tokens
+            counts[f"{name}_tokens"] += max(0, min(tokens, _MOST_TOKENS))
+
+    def save(self, connection: sa.Connection) -> None:
+        """Call it last: rows are locked in one order, so that replicas cannot deadlock."""
+        if not self._counts:
+            return
+        insert = upsert(connection, tallies)
+        connection.execute(
+            insert.on_conflict_do_update(
+                index_elements=["hour", "route"],
+                set_={name: tallies.c[name] + insert.excluded[name] for name in TALLIES},
+            ),
+            [
+                {"hour": hour, "route": route} | {name: counts[name] for name in TALLIES}
+                for (hour, route), counts in sorted(self._counts.items())
+            ],
+        )
