@@ -3,7 +3,8 @@
 import numpy as np
 
 from benchmarks.calibration.worlds import WORLDS
-from sentinel.calibration.calibrate import CalibrationOptions, fit_profile
+from sentinel.calibration.calibrate import fit_profile
+from sentinel.calibration.options import CalibrationOptions
 from sentinel.domain.profile import BASE_SCORE
 
 TARGET = 0.05

@@ -9,8 +9,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from sentinel.calibration.apply import risk_at
-from sentinel.calibration.calibrate import CalibrationOptions, calibrate, fit_profile
+from sentinel.calibration.calibrate import calibrate, fit_profile
 from sentinel.calibration.findings import findings_of
+from sentinel.calibration.options import CalibrationOptions
 from sentinel.calibration.rows import InputLine, read_examples
 from sentinel.domain.profile import BASE_SCORE
 from sentinel.offline.labels import read_file

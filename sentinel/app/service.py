@@ -16,7 +16,7 @@ from aiohttp import web
 from yarl import URL
 
 from sentinel import __version__
-from sentinel.app.fitter import Fitter
+from sentinel.app.calibrating import CalibrationProcess
 from sentinel.app.reload import Reloader, load_serving_settings
 from sentinel.console.app import create_app
 from sentinel.console.auth import admin_token
@@ -95,7 +95,9 @@ async def _serve(stack: AsyncExitStack, settings: Settings, reloader: Reloader) 
         admin_token=token,
         ready=lambda: not proxy.draining,
         metrics=metrics.render,
-        calibration=Calibration(calibrator, Fitter(settings.data_dir, settings.database)),
+        calibration=Calibration(
+            calibrator, CalibrationProcess(settings.data_dir, settings.database)
+        ),
         engine=engine,
     )
     clients = web.ServerRunner(proxy.server(), shutdown_timeout=_LAST_SECONDS)

@@ -3,6 +3,7 @@
 Pure. What the serving process uses needs neither SciPy nor scikit-learn:
 
     apply        a profile and an assessment -> the score, the criteria and the risk
+    options      what a calibration is asked for
     profiles     a profile <-> its JSON
     staleness    what a profile was fitted for, against what is being served
     drift        the sequential test on scores and refusals
@@ -18,7 +19,6 @@ Pure. What the serving process uses needs neither SciPy nor scikit-learn:
     fit          the signals' weights, and the curve from score to risk
     choose       the order in which policies are tried, from the fitting rows alone
     bound        the exact test of those policies on the random sample
-    measures, ratings
-                 the figures of the report
+    measures     the figures of the report
     calibrate    all of that, in order
 """

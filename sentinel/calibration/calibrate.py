@@ -6,10 +6,9 @@ from datetime import UTC, datetime
 
 import msgspec
 import numpy as np
-from msgspec import Struct
 from msgspec.structs import replace
 
-from sentinel.calibration import bound, choose, measures, ratings
+from sentinel.calibration import bound, choose, measures
 from sentinel.calibration.drift import baseline_of
 from sentinel.calibration.examples import (
     HELD_OUT,
@@ -20,29 +19,12 @@ from sentinel.calibration.examples import (
 )
 from sentinel.calibration.findings import Findings
 from sentinel.calibration.fit import fit_curve, fit_weights
+from sentinel.calibration.options import CalibrationOptions
 from sentinel.calibration.profiles import identified
 from sentinel.calibration.staleness import usual_values
-from sentinel.domain.profile import Baseline, FittedFor, Profile
-from sentinel.policy.verdict import DEFAULT_THRESHOLD
+from sentinel.domain.profile import FittedFor, Profile
 
 MIN_LABELS = 20
-
-
-class CalibrationOptions(Struct, frozen=True, kw_only=True):
-    """What is asked for, and what is known of the route."""
-
-    target_risk: float = 0.05
-    reviews_per_hour: float | None = None
-    """If given, the goal in place of the target."""
-    fit_to_ratings: bool = False
-    route: str = "default"
-    threshold: float = DEFAULT_THRESHOLD
-    min_agreement: float = 0.75
-    spot_check_rate: float = 0.0
-    requests_per_hour: float | None = None
-    baseline: Baseline | None = None
-    """None takes it from the examples."""
-    now: float = 0.0
 
 
 def calibrate(
@@ -66,7 +48,7 @@ def fit_profile(
 ) -> tuple[Profile, ExampleColumns]:
     """Without findings or an id. With ratings and no labels, it has no risk and no promise."""
     labelled = [example.correct is not None for example in examples]
-    rated = ratings.mean_ratings(examples)
+    rated = measures.mean_ratings(examples)
     only_rated = not any(labelled) and not np.isnan(rated).all()
     if only_rated or options.fit_to_ratings:
         _require_ratings(examples)
@@ -201,7 +183,7 @@ def _against_labels(
 def _against_ratings(
     findings: Findings, examples: Sequence[Example], table: ExampleColumns, profile: Profile
 ) -> Findings:
-    rated = ratings.mean_ratings(examples)
+    rated = measures.mean_ratings(examples)
     table = table[~np.isnan(rated[table.index])]
     given = rated[table.index]
     return replace(
@@ -210,9 +192,9 @@ def _against_ratings(
         spearman=measures.by_signal(
             table,
             table.scores(profile.weights),
-            lambda values, rows: ratings.spearman(values[rows], given[rows]),
+            lambda values, rows: measures.spearman(values[rows], given[rows]),
         ),
-        raters=ratings.raters(examples),
+        raters=measures.raters(examples),
     )
 
 

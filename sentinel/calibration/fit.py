@@ -59,8 +59,8 @@ def fit_curve(scores: Floats, wrong: Mask | Floats, weight: Floats) -> Curve:
     fit = _isotonic if weight.sum() >= _ISOTONIC_FROM else _logistic
     knots, risks = fit(scores, wrong.astype(np.float64), weight)
     knots, first = np.unique(np.round(knots, 4), return_index=True)
-    kept = np.round(np.clip(risks[first], 0.0005, 0.9995), 4)
-    return tuple(zip(knots.tolist(), kept.tolist(), strict=True))
+    clipped = np.round(np.clip(risks[first], 0.0005, 0.9995), 4)
+    return tuple(zip(knots.tolist(), clipped.tolist(), strict=True))
 
 
 def risks_on(curve: Curve, scores: Floats) -> Floats:

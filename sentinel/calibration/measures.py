@@ -1,4 +1,7 @@
-"""The report's figures. Whatever was fitted is measured on rows that it was not fitted on."""
+"""The report's figures: the signals against labels and ratings, and raters against each other.
+
+Whatever was fitted is measured on rows that it was not fitted on.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -6,17 +9,20 @@ from itertools import product
 
 import numpy as np
 from scipy.special import expit, logit
+from scipy.stats import spearmanr
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from sentinel.calibration import bound
 from sentinel.calibration.examples import Example, ExampleColumns, Floats, Mask
-from sentinel.calibration.findings import SCORE, Bin, Move, SignalFigure, ThresholdPoint
+from sentinel.calibration.findings import SCORE, Bin, Move, Raters, SignalFigure, ThresholdPoint
 from sentinel.calibration.fit import fit_curve, risks_on
 from sentinel.calibration.rates import Rate, Z, rate_of
 
 _FOLDS = 5
 _POINTS = 60
 _IDS = 6
+
+_FEWEST = 5
 
 
 def risk_coverage(
@@ -104,3 +110,34 @@ def moves(table: ExampleColumns, passes: Mask, examples: Sequence[Example]) -> t
 def _short(rate: Rate) -> Rate:
     estimate, lower, upper = (round(float(x), 4) for x in (rate.estimate, rate.lower, rate.upper))
     return Rate(estimate, lower, upper, rate.count)
+
+
+def mean_ratings(examples: Sequence[Example]) -> Floats:
+    """From 0, the lowest rating given, to 1, the highest; NaN for a row that nobody rated."""
+    given = [rating for example in examples for rating in example.ratings.values()]
+    low, high = min(given, default=0), max(given, default=0)
+    means = [sum(e.ratings.values()) / len(e.ratings) if e.ratings else np.nan for e in examples]
+    return np.asarray((np.array(means) - low) / (high - low or 1))
+
+
+def spearman(values: Floats, ratings: Floats) -> Rate | None:
+    """With Bonett and Wright's interval. None where either side never varies."""
+    if len(values) < _FEWEST or np.ptp(values) == 0 or np.ptp(ratings) == 0:
+        return None
+    rho = float(spearmanr(values, ratings).statistic)
+    centre = math.atanh(min(max(rho, -0.999999), 0.999999))
+    reach = Z * math.sqrt((1 + rho**2 / 2) / (len(values) - 3))
+    return Rate(rho, math.tanh(centre - reach), math.tanh(centre + reach), len(values))
+
+
+def raters(examples: Sequence[Example]) -> Raters | None:
+    units = [list(e.ratings.values()) for e in examples if len(e.ratings) > 1]
+    if len(units) < 2:
+        return None
+    sizes = np.array([len(unit) for unit in units])
+    row, given = np.repeat(np.arange(len(units)), sizes), np.concatenate(units).astype(float)
+    size, total = sizes[row], np.bincount(row, given)[row]
+    within = np.mean((given - total / size) ** 2 * size / (size - 1))
+    alpha = round(float(1 - within / given.var(ddof=1)), 4) if np.ptp(given) else None
+    against_others = spearman(given, (total - given) / (size - 1))
+    return Raters(len(units), alpha, round(against_others.estimate, 4) if against_others else None)

@@ -126,9 +126,9 @@ def read_examples(
     if problems and not labelled and not examples and "correct" not in lines[0].row:
         fail(problems[:1])  # The same is wrong with every row.
     fail(problems)
-    notes = [f"{unscored:,} unscored rows were left out: no threshold applies to them."] * (
-        unscored > 0
-    )
+    notes = []
+    if unscored:
+        notes.append(f"{unscored:,} unscored rows were left out: no threshold applies to them.")
     if breaches:
         notes.append(f"{breaches:,} rows were left out: a rule escalated them, not their score.")
     if undrawn:

@@ -94,10 +94,8 @@ def staleness(causes: Mapping[str, str]) -> str:
 
 
 def replay_headline(replay: Replay) -> str:
-    right, failed = (
-        sum(case.was_right for case in replay.cases),
-        replay.counts[ReplayOutcome.FAILED],
-    )
+    right = sum(case.was_right for case in replay.cases)
+    failed = replay.counts[ReplayOutcome.FAILED]
     regressed = replay.counts[ReplayOutcome.REGRESSED]
     return (
         f"{'Passed' if replay.passed else 'Failed'}: {regressed} of {right} "

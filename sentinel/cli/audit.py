@@ -84,29 +84,11 @@ def audit(
     Writes report.json and report.html. Run the same command again to resume: no answer in the
     folder is paid for twice. The exit status is 1 if a --fail-if rule holds, and 2 on an error.
     """
+    given = dict(locals())
     with waiting_for(LIBRARIES):
         from sentinel.app.audit.job import AuditFlags
         from sentinel.app.audit.running import run_command
 
     if temperature is not None and not 0 <= temperature <= 2:
         raise SentinelError("--temperature: should be from 0 to 2")
-    given = AuditFlags(
-        upstream=upstream,
-        api=api,
-        models=model or [],
-        judge=judge,
-        output=output,
-        data=data or [],
-        cases=cases,
-        samples=samples,
-        options=set_ or [],
-        gates=fail_if or [],
-        concurrency=concurrency,
-        temperature=temperature,
-        max_tokens=max_tokens,
-        seed=seed,
-        push=push,
-        config=config,
-        route=route,
-    )
-    raise typer.Exit(run_command(name, given, describe=describe, dry=dry_run, fresh=fresh))
+    raise typer.Exit(run_command(AuditFlags(**given)))

@@ -62,7 +62,7 @@ def calibrate(
     promised instead, and is not activated.
     """
     with waiting_for(LIBRARIES):
-        from sentinel.calibration.calibrate import CalibrationOptions
+        from sentinel.calibration.options import CalibrationOptions
         from sentinel.offline import calibrate as work
         from sentinel.review.direct import DirectStore
         from sentinel.settings import load_settings
@@ -81,15 +81,12 @@ def calibrate(
         since=flags.read_time(since),
         needs_labels=bool(target_risk or reviews_per_hour),
     )
-    goal = CalibrationOptions(
+    goal = CalibrationOptions.for_route(
+        policy,
         target_risk=_read_risk(target_risk or "0.05"),
         reviews_per_hour=reviews_per_hour,
         requests_per_hour=requests_per_hour,
         fit_to_ratings=fit_to_ratings,
-        route=route,
-        threshold=policy.score_threshold,
-        min_agreement=policy.min_agreement,
-        spot_check_rate=policy.spot_check_rate,
         now=time.time(),
     )
     raise typer.Exit(0 if work.run(job, goal, output, activate) else 1)
@@ -117,10 +114,10 @@ def _check_flags(
 
 
 def _read_risk(text: str) -> float:
-    try:
-        share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    except ValueError:
-        share = math.nan
+    from sentinel.text.numerals import sole_number
+
+    share = sole_number(text.strip(), amounts=False).get(".", math.nan)
+    share /= 100 if "%" in text else 1
     if not 1e-6 <= share < 1:
         raise SentinelError("--target-risk: should be between 0 and 1, such as 0.05 or 5%")
     return share

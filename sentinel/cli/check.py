@@ -37,8 +37,7 @@ def check(
 
     Exits with 0 when all is usable, 1 when an upstream fails, and 2 for bad settings.
     """
-    from sentinel.app.check.probing import ProbeOptions, probe_routes
-    from sentinel.app.check.routes import describe_routes
+    from sentinel.app.check import ProbeOptions, describe_routes, probe_routes
     from sentinel.app.reload import load_serving_settings
     from sentinel.settings.rules import load_rulebooks
 

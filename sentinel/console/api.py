@@ -6,10 +6,9 @@ from aiohttp import web
 from msgspec import Meta, Struct
 from msgspec.structs import asdict
 
-from sentinel.console.gate import ANALYST, read_body, read_query, reply
-from sentinel.console.keys import REVIEW
+from sentinel.console.keys import cases_of
+from sentinel.console.middleware import ANALYST, read_body, read_query, reply
 from sentinel.domain.case import Decision, Resolution
-from sentinel.review.cases.service import CaseService
 from sentinel.review.errors import Invalid
 from sentinel.review.views import Filter, HoldsChoice, Label, LabelledRecord
 
@@ -73,10 +72,6 @@ class _Retry(Struct):
     id: Annotated[int, Meta(ge=1, lt=1 << 62)] | None = None
 
 
-def _case_service(request: web.Request) -> CaseService:
-    return request.config_dict[REVIEW].case_service
-
-
 def _flat(found: LabelledRecord) -> dict[str, Any]:
     return asdict(found.record) | {"labels": found.labels}
 
@@ -84,18 +79,18 @@ def _flat(found: LabelledRecord) -> dict[str, Any]:
 @routes.get("/v1/cases")
 async def list_cases(request: web.Request) -> web.Response:
     query = read_query(request, _Cases)
-    page = await _case_service(request).cases(query, cursor=query.cursor, limit=query.limit)
+    page = await cases_of(request).cases(query, cursor=query.cursor, limit=query.limit)
     return reply({"cases": page.items, "next": page.next})
 
 
 @routes.get("/v1/cases/{id}")
 async def get_case(request: web.Request) -> web.Response:
-    return reply(await _case_service(request).case(request.match_info["id"]))
+    return reply(await cases_of(request).case(request.match_info["id"]))
 
 
 @routes.delete("/v1/cases/{id}")
 async def delete_case(request: web.Request) -> web.Response:
-    await _case_service(request).delete(request.match_info["id"], request[ANALYST])
+    await cases_of(request).delete(request.match_info["id"], request[ANALYST])
     return web.Response(status=204)
 
 
@@ -104,7 +99,7 @@ async def resolve_case(request: web.Request) -> web.Response:
     body = await read_body(request, _Resolve)
     resolution = Resolution(body.decision, body.answer, body.content)
     return reply(
-        await _case_service(request).resolve(
+        await cases_of(request).resolve(
             request.match_info["id"],
             resolution,
             request[ANALYST],
@@ -118,33 +113,33 @@ async def resolve_case(request: web.Request) -> web.Response:
 async def claim_case(request: web.Request) -> web.Response:
     body = await read_body(request, _Claim)
     id = request.match_info["id"]
-    return reply(await _case_service(request).claim(id, request[ANALYST], force=body.force))
+    return reply(await cases_of(request).claim(id, request[ANALYST], force=body.force))
 
 
 @routes.delete("/v1/cases/{id}/claim")
 async def release_case(request: web.Request) -> web.Response:
-    await _case_service(request).release(request.match_info["id"], request[ANALYST])
+    await cases_of(request).release(request.match_info["id"], request[ANALYST])
     return web.Response(status=204)
 
 
 @routes.get("/v1/queue")
 async def get_queue(request: web.Request) -> web.Response:
-    case_service, query = _case_service(request), read_query(request, _Cases)
-    revision = case_service.revision  # Read first, so that a change during the query is not missed.
-    page = await case_service.queue(query, cursor=query.cursor, limit=query.limit)
+    cases, query = cases_of(request), read_query(request, _Cases)
+    revision = cases.revision  # Read first, so that a change during the query is not missed.
+    page = await cases.queue(query, cursor=query.cursor, limit=query.limit)
     return reply({"rows": page.items, "next": page.next, "revision": revision})
 
 
 @routes.get("/v1/queue/revision")
 async def get_revision(request: web.Request) -> web.Response:
-    return reply({"revision": _case_service(request).revision})
+    return reply({"revision": cases_of(request).revision})
 
 
 @routes.post("/v1/queue/next")
 async def claim_next(request: web.Request) -> web.Response:
-    case_service, body = _case_service(request), await read_body(request, _Next)
-    id = await case_service.claim_next(request[ANALYST], body, skip=body.skip)
-    return reply(await case_service.case(id)) if id else web.Response(status=204)
+    cases, body = cases_of(request), await read_body(request, _Next)
+    id = await cases.claim_next(request[ANALYST], body, skip=body.skip)
+    return reply(await cases.case(id)) if id else web.Response(status=204)
 
 
 @routes.post("/v1/storms/{storm}/resolve")
@@ -152,7 +147,7 @@ async def resolve_storm(request: web.Request) -> web.Response:
     body = await read_body(request, _ResolveStorm)
     if request.query.keys() & {"group", "storm"}:
         raise Invalid("the path names the storm; give no group or storm")
-    settled = await _case_service(request).resolve_storm(
+    settled = await cases_of(request).resolve_storm(
         request.match_info["storm"],
         body.decision,
         request[ANALYST],
@@ -165,53 +160,53 @@ async def resolve_storm(request: web.Request) -> web.Response:
 @routes.get("/v1/records")
 async def list_records(request: web.Request) -> web.Response:
     query = read_query(request, _Records)
-    found = await _case_service(request).records(query.group, limit=query.limit)
+    found = await cases_of(request).records(query.group, limit=query.limit)
     return reply({"records": [_flat(one) for one in found]})
 
 
 @routes.get("/v1/records/{id}")
 async def get_record(request: web.Request) -> web.Response:
-    return reply(_flat(await _case_service(request).record(request.match_info["id"])))
+    return reply(_flat(await cases_of(request).record(request.match_info["id"])))
 
 
 @routes.post("/v1/records/{id}/label")
 async def label_record(request: web.Request) -> web.Response:
     label, id = await read_body(request, Label), request.match_info["id"]
-    return reply(_flat(await _case_service(request).label(id, label, request[ANALYST])))
+    return reply(_flat(await cases_of(request).label(id, label, request[ANALYST])))
 
 
 @routes.get("/v1/decisions")
 async def list_decisions(request: web.Request) -> web.Response:
     query = read_query(request, _Log)
-    page = await _case_service(request).log(query.case, cursor=query.cursor, limit=query.limit)
+    page = await cases_of(request).log(query.case, cursor=query.cursor, limit=query.limit)
     return reply({"decisions": page.items, "next": page.next})
 
 
 @routes.get("/v1/overview")
 async def get_overview(request: web.Request) -> web.Response:
     query = read_query(request, _Overview)
-    return reply(await _case_service(request).overview(query.hours, query.route))
+    return reply(await cases_of(request).overview(query.hours, query.route))
 
 
 @routes.get("/v1/switch")
 async def get_switch(request: web.Request) -> web.Response:
-    return reply(_case_service(request).switch)
+    return reply(cases_of(request).switch)
 
 
 @routes.post("/v1/switch")
 async def set_switch(request: web.Request) -> web.Response:
-    case_service, body = _case_service(request), await read_body(request, _Switch)
+    cases, body = cases_of(request), await read_body(request, _Switch)
     if body.holds and not body.relay_only:
         raise Invalid("holds goes only with relay_only: true")
     choice = body.holds or "default"
-    settled = await case_service.set_switch(body.relay_only, request[ANALYST], holds_choice=choice)
-    return reply(asdict(case_service.switch) | {"settled": settled})
+    settled = await cases.set_switch(body.relay_only, request[ANALYST], holds_choice=choice)
+    return reply(asdict(cases.switch) | {"settled": settled})
 
 
 @routes.get("/v1/notifications")
 async def list_notifications(request: web.Request) -> web.Response:
     query = read_query(request, _Notifications)
-    page = await _case_service(request).notifications(
+    page = await cases_of(request).notifications(
         query.status, cursor=query.cursor, limit=query.limit
     )
     return reply({"notifications": page.items, "next": page.next})
@@ -220,4 +215,4 @@ async def list_notifications(request: web.Request) -> web.Response:
 @routes.post("/v1/notifications/retry")
 async def retry_notifications(request: web.Request) -> web.Response:
     body = await read_body(request, _Retry)
-    return reply({"retried": await _case_service(request).retry_notifications(body.id)})
+    return reply({"retried": await cases_of(request).retry_notifications(body.id)})

@@ -7,8 +7,8 @@ from aiohttp import web
 from sentinel.console import api, scoring
 from sentinel.console import calibration as calibrating
 from sentinel.console.auth import Analysts
-from sentinel.console.gate import gate
 from sentinel.console.keys import ANALYSTS, REVIEW
+from sentinel.console.middleware import guard_api
 from sentinel.console.options import ConsoleOptions
 from sentinel.console.pages import add_pages
 from sentinel.engine.parts import Engine
@@ -52,7 +52,7 @@ def create_app(
     app.add_routes(
         [web.get("/healthz", healthz), web.get("/readyz", readyz), web.get("/metrics", scrape)]
     )
-    guarded = web.Application(middlewares=[gate])
+    guarded = web.Application(middlewares=[guard_api])
     guarded.add_routes(api.routes)
     if calibration:
         app[calibrating.CALIBRATION] = calibration

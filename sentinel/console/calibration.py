@@ -9,12 +9,11 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict, replace
 
 from sentinel.calibration.profiles import BadProfile, for_route, read_profile
-from sentinel.console.gate import ANALYST, read_body, read_query, reply
-from sentinel.console.keys import REVIEW
+from sentinel.console.keys import profiles_of
+from sentinel.console.middleware import ANALYST, read_body, read_query, reply
 from sentinel.domain.profile import Profile
 from sentinel.engine.calibrator import Calibrator, RouteStatus
 from sentinel.policy.route import Route
-from sentinel.review.cases.profiles import ProfileStore
 from sentinel.review.errors import Invalid, NotFound
 
 routes = web.RouteTableDef()
@@ -45,12 +44,8 @@ class Calibration:
 CALIBRATION = web.AppKey("calibration", Calibration)
 
 
-def profile_store(request: web.Request) -> ProfileStore:
-    return request.config_dict[REVIEW].profile_store
-
-
 async def read_status(request: web.Request) -> list[RouteStatus]:
-    await profile_store(request).count()
+    await profiles_of(request).count()
     return request.config_dict[CALIBRATION].calibrator.status()
 
 
@@ -61,14 +56,14 @@ async def fit_and_store(request: web.Request, goal: Goal) -> Profile:
     calibration = request.config_dict[CALIBRATION]
     route = calibration.route(goal.route)
     profile = await calibration.fit(route, goal.target_risk or 0.05, goal.reviews_per_hour)
-    await profile_store(request).save(profile)
+    await profiles_of(request).save(profile)
     return profile
 
 
 async def activate_stored(request: web.Request, analyst: str) -> Profile:
-    profile = await profile_store(request).profile(request.match_info["id"])
+    profile = await profiles_of(request).profile(request.match_info["id"])
     request.config_dict[CALIBRATION].route(profile.route)
-    await profile_store(request).activate(profile, analyst)
+    await profiles_of(request).activate(profile, analyst)
     return profile
 
 
@@ -92,13 +87,13 @@ async def fit(request: web.Request) -> web.Response:
 @routes.post("/v1/calibration/rollback")
 async def roll_back(request: web.Request) -> web.Response:
     route = (await read_body(request, _Route)).route or "default"
-    active = await profile_store(request).roll_back(route, request[ANALYST])
+    active = await profiles_of(request).roll_back(route, request[ANALYST])
     return reply({"route": route, "profile": active})
 
 
 @routes.get("/v1/profiles")
 async def list_profiles(request: web.Request) -> web.Response:
-    route, stored = read_query(request, _Route).route, await profile_store(request).profiles()
+    route, stored = read_query(request, _Route).route, await profiles_of(request).profiles()
     wanted = (one for one in stored if route in (None, one.profile.route))
     return reply({"profiles": [_short(one.profile) | {"active": one.active} for one in wanted]})
 
@@ -111,13 +106,13 @@ async def add_profile(request: web.Request) -> web.Response:
         raise Invalid(str(error)) from None
     name = read_query(request, _Route).route or profile.route
     profile = for_route(profile, request.config_dict[CALIBRATION].route(name).name)
-    await profile_store(request).save(profile)
+    await profiles_of(request).save(profile)
     return reply(_short(profile), 201)
 
 
 @routes.get("/v1/profiles/{id}")
 async def get_profile(request: web.Request) -> web.Response:
-    return reply(await profile_store(request).profile(request.match_info["id"]))
+    return reply(await profiles_of(request).profile(request.match_info["id"]))
 
 
 @routes.post("/v1/profiles/{id}/activate")

@@ -9,7 +9,7 @@ from msgspec import structs
 from multidict import CIMultiDict
 
 from sentinel.console.calibration import CALIBRATION
-from sentinel.console.gate import reply
+from sentinel.console.middleware import reply
 from sentinel.domain.record import MAX_GROUP_CHARS
 from sentinel.engine.check import Arrival, Check
 from sentinel.engine.parts import Engine

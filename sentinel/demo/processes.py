@@ -58,11 +58,11 @@ def start(
     name: str, module: Sequence[str], log: Path, environment: Mapping[str, str]
 ) -> Iterator[DemoProcess]:
     """Run `python -m MODULE...` until the block ends, or this process does."""
-    tether = [sys.executable, "-I", str(Path(__file__).with_name("tether.py"))]
+    supervisor = [sys.executable, "-I", str(Path(__file__).with_name("supervisor.py"))]
     with log.open("wb") as output:
         process = subprocess.Popen(
             # -P: a folder named like a package, in the user's directory, must not be imported.
-            [*tether, sys.executable, "-P", "-m", *module],
+            [*supervisor, sys.executable, "-P", "-m", *module],
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=subprocess.STDOUT,
@@ -73,7 +73,7 @@ def start(
     try:
         yield DemoProcess(name, process, log)
     finally:
-        process.communicate()  # closes the tether's input, then waits
+        process.communicate()  # closes the supervisor's input, then waits
 
 
 def watch(children: Sequence[DemoProcess], until: Callable[[], bool]) -> None:

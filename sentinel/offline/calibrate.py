@@ -6,8 +6,9 @@ from pathlib import Path
 import uvloop
 
 from sentinel.calibration import wording
-from sentinel.calibration.calibrate import CalibrationOptions, calibrate
+from sentinel.calibration.calibrate import calibrate
 from sentinel.calibration.findings import findings_of
+from sentinel.calibration.options import CalibrationOptions
 from sentinel.calibration.profiles import write_profile
 from sentinel.calibration.report import profile_report
 from sentinel.calibration.rows import join, of_route, read_examples

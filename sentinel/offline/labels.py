@@ -5,8 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from sentinel.calibration.calibrate import CalibrationOptions
 from sentinel.calibration.drift import baseline_of
+from sentinel.calibration.options import CalibrationOptions
 from sentinel.calibration.rows import InputLine, Row, fail, id_of, join
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.verdict import Criteria

@@ -57,12 +57,9 @@ async def score_recording(
 ) -> Result:
     """All its answers count, however many `criteria` would draw."""
     primary, *others = recording.answers
-    criteria, question = (
-        structs.replace(criteria, samples=len(recording.answers)),
-        recording.request.question,
-    )
+    criteria = structs.replace(criteria, samples=len(recording.answers))
     gathered = await score_in_waves(
-        question, primary, RecordedSamples(others), criteria, assess, profile
+        recording.request.question, primary, RecordedSamples(others), criteria, assess, profile
     )
     return judge(gathered, criteria)
 

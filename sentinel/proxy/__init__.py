@@ -7,8 +7,8 @@
     observe   passes each chunk on as it arrives and keeps a copy. The check runs afterwards, in
               the `background`, so nothing it does can reach the client.
     enforce   keeps the whole reply back until the verdict, then takes the route's first action
-              that works: `buffered` writes the primary or another answer, `reroute` asks
-              another model, and `holds` keeps the client waiting for an analyst.
+              that works: `buffered` writes the primary, a sample or another model's answer,
+              and `holds` keeps the client waiting for an analyst.
 
 A hold lives in the database, `sealed` under the client's credential, so that any replica can
 resume it. A client that leaves cancels its handler, and with it every upstream call.

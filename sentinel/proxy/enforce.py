@@ -3,13 +3,15 @@
 import asyncio
 from collections.abc import AsyncIterator
 
+import structlog
 from aiohttp import web
+from msgspec import structs
 
 from sentinel.domain.hold import HoldState
 from sentinel.domain.verdict import Action, Verdict
 from sentinel.engine.check import Check, Result
 from sentinel.engine.recorder import Recorder
-from sentinel.policy.actions import in_place_of_hold, majority
+from sentinel.policy.actions import in_place_of_hold, majority, may_reroute_to
 from sentinel.proxy.background import Background
 from sentinel.proxy.buffered import BufferedReply
 from sentinel.proxy.errors import blocked, upstream_problem
@@ -18,10 +20,13 @@ from sentinel.proxy.holds import Holds
 from sentinel.proxy.observe import NO_REPLY, TOO_LARGE
 from sentinel.proxy.primary import Primary, send_primary
 from sentinel.proxy.relay import pump
-from sentinel.proxy.reroute import reroute
 from sentinel.sampling.sampler import Sampler
+from sentinel.upstream.caching import own_body
 from sentinel.upstream.client import TRANSPORT_ERRORS
+from sentinel.upstream.exchange import UpstreamError, ask
 from sentinel.wire.document import Document
+
+log = structlog.get_logger()
 
 
 class Enforcement:
@@ -124,7 +129,7 @@ class Enforcement:
                 return action, buffered.answer(index or 0)
             if action is not Action.REROUTE:
                 return action, None
-            if document := await reroute(self._sampler, self._check, buffered):
+            if document := await _reroute(self._sampler, self._check, buffered):
                 return action, document
         raise AssertionError("a plan ends in an action that cannot fail")
 
@@ -148,3 +153,30 @@ class Enforcement:
         if action is Action.BLOCK:
             return blocked(headers).response(buffered.dialect, headers)
         return buffered.response(document, headers)
+
+
+async def _reroute(sampler: Sampler, check: Check, buffered: BufferedReply) -> Document | None:
+    """A fixed reply or a safer model's answer; None if that model gave no whole answer."""
+    route = check.arrival.route
+    assert route.reroute and check.primary
+    if route.reroute.reply:
+        return buffered.text(route.reroute.reply)
+    call, limit = check.arrival.call.to(route.reroute), sampler.limits.max_reply_bytes
+    # Unstreamed, so that a failure halfway can still fall to the next action.
+    call = structs.replace(
+        call, target=own_body(call.target), body=call.dialect.unstreamed(call.body)
+    )
+    try:
+        answered = await ask(sampler.client, call, limit, check.reserve, call.span("reroute"))
+    except UpstreamError as error:
+        log.warning(
+            "reroute_failed", id=check.arrival.id, route=route.name, cause=f"the upstream {error}"
+        )
+        return None
+    reply = answered.replies[0]
+    if check.fanout:
+        check.fanout.tally.calls += 1
+        check.fanout.tally.spend(reply.usage, call.model, route.prices)
+    allowed = may_reroute_to(route, check.primary.answer, reply.answer)
+    whole = answered.received.status == 200 and reply.answer.usable
+    return buffered.swap(reply.document) if whole and allowed else None

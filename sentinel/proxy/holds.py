@@ -77,7 +77,20 @@ class Holds:
         self._opening += 1
         state = None
         try:
-            state = await self._store(arrival, recorder, result, buffered, key, request)
+            held = HeldReply(buffered, verdict_headers(arrival.id, result, Action.HOLD))
+            sealed = await asyncio.to_thread(seal, held, self._seal_key(request))
+            hold = Hold(
+                key=key,
+                owner=self._owner(request),
+                deadline=time.time() + arrival.route.hold.timeout,
+                default=arrival.route.hold.default,
+                sealed=sealed,
+            )
+            case_id = await recorder.open_case(result, Action.HOLD, hold)
+            if case_id == arrival.id:
+                state = HoldState(id=case_id, hold=hold, status=Status.OPEN)
+            elif case_id:  # a twin of this request came first
+                state = await self.find(key)
         finally:
             self._opening -= 1
             if state and state.id == arrival.id:
@@ -87,29 +100,6 @@ class Holds:
         if state is None:
             self._count(route.name, "store_error")
         return state
-
-    async def _store(
-        self,
-        arrival: Arrival,
-        recorder: Recorder,
-        result: Result,
-        buffered: BufferedReply,
-        key: str,
-        request: web.BaseRequest,
-    ) -> HoldState | None:
-        held = HeldReply(buffered, verdict_headers(arrival.id, result, Action.HOLD))
-        sealed = await asyncio.to_thread(seal, held, self._seal_key(request))
-        hold = Hold(
-            key=key,
-            owner=self._owner(request),
-            deadline=time.time() + arrival.route.hold.timeout,
-            default=arrival.route.hold.default,
-            sealed=sealed,
-        )
-        case_id = await recorder.open_case(result, Action.HOLD, hold)
-        if case_id == arrival.id:
-            return HoldState(id=case_id, hold=hold, status=Status.OPEN)
-        return await self.find(key) if case_id else None  # a twin of this request came first
 
     def _ended(self, route: str, memory: Lease, ending: Ending) -> None:
         memory.close()

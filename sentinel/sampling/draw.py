@@ -1,15 +1,18 @@
 """Draw samples from one model, going without whatever it turns out to refuse."""
 
 import asyncio
+import secrets
 import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 
 from msgspec import structs
 
-from sentinel.domain.answer import Answer, Source
-from sentinel.policy.route import Endpoint, Route
+from sentinel.domain.answer import Answer, Source, Usage
+from sentinel.policy.route import Endpoint, Price, Route
 from sentinel.sampling.limits import Lease
 from sentinel.sampling.sampler import Sampler
-from sentinel.sampling.tally import Tally
 from sentinel.upstream.caching import from_cache, own_body
 from sentinel.upstream.call import Call
 from sentinel.upstream.capabilities import Feature, named_in, suspect
@@ -17,10 +20,48 @@ from sentinel.upstream.exchange import Fault, UpstreamError, ask
 from sentinel.wire.dialect import Draw, Reply
 from sentinel.wire.repeating import is_cold
 
+_SEED_RANGE = 2**30
+
 # Seeds in one request are consecutive multiples of this from a random start: vLLM and llama.cpp
 # give the choices of one call `seed + index`.
 _SEED_STEP = 64
 _WARMING = {Feature.TEMPERATURE}
+
+
+@dataclass
+class Tally:
+    """What one request's extra calls have brought and cost so far."""
+
+    replies: list[Reply] = field(default_factory=list)
+    calls: int = 0
+    failures: int = 0
+    usage: Usage = field(default_factory=Usage)
+    cost: float | None = None
+    notes: dict[str, None] = field(default_factory=dict)
+    """What an analyst should know about the samples, in order and without repeats."""
+    seed: int = field(default_factory=lambda: secrets.randbelow(_SEED_RANGE))
+
+    def note(self, text: str) -> None:
+        self.notes[text] = None
+
+    def spend(self, usage: Usage, model: str, prices: Mapping[str, Price]) -> None:
+        self.usage += usage
+        if (cost := _cost_of(usage, model, prices)) is not None:
+            self.cost = (self.cost or 0.0) + cost
+
+
+def _cost_of(usage: Usage, model: str, prices: Mapping[str, Price]) -> float | None:
+    # The longest pattern and not the first, since Helm and other tools reorder a mapping.
+    globs = [glob for glob in prices if fnmatchcase(model, glob)]
+    if not globs:
+        return None
+    price = prices[max(globs, key=len)]
+    cached = min(usage.cached_tokens, usage.input_tokens)
+    return (
+        (usage.input_tokens - cached) * price.input
+        + cached * (price.input if price.cached_input is None else price.cached_input)
+        + usage.output_tokens * price.output
+    ) / 1e6
 
 
 class ModelSampler:

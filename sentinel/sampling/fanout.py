@@ -10,10 +10,9 @@ import structlog
 from sentinel.domain.answer import Answer, Source, Usage
 from sentinel.domain.verdict import Reason
 from sentinel.policy.route import Route
-from sentinel.sampling.draw import ModelSampler
+from sentinel.sampling.draw import ModelSampler, Tally
 from sentinel.sampling.limits import Lease
 from sentinel.sampling.sampler import Sampler
-from sentinel.sampling.tally import Tally
 from sentinel.upstream.call import Call
 from sentinel.wire.body import estimate_usage
 from sentinel.wire.dialect import Reply

@@ -7,8 +7,7 @@ import time
 from cachetools import LRUCache
 
 from sentinel.policy.route import Route
-from sentinel.sampling.budget import TokenBudget
-from sentinel.sampling.limits import Limits, Pool
+from sentinel.sampling.limits import Limits, Pool, TokenBudget
 from sentinel.upstream.call import Call
 from sentinel.upstream.capabilities import UpstreamCapabilities
 from sentinel.upstream.client import UpstreamClient

@@ -70,7 +70,7 @@ class Metrics:
             "verdict_reasons", "Why requests were not consistent.", *by, "verdict", "reason"
         )
         self._actions = counter(
-            "actions", "Actions taken, or in observe rehearsed.", *by, "mode", "action"
+            "actions", "Actions taken, or in observe only recorded.", *by, "mode", "action"
         )
         self._score = histogram("consistency_score", "Scores of scored requests.", _SHARES, *by)
         self._signals = histogram("signal_score", "Each signal's value.", _SHARES, *by, "signal")

@@ -6,12 +6,12 @@ from scipy.stats import binom
 
 from sentinel.calibration import bound, wording
 from sentinel.calibration.apply import risk_at
-from sentinel.calibration.calibrate import CalibrationOptions, calibrate, fit_profile
+from sentinel.calibration.calibrate import calibrate, fit_profile
 from sentinel.calibration.examples import CannotCalibrate, tabulate
 from sentinel.calibration.findings import findings_of
-from sentinel.calibration.measures import auroc
+from sentinel.calibration.measures import auroc, raters
+from sentinel.calibration.options import CalibrationOptions
 from sentinel.calibration.rates import rate_of
-from sentinel.calibration.ratings import raters
 from sentinel.calibration.report import profile_report
 from sentinel.calibration.rows import InputLine, of_route, read_examples
 from tests.calibration.support import examples, queued, rows, true_risk

@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sentinel.calibration.apply import agreement_of, criteria_under, rescore, risk_at
-from sentinel.calibration.calibrate import CalibrationOptions, calibrate
+from sentinel.calibration.calibrate import calibrate
 from sentinel.calibration.examples import Example, tabulate
+from sentinel.calibration.options import CalibrationOptions
 from sentinel.calibration.profiles import BadProfile, read_profile, write_profile
 from sentinel.calibration.report import profile_report
 from sentinel.domain.assessment import Assessment, FieldVotes

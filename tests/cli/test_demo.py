@@ -116,7 +116,7 @@ def test_once_exits_after_the_table_and_keeps_a_chosen_folder(demo, tmp_path):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_no_child_outlives_a_demo_that_is_stopped_while_it_starts(demo, stop):
     process = demo("--data-dir=kept")
-    wait_for(lambda: len(process.children(recursive=True)) >= 4)  # two tethers, two servers
+    wait_for(lambda: len(process.children(recursive=True)) >= 4)  # two supervisors, two servers
     children = process.children(recursive=True)
     process.send_signal(stop)
     text, _ = process.communicate(timeout=PATIENCE)

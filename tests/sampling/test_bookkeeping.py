@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sentinel.sampling.budget import TokenBudget
-from sentinel.sampling.limits import Lease, Pool
+from sentinel.sampling.limits import Lease, Pool, TokenBudget
 from sentinel.upstream.capabilities import RETRY_SECONDS, Feature, UpstreamCapabilities, suspect
 from sentinel.upstream.quota import MAX_BACKOFF, Quota, retry_after
 from sentinel.wire.body import estimate_usage

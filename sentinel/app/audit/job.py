@@ -25,16 +25,22 @@ MAX_OBSERVATIONS = 2_000_000
 
 @dataclass(frozen=True, kw_only=True)
 class AuditFlags:
+    """The parameters of `sentinel audit`, by their names. A repeatable one may be None."""
+
+    name: str | None
     upstream: str | None
     api: str
-    models: Sequence[str]
+    model: list[str] | None
     judge: str | None
     output: Path | None
-    data: Sequence[Path]
+    data: list[Path] | None
     cases: int | None
     samples: int | None
-    options: Sequence[str]
-    gates: Sequence[str]
+    set_: list[str] | None
+    fail_if: list[str] | None
+    dry_run: bool
+    describe: bool
+    fresh: bool
     concurrency: int
     temperature: float | None
     max_tokens: int | None
@@ -65,13 +71,13 @@ class AuditJob:
 def prepare(suite: Suite[Any], flags: AuditFlags) -> AuditJob:
     # Nothing is served here, so a key needs no list of those who may use it.
     settings = load_settings({"upstream": flags.upstream, "callers": "*"}, flags.config)
-    options = read_options(suite, flags.options)
+    options = read_options(suite, flags.set_ or ())
     if flags.data and not suite.data:
         raise SentinelError(f"--data: {suite.name} takes no file")
     route = settings.route(flags.route)
     resolver = EndpointResolver(settings, route, flags.api)
-    subjects = resolver.subjects(flags.models)
-    data = [path.expanduser() for path in flags.data]
+    subjects = resolver.subjects(flags.model or ())
+    data = [path.expanduser() for path in flags.data or ()]
     names = {name: subject.model for name, subject in subjects.items()}
     sizes = flags.cases, flags.samples, flags.seed
     audit = suite.build(options, Inputs(UserFiles(), data, *sizes, route.criteria.fields, names))
@@ -83,7 +89,7 @@ def prepare(suite: Suite[Any], flags: AuditFlags) -> AuditJob:
         suite=suite,
         audit=audit,
         endpoints=endpoints,
-        gates=[read_gate(rule, measures, list(endpoints.subjects)) for rule in flags.gates],
+        gates=[read_gate(rule, measures, list(endpoints.subjects)) for rule in flags.fail_if or ()],
         folder=(flags.output or Path("sentinel-audits", suite.name)).expanduser(),
         concurrency=flags.concurrency,
         push=pushing.check(flags.push) if flags.push else None,

@@ -11,8 +11,7 @@ from sentinel.app.audit.job import AuditJob
 from sentinel.app.audit.pushing import push
 from sentinel.audit.analysis import analyse
 from sentinel.audit.calls.journal import Journal
-from sentinel.audit.calls.live import LiveCaller
-from sentinel.audit.calls.transcripts import transcript
+from sentinel.audit.calls.live import LiveCaller, transcript
 from sentinel.audit.output.gauges import gauges
 from sentinel.audit.output.html import html_report
 from sentinel.audit.report import ModelRun, Report

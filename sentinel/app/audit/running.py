@@ -35,19 +35,17 @@ _LOG_SECONDS = 30.0
 _PIPE_WIDTH = 140
 
 
-def run_command(
-    name: str | None, flags: AuditFlags, *, describe: bool, dry: bool, fresh: bool
-) -> int:
+def run_command(flags: AuditFlags) -> int:
     """The exit status of `sentinel audit`."""
     try:
-        if name is None:
+        if flags.name is None:
             catalogue.print_list()
-        elif describe:
-            catalogue.print_description(catalogue.find(name))
+        elif flags.describe:
+            catalogue.print_description(catalogue.find(flags.name))
         else:
             with waiting_for("the cases to be read"):
-                job = prepare(catalogue.find(name), flags)
-            return dry_run(job, fresh) if dry else run(job, fresh)
+                job = prepare(catalogue.find(flags.name), flags)
+            return dry_run(job, flags.fresh) if flags.dry_run else run(job, flags.fresh)
     except SentinelError:
         raise
     except Exception:  # Python's own status for a crash is 1, which here means a tripped gate

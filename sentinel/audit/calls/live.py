@@ -1,4 +1,4 @@
-"""The caller of a real run, and its account of what was asked."""
+"""The caller of a real run, its account of what was asked, and the transcripts of its trials."""
 
 import asyncio
 import math
@@ -15,6 +15,8 @@ from msgspec import Struct
 from sentinel.audit.calls.endpoints import ModelEndpoint, RunEndpoints
 from sentinel.audit.calls.journal import Journal, JournalEntry
 from sentinel.audit.calls.sender import CACHED, DROPPABLE, FAILED, LOST, NotAsked, Sender
+from sentinel.audit.report import Exchange, Transcript
+from sentinel.audit.results import Observation
 from sentinel.audit.trial import CallFailed, PlannedCall
 from sentinel.domain.answer import Answer, Usage
 from sentinel.scoring.models import Models
@@ -172,3 +174,27 @@ class LiveCaller:
                 )
             if judge and endpoint in self._endpoints.subjects.values():
                 yield f"{endpoint.name} is both audited and the judge. --judge names another."
+
+
+def transcript(journal: Journal, one: Observation) -> Transcript:
+    """An observation with the words of its exchanges, read back from the journal."""
+    return Transcript(
+        id=one.id,
+        experiment=one.experiment,
+        model=one.model,
+        case=one.case.id,
+        condition=one.condition.name,
+        sample=one.sample,
+        tags={**one.case.tags, **one.condition.tags},
+        status=one.status,
+        outcomes=one.outcomes,
+        exchanges=tuple(_exchange(journal, step) for step in one.trail),
+    )
+
+
+def _exchange(journal: Journal, step: ExchangeRef) -> Exchange:
+    messages, entry = journal.messages(step.key), journal.find(step.key)
+    if step.error or entry is None or entry.reply is None:
+        return Exchange(step.model, step.judge, messages, None, error=step.error)
+    answer = entry.reply.answer
+    return Exchange(step.model, step.judge, messages, answer.said, answer.finish_reason)

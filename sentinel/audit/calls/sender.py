@@ -61,12 +61,8 @@ class Sender:
         limiter: RateLimiter,
         stopping: Callable[[], bool],
     ) -> None:
-        self._client, self._endpoint, self._limiter, self._stopping = (
-            client,
-            endpoint,
-            limiter,
-            stopping,
-        )
+        self._client, self._endpoint = client, endpoint
+        self._limiter, self._stopping = limiter, stopping
         self._answered = False
         self._failing: list[str] = []
         self._limit_key = "max_tokens"

@@ -11,6 +11,7 @@ from sentinel.audit.calls.dry_run import Cost
 from sentinel.audit.calls.endpoints import ModelEndpoint
 from sentinel.audit.output import wording
 from sentinel.audit.report import Figure, Report
+from sentinel.audit.results import grouped
 from sentinel.text.formats import printable
 
 _MOST_LABELLED = 8
@@ -73,13 +74,11 @@ def summary(report: Report) -> Iterator[RenderableType]:
 
 
 def _shown(report: Report) -> list[Figure]:
-    groups: dict[tuple[str, str], list[Figure]] = {}
-    for figure in report.figures:
-        if figure.measure not in ("failed", "unparseable"):  # these are in the heading
-            groups.setdefault((figure.measure, figure.model), []).append(figure)
+    # These two are in the heading.
+    figures = (one for one in report.figures if one.measure not in ("failed", "unparseable"))
     return [
         figure
-        for group in groups.values()
+        for group in grouped(figures, lambda one: (one.measure, one.model)).values()
         for figure in group
         if not figure.labels or figure.claimed or len(group) <= _MOST_LABELLED
     ]

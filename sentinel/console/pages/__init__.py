@@ -1,11 +1,11 @@
 """The review console: server-rendered pages that work without script, and better with it.
 
-    guard, session      who is asking, CSRF, and errors as pages
-    sign_in, queue, case, operations, calibration
+    guard, session      signing in, who is asking, CSRF, and errors as pages
+    queue, case, operations, calibration
                         the handlers: read the request, call the `CaseService`, name a template
     forms               queries and forms -> its arguments
     views/              pure functions from the store's types to what a template shows
-    render, assets      templates, security headers, the stylesheet and scripts
+    render              templates, security headers, the stylesheet and scripts
 
 To add a page, write a `@guarded` handler and a template that extends `base.html`, and add its
 routes below. Only a POST changes anything. No stranger's text is ever marked as safe markup.
@@ -15,17 +15,15 @@ from aiohttp import web
 
 from sentinel.console.calibration import CALIBRATION
 from sentinel.console.keys import ANALYSTS, REVIEW
-from sentinel.console.pages import assets, calibration, case, operations, queue, render, sign_in
+from sentinel.console.pages import calibration, case, guard, operations, queue, render
 from sentinel.console.pages.session import SESSIONS, Sessions
-
-__all__ = ["add_pages"]
 
 
 def add_pages(app: web.Application) -> None:
     """`app` must already hold the `Review` and the `Analysts`."""
     app[SESSIONS] = Sessions(app[REVIEW].secret, app[ANALYSTS])
     render.compile_queue()
-    for module in (assets, sign_in, queue, case, operations):
+    for module in (render, guard, queue, case, operations):
         app.add_routes(module.routes)
     if CALIBRATION in app:
         app.add_routes(calibration.routes)

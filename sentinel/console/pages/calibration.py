@@ -6,13 +6,8 @@ import msgspec
 from aiohttp import web
 
 from sentinel.calibration import report, wording
-from sentinel.console.calibration import (
-    Goal,
-    activate_stored,
-    fit_and_store,
-    profile_store,
-    read_status,
-)
+from sentinel.console.calibration import Goal, activate_stored, fit_and_store, read_status
+from sentinel.console.keys import profiles_of
 from sentinel.console.pages.guard import FORM, guarded
 from sentinel.console.pages.render import HEADERS, redirect, render
 from sentinel.console.pages.session import VISITOR, Notice
@@ -32,7 +27,7 @@ async def show(request: web.Request) -> web.Response:
         request,
         "calibration.html",
         statuses=await read_status(request),
-        stored=await profile_store(request).profiles(),
+        stored=await profiles_of(request).profiles(),
         wording=wording,
         days=RATE_DAYS,
     )
@@ -59,7 +54,7 @@ async def fit(request: web.Request) -> web.Response:
 @guarded
 async def roll_back(request: web.Request) -> web.Response:
     route = request[FORM].get("route", "")
-    active = await profile_store(request).roll_back(route, request[VISITOR].name)
+    active = await profiles_of(request).roll_back(route, request[VISITOR].name)
     return redirect(request, _PAGE, Notice(wording.rolled_back(route, active)))
 
 
@@ -74,6 +69,6 @@ async def activate(request: web.Request) -> web.Response:
 @guarded
 async def show_report(request: web.Request) -> web.Response:
     """Drawn from the profile's numbers, so an uploaded profile brings no markup with it."""
-    profile = await profile_store(request).profile(request.match_info["id"])
+    profile = await profiles_of(request).profile(request.match_info["id"])
     page = await asyncio.to_thread(report.profile_report, profile, _PAGE)
     return web.Response(body=page, content_type="text/html", headers=_REPORT_HEADERS)

@@ -7,9 +7,9 @@ from urllib.parse import quote
 import msgspec
 from aiohttp import web
 
-from sentinel.console.keys import REVIEW
+from sentinel.console.keys import REVIEW, cases_of
 from sentinel.console.pages.forms import Draft, link, read_draft, read_filter
-from sentinel.console.pages.guard import FORM, desk_of, guarded
+from sentinel.console.pages.guard import FORM, guarded
 from sentinel.console.pages.render import HEADERS, redirect, render
 from sentinel.console.pages.session import VISITOR, Notice
 from sentinel.console.pages.views import words
@@ -29,7 +29,7 @@ async def show(request: web.Request) -> web.Response:
 @routes.get("/cases/{id}/json")
 @guarded
 async def download(request: web.Request) -> web.Response:
-    case = await desk_of(request).case(request.match_info["id"])
+    case = await cases_of(request).case(request.match_info["id"])
     name = f'attachment; filename="case-{quote(case.id, safe="")}.json"'
     return web.Response(
         body=msgspec.json.encode(case),
@@ -41,16 +41,16 @@ async def download(request: web.Request) -> web.Response:
 @routes.post("/cases/{id}/settle")
 @guarded
 async def settle(request: web.Request) -> web.Response:
-    case_service, form, analyst = desk_of(request), request[FORM], request[VISITOR].name
+    cases, form, analyst = cases_of(request), request[FORM], request[VISITOR].name
     id, where, draft = request.match_info["id"], read_filter(request.query), read_draft(form)
     try:
         resolution = draft.resolution(form.get("choice", ""))
-        case = await case_service.resolve(id, resolution, analyst, label=draft.label())
+        case = await cases.resolve(id, resolution, analyst, label=draft.label())
     except (AlreadySettled, Claimed, Invalid) as error:
         return await _page(request, draft, error)
     notice = Notice(f"{words.outcome(case)}.", id)
     with suppress(StoreUnavailable):  # The decision is stored, and the analyst must hear so.
-        if following := await case_service.claim_next(analyst, where, skip=id):
+        if following := await cases.claim_next(analyst, where, skip=id):
             return redirect(request, link(f"/cases/{following}", where), notice)
     return redirect(request, link("/", where, storm=None, group=None), notice)
 
@@ -62,7 +62,9 @@ async def label(request: web.Request) -> web.Response:
     try:
         if draft.label() == Label():
             raise Invalid("tick an answer, give a rating or write a note first")
-        await desk_of(request).label(request.match_info["id"], draft.label(), request[VISITOR].name)
+        await cases_of(request).label(
+            request.match_info["id"], draft.label(), request[VISITOR].name
+        )
     except Invalid as error:
         return await _page(request, draft, error)
     if draft.content:  # An answer that is still being written must outlast this.
@@ -76,7 +78,7 @@ async def claim(request: web.Request) -> web.Response:
     """The button. It sends the whole form, so the page comes back with what was typed."""
     form = request[FORM]
     try:
-        await desk_of(request).claim(
+        await cases_of(request).claim(
             request.match_info["id"], request[VISITOR].name, force="force" in form
         )
     except (AlreadySettled, Claimed) as error:
@@ -90,12 +92,10 @@ async def claim(request: web.Request) -> web.Response:
 @guarded
 async def lease(request: web.Request) -> web.Response:
     """The script's claim: taken when the page opens, renewed, and released when it closes."""
-    case_service, id, analyst = desk_of(request), request.match_info["id"], request[VISITOR].name
+    cases, id, analyst = cases_of(request), request.match_info["id"], request[VISITOR].name
     with suppress(AlreadySettled, Claimed):  # The page learns of these by its live updates.
         await (
-            case_service.release(id, analyst)
-            if "release" in request[FORM]
-            else case_service.claim(id, analyst)
+            cases.release(id, analyst) if "release" in request[FORM] else cases.claim(id, analyst)
         )
     return web.Response(status=204, headers=HEADERS)
 
@@ -104,7 +104,7 @@ async def lease(request: web.Request) -> web.Response:
 @guarded
 async def delete(request: web.Request) -> web.Response:
     where = read_filter(request.query)
-    await desk_of(request).delete(request.match_info["id"], request[VISITOR].name)
+    await cases_of(request).delete(request.match_info["id"], request[VISITOR].name)
     return redirect(request, link("/", where), Notice("The case was deleted."))
 
 
@@ -115,18 +115,17 @@ def _address(request: web.Request) -> str:
 async def _page(
     request: web.Request, draft: Draft | None = None, error: Exception | None = None
 ) -> web.Response:
-    case_service, whole = desk_of(request), "whole" in request.query
-    revision = case_service.revision
-    case = await case_service.case(request.match_info["id"])
-    # The script's updates use only the case's standing, not its text.
-    standing = "standing" in request.query
+    cases, whole = cases_of(request), "whole" in request.query
+    revision = cases.revision
+    case = await cases.case(request.match_info["id"])
+    status_only = "status_only" in request.query  # The script's updates need none of the text.
     return await render(
         request,
         "case.html",
         200 if error is None else 400 if isinstance(error, Invalid) else 409,
         case=case,
-        view=None if standing else await asyncio.to_thread(case_view, case, whole=whole),
-        log=(await case_service.log(case.id)).items,
+        view=None if status_only else await asyncio.to_thread(case_view, case, whole=whole),
+        log=(await cases.log(case.id)).items,
         where=read_filter(request.query),
         draft=draft or Draft(),
         error=error and str(error),

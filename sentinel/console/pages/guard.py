@@ -1,17 +1,17 @@
-"""What every page passes through: authentication, CSRF, and errors as pages."""
+"""Signing in and out, and what every page passes through: authentication, CSRF, error pages."""
 
 import functools
 import hmac
 from collections.abc import Awaitable, Callable
 
+import structlog
 from aiohttp import web
 from multidict import MultiDict
 
-from sentinel.console.keys import REVIEW
+from sentinel.console.keys import ANALYSTS, REVIEW
 from sentinel.console.pages.forms import local_path, read_form
-from sentinel.console.pages.render import render
-from sentinel.console.pages.session import SESSIONS, VISITOR
-from sentinel.review.cases.service import CaseService
+from sentinel.console.pages.render import redirect, render
+from sentinel.console.pages.session import SESSION, SESSIONS, VISITOR
 from sentinel.review.errors import AlreadySettled, Claimed, Invalid, NotFound, StoreUnavailable
 
 Handler = Callable[[web.Request], Awaitable[web.Response]]
@@ -26,12 +26,11 @@ _PROBLEMS: dict[type[Exception], tuple[int, str]] = {
     StoreUnavailable: (503, "The database is not answering"),
 }
 
+log = structlog.get_logger()
+routes = web.RouteTableDef()
 
-def desk_of(request: web.Request) -> CaseService:
-    return request.config_dict[REVIEW].case_service
 
-
-def unguarded(handler: Handler) -> Handler:
+def _unguarded(handler: Handler) -> Handler:
     """For signing in: it needs no credentials, but still refuses another site's form."""
 
     @functools.wraps(handler)
@@ -58,7 +57,7 @@ def guarded(handler: Handler) -> Handler:
     async def wrapped(request: web.Request) -> web.Response:
         visitor = request.config_dict[SESSIONS].visitor(request)
         if visitor is None:
-            return await sign_in_page(request, _page_of(request))
+            return await _sign_in_page(request, _page_of(request))
         request[VISITOR] = visitor
         # A browser never adds a bearer token by itself, so that needs no proof of intent.
         if request.method == "POST" and visitor.by != "bearer":
@@ -68,10 +67,10 @@ def guarded(handler: Handler) -> Handler:
                 return await _problem(request, 403, "This form is out of date", reason)
         return await handler(request)
 
-    return unguarded(wrapped)
+    return _unguarded(wrapped)
 
 
-async def sign_in_page(request: web.Request, back: str, *, refused: bool = False) -> web.Response:
+async def _sign_in_page(request: web.Request, back: str, *, refused: bool = False) -> web.Response:
     response = await render(
         request, "sign_in.html", 401, back=back, refused=refused, typed=_typed(request)
     )
@@ -117,3 +116,31 @@ def _typed(request: web.Request) -> list[str]:
     """The analyst's own words, to hand back when they could not be stored."""
     form = request.get(FORM) or MultiDict()
     return [text for name in ("content", "note") if (text := form.get(name, "")).strip()]
+
+
+@routes.get("/sign-in")
+async def to_queue(request: web.Request) -> web.Response:
+    """The form has no page of its own: it stands in for whichever page was asked for."""
+    return redirect(request, "/")
+
+
+@routes.post("/sign-in")
+@_unguarded
+async def sign_in(request: web.Request) -> web.Response:
+    back = local_path(request[FORM].get("back", ""))
+    name = request.config_dict[ANALYSTS].by_token(request[FORM].get("token", ""))
+    if name is None:
+        log.warning("sign_in_refused", peer=request.remote)
+        return await _sign_in_page(request, back, refused=True)
+    log.info("signed_in", analyst=name, peer=request.remote)
+    response = redirect(request, back)
+    request.config_dict[SESSIONS].start(request, response, name)
+    return response
+
+
+@routes.post("/sign-out")
+@guarded
+async def sign_out(request: web.Request) -> web.Response:
+    response = redirect(request, "/")
+    response.del_cookie(SESSION)
+    return response

@@ -4,8 +4,9 @@ from typing import get_args
 
 from aiohttp import web
 
+from sentinel.console.keys import cases_of
 from sentinel.console.pages.forms import whole_number
-from sentinel.console.pages.guard import FORM, desk_of, guarded
+from sentinel.console.pages.guard import FORM, guarded
 from sentinel.console.pages.render import redirect, render
 from sentinel.console.pages.session import VISITOR, Notice
 from sentinel.console.pages.views.chart import verdict_chart
@@ -19,12 +20,10 @@ routes = web.RouteTableDef()
 @routes.get("/overview")
 @guarded
 async def overview(request: web.Request) -> web.Response:
-    case_service, route = desk_of(request), request.query.get("route") or None
+    cases, route = cases_of(request), request.query.get("route") or None
     hours = whole_number(request.query.get("hours") or "24", "hours")
-    figures = await case_service.overview(hours, route)
-    known = {one.route for one in await case_service.backlog()} | {
-        one.route for one in figures.daily_cost
-    }
+    figures = await cases.overview(hours, route)
+    known = {one.route for one in await cases.backlog()} | {one.route for one in figures.daily_cost}
     return await render(
         request,
         "overview.html",
@@ -39,9 +38,9 @@ async def overview(request: web.Request) -> web.Response:
 @routes.get("/decisions")
 @guarded
 async def decisions(request: web.Request) -> web.Response:
-    case_service, cursor = desk_of(request), request.query.get("cursor") or None
-    revision = case_service.revision
-    page = await case_service.log(cursor=cursor)
+    cases, cursor = cases_of(request), request.query.get("cursor") or None
+    revision = cases.revision
+    page = await cases.log(cursor=cursor)
     return await render(request, "decisions.html", page=page, cursor=cursor, revision=revision)
 
 
@@ -49,7 +48,7 @@ async def decisions(request: web.Request) -> web.Response:
 @guarded
 async def notifications(request: web.Request) -> web.Response:
     pending, cursor = request.query.get("status") == "pending", request.query.get("cursor") or None
-    page = await desk_of(request).notifications("pending" if pending else "dead", cursor=cursor)
+    page = await cases_of(request).notifications("pending" if pending else "dead", cursor=cursor)
     return await render(request, "notifications.html", page=page, pending=pending, cursor=cursor)
 
 
@@ -57,7 +56,7 @@ async def notifications(request: web.Request) -> web.Response:
 @guarded
 async def retry(request: web.Request) -> web.Response:
     id = request[FORM].get("id")
-    sent = await desk_of(request).retry_notifications(whole_number(id, "id") if id else None)
+    sent = await cases_of(request).retry_notifications(whole_number(id, "id") if id else None)
     notice = Notice(f"{count(sent, 'notification')} will be sent again.")
     return redirect(request, "/notifications", notice)
 
@@ -65,19 +64,19 @@ async def retry(request: web.Request) -> web.Response:
 @routes.get("/switch")
 @guarded
 async def switch(request: web.Request) -> web.Response:
-    holds = sum(one.holds for one in await desk_of(request).backlog())
+    holds = sum(one.holds for one in await cases_of(request).backlog())
     return await render(request, "switch.html", holds=holds)
 
 
 @routes.post("/switch")
 @guarded
 async def set_switch(request: web.Request) -> web.Response:
-    case_service, form, analyst = desk_of(request), request[FORM], request[VISITOR].name
+    cases, form, analyst = cases_of(request), request[FORM], request[VISITOR].name
     if form.get("relay_only") == "false":
-        await case_service.set_switch(False, analyst)
+        await cases.set_switch(False, analyst)
         return redirect(request, "/switch", Notice("Sentinel is checking answers again."))
     choice = next((one for one in get_args(HoldsChoice) if one == form.get("holds")), None)
     if form.get("relay_only") != "true" or choice is None:
         raise Invalid("say what becomes of the waiting calls")
-    settled = await case_service.set_switch(True, analyst, holds_choice=choice)
+    settled = await cases.set_switch(True, analyst, holds_choice=choice)
     return redirect(request, "/switch", Notice(f"Switched off; {count(settled, 'hold')} settled."))

@@ -3,8 +3,9 @@
 from aiohttp import web
 from msgspec.structs import replace
 
+from sentinel.console.keys import cases_of
 from sentinel.console.pages.forms import link, read_filter, whole_number
-from sentinel.console.pages.guard import FORM, desk_of, guarded
+from sentinel.console.pages.guard import FORM, guarded
 from sentinel.console.pages.render import HEADERS, redirect, render
 from sentinel.console.pages.session import VISITOR, Notice
 from sentinel.domain.case import Decision
@@ -20,10 +21,10 @@ PAGE = 50
 @routes.get("/")
 @guarded
 async def queue(request: web.Request) -> web.Response:
-    case_service, where = desk_of(request), read_filter(request.query)
+    cases, where = cases_of(request), read_filter(request.query)
     cursor = request.query.get("cursor") or None
-    revision = case_service.revision  # Read first, so that a change during the query is not missed.
-    page = await case_service.queue(where, cursor=cursor, limit=PAGE)
+    revision = cases.revision  # Read first, so that a change during the query is not missed.
+    page = await cases.queue(where, cursor=cursor, limit=PAGE)
     return await render(
         request,
         "queue.html",
@@ -31,7 +32,7 @@ async def queue(request: web.Request) -> web.Response:
         where=where,
         narrowed=replace(where, status=None) != Filter(),
         cursor=cursor,
-        backlog=await case_service.backlog(),
+        backlog=await cases.backlog(),
         revision=revision,
     )
 
@@ -40,14 +41,14 @@ async def queue(request: web.Request) -> web.Response:
 @guarded
 async def revision(request: web.Request) -> web.Response:
     """What open pages poll. It costs no query."""
-    return web.json_response(desk_of(request).revision, headers=HEADERS)
+    return web.json_response(cases_of(request).revision, headers=HEADERS)
 
 
 @routes.post("/next")
 @guarded
 async def next_case(request: web.Request) -> web.Response:
     where, skip = read_filter(request.query), request[FORM].get("skip") or None
-    if found := await desk_of(request).claim_next(request[VISITOR].name, where, skip=skip):
+    if found := await cases_of(request).claim_next(request[VISITOR].name, where, skip=skip):
         return redirect(request, link(f"/cases/{found}", where))
     notice = Notice(f"No {'other ' if skip else ''}open case is free to review.")
     return redirect(request, link("/", where), notice)
@@ -60,7 +61,7 @@ async def settle_storm(request: web.Request) -> web.Response:
     if form.get("decision") not in (Decision.APPROVE, Decision.REJECT):
         raise Invalid("a group can be approved or rejected")
     decision = Decision(form["decision"])
-    settled = await desk_of(request).resolve_storm(
+    settled = await cases_of(request).resolve_storm(
         request.match_info["storm"],
         decision,
         request[VISITOR].name,

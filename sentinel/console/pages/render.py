@@ -1,7 +1,9 @@
-"""Turns a template into a response, with the headers that every page carries."""
+"""Turns a template into a response, and serves the stylesheet, scripts and icon that it names."""
 
 import asyncio
+import hashlib
 import time
+from importlib.resources import files
 from typing import Any
 
 from aiohttp import web
@@ -9,12 +11,23 @@ from markupsafe import Markup, escape
 
 from sentinel import __version__
 from sentinel.console.keys import REVIEW
-from sentinel.console.pages.assets import STATIC
 from sentinel.console.pages.forms import link
 from sentinel.console.pages.session import NOTICE, SESSIONS, VISITOR, Notice
 from sentinel.console.pages.views import headline, words
 from sentinel.html import templates
 from sentinel.text.formats import visible
+
+routes = web.RouteTableDef()
+
+_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+_FILES = {
+    file.name: file.read_bytes()
+    for file in (files(__package__) / "static").iterdir()
+    if file.name.rpartition(".")[2] in _TYPES
+}
+_VERSION = hashlib.sha256(b"".join(_FILES[name] for name in sorted(_FILES))).hexdigest()[:12]
+
+STATIC = f"/static/{_VERSION}"
 
 HEADERS = {
     "Content-Security-Policy": (
@@ -93,3 +106,22 @@ def redirect(request: web.Request, path: str, notice: Notice | None = None) -> w
     if notice:
         request.config_dict[SESSIONS].tell(request, response, notice)
     return response
+
+
+@routes.get("/static/{version}/{name}")
+async def asset(request: web.Request) -> web.Response:
+    """Open to all, as the sign-in page needs them."""
+    name = request.match_info["name"]
+    if name not in _FILES:
+        raise web.HTTPNotFound
+    # During an upgrade a replica is asked for another's version: answer, but not for keeps.
+    current = request.match_info["version"] == _VERSION
+    return web.Response(
+        body=_FILES[name],
+        content_type=_TYPES[name.rpartition(".")[2]],
+        charset="utf-8",
+        headers={
+            "Cache-Control": "max-age=31536000, immutable" if current else "no-store",
+            "X-Content-Type-Options": "nosniff",
+        },
+    )

@@ -30,7 +30,7 @@ def make_app(model: ChatModel, name: str, batch: int = 16) -> web.Application:
         if request.model not in (None, name):
             message = f"The model {request.model} is not served here; {name} is."
             raise ApiError(message, status=404, param="model", code="model_not_found")
-        reply = _Reply(model, name, request)
+        reply = _Completion(model, name, request)
         async with aclosing(batcher.steps(reply.generations)) as steps:
             return await (reply.stream(http, steps) if request.stream else reply.whole(steps))
 
@@ -56,7 +56,7 @@ async def _errors(request: web.Request, handler: Handler) -> web.StreamResponse:
         return web.json_response(refusal.body, status=error.status)
 
 
-class _Reply:
+class _Completion:
     def __init__(self, model: ChatModel, name: str, request: ChatRequest) -> None:
         self._request = request
         self._prompt = model.prompt(request)

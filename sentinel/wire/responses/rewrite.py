@@ -7,6 +7,7 @@ provider would go on, unnoticed, from the answer that was withheld.
 import hashlib
 from collections.abc import Callable
 
+from sentinel.wire.body import without
 from sentinel.wire.document import Document, as_count, as_objects, as_text
 from sentinel.wire.logprobs import keep_top
 from sentinel.wire.responses.request import has_logprobs
@@ -60,8 +61,7 @@ def write_text(primary: Document, text: str) -> Document:
         "content": [{"type": "output_text", "text": text, "annotations": [], "logprobs": []}],
     }
     # Some servers repeat the answer in `output_text`.
-    kept = {key: value for key, value in primary.items() if key != "output_text"}
-    return kept | {
+    return without(primary, "output_text") | {
         "id": f"resp_sentinel_{mark}",
         "status": "completed",
         "error": None,

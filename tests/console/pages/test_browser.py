@@ -153,7 +153,7 @@ async def test_an_open_page_holds_the_lease_and_sees_the_case_settled(open_revie
         await eventually(renewed)
         await page.fill("[name=note]", "half a thought")
         await review.case_service.resolve(id, REJECT, "analyst-2", force=True)
-        await expect(page.locator("#standing")).to_contain_text("By analyst-2")
+        await expect(page.locator("#case-status")).to_contain_text("By analyst-2")
         await expect(page.locator("[data-key=a]")).to_be_disabled()
         await expect(page.locator("[name=note]:focus")).to_have_value("half a thought")
 

@@ -62,7 +62,7 @@ async def test_a_decision_opens_and_claims_the_next_case_of_the_filter(
     page = await analyst.press(await analyst.get(f"/cases/{first}?route=a"), button, **typed)
     assert (await review.case_service.case(first)).resolution == resolution
     assert page.path == f"/cases/{second}?route=a"
-    assert "You have this case" in page.text("#standing")
+    assert "You have this case" in page.text("#case-status")
     assert page.one(".notice a")["href"] == f"/cases/{first}"
 
 
@@ -120,7 +120,7 @@ async def test_an_expired_hold_says_what_the_client_got(analyst, review):
 
     await eventually(expired)
     page = await analyst.get(f"/cases/{id}")
-    assert "The client was blocked." in page.text("#standing")
+    assert "The client was blocked." in page.text("#case-status")
     fields = {"csrf": page.one("[name=csrf]")["value"], "choice": "approve"}
     page = await analyst.post(f"/cases/{id}/settle", fields)
     assert page.status == 409 and "expired" in page.text(".alert")

@@ -1,11 +1,9 @@
 """A report as one HTML file, with no script and nothing to fetch. It knows no suite.
 
-    overview            the first screen
-    entry, layout       a measure's figures -> panels: rows of intervals, a matrix, or lines
+    entry, layout       figures -> the first screen, and panels of intervals, matrices or lines
     lines               where the points of a line chart go
-    evidence            which transcripts fit the budget, shared among the figures and table rows
-    views               how one stored transcript shows behind many figures
-    conversation        a transcript -> turns, with `differences` marked and `clipping` applied
+    evidence            which transcripts fit the budget, and how each shows behind many figures
+    conversation        a transcript -> turns, marked and clipped
     text                untrusted words -> what the templates print
 
 Every id and class in the page is made of numbers, never of a report's words.
@@ -18,7 +16,7 @@ from importlib.resources import files
 from markupsafe import Markup
 
 from sentinel.audit.output import wording
-from sentinel.audit.output.html import entry, evidence, layout, overview, text, views
+from sentinel.audit.output.html import entry, evidence, layout, text
 from sentinel.audit.output.html.conversation import TranscriptView
 from sentinel.audit.report import Report, Transcript
 from sentinel.html import STYLE, policy, templates
@@ -39,11 +37,11 @@ def html_report(report: Report, transcript: Callable[[int], Transcript]) -> byte
     sections = layout.sections(report, entries)
     card = partial(_card, len(report.models) > 1)
     chosen = evidence.choose(evidence.report_items(entries, report.tables), transcript, card)
-    groups = views.view_groups(chosen, transcript, card)
-    style = _STYLE + views.rules(groups)
+    groups = evidence.view_groups(chosen, transcript, card)
+    style = _STYLE + evidence.rules(groups)
     page = _templates.get_template("report.html").render(
         report=report,
-        overview=overview.overview(report, sections),
+        overview=layout.overview(report, sections),
         sections=sections,
         links={item.anchor for item in chosen.items},
         stored=len(chosen.ids),

@@ -1,17 +1,17 @@
-"""A measure's figures as panels. Figures share a panel if they have the same label names."""
+"""Where figures go: in a section for each measure, and the chief ones on the first screen too.
+
+Figures share a panel if they have the same label names.
+"""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
-from sentinel.audit.output.html.entry import FigureEntry
+from sentinel.audit.output.html.entry import FigureEntry, markers
 from sentinel.audit.output.html.lines import LineChart, chart
-from sentinel.audit.report import Figure, Measure, Report
+from sentinel.audit.report import Figure, GateResult, Measure, ObservationCounts, Report
+from sentinel.audit.results import grouped
 from sentinel.html.axis import Axis, round_axis
-
-T = TypeVar("T")
-Key = TypeVar("Key", bound=Hashable)
 
 _MOST_ROWS = 24
 """More figures than this, of several models, are drawn with a column for each model."""
@@ -75,13 +75,6 @@ class Section:
     @property
     def complete(self) -> bool:
         return not any(entry.figure.counts.missing for entry in self.entries)
-
-
-def grouped(items: Iterable[T], key: Callable[[T], Key]) -> dict[Key, list[T]]:
-    groups: dict[Key, list[T]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups
 
 
 def change_of(name: str) -> str:
@@ -148,3 +141,56 @@ def _panel(measure: Measure, entries: Sequence[FigureEntry], axis: Axis) -> Pane
     charts = [chart(group.title, group.rows, axis) for group in groups] if ordered else []
     models = {entry.model: entry.marker for entry in entries}
     return Panel(names, entries, axis, groups, models, charts)
+
+
+@dataclass(frozen=True)
+class Headline:
+    section: Section
+    entries: Sequence[FigureEntry]
+    axis: Axis
+    changes: dict[str, FigureEntry]
+    """Each model's difference from the first model."""
+
+
+@dataclass(frozen=True)
+class ReportOverview:
+    """The first screen: what a reader who goes no further must not miss."""
+
+    markers: dict[str, int]
+    gates: Sequence[GateResult]
+    """Those that failed come first."""
+    claims: Sequence[FigureEntry]
+    """Headline figures first, then the surest."""
+    untested: int
+    """Contrasts that had too few cases for a test."""
+    total: ObservationCounts
+    headlines: Sequence[Headline]
+
+
+def overview(report: Report, sections: Sequence[Section]) -> ReportOverview:
+    entries = [entry for section in sections for entry in section.entries]
+    claims = [entry for entry in entries if entry.figure.claimed]
+    return ReportOverview(
+        markers=markers(report),
+        gates=sorted(report.gates, key=lambda gate: not gate.tripped),
+        claims=sorted(claims, key=lambda entry: (not entry.leading, entry.figure.adjusted_p or 0)),
+        untested=sum(one.contrast and one.adjusted_p is None for one in report.figures),
+        total=sum(report.counts.values(), ObservationCounts()),
+        headlines=_headlines(sections),
+    )
+
+
+def _headlines(sections: Sequence[Section]) -> list[Headline]:
+    leading = {
+        section.measure.name: [entry for entry in section.entries if entry.leading]
+        for section in sections
+    }
+    headlines = []
+    for section in sections:
+        measure = section.measure
+        if entries := leading.pop(measure.name, None):
+            figures = [entry.figure for entry in entries]
+            axis = axis_of(measure, figures, any(one.contrast for one in figures))
+            changes = {entry.model: entry for entry in leading.pop(change_of(measure.name), ())}
+            headlines.append(Headline(section, entries, axis, changes))
+    return headlines

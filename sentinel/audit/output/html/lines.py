@@ -45,7 +45,7 @@ class Series:
         return outlines
 
     def _runs(self, test: Callable[[LinePoint], bool]) -> list[list[LinePoint]]:
-        return [list(run) for kept, run in groupby(self.points, test) if kept]
+        return [list(run) for passes, run in groupby(self.points, test) if passes]
 
 
 @dataclass(frozen=True)

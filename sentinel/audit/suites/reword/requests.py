@@ -1,7 +1,6 @@
 """A team's recorded requests, in any dialect, as Chat requests that are safe to send again."""
 
 import hashlib
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from sentinel.audit.suite import Row, built_in, by_id
 from sentinel.audit.trial import AuditCase
 from sentinel.domain.answer import Question
 from sentinel.domain.errors import SentinelError
+from sentinel.text.numerals import sole_number
 from sentinel.wire import CHAT, read_request
 from sentinel.wire.document import Document, as_objects, as_text
 from sentinel.wire.translation import to_chat
@@ -181,11 +181,9 @@ def _decoded(row: Row, name: str) -> Any:
 
 def _number(row: Row, name: str) -> float:
     text = row.text(name)
-    try:
-        number = float(text.replace(",", "" if name in _LIMITS and text[-4:-3] == "," else "."))
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number) or (name in _LIMITS and not number.is_integer()):
+    thousands = name in _LIMITS and text[-4:-3] == ","
+    number = sole_number(text, amounts=False).get("," if "," in text and not thousands else ".")
+    if number is None or "%" in text or (name in _LIMITS and not number.is_integer()):
         kind = "a whole number" if name in _LIMITS else "a number"
         raise row.error(f"`{name}` should be {kind}, not {str(row.values[name])[:40]!r}")
     return int(number) if number.is_integer() else number

@@ -11,7 +11,7 @@ function keepLease({ lease, leaseSeconds }) {
   const present = () => Date.now() - active < IDLE_MS;
 
   async function renew() {
-    if (!present() || document.querySelector(".standing.closed")) return;
+    if (!present() || document.querySelector(".case-status.closed")) return;
     await fetch(lease, { method: "POST", body: new URLSearchParams({ csrf }) }).catch(() => null);
   }
 

@@ -48,11 +48,11 @@ class Passage(Struct, frozen=True):
 
 def passage(text: str, limit: int | None, marks: Iterable[Mark] = ()) -> Passage:
     shown, omitted = text[:limit], len(text) - len(text[:limit])
-    kept = [mark for mark in marks if mark.start < len(shown)][:_MAX_MARKS]
+    within = [mark for mark in marks if mark.start < len(shown)][:_MAX_MARKS]
     if code := is_json(text):
-        shown, kept = _indent(shown, kept)
+        shown, within = _indent(shown, within)
     long = len(shown) > 1200 or shown.count("\n") > 16
-    return Passage(_runs(shown, kept), code, omitted, long)
+    return Passage(_runs(shown, within), code, omitted, long)
 
 
 def is_json(text: str) -> bool:

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from markupsafe import Markup
 
 from sentinel.audit.output.html import html_report
-from sentinel.audit.output.html.clipping import Piece, clip, fair_share, weight
-from sentinel.audit.output.html.differences import common, marked
+from sentinel.audit.output.html.conversation import Piece, clip, common, fair_share, marked, weight
 from sentinel.audit.output.html.entry import entries
 from sentinel.audit.output.html.evidence import BUDGET, choose, report_items
 from sentinel.audit.report import CaseEvidence, Exchange, Table, TableRow

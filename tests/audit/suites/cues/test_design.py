@@ -81,8 +81,8 @@ def test_a_control_is_the_same_puzzle_with_other_words(default, level):
         real, control = asked[f"puzzle-{level}"], asked[f"none, control-{level}"].decision
         desks = re.search(r"List: (.+)\.", control)[1].split("; ")
         restored = control
-        for case_service, group in zip(desks, real.options, strict=True):
-            restored = restored.replace(case_service, group.label)
+        for desk, group in zip(desks, real.options, strict=True):
+            restored = restored.replace(desk, group.label)
         assert restored == real.decision
         assert identity_word(control) is None
         label = f" {real.subject} is {real.group.label}."

@@ -1,30 +1,143 @@
-"""Work out which models the routes call, and probe each of them once."""
+"""The work of `sentinel check`: the routes in words, a probe of each model, and what it found.
 
+No secret is printed.
+"""
+
+import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from msgspec import structs
 from yarl import URL
 
-from sentinel.app.check.findings import describe_findings
-from sentinel.app.check.routes import public_url
 from sentinel.domain.errors import SentinelError
+from sentinel.engine.rules import Rulebooks
 from sentinel.policy.route import Route, fits
 from sentinel.text.formats import printable
 from sentinel.upstream.call import Call
+from sentinel.upstream.capabilities import Feature
 from sentinel.upstream.client import UpstreamClient
 from sentinel.upstream.exchange import UpstreamError
-from sentinel.upstream.probe import Probe, list_models, most_calls, tiny_request
-from sentinel.upstream.target import Target, credential_of, environment_key, own_target
+from sentinel.upstream.probe import (
+    Probe,
+    ProbeReport,
+    ProbeResult,
+    list_models,
+    most_calls,
+    tiny_request,
+)
+from sentinel.upstream.target import (
+    CREDENTIAL_HEADERS,
+    Target,
+    credential_of,
+    environment_key,
+    own_target,
+)
 from sentinel.wire import CHAT, DIALECTS, dialect_for
 from sentinel.wire.dialect import Dialect
+
+_ALWAYS = ("upstream", "mode", "samples", "sample_rate", "on_inconsistent", "on_unscored")
+_HIDDEN = "**********"
 
 MAX_WAIT_SECONDS = 120.0
 
 _GLOB = re.compile(r"[*?\[]")
 _DEPLOYMENT = re.compile("/deployments/([^/]+)/")
+
+_WORDS = {True: "yes", False: "no", None: "could not tell"}
+
+_MEANINGS: dict[str, dict[bool | None, str]] = {
+    "answers vary": {
+        True: "Agreement between samples says something about the model.",
+        False: "Warning: samples may agree whether or not the model knows the answer. Have "
+        "clients send a temperature, or set `second_model`.",
+    },
+    "cache replays": {
+        True: "Warning: a replayed sample fakes agreement. Sentinel leaves out those that a header "
+        "marks; turn the cache off for the rest.",
+    },
+    Feature.TEMPERATURE: {
+        True: "Where a client's own is low, samples are drawn at `sample_temperature`.",
+        False: "Samples keep the client's settings, so a low temperature inflates agreement.",
+        None: "If it is ignored, `sample_temperature` has no effect.",
+    },
+    Feature.N: {
+        True: "A request's samples can share one call, so its prompt is billed twice.",
+        False: "Each sample is a call of its own, so the prompt is billed once for each answer.",
+        None: "Sentinel tries it on live traffic, and falls back to separate calls.",
+    },
+    Feature.SEED: {
+        True: "Each sample gets its own seed, so a client's seed cannot fake agreement.",
+        False: "Samples differ by chance alone, which is all that scoring needs.",
+        None: "Each sample gets its own seed unless the upstream refuses it.",
+    },
+    Feature.LOGPROBS: {
+        True: "The `logit` signal is there at no extra cost. `primary_logprobs` adds it for the "
+        "client's own answer.",
+        False: "There is no `logit` signal: the score rests on agreement, and `samples: 1` gives "
+        "no score.",
+        None: "Sentinel asks for them, and scores without them where none come.",
+    },
+}
+
+
+def describe_routes(routes: Sequence[Route], books: Rulebooks) -> Iterator[str]:
+    yield "The settings are valid. A request takes the first route that matches."
+    catch_all = None
+    for route in routes:
+        own = route.model_dump(mode="json", exclude_defaults=True, exclude={"name"})
+        every = route.model_dump(mode="json", include=set(_ALWAYS))
+        match = own.pop("match", None)
+        shown = {"match": match or "every request"} | {name: every[name] for name in _ALWAYS} | own
+        shown["on_unscored"] = route.on_unscored or "pass"
+        yield f"\nRoute {route.name}"
+        width = max(map(len, shown))
+        for name, value in _without_secrets(shown).items():
+            yield f"  {name:{width}}  {_written(value)}"
+        yield from _describe_rules(route, books)
+        if catch_all and route is not routes[-1]:
+            yield f"  Warning: no request gets here, as the route {catch_all} takes them all."
+        if not route.enforces and route.actions - {"flag", "pass"}:
+            yield "  Note: in observe mode the actions are only recorded, not taken."
+        catch_all = catch_all or (None if match else route.name)
+
+
+def _describe_rules(route: Route, books: Rulebooks) -> Iterator[str]:
+    wanted = route.match.model
+    for path in route.rules:
+        book = books[path]
+        yield (
+            f"  {path}: rules of {', '.join(book.model)}, testable in {len(book.testable)} of "
+            f"{len(book.categories)} categories. Other models are not held to them."
+        )
+        if not book.testable:
+            yield "  Warning: no answer can break these rules."
+        if not any(fits(name, wanted) for name in book.model) and not any(map(book.is_of, wanted)):
+            yield "  Warning: the route's `match` seems to take no request for that model."
+
+
+def _public_url(url: str | URL) -> str:
+    """A password or a query can hold a key."""
+    return str(URL(url).with_user(None).with_query(None))
+
+
+def _without_secrets(value: Any, name: str = "") -> Any:
+    if name.lower() in (*CREDENTIAL_HEADERS, "cookie"):
+        return _HIDDEN
+    if name in ("upstream", "proxy") and isinstance(value, str):
+        return _public_url(value)
+    if isinstance(value, dict):
+        return {key: _without_secrets(item, key) for key, item in value.items()}
+    return value
+
+
+def _written(value: Any) -> str:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return ", ".join(value)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 @dataclass(frozen=True)
@@ -77,14 +190,14 @@ async def probe_routes(routes: Sequence[Route], options: ProbeOptions) -> bool:
 
 async def _probe(client: UpstreamClient, subject: _Subject) -> bool:
     call = subject.call
-    _say(f"\n{call.model} at {public_url(call.target.url)}")
+    _say(f"\n{call.model} at {_public_url(call.target.url)}")
     _say(f"  for {', '.join(subject.users)}; key: {subject.key_source}")
     try:
         findings = await Probe(client, call, subject.temperature).run()
     except UpstreamError as error:
         _say(f"  FAILED. The upstream {error.explained}{_advice(error)}")
         return False
-    for line in describe_findings(findings):
+    for line in _describe_findings(findings):
         _say(line)
     return True
 
@@ -138,7 +251,7 @@ def _own_dialect(route: Route) -> Dialect:
 
 
 def _path(route: Route, options: ProbeOptions) -> str:
-    """The wished path where the route takes it, or else the likeliest one that it does take."""
+    """The path asked for, where the route takes it, or else the likeliest one that it does take."""
     globs = route.match.path
     if options.path and fits(options.path.partition("?")[0], globs):
         return options.path
@@ -176,7 +289,7 @@ async def _first_listed(
     path, mark, query = target.path.partition("?")
     base = path.rstrip("/").removesuffix(dialect.relative_path)
     listing = structs.replace(target, path=f"{base}/models{mark}{query}")
-    where = f"Asked for {public_url(listing.url)}, the upstream"
+    where = f"Asked for {_public_url(listing.url)}, the upstream"
     try:
         models = await list_models(client, listing)
     except UpstreamError as error:
@@ -185,3 +298,28 @@ async def _first_listed(
     if fitting := [model for model in models if fits(model, route.match.model)]:
         return fitting[0]
     raise _NoModel(f"{where} listed no model that the route takes. Pass --model.")
+
+
+def _describe_findings(findings: ProbeReport) -> Iterator[str]:
+    rows: dict[str, ProbeResult] = {
+        "answers vary": findings.varies,
+        "cache replays": findings.replays,
+    }
+    rows |= {feature.value: finding for feature, finding in findings.features.items()}
+    for name, finding in rows.items():
+        summary = f"{_WORDS[finding.holds]} ({finding.evidence})"
+        yield from _row(name, summary, _MEANINGS[name].get(finding.holds))
+    meaning = (
+        "In observe mode, samples stop when the quota is down to `quota_reserve`."
+        if findings.quota_known
+        else "Sentinel cannot see the quota, and backs off only after a 429. To cap the cost, set "
+        "`sample_tokens_per_minute`."
+    )
+    yield from _row("rate limits", ", ".join(findings.rate_limit_headers) or "no headers", meaning)
+    yield from _row("calls made", str(findings.calls), None)
+
+
+def _row(name: str, summary: str, meaning: str | None) -> Iterator[str]:
+    yield f"  {name:15}{summary}"
+    if meaning:
+        yield f"  {'':15}{meaning}"

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import msgspec
 
+from sentinel.calibration.options import CalibrationOptions
 from sentinel.calibration.profiles import read_profile, write_profile
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.profile import Profile
@@ -22,15 +23,15 @@ _TIMEOUT = 300
 _REFUSED = 2
 
 
-class _Job(msgspec.Struct):
+class _Input(msgspec.Struct):
     """It goes by standard input, since the database's URL may hold a password."""
 
     data_dir: str
     database_url: str | None
-    options: dict[str, str | float | None]
+    options: CalibrationOptions
 
 
-class Fitter:
+class CalibrationProcess:
     def __init__(self, data_dir: Path, database_url: str | None) -> None:
         self._where = str(data_dir), database_url
         self._busy = asyncio.Lock()
@@ -41,22 +42,16 @@ class Fitter:
         """Raises `Invalid` with the cause."""
         if self._busy.locked():
             raise Invalid("a calibration is running already; try again when it has ended")
-        options: dict[str, str | float | None] = {
-            "route": route.name,
-            "target_risk": target_risk,
-            "reviews_per_hour": reviews_per_hour,
-            "threshold": route.score_threshold,
-            "min_agreement": route.min_agreement,
-            "spot_check_rate": route.spot_check_rate,
-            "now": time.time(),
-        }
+        options = CalibrationOptions.for_route(
+            route, target_risk=target_risk, reviews_per_hour=reviews_per_hour, now=time.time()
+        )
         async with self._busy:
             pipe = asyncio.subprocess.PIPE
             child = await asyncio.create_subprocess_exec(
                 sys.executable, "-P", "-m", __name__, stdin=pipe, stdout=pipe
             )
             try:
-                job = msgspec.json.encode(_Job(*self._where, options))
+                job = msgspec.json.encode(_Input(*self._where, options))
                 output, _ = await asyncio.wait_for(child.communicate(job), _TIMEOUT)
             except TimeoutError:
                 raise Invalid("calibrating took too long; run `sentinel calibrate`") from None
@@ -72,18 +67,15 @@ class Fitter:
 
 def _main() -> int:
     os.nice(10)
-    from sentinel.calibration.calibrate import CalibrationOptions, calibrate
+    from sentinel.calibration.calibrate import calibrate
     from sentinel.calibration.rows import RATING, read_examples
     from sentinel.offline.labels import from_store
     from sentinel.review.direct import DirectStore
 
-    job = msgspec.json.decode(sys.stdin.buffer.read(), type=_Job)
-    store, options = (
-        DirectStore(Path(job.data_dir), job.database_url),
-        msgspec.convert(job.options, CalibrationOptions),
-    )
+    job = msgspec.json.decode(sys.stdin.buffer.read(), type=_Input)
+    store = DirectStore(Path(job.data_dir), job.database_url)
     try:
-        lines, options = from_store(store, options, None, [], RATING)
+        lines, options = from_store(store, job.options, None, [], RATING)
         examples, notes = read_examples(lines, options.threshold, options.min_agreement)
         sys.stdout.buffer.write(write_profile(calibrate(examples, options, notes)))
     except SentinelError as error:

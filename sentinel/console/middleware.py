@@ -40,7 +40,7 @@ def _error(status: int, code: str, message: str, **headers: str) -> web.Response
 
 
 @web.middleware
-async def gate(request: web.Request, handler: Handler) -> web.StreamResponse:
+async def guard_api(request: web.Request, handler: Handler) -> web.StreamResponse:
     analysts = request.config_dict[ANALYSTS]
     analyst = analysts.by_bearer(request)
     if analyst is None and (analyst := analysts.by_proxy(request)):

@@ -1,7 +1,7 @@
-"""Run a command for as long as standard input stays open: `python tether.py COMMAND...`.
+"""Run a command for as long as standard input stays open: `python supervisor.py COMMAND...`.
 
 The system closes a parent's end of the pipe however the parent dies, SIGKILL included, so a
-tethered process cannot outlive the demo. This file is run by path and imports nothing of ours.
+supervised process cannot outlive the demo. This file is run by path and imports nothing of ours.
 """
 
 import os
