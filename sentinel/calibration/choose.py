@@ -143,7 +143,9 @@ def must_pass(reviews_per_hour: float, requests_per_hour: float, spot_check_rate
         raise CannotCalibrate(
             f"spot checks alone take {checks:.3g} reviews an hour; lower `spot_check_rate`"
         )
-    return max(requests_per_hour - reviews_per_hour, 0) / (requests_per_hour - checks)
+    if reviews_per_hour >= requests_per_hour:
+        return 0.0
+    return (requests_per_hour - reviews_per_hour) / (requests_per_hour - checks)
 
 
 def shortfall(

@@ -4,7 +4,7 @@ from bs4 import BeautifulSoup
 from msgspec.structs import replace
 from scipy.stats import binom
 
-from sentinel.calibration import bound, wording
+from sentinel.calibration import bound, choose, wording
 from sentinel.calibration.apply import risk_at
 from sentinel.calibration.calibrate import calibrate, fit_profile
 from sentinel.calibration.examples import CannotCalibrate, tabulate
@@ -167,6 +167,13 @@ def test_a_budget_that_vetoes_alone_exceed_is_not_met():
     given = [replace(e, agreement=float(n % 2)) for n, e in enumerate(examples(200))]
     profile = calibrate(given, CalibrationOptions(reviews_per_hour=20, requests_per_hour=100))
     assert "20 reviews an hour cannot be met" in wording.shortfall(profile)
+
+
+@pytest.mark.parametrize("rate", [0.5, 1])
+def test_a_budget_above_the_traffic_asks_nothing_to_pass(rate):
+    options = CalibrationOptions(reviews_per_hour=150, requests_per_hour=100, spot_check_rate=rate)
+    assert choose.must_pass(150, 100, rate) == 0
+    assert calibrate(queued(400), options).promise.met
 
 
 @pytest.mark.parametrize(
