@@ -1,7 +1,7 @@
 """Make a finished run's report, and write it out in each form."""
 
+import time
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from typing import Literal
 
 import msgspec
@@ -18,6 +18,7 @@ from sentinel.audit.report import ModelRun, Report
 from sentinel.audit.results import Results
 from sentinel.domain.errors import SentinelError
 from sentinel.files.output import write_file
+from sentinel.text.formats import utc
 
 _READABLE_BY_ALL = 0o644
 
@@ -28,12 +29,13 @@ def publish(
     """A failed push is returned, since the report should still be shown."""
     found = analyse(job.audit, job.suite.measures, results)
     oldest, newest = caller.answered
+    outage = [f"The run is unfinished. {caller.outage}."] if caller.outage else []
     report = Report(
         version=__version__,
         audit=job.suite.name,
         title=job.suite.title,
         about=job.suite.about,
-        created_at=_time(datetime.now(UTC).timestamp()),
+        created_at=_time(time.time()),
         answered_at=(_time(oldest), _time(newest)) if oldest <= newest else None,
         settings=job.settings,
         models=tuple(job.endpoints.subjects),
@@ -43,7 +45,7 @@ def publish(
         measures=found.measures,
         figures=found.figures,
         tables=found.tables,
-        notes=(*_outage(caller), *found.notes, *caller.notes(), *_reuse(caller)),
+        notes=(*outage, *found.notes, *caller.notes(), *_reuse(caller)),
         gates=tuple(gate.judge(found.figures, bool(caller.outage)) for gate in job.gates),
         unfinished=caller.outage,
     )
@@ -67,7 +69,7 @@ def publish(
 
 
 def _time(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return utc(seconds, "%Y-%m-%dT%H:%M:%SZ")
 
 
 def _endpoints(job: AuditJob, caller: LiveCaller) -> Iterator[ModelRun]:
@@ -79,11 +81,6 @@ def _endpoints(job: AuditJob, caller: LiveCaller) -> Iterator[ModelRun]:
         yield ModelRun(
             endpoint.name, endpoint.model, endpoint.upstream, role, *calls, account.usage
         )
-
-
-def _outage(caller: LiveCaller) -> Iterator[str]:
-    if caller.outage:
-        yield f"The run is unfinished. {caller.outage}."
 
 
 def _reuse(caller: LiveCaller) -> Iterator[str]:

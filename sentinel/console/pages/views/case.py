@@ -11,7 +11,7 @@ from sentinel.console.pages.views import marks
 from sentinel.console.pages.views.conversation import ConversationView, conversation
 from sentinel.console.pages.views.marks import Passage, passage
 from sentinel.domain.answer import Source
-from sentinel.domain.assessment import Assessment, FieldVotes, Stance
+from sentinel.domain.assessment import Assessment, FieldVotes, Stance, Vote
 from sentinel.review.store.redaction import MARK
 from sentinel.review.views import CaseDetail
 
@@ -46,16 +46,10 @@ class AnswerGroup(Struct, frozen=True):
     identical: bool
 
 
-class VoteView(Struct, frozen=True):
-    value: str
-    count: int
-    answers: tuple[int, ...]
-
-
 class Field(Struct, frozen=True):
     path: str
-    choices: tuple[VoteView, ...]
-    """The primary's first."""
+    choices: tuple[Vote, ...]
+    """The primary's first, each with its value as text."""
     decision: bool
     veto: bool
 
@@ -145,7 +139,7 @@ def _shown(case: CaseDetail, index: int, against: str, limit: int | None) -> Ans
 
 def _field(field: FieldVotes, vetoes: Sequence[str]) -> Field:
     votes = sorted(field.votes, key=lambda vote: 0 not in vote.answers)
-    choices = tuple(VoteView(_value(vote.value), vote.count, vote.answers) for vote in votes)
+    choices = tuple(Vote(_value(vote.value), vote.count, vote.answers) for vote in votes)
     veto = field.path in vetoes
     return Field(field.path, choices, field.decision or veto, veto)
 
