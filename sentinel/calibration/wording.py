@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from sentinel.calibration.canary import Replay, ReplayOutcome
 from sentinel.calibration.findings import Findings, findings_of
-from sentinel.domain.profile import Profile, Promise
+from sentinel.domain.profile import Profile
 
 
 def percent(share: float) -> str:
@@ -34,10 +34,10 @@ def shortfall(profile: Profile) -> str | None:
             f"The budget of {promise.reviews_per_hour:g} reviews an hour cannot be met: splits, "
             "vetoes and spot checks alone take more, whatever the threshold."
         )
-    return f"The target of {percent(promise.target_risk)} {_remedy(promise, findings)}"
+    return f"The target of {percent(promise.target_risk)} {_remedy(findings)}"
 
 
-def _remedy(promise: Promise, findings: Findings) -> str:
+def _remedy(findings: Findings) -> str:
     if findings.more_labels is not None:
         kind = "labels" if findings.spot_checks is None else "reviewed spot checks"
         return (
