@@ -9,7 +9,7 @@ from msgspec import structs
 from multidict import CIMultiDict
 
 from sentinel.console.calibration import CALIBRATION
-from sentinel.console.gate import reply
+from sentinel.console.middleware import reply
 from sentinel.domain.record import MAX_GROUP_CHARS
 from sentinel.engine.check import Arrival, Check
 from sentinel.engine.parts import Engine
@@ -23,7 +23,7 @@ from sentinel.offline.recorded import (
     write_result,
 )
 from sentinel.policy.route import Route
-from sentinel.review import Invalid
+from sentinel.review.errors import Invalid
 from sentinel.upstream.call import Call
 from sentinel.upstream.target import target_for
 from sentinel.wire import dialect_of

@@ -6,8 +6,9 @@ from pathlib import Path
 import uvloop
 
 from sentinel.calibration import wording
-from sentinel.calibration.calibrate import CalibrationOptions, calibrate
+from sentinel.calibration.calibrate import calibrate
 from sentinel.calibration.findings import findings_of
+from sentinel.calibration.options import CalibrationOptions
 from sentinel.calibration.profiles import write_profile
 from sentinel.calibration.report import profile_report
 from sentinel.calibration.rows import join, of_route, read_examples
@@ -20,7 +21,7 @@ from sentinel.offline.labels import from_store, has_scores, read_file, scored
 from sentinel.offline.profiles import operator
 from sentinel.policy.route import Route
 from sentinel.review.cases import profiles
-from sentinel.review.store.direct import Store
+from sentinel.review.direct import DirectStore
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +30,7 @@ class CalibrationJob:
 
     route: Route
     models: ModelOptions
-    store: Store
+    store: DirectStore
     file: Path | None
     labels: Path | None
     rating: str

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from sentinel.calibration.calibrate import CalibrationOptions
 from sentinel.calibration.drift import baseline_of
+from sentinel.calibration.options import CalibrationOptions
 from sentinel.calibration.rows import InputLine, Row, fail, id_of, join
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.verdict import Criteria
@@ -19,7 +19,7 @@ from sentinel.offline.ordered import in_order
 from sentinel.offline.recorded import read_recording, write_result
 from sentinel.offline.scoring import judging
 from sentinel.review.cases import reviewed
-from sentinel.review.store.direct import Store
+from sentinel.review.direct import DirectStore
 from sentinel.wire.document import WireError
 
 _SCORED = ("verdict", "score", "reason", "signals", "refusals", "agreement")
@@ -82,7 +82,7 @@ async def scored(
 
 
 def from_store(
-    store: Store,
+    store: DirectStore,
     options: CalibrationOptions,
     since: float | None,
     labels: list[InputLine],

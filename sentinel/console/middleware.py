@@ -8,7 +8,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from sentinel.console.keys import ANALYSTS
-from sentinel.review import AlreadySettled, Claimed, Invalid, NotFound, StoreUnavailable
+from sentinel.review.errors import AlreadySettled, Claimed, Invalid, NotFound, StoreUnavailable
 
 S = TypeVar("S", bound=msgspec.Struct)
 
@@ -40,7 +40,7 @@ def _error(status: int, code: str, message: str, **headers: str) -> web.Response
 
 
 @web.middleware
-async def gate(request: web.Request, handler: Handler) -> web.StreamResponse:
+async def guard_api(request: web.Request, handler: Handler) -> web.StreamResponse:
     analysts = request.config_dict[ANALYSTS]
     analyst = analysts.by_bearer(request)
     if analyst is None and (analyst := analysts.by_proxy(request)):
