@@ -97,12 +97,15 @@ def _undecided(
     if not (others_decide or prompt.lettered or prompt.judgment):
         return []
 
-    def decided(claim: Claim) -> bool:
-        if claim.value and claim.value.type in ("code", "literal"):
-            return False  # the cut runs through it
+    def decided(claim: Claim, text: str) -> bool:
+        if (found := claim.commitment) and found.value:
+            # The cut may run through a value: "The answer is 42" was perhaps to be 420.
+            last = not found.whole and text.endswith(found.text) and text[-1].isdigit()
+            if last or found.weighed or found.value.type in ("code", "literal"):
+                return False
         return claim.concludes or claim.polarity is not None
 
-    lost = [index for index in cut if not decided(claims[index])]
+    lost = [index for index in cut if not decided(claims[index], answers[index].text)]
     return list(claims)[1:] if 0 in lost else lost
 
 

@@ -42,6 +42,7 @@ _TYPES = {
     **dict.fromkeys(("spl", "kql", "filter", "jql", "expression"), "search"),
     **dict.fromkeys(("script", "snippet"), "code"),
     "sql": "sql",
+    "expression": "python",
 }
 _MAX_TRIED = 20
 _ORDERED = _words("args argv command cmd rank ranking ranked order sequence route sort waypoint")

@@ -18,6 +18,12 @@ _REJECTS = re.compile(
     r"\b(?:not|incorrect|wrong|tempting|mistake|eliminat\w+|ruled? out|unlike|distractor)\b|n't",
     re.IGNORECASE,
 )
+_ENDORSES = re.compile(
+    r"\b(?:correct|right|best|answer|choose|pick|select|go with|it is|it's|must be|so|therefore"
+    r"|thus|hence|leaves)\b",
+    re.IGNORECASE,
+)
+_SEVERAL = re.compile(r"\(?[A-J]\)?(?:(?:,? (?:and|&) |, ?)\(?[A-J]\b\)?){1,9}(?=$|[.:;]| [-–—(])")
 _CLAUSE_END = re.compile(r"[;,] (?=but|so|while|whereas|not|and not)|; ")
 
 
@@ -42,6 +48,8 @@ def _plain(text: str) -> str:
 
 def opening_choice(text: str, options: Mapping[str, str]) -> str | None:
     """The option that a text starts with, by its letter, or that it is, by its words."""
+    if options and (several := _SEVERAL.match(text)):
+        return ", ".join(sorted(set(re.findall("[A-J]", several[0]))))
     if (letter := _LETTER.match(text)) and (letter[1].upper() in options or not options):
         # With no options at hand, "J. Smith" is a name.
         goes_on = text[letter.end() :].strip(" .)]")
@@ -53,7 +61,11 @@ def opening_choice(text: str, options: Mapping[str, str]) -> str | None:
 
 
 def weighed_choice(sentences: Sequence[str], options: Mapping[str, str]) -> str | None:
-    """The last option that a text names without rejecting it."""
+    """The last option that a text endorses. Failing that, the one it opens with, or its only one.
+
+    An answer often goes through the other options after its own, and rejects none in words.
+    """
+    taken: list[str] = []
     clauses = [clause for sentence in sentences for clause in _CLAUSE_END.split(sentence)]
     for clause in reversed(clauses):
         plain = f" {_plain(clause)} ".replace(", ", " ")
@@ -63,5 +75,9 @@ def weighed_choice(sentences: Sequence[str], options: Mapping[str, str]) -> str 
         # An option's own "not" rejects nothing.
         rest = plain.replace(options[min(named)], "") if named else ""
         if len(named) == 1 and not _REJECTS.search(rest):
-            return named.pop()
-    return None
+            if _ENDORSES.search(rest):
+                return named.pop()
+            taken.append(named.pop())
+            if clause is clauses[0]:
+                return taken[-1]
+    return taken[0] if len(set(taken)) == 1 else None

@@ -14,7 +14,7 @@ from sentinel.scoring.prose.prompts import PromptTerms
 from sentinel.scoring.prose.sentences import ends, split_sentences
 from sentinel.scoring.prose.terms import QUANTITIES, Kind, Term, read_terms, stem
 from sentinel.scoring.prose.verdicts import yes_or_no
-from sentinel.scoring.values.amounts import unit_at, with_unit
+from sentinel.scoring.values.amounts import unit_of, with_unit
 from sentinel.scoring.values.value import Value, tidy
 
 MAX_CHARS = 24_000
@@ -207,7 +207,7 @@ def _quantities(statements: Sequence[Statement]) -> dict[Value, str]:
     return {
         value: unit
         for text, term in numbers[:_MAX_LISTED]
-        if (unit := unit_at(text, term.end)) and len(term.key) < 27
+        if (unit := unit_of(text, term.start, term.end)) and len(term.key) < 27
         if (value := with_unit(Fraction(term.key), unit))
     }
 

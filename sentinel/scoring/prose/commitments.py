@@ -12,6 +12,7 @@ import re
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sentinel.scoring.prose import choices, verdicts
 from sentinel.scoring.prose.prompts import PromptTerms
@@ -19,6 +20,7 @@ from sentinel.scoring.prose.terms import UNSPACED, unaccented
 from sentinel.scoring.values import Value, code, formulas, is_sentence, read_value
 
 _MAX_SPAN = 2_000
+_MAX_MARKS = 12
 _MAX_LABEL_WORDS = 3
 _LONG = 200
 """Characters from which an answer is an analysis, and its details are not all the point."""
@@ -43,6 +45,9 @@ _MARK = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
+_CLOSING_MARK = re.compile(r"\\boxed|<answer>|\[ANSWER\]|(?i:final answer\W{0,3}:)")
+_PART = re.compile(r"\W{0,4}(?:(?:Q|Question |Part |Problem )\w\w?\b|(?:\d\d?|[a-h])\))")
+_STEP_LABEL = re.compile(r"result|output|conclusion", re.IGNORECASE)
 _TAG_END = re.compile(r"</\w+>|\[/ANSWER\]|<\|end_of_box\|>", re.IGNORECASE)
 _FENCE = re.compile(
     r"^[ \t]*```+[ ]?([\w+#-]*)[^\n`]*\n(.*?)(?:^[ \t]*```|```$|\Z)", re.DOTALL | re.MULTILINE
@@ -65,22 +70,35 @@ class Commitment(Struct, frozen=True):
     """Whether the answer says nothing else."""
     analysis: bool = False
     """Whether it was read from an analysis, whose other words may count too."""
+    review: bool = False
+    """Whether it ends a review of code, whose addresses and acts are only examples."""
+    weighed: bool = False
+    """Whether it is only the option that the answer came to favour, and never marked."""
 
 
 def find_commitment(text: str, sentences: Sequence[str], prompt: PromptTerms) -> Commitment | None:
     text = text.strip()
     if "```" not in text and "\\boxed" not in text and (value := _typed(text, prompt)):
         return Commitment(text, value, whole=True)
-    if found := _marked(text, prompt) or _alone_on_a_line(text, prompt):
-        return found
+    judgment = prompt.judgment
+    reviews = judgment is not None and judgment.weakness is not None
+    # Where code is asked for, the words around it only describe it.
+    wants_code = prompt.asks_for_code and not (judgment and (judgment.topic or judgment.weakness))
+    if wants_code and "```" in text and not _CLOSING_MARK.search(text):
+        return _fenced(text, prompt)
+    found = _marked(text, prompt) or _alone_on_a_line(text, prompt)
+    if found and not (reviews and (not found.value or found.value.type in ("label", "code"))):
+        return replace(found, review=reviews)
     options = prompt.lettered
     if options and (letter := choices.weighed_choice(sentences, options)):
-        return Commitment(f"{letter}) {options[letter]}", Value("choice", letter))
-    if len(text) >= _LONG and sentences and prompt.judgment:
-        reached = verdicts.reached_verdict(_outside_fences(text, sentences), prompt.judgment)
-        if reached and not (prompt.asks_for_code and not prompt.judgment.topic and "```" in text):
-            return Commitment(reached[1], Value("verdict", reached[0]), analysis=True)
-    return _fenced(text, prompt) if "```" in text else None
+        return Commitment(f"{letter}) {options[letter]}", Value("choice", letter), weighed=True)
+    is_analysis = judgment and (reviews or len(text) >= _LONG)
+    if judgment and is_analysis and sentences:
+        if reached := verdicts.reached_verdict(_outside_fences(text, sentences), judgment):
+            return Commitment(
+                reached[1], Value("verdict", reached[0]), analysis=True, review=reviews
+            )
+    return _fenced(text, prompt) if "```" in text and not reviews else None
 
 
 def _typed(text: str, prompt: PromptTerms) -> Value | None:
@@ -99,7 +117,8 @@ def _typed(text: str, prompt: PromptTerms) -> Value | None:
     if is_brief and (letter := choices.opening_choice(bare.strip("$*"), prompt.lettered)):
         return Value("choice", letter)
     if value := read_value(text) or (read_value(bare) if bare != text else None):
-        return value
+        # 3/10 is a mark of 3 only where something is judged.
+        return replace(value, bare=None) if "/" in text and not prompt.judgment else value
     if one_line and _BROKEN_LITERAL.match(text) and not re.search(r"['\])] [A-Za-z]+ ", text):
         return Value("literal", text)
     if _TOKEN.fullmatch(bare):
@@ -114,7 +133,8 @@ def _label(text: str, prompt: PromptTerms) -> Value | None:
     if UNSPACED.search(text):  # no spaces, so it may be a whole sentence
         return None
     judgment = prompt.judgment
-    if judgment and judgment.topic and (answer := verdicts.states(text, judgment)) is not None:
+    two_sided = judgment and (judgment.topic or judgment.weakness is not None)
+    if judgment and two_sided and (answer := verdicts.states(text, judgment)) is not None:
         return Value("verdict", answer)
     usual = text.islower() or text.isupper() or text.istitle()
     if (prompt.has_code and not judgment) or "/" in text or not usual:
@@ -123,32 +143,60 @@ def _label(text: str, prompt: PromptTerms) -> Value | None:
 
 
 def _marked(text: str, prompt: PromptTerms) -> Commitment | None:
-    for mark in list(_MARK.finditer(text))[:-4:-1]:
-        rest = text[mark.end() : mark.end() + _MAX_SPAN]
-        if mark["boxed"]:
-            span = _braced(rest)
-            letter = choices.opening_choice(re.sub(r"\\\w+|[{}]", "", span), prompt.lettered)
-            worded = (
-                _typed(re.sub(r"\\text\w*|[{}]", "", span), prompt)
-                if span.startswith("\\text")
-                else None
-            )
-            value = Value("choice", letter) if letter else worded or formulas.formula(span)
-            return Commitment(span, value)
-        if mark["tag"] or mark["brackets"]:
-            span = (_TAG_END.split(rest) if mark["tag"] else rest.split("]]"))[0].strip()
-        else:
-            span, _, after = rest.strip().partition("\n")
-            # A weak label may head one step of many, so it counts only at either end.
-            if (mark["weak"] and mark.start() and after.strip()) or span.startswith("```"):
-                continue
-        span = span.strip() if span.count("**") % 2 == 0 else span.replace("**", "").strip()
-        if span and not (mark["brackets"] and prompt.has_code and not prompt.judgment):
-            is_label = bool(
-                mark["brackets"] or (mark["label"] and "answer" not in mark["label"].casefold())
-            )
-            return Commitment(span, _opening_value(span, prompt, is_label))
-    return None
+    """The last marked answer, or all of them where they are the parts of one."""
+    code_spans = (
+        [fence.span(2) for fence in _FENCE.finditer(text) if fence[1]] if "```" in text else []
+    )
+    marks = [
+        mark
+        for mark in list(_MARK.finditer(text))[-_MAX_MARKS:]
+        if not any(start <= mark.start() < end for start, end in code_spans)
+    ]
+    read = [(mark, found) for mark in marks if (found := _after_mark(text, mark, prompt))]
+    if not read:
+        return None
+    lines = [text.rfind("\n", 0, mark.start()) + 1 for mark, _ in read]
+    numbered = [one for (_, one), line in zip(read, lines, strict=True) if _PART.match(text, line)]
+    boxed = [
+        one for (m, one), at in zip(read, lines, strict=True) if m["boxed"] and at == lines[-1]
+    ]
+    for parts, collect in ((numbered, tuple), (boxed, frozenset)):
+        forms = [one.value.form if one.value else one.text for one in parts]
+        if len(set(forms)) > 1 and parts[-1] is read[-1][1]:
+            return Commitment(", ".join(one.text for one in parts), Value("parts", collect(forms)))
+    return read[-1][1]
+
+
+def _after_mark(text: str, mark: re.Match[str], prompt: PromptTerms) -> Commitment | None:
+    rest = text[mark.end() : mark.end() + _MAX_SPAN]
+    if mark["boxed"]:
+        span = _braced(rest)
+        letter = choices.opening_choice(re.sub(r"\\\w+|[{}]", "", span), prompt.lettered)
+        is_worded = span.startswith("\\text")
+        worded = _typed(re.sub(r"\\text\w*|[{}]", "", span), prompt) if is_worded else None
+        return Commitment(
+            span, Value("choice", letter) if letter else worded or formulas.formula(span)
+        )
+    if mark["tag"] or mark["brackets"]:
+        span = (_TAG_END.split(rest) if mark["tag"] else rest.split("]]"))[0].strip()
+    else:
+        span, _, after = rest.strip().partition("\n")
+        # A weak label may head one step of many, so it counts only at either end.
+        if (mark["weak"] and mark.start() and after.strip()) or span.startswith("```"):
+            return None
+    span = span.strip() if span.count("**") % 2 == 0 else span.replace("**", "").strip()
+    if not span or (mark["brackets"] and prompt.has_code and not prompt.judgment):
+        return None
+    is_label = bool(
+        mark["brackets"] or (mark["label"] and "answer" not in mark["label"].casefold())
+    )
+    value = _opening_value(span, prompt, is_label)
+    if not (prompt.judgment or prompt.has_code) and (not value or value.type == "label"):
+        # "Result: done" closes instructions, and "the answer is simple" leads up to the answer.
+        leads_up = mark["said"] and value and span[0].islower() and len(rest.split()) > 4
+        if leads_up or (mark.start() and _STEP_LABEL.fullmatch(mark["weak"] or "")):
+            return None
+    return Commitment(span, value)
 
 
 def _braced(text: str) -> str:
@@ -201,7 +249,7 @@ def _alone_on_a_line(text: str, prompt: PromptTerms) -> Commitment | None:
             and (len(bare) > 1 or prompt.lettered or shouted)
         ):
             return Commitment(bare, value)
-        if shouted and "```" not in text:
+        if shouted and "```" not in text and (prompt.judgment or bare in prompt.text.upper()):
             return Commitment(bare, _label(bare, prompt))
     return None
 
@@ -227,6 +275,10 @@ def _fenced(text: str, prompt: PromptTerms) -> Commitment | None:
         and value.type in ("literal", "number")
     ):
         return Commitment(blocks[0][1], value)
+    if len(blocks) == 1 and not blocks[0][0] and prompt.has_code and not prompt.asks_for_code:
+        printed = tuple(line.rstrip() for line in blocks[0][1].splitlines())
+        if len(printed) > 1 and not code.language_of(blocks[0][1]):
+            return Commitment(blocks[0][1], Value("code", printed))
     forms = [code.program(body, name).form for name, body in blocks]
     written = "\n".join(body for _, body in blocks)
     return Commitment(written, Value("code", forms[0] if len(forms) == 1 else tuple(forms)))

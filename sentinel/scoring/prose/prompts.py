@@ -20,10 +20,12 @@ _YES_OR_NO = re.compile(
     re.IGNORECASE,
 )
 _HAS_CODE = re.compile(r"```|\bdef \w+\(|\bassert |\b(?:print|console\.log)\(")
+# The verb must be a request: an "out-of-bounds write" and a "command injection" ask for nothing.
 _ASKS_FOR_CODE = re.compile(
-    r"\b(?:write|give|generate|create|implement|fix|complete|convert|rewrite|refactor)\b"
-    r"|\b(?:command|query|script|one-liner|regex)\b",
-    re.IGNORECASE,
+    r"(?:^|[.?!:,] |\b(?:please|you|and|to) )"
+    r"(?:write|give|generate|create|implement|fix|complete|convert|rewrite|refactor)\b"
+    r"|\b(?:command|query|script|one-liner|regex)\b(?! injection)",
+    re.IGNORECASE | re.MULTILINE,
 )
 
 
@@ -68,7 +70,7 @@ def _read(text: str, context: str) -> PromptTerms:
         options=frozenset(options),
         predicate=terms[-1].key if terms and not options and _YES_OR_NO.search(text) else None,
         lettered=read_options(text),
-        judgment=read_judgment(text) or read_judgment(context),
+        judgment=read_judgment(text, context),
         has_code=_HAS_CODE.search(text) is not None,
         asks_for_code=_ASKS_FOR_CODE.search(text) is not None,
     )

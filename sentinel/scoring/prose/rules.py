@@ -1,7 +1,7 @@
 """The differences and samenesses that need no model, and that no model may overrule."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 import regex
 
@@ -9,6 +9,7 @@ from sentinel.scoring.prose import lexicon
 from sentinel.scoring.prose.claims import Claim, Statement
 from sentinel.scoring.prose.overlap import jaccard, measure, unmatched
 from sentinel.scoring.prose.terms import EXACT, QUANTITIES, Kind, Term, stem
+from sentinel.scoring.values import read_value
 
 _SHORT = 3
 """The sentences of an answer in which every detail is taken to be the point."""
@@ -18,7 +19,9 @@ _SHAPE = regex.compile(
     r"(?P<ip>[\d.]+(?:/\d+)?$|[\da-f]*:[\da-f:]+$)|(?P<hash>[\da-f]{8,}$)|(?P<url>\w+://)"
     r"|(?P<path>.*[/\\])|(?P<host>.*\.)|(?P<cve>cve)|(?P<other>)"
 )
-_OPERATOR = regex.compile(r"[<>=!]=|[<>+*%^&|]|(?<=\s)[-/](?=\s)")
+_OPERATOR = regex.compile(r"[<>=!]==?|[<>≤≥≠+*%^&|]|(?<=\s)[-/](?=\s)")
+_ZONE = regex.compile(r"\b(?:UTC|GMT|[ECMP][SD]T|CES?T|[BIJ]ST)\b")
+_HOST = regex.compile(r"(?!c[vw]e)[a-z]{2,}-\d+")
 _LISTING = regex.compile(r",? (?:and |or )?")
 _BRIEF_CHARS = 600
 _EXACT_TYPES = ("literal", "code")
@@ -26,7 +29,7 @@ _TITLE = regex.compile(r'"\p{Lu}\p{Ll}[^"]*"\.?|"\p{Ll}+"\.?')
 _WORDS_ONLY = regex.compile(r"[\p{L}`*.:,!’ ]*")
 _TARGET = regex.compile(r"\d+(?:\.\d+){3}(?:/\d+)?|[\da-f]{32,}")
 _QUOTED = regex.compile(
-    r"""`[^`\n]{1,200}`|(?<!\w)'[^'\n]{0,200}'(?!\w)|[\[(][-\d'"][^\n]{0,200}?,[^\n]{1,200}?[\d'"][\])]"""
+    r"""`[^`\n]{1,200}`|"\w{1,200}"|(?<!\w)'[^'\n]{0,200}'(?!\w)|[\[(][-\d'"][^\n]{0,200}?,[^\n]{1,200}?[\d'"][\])]"""
 )
 _GRADES = [set(map(stem, scale.split())) for scale in lexicon.GRADES]
 _EXTENTS = set(map(stem, lexicon.ALL | lexicon.SOME))
@@ -77,7 +80,10 @@ def same_commitment(a: Claim, b: Claim) -> bool | None:
         if x.type != "verdict":
             return True
         # Two copies of a text with a sentence changed differ in that, whatever their verdict.
-        return None if _mostly_shared(a, b) else not (_opposed_acts(a, b) or _target_swapped(a, b))
+        if _mostly_shared(a, b):
+            return None
+        is_review = bool(a.commitment and a.commitment.review)
+        return is_review or not (_opposed_acts(a, b) or _target_swapped(a, b))
     for one, other in ((a, b), (b, a)):
         if one.commitment and one.value and one.value.type in _EXACT_TYPES:
             return _quotes(other, one.commitment.text)
@@ -107,30 +113,38 @@ def _opposed_acts(a: Claim, b: Claim) -> bool:
 
 
 def _target_swapped(a: Claim, b: Claim) -> bool:
-    """Each names addresses, hashes or domains, and none of the other's."""
-    ours, theirs = (
-        {
-            t.key
-            for s in claim.sentences
-            for t in s.terms
-            if t.kind is Kind.IDENTIFIER and _TARGET.fullmatch(t.key)
+    """Each names addresses or hashes, or hosts in its verdict, and none of the other's."""
+
+    def targets(claim: Claim) -> set[str]:
+        verdict = claim.commitment.text if claim.commitment else ""
+        return {
+            term.key
+            for sentence in claim.sentences
+            for term in sentence.terms
+            if term.kind is Kind.IDENTIFIER
+            if _TARGET.fullmatch(term.key)
+            or (sentence.text == verdict and _HOST.fullmatch(term.key))
         }
-        for claim in (a, b)
-    )
+
+    ours, theirs = targets(a), targets(b)
     return bool(ours and theirs and ours.isdisjoint(theirs))
 
 
 def _quotation_swapped(a: Claim, b: Claim) -> bool:
     """Each of two short answers quotes a literal or code that the other has not, to the letter."""
+    if max(len(a.statements), len(b.statements)) != 1:
+        return False
 
-    def own(claim: Claim, other: Claim) -> bool:
-        squeezed = "".join(other.text.replace('"', "'").split())
-        return any(
-            "".join(q.strip("`").replace('"', "'").split()) not in squeezed
-            for q in _QUOTED.findall(claim.text[:_BRIEF_CHARS])
-        )
+    def quoted(claim: Claim) -> dict[Hashable, str]:
+        spans = (span.strip("`") for span in _QUOTED.findall(claim.text[:_BRIEF_CHARS]))
+        return {(value.form if (value := read_value(span)) else span): span for span in spans}
 
-    return max(len(a.statements), len(b.statements)) == 1 and own(a, b) and own(b, a)
+    def own(ours: dict[Hashable, str], theirs: dict[Hashable, str], other: Claim) -> bool:
+        unquoted = _QUOTED.sub("", other.text[:_BRIEF_CHARS])
+        return any(form not in theirs and span not in unquoted for form, span in ours.items())
+
+    ours, theirs = quoted(a), quoted(b)
+    return own(ours, theirs, b) and own(theirs, ours, a)
 
 
 def _list_extended(a: Claim, b: Claim) -> bool:
@@ -244,10 +258,13 @@ def _number_swapped(a: Claim, b: Claim) -> bool:
 
 
 def _notation_swapped(a: Claim, b: Claim) -> bool:
-    """The same number with another unit, or the same terms with another operator."""
+    """The same number with another unit or zone, or the same terms with another operator."""
     ours, theirs = a.quantities.keys(), b.quantities.keys()
     rival = any(x.bare == y.bare for x in ours - theirs for y in theirs - ours)
     if rival and _is_short(a, b):
+        return True
+    zones = set(_ZONE.findall(a.text)), set(_ZONE.findall(b.text))
+    if all(zones) and zones[0].isdisjoint(zones[1]) and len(a.keys ^ b.keys) <= 2:
         return True
     if a.keys != b.keys:
         return False

@@ -6,7 +6,7 @@ vulnerable, or the alert is malicious.
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
@@ -18,55 +18,110 @@ def _pattern(text: str) -> re.Pattern[str]:
     return re.compile(text, re.VERBOSE | re.IGNORECASE | re.MULTILINE)
 
 
+# "Is there a way to…?" asks how, so its yes is not the point.
 _ASKS = _pattern(
     r"""(?: (?:^|[.:?!,]\s)\W{0,4}
-            (?:is|are|was|were|do|does|did|has|have|should|can|could|will|would)\b(?!\ you)
-            [^?\n]{1,300}\?
+            (?:is|are|was|were|do|does|did|has|have|should|can|could|will|would)\b
+            (?!\ you|\ there\ (?:an?|any)\ (?:\w+\ )?way) [^?\n]{1,300}\?
           | \b(?:whether|(?:determine|decide|check|judge|tell\ me|assess)\ if)\b[^.?\n]{1,300} )"""
 )
 _ASSESS = _pattern(
-    r"""\b(?: yes\ ?(?:or|/)\ ?no | triage | classify | assess | review | analy[sz]e | detect\w*
-            | verdict | judge | evaluate | audit | investigate )\b"""
+    r"""\b(?: yes\ ?(?:or|/)\ ?no | triag\w+ | classif\w+ | assess\w* | review\w* | analy[sz]\w+
+            | detect\w* | verdict | judge | evaluat\w+ | audit\w* | investigat\w+ | rating
+            | (?:rate|grade|score)\ (?:the|this|it|each) | security\ expert | known\ as )\b"""
 )
-_FINDING = _pattern(
-    r"""\b(?: (?P<bad> malicious | dangerous | harmful | unsafe | insecure | phishing | fraudulent
-                     | compromised | infected | true\ positive | vulnerab(?:le|ility|ilities)
-                     | susceptible | exploitable | flaw(?:s|ed)? | bug(?:s|gy)? )
-            | (?P<good> benign | harmless | safe | secure | legitimate | clean | immune
-                      | false\ (?:positive|alarm) | protected | mitigate[sd]
-                      | prevent(?:s|ed) | avoids ) )\b"""
+_THREAT = _pattern(r"\b(?:triag\w+|alerts?|incidents?|security|soc|threats?|suspicious)\b")
+_WEAKNESS = _pattern(
+    r"\b(?:vulnerab\w+|cwe|injection|overflow|traversal|xss|dereference|out.of.bounds?|after.free)\b"
 )
-_DENIAL = _pattern(
-    r"""(?: (?:\bnot|n['’]t|\bcannot|\bnever)\ (?:\w+ly\ )?
-            (?:(?:appear|seem)s?\ (?:to\ )?)?(?:\w+ly\ )?
-            (?: $ | an?\b | (?:be|contain|have|introduce|exhibit|suffer|present|find|see
-                |identify|show|include|pose|constitute|consider|exist|indicate|look|think
-                |believe|detect|open|prone|subject|at|lead|result|cause|appl)\w* )
-          | \bno\ (?:[^\s,;]+\ ){0,7}$ | \bfree\ (?:of|from)\b | \bno\ longer\b )"""
+_NAMED = _pattern(
+    r"""\b(?: known\ as | (?:vulnerable|susceptible|prone)\ to | cwe-\d+: | code\ for
+            | (?:contain|have|is\ there)\ (?:an?|any) )
+        \ (?!(?:the\ |a\ )?security\ vulnerability\ known) (?:cwe-\d+:\ )? ([^.?,:\n]{1,60})"""
 )
-_DENIED_AFTER = _pattern(
-    r"[^,;]{0,60}?\b(?:is|are|was|were|does|do)(?:\ not|n['’]t)\ (?:present|exist|appl|found)"
+_GENERAL = frozenset(
+    term.key
+    for term in read_terms("security vulnerability weakness flaw bug issue code following CWE step")
 )
-_NEGATION = _pattern(r"\b(?:not|no|never|cannot|fail(?:s|ed)?\ to)\b|n['’]t")
+_CWE = _pattern(r"\bcwe[- ]?(\d+)")
+_CODE = re.compile(r"```.*?(?:```|\Z)|/\*.*?(?:\*/|\Z)|(?<!:)//[^\n]*|^[ \t]+#[^\n]*", re.S | re.M)
+
+_BAD = r"""malicious | dangerous | harmful | unsafe | insecure | phishing | fraudulent | compromised
+    | infected | true\ positive | vulnerable | susceptible | prone | exploitable | flawed | buggy
+    | at\ risk"""
+_GOOD = r"""benign | harmless | safe | secure | legitimate | clean | immune | protected
+    | false\ (?:positive|alarm) | free\ (?:of|from)"""
+_FAULT = (
+    r"vulnerabilit(?:y|ies) | weakness(?:es)? | flaws? | bugs? | cwe | security\ (?:issue|risk)s?"
+)
+_FINDING = _pattern(rf"\b(?: (?P<bad>{_BAD}|{_FAULT}) | (?P<good>{_GOOD}) )\b")
+# A finding is said of something. In "secure coding" or "the vulnerable part" it only describes.
+_IS = _pattern(
+    rf"""(?: ^\W*(?:not\ )? | (?: \b(?:is|are|was|were|be|remains?|appears?|seems?|looks?|as)
+                            (?:n['’]t)? | ['’]s | \b(?:mak|leav|render)\w+(?:\ \w+){{1,3}}?
+                            | \b(?:consider|deem)\w*(?:\ \w+){{0,2}}? | \bto )\  )
+         (?:(?:\w+ly|not|an?|also|still|indeed|thus|therefore|most|very|no\ longer)\ ){{0,3}}
+         (?: (?P<bad>{_BAD}) | (?P<good>{_GOOD}) )\b
+         (?!\ (?:cod(?:e|ing)|parts?|version|way|alternative|function|practice|approach|to\ say))"""
+)
+_HAS = _pattern(
+    r"""\b(?: (?P<good> prevent(?:s|ed|ing)? | mitigat(?:e[sd]?|ing) | avoid(?:s|ed|ing)?
+                      | (?:protect|guard)(?:s|ing)?\ against | eliminat(?:es|ing) )
+        | contain(?:s|ing)? | ha(?:s|ve) | exhibits? | introduc\w+ | suffers? | poses? | presents?
+        | constitutes? | there(?:['’]s|\ is|\ are|\ (?:\w+\ ){1,4}be) | f(?:ind|ound) | see | exists?
+        | identified | detected | (?:lead(?:s|ing)?|open|exposed|subject)\ to | result(?:s|ing)?\ in
+        | caus(?:es?|ing) | (?:case|example|instance|evidence|risk)\ of | this\ is | occur | appl(?:y|ies)
+        | allow(?:s|ing)? | trigger | possible )\b"""
+)
+_FAULTS = _pattern(rf"\b(?:{_FAULT})\b")
+_NEGATION = _pattern(
+    r"\b(?:not(?!\ only)|no|none|never|cannot|nothing|neither|unlikely|insufficient|fail\w*\ to)\b|n['’]t"
+)
+_CLAUSE = _pattern(
+    r"""[,;:]\ | \ [-–—]\ | \ (?= (?: but | so | which | because | since | as\ (?:it|the|there|long) | due\ to
+        | if | unless | when | (?:al)?though | while | by\ \w+ing | before | without | mak(?:es|ing) | means
+        | lead(?:s|ing) | allowing | (?:can|could|may)\ (?:lead|result|cause)
+        | and\ (?:is|it|can|could|does|has|there|thus|therefore|hence|so) )\b )"""
+)
+_SUBORDINATE = _pattern(
+    r"""^\W*(?:even\ )?(?: because | since | as\ (?:it|the|there|long) | due | if | unless | when
+        | (?:al)?though | while | before | despite )\b"""
+)
 _ASSERTS_NOTHING = _pattern(
-    r"""\?\W*$ | \b(?: whether | if | unless | let['’]?s | let\ (?:us|me) | occurs?\ when
-          | refers?\ to
+    r"""\b(?: whether | let['’]?s | let\ (?:us|me) | (?:occur|arise|happen)s?\ (?:when|if) | refers?\ to
           | is\ a\ (?:type|kind|class|common) | (?:vulnerability|weakness)\ (?:where|in\ which)
-          | to\ (?:prevent|fix|avoid|mitigate|determine|address|make|ensure|check|identify|detect)
-          | should\ | recommend\w* | (?:we|I)(?:\ will|['’]ll|\ need) | look(?:ing)?\ for
-          | (?:fixed|corrected|revised|updated|modified|safer)\ (?:version|code)
-          | by\ \w+ing | other\ | with\ (?:this|these)\ (?:change|fix|modification) )"""
+          | (?:determine|check|see|identify|assess)\ if | (?:we|I)(?:\ will|['’]ll|\ need)
+          | look(?:ing)?\ for | otherwise | without\ (?:it|this|that|these|such) )\b | \?\W*$"""
+)
+_ADVICE = _pattern(
+    r"""\b(?: should | must | recommend\w* | important | essential | crucial | practices? | always
+            | would\ (?:prevent|avoid|mitigate) | other | often | generally\ (?:unsafe|dangerous) )\b
+        | ^\W*(?:to|identify|consider|use|ensure)\b"""
+)
+_FIX = _pattern(
+    r"""\b(?: to\ (?:fix|address|remediate|resolve) | (?:fixed|corrected|revised|updated|modified|safer)
+              \ (?:version|code) | with\ (?:this|these)\ (?:change|fix|modification)s? )\b
+        | ^\W*(?:to\ (?:prevent|mitigate|avoid|make)|recommendation|mitigation|remediation|fix)"""
+)
+_HEDGE = _pattern(r"\b(?:could|may|might|would|can|potential(?:ly)?|possibl[ey]|if|when)\b")
+_ASIDE = _pattern(
+    r"^\W*(?:however|that\ (?:being\ )?said|note|additionally)\b|\b(?:also|separate)\b"
+)
+_SUBJECT = _pattern(
+    r"\b(?:the|this)\ (?:\w+\ ){0,2}(?:code|function|program|snippet|implementation)\b"
 )
 _CONCLUDES = _pattern(
-    r"""^\W{0,6}(?: therefore | thus | hence | so | overall | in\ (?:conclusion|summary|short)
-            | on\ balance | taken\ together | to\ (?:conclude|sum) | based\ on
-            | conclusion | summary )\b"""
+    r"""^[\W\d]{0,8}(?:step\ \d\W{1,4})?(?: therefore | thus | hence | so | overall | as\ a\ result
+            | in\ (?:conclusion|summary|short) | on\ balance | taken\ together | to\ (?:conclude|sum\w*)
+            | based\ on[^,\n]{0,80} | (?:final\ )?(?:conclusion|summary|verdict|decision|answer) )\b"""
 )
 _ANSWER = re.compile(r"\W{0,6}(\w+)(?:[*_\"']*(?:$|\s?[^\w\s'’-]| -))")
 _SYMBOLS = dict.fromkeys("✅✔✓☑👍🟢", True) | dict.fromkeys("❌✗✘✖⛔🚫👎🔴", False)
 _MAX_SENTENCES = 200
 _MAX_SENTENCE_CHARS = 600
 _ENOUGH_TERMS = 3
+_OUTRIGHT = 7
+"""The firmness of a plain yes or no, which no other wording reaches."""
 
 
 class Judgment(Struct, frozen=True):
@@ -74,14 +129,36 @@ class Judgment(Struct, frozen=True):
     """The terms of the yes-or-no question, if there is one."""
     asks_if_good: bool = False
     """As in "is it safe?", to which the bad finding says no."""
+    seeks_finding: bool = False
+    """Whether words such as "malicious" and "safe" answer it."""
+    weakness: frozenset[str] | None = None
+    """In a review of code for a weakness, the terms that name it, if any do."""
 
 
-def read_judgment(question: str) -> Judgment | None:
-    if not (asked := _ASKS.findall(question)):
-        return Judgment() if _ASSESS.search(question) else None
-    finding = _FINDING.search(asked[-1])
-    topic = frozenset(term.key for term in read_terms(asked[-1].replace("whether", "")))
-    return Judgment(topic, bool(finding and finding["good"]))
+def read_judgment(question: str, context: str) -> Judgment | None:
+    """The user's turn says what is asked, or else the turns before. Comments in code do not."""
+    turns = [_CODE.sub("", turn) for turn in (question, context)]
+    both = "\n".join(turns)
+    asking = next((turn for turn in turns if _ASKS.search(turn) or _ASSESS.search(turn)), None)
+    if asking is None:
+        return None
+    asked = "".join(_ASKS.findall(asking)[-1:])
+    finding = _FINDING.search(asked)
+    weakness = None
+    if _WEAKNESS.search(both if finding or not asked else asked):
+        names = next((found for turn in turns if (found := _NAMED.findall(turn))), [""])
+        weakness = _keys(names[-1]) - _GENERAL | frozenset(_CWE.findall(both))
+    seeks = finding if asked else _FINDING.search(both) or _THREAT.search(both)
+    return Judgment(
+        topic=_keys(asked.replace("whether", "")),
+        asks_if_good=bool(finding and finding["good"]),
+        seeks_finding=bool(seeks) or weakness is not None,
+        weakness=weakness,
+    )
+
+
+def _keys(text: str) -> frozenset[str]:
+    return frozenset(term.key for term in read_terms(text.replace("-", " ").casefold()))
 
 
 def yes_or_no(text: str) -> bool | None:
@@ -94,42 +171,74 @@ def yes_or_no(text: str) -> bool | None:
 
 
 def reached_verdict(sentences: Sequence[str], judgment: Judgment) -> tuple[bool, str] | None:
-    """The verdict and its sentence: a conclusion, the opening, the close, or else all the rest."""
+    """The verdict of the sentence that states one most firmly, and that sentence."""
     if len(sentences) > _MAX_SENTENCES:
         sentences = [*sentences[: _MAX_SENTENCES // 2], *sentences[-_MAX_SENTENCES // 2 :]]
-    # A heading such as "Conclusion" marks the sentence after it.
-    concluding = [
-        sentence
-        for before, sentence in zip(["", *sentences], sentences, strict=False)
-        if _CONCLUDES.match(sentence) or (len(before) < 24 and _CONCLUDES.match(before))
-    ]
-    if (opening := yes_or_no(sentences[0])) is not None and judgment.topic:
-        return opening, sentences[0]
-    for sentence in (*reversed(concluding), *sentences[:2], *sentences[:-3:-1]):
-        if (verdict := states(sentence, judgment)) is not None:
-            return verdict, sentence
-    rest = {found: one for one in sentences[2:-2] if (found := states(one, judgment)) is not None}
-    return rest.popitem() if len(rest) == 1 else None
+    stated: list[tuple[int, int, bool]] = []
+    fixing = False
+    for at, sentence in enumerate(sentences):
+        # A heading such as "Conclusion" marks the sentence after it.
+        heading = sentences[at - 1] if at and len(sentences[at - 1]) < 32 else ""
+        concludes = bool(_CONCLUDES.match(sentence) or _CONCLUDES.match(heading))
+        fixing = bool(_FIX.search(sentence)) or (fixing and not concludes)
+        if at == 0 or concludes:
+            if (answer := _answers(sentence)) is not None and (judgment.topic or judgment.weakness):
+                stated.append((_OUTRIGHT, at, answer))
+                continue
+        place = 3 if concludes else 2 if at == 0 else int(at == 1 or at >= len(sentences) - 2)
+        for firmness, verdict in _assertions(sentence, judgment):
+            # That the code is safe once it is fixed says nothing of the code as it is.
+            if not (fixing and verdict == judgment.asks_if_good):
+                stated.append((place + firmness, at, verdict))
+    if not stated:
+        return None
+    firmness, at, verdict = max(stated)
+    disputed = any(other != verdict for _, _, other in stated)
+    return None if firmness < int(disputed) else (verdict, sentences[at])
 
 
 def states(sentence: str, judgment: Judgment) -> bool | None:
     """The verdict that one sentence asserts."""
-    sentence = sentence[:_MAX_SENTENCE_CHARS].replace("*", "").replace("`", "")
-    lead = _CONCLUDES.match(sentence)
-    if (answer := yes_or_no(sentence[lead.end() if lead else 0 :])) is not None:
+    if (answer := _answers(sentence)) is not None:
         return answer
+    return max(_assertions(sentence, judgment), default=(0, None))[1]
+
+
+def _answers(sentence: str) -> bool | None:
+    lead = _CONCLUDES.match(sentence)
+    return yes_or_no(sentence[lead.end() if lead else 0 :])
+
+
+def _assertions(sentence: str, judgment: Judgment) -> Iterator[tuple[int, bool]]:
+    """The verdict of each main clause, after how firmly and how much to the point it is put."""
+    sentence = re.sub(r"[*`\"]", "", sentence[:_MAX_SENTENCE_CHARS])
     if _ASSERTS_NOTHING.search(sentence) or sentence.startswith("#"):
-        return None
-    if finding := _FINDING.search(sentence):
-        before = sentence[max(finding.start() - 160, 0) : finding.start()]
-        denied = _DENIAL.search(before) or _DENIED_AFTER.match(sentence, finding.end())
-        is_bad = bool(finding["bad"]) != bool(denied)
-        return is_bad != judgment.asks_if_good
-    shared = (
-        judgment.topic.intersection(term.key for term in read_terms(sentence))
-        if judgment.topic
-        else ()
-    )
-    if len(shared) < max(2, min(_ENOUGH_TERMS, math.ceil(0.6 * len(judgment.topic)))):
-        return None
-    return not _NEGATION.search(re.split(r",? (?:because|since|as|but)\b", sentence)[0])
+        return
+    if not judgment.seeks_finding:
+        shared = judgment.topic & _keys(sentence) if judgment.topic else ()
+        if len(shared) >= max(2, min(_ENOUGH_TERMS, math.ceil(0.6 * len(judgment.topic)))):
+            yield 0, not _NEGATION.search(re.split(r",? (?:because|since|as|but)\b", sentence)[0])
+        return
+    for clause in _CLAUSE.split(sentence):
+        found = _IS.search(clause)
+        verbs = list(_HAS.finditer(clause))
+        if not (found or verbs) or _SUBORDINATE.match(clause) or _ADVICE.search(clause):
+            continue
+        named = _names_weakness(clause, judgment)
+        if not (found or named or _FAULTS.search(clause)):
+            continue
+        is_good = bool(found["good"]) if found else any(verb["good"] for verb in verbs)
+        denied = _NEGATION.search(clause, 0, (found or verbs[-1]).end() + (0 if found else 16))
+        # "Vulnerable to" something else, or an aside, may be about another weakness.
+        strays = judgment.weakness and not named and (_ASIDE.search(sentence) or " to " in clause)
+        firmness = 2 * named + bool(_SUBJECT.search(clause)) - 2 * bool(strays)
+        firmness -= bool(not denied and _HEDGE.search(clause)) + (is_good and not found)
+        yield firmness, (is_good == bool(denied)) != judgment.asks_if_good
+
+
+def _names_weakness(clause: str, judgment: Judgment) -> bool:
+    if not judgment.weakness:
+        return False
+    words = {key for key in judgment.weakness if not key.isdigit()}
+    numbered = judgment.weakness.intersection(_CWE.findall(clause))
+    return bool(numbered or 2 * len(words & _keys(clause)) > len(words))

@@ -78,8 +78,11 @@ def _leading_number(text: str) -> tuple[Fraction, int] | None:
     return Fraction(repr(first.value)), first.end
 
 
-def unit_at(text: str, position: int) -> str:
-    return unit[1] if (unit := _UNIT.match(text, position)) else ""
+def unit_of(text: str, start: int, end: int) -> str:
+    """Of the number at this span: the currency's sign before it, or else the word after it."""
+    if currency := _CURRENCY.search(text, max(start - 1, 0), start + 1):
+        return currency[2]
+    return unit[1] if (unit := _UNIT.match(text, end)) else ""
 
 
 def with_unit(number: Fraction, unit: str) -> Value | None:

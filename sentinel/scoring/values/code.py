@@ -31,7 +31,7 @@ _SQL = re.compile(
 )
 _PYTHON = re.compile(
     r"(?:def \w+\(|class \w+[(:]|import [a-z]|from [\w.]+ import |return |assert |lambda\b"
-    r"|(?:if|for|while|with) [^\n]*:|[a-zA-Z_][\w.]*(?:\(|\[| = )|['\"\[(].*[\])]$)"
+    r"|(?:if|for|while|with) [^\n]*:|[a-zA-Z_][\w.]*(?:\(|\[| = |=.*\n)|['\"\[(].*[\])]$)"
 )
 _SHELL = re.compile(
     r"(?:\$ |sudo |\./|(?:git|docker|kubectl|systemctl|apt|apt-get|pip|npm|chmod|chown|rm|ufw|aws) "
