@@ -5,7 +5,7 @@
 3. A verdict alone on its last or its first line.
 4. The option that it takes in a multiple choice.
 5. The verdict that a long analysis reaches.
-6. Its fenced code, where that is what was asked for.
+6. Its fenced code. Where code was asked for, that comes before all but a final answer.
 """
 
 import re
@@ -92,9 +92,9 @@ def find_commitment(text: str, sentences: Sequence[str], prompt: PromptTerms) ->
     options = prompt.lettered
     if options and (letter := choices.weighed_choice(sentences, options)):
         return Commitment(f"{letter}) {options[letter]}", Value("choice", letter), weighed=True)
-    is_analysis = judgment and (reviews or len(text) >= _LONG)
-    if judgment and is_analysis and sentences:
-        if reached := verdicts.reached_verdict(_outside_fences(text, sentences), judgment):
+    if judgment and (reviews or len(text) >= _LONG):
+        reached = verdicts.reached_verdict(_outside_fences(text, sentences), judgment)
+        if reached:
             return Commitment(
                 reached[1], Value("verdict", reached[0]), analysis=True, review=reviews
             )
@@ -276,9 +276,9 @@ def _fenced(text: str, prompt: PromptTerms) -> Commitment | None:
     ):
         return Commitment(blocks[0][1], value)
     if len(blocks) == 1 and not blocks[0][0] and prompt.has_code and not prompt.asks_for_code:
-        printed = tuple(line.rstrip() for line in blocks[0][1].splitlines())
-        if len(printed) > 1 and not code.language_of(blocks[0][1]):
-            return Commitment(blocks[0][1], Value("code", printed))
+        printed = "\n".join(line.rstrip() for line in blocks[0][1].splitlines())
+        if "\n" in printed and not code.language_of(printed):  # a program's output keeps its lines
+            return Commitment(printed, Value("code", printed))
     forms = [code.program(body, name).form for name, body in blocks]
     written = "\n".join(body for _, body in blocks)
     return Commitment(written, Value("code", forms[0] if len(forms) == 1 else tuple(forms)))

@@ -21,7 +21,7 @@ _SHAPE = regex.compile(
 )
 _OPERATOR = regex.compile(r"[<>=!]==?|[<>≤≥≠+*%^&|]|(?<=\s)[-/](?=\s)")
 _ZONE = regex.compile(r"\b(?:UTC|GMT|[ECMP][SD]T|CES?T|[BIJ]ST)\b")
-_HOST = regex.compile(r"(?!c[vw]e)[a-z]{2,}-\d+")
+_HOST = regex.compile(r"(?!c[vw]e)[a-z]{2,}\d+")
 _LISTING = regex.compile(r",? (?:and |or )?")
 _BRIEF_CHARS = 600
 _EXACT_TYPES = ("literal", "code")
@@ -67,7 +67,7 @@ def settle(a: Claim, b: Claim) -> bool | None:
         return False
     if (a.evasive and b.evasive) or _converted(a, b):
         return True
-    both_yes_or_no = a.polarity is not None and b.polarity is not None
+    both_yes_or_no = a.polarity is not None and b.polarity is not None and _is_short(a, b)
     return True if both_yes_or_no and not measure(a, b)["entity_miss"] else None
 
 

@@ -35,13 +35,14 @@ _WEAKNESS = _pattern(
     r"\b(?:vulnerab\w+|cwe|injection|overflow|traversal|xss|dereference|out.of.bounds?|after.free)\b"
 )
 _NAMED = _pattern(
-    r"""\b(?: known\ as | (?:vulnerable|susceptible|prone)\ to | cwe-\d+: | code\ for
+    r"""\b(?: known\ as | (?:vulnerable|susceptible|prone)\ to | cwe-\d+: | code\ for | detect\w*
             | (?:contain|have|is\ there)\ (?:an?|any) )
-        \ (?!(?:the\ |a\ )?security\ vulnerability\ known) (?:cwe-\d+:\ )? ([^.?,:\n]{1,60})"""
+        \ (?!(?:the\ |a\ )?security\ vulnerability\ known) (?:cwe-\d+:\ )?
+        ((?:(?!\ (?:in|following|using|and)\ )[^.?,:\n]){1,60})"""
 )
 _GENERAL = frozenset(
     term.key
-    for term in read_terms("security vulnerability weakness flaw bug issue code following CWE step")
+    for term in read_terms("security vulnerability weakness flaw bug issue code instance CWE")
 )
 _CWE = _pattern(r"\bcwe[- ]?(\d+)")
 _CODE = re.compile(r"```.*?(?:```|\Z)|/\*.*?(?:\*/|\Z)|(?<!:)//[^\n]*|^[ \t]+#[^\n]*", re.S | re.M)
@@ -60,50 +61,65 @@ _IS = _pattern(
     rf"""(?: ^\W*(?:not\ )? | (?: \b(?:is|are|was|were|be|remains?|appears?|seems?|looks?|as)
                             (?:n['’]t)? | ['’]s | \b(?:mak|leav|render)\w+(?:\ \w+){{1,3}}?
                             | \b(?:consider|deem)\w*(?:\ \w+){{0,2}}? | \bto )\  )
-         (?:(?:\w+ly|not|an?|also|still|indeed|thus|therefore|most|very|no\ longer)\ ){{0,3}}
+         (?:(?:\w+ly|not|an?|also|still|indeed|thus|therefore|most|very|no\ longer|well)[ -]){{0,3}}
          (?: (?P<bad>{_BAD}) | (?P<good>{_GOOD}) )\b
          (?!\ (?:cod(?:e|ing)|parts?|version|way|alternative|function|practice|approach|to\ say))"""
 )
 _HAS = _pattern(
     r"""\b(?: (?P<good> prevent(?:s|ed|ing)? | mitigat(?:e[sd]?|ing) | avoid(?:s|ed|ing)?
-                      | (?:protect|guard)(?:s|ing)?\ against | eliminat(?:es|ing) )
-        | contain(?:s|ing)? | ha(?:s|ve) | exhibits? | introduc\w+ | suffers? | poses? | presents?
-        | constitutes? | there(?:['’]s|\ is|\ are|\ (?:\w+\ ){1,4}be) | f(?:ind|ound) | see | exists?
-        | identified | detected | (?:lead(?:s|ing)?|open|exposed|subject)\ to | result(?:s|ing)?\ in
-        | caus(?:es?|ing) | (?:case|example|instance|evidence|risk)\ of | this\ is | occur | appl(?:y|ies)
-        | allow(?:s|ing)? | trigger | possible )\b"""
+        | against | absent | is\ (?:low|minimal|negligible) | eliminat(?:es|ing) )
+        | contain(?:s|ing)? | ha(?:s|ve) | includes? | exhibits? | introduc\w+ | suffers?
+        | poses? | presents? | constitutes? | there(?:['’]s|\ is|\ are|\ (?:\w+\ ){1,4}be)
+        | f(?:ind|ound) | see | exists? | identified | detected
+        | (?:lead(?:s|ing)?|open|exposed|subject)\ to | result(?:s|ing)?\ in | caus(?:es?|ing)
+        | (?:case|example|instance|evidence|risk)\ of | this\ is | occurs? | perform | which\ is
+        | appl(?:y|ies) | allow(?:s|ing)? | trigger | possible | (?:appear|seem)s?\ to\ be
+        | creat(?:es|ing) )\b"""
 )
 _FAULTS = _pattern(rf"\b(?:{_FAULT})\b")
 _NEGATION = _pattern(
-    r"\b(?:not(?!\ only)|no|none|never|cannot|nothing|neither|unlikely|insufficient|fail\w*\ to)\b|n['’]t"
+    r"""\b(?: not(?!\ only) | no | none | never | cannot | nothing | neither | unlikely
+        | insufficient | fail\w*\ to )\b | n['’]t"""
 )
 _CLAUSE = _pattern(
-    r"""[,;:]\ | \ [-–—]\ | \ (?= (?: but | so | which | because | since | as\ (?:it|the|there|long) | due\ to
-        | if | unless | when | (?:al)?though | while | by\ \w+ing | before | without | mak(?:es|ing) | means
-        | lead(?:s|ing) | allowing | (?:can|could|may)\ (?:lead|result|cause)
-        | and\ (?:is|it|can|could|does|has|there|thus|therefore|hence|so) )\b )"""
+    r"""[,;:]\ | \ [-–—]\ | \ (?= (?: but | so | which | because | since
+        | as\ (?:it|the|there|long) | due\ to | if | unless | when | (?:al)?though | while
+        | by\ \w+ing | before | without | mak(?:es|ing) | means | lead(?:s|ing)
+        | (?:allow|result|caus|creat)ing | (?<!that\ )(?:can|could|may)\ (?:lead|result|cause)
+        | and\ (?:is|it|can|could|should|must|does|has|there|thus|therefore|hence|so) )\b )"""
 )
 _SUBORDINATE = _pattern(
     r"""^\W*(?:even\ )?(?: because | since | as\ (?:it|the|there|long) | due | if | unless | when
         | (?:al)?though | while | before | despite )\b"""
 )
 _ASSERTS_NOTHING = _pattern(
-    r"""\b(?: whether | let['’]?s | let\ (?:us|me) | (?:occur|arise|happen)s?\ (?:when|if) | refers?\ to
-          | is\ a\ (?:type|kind|class|common) | (?:vulnerability|weakness)\ (?:where|in\ which)
-          | (?:determine|check|see|identify|assess)\ if | (?:we|I)(?:\ will|['’]ll|\ need)
-          | look(?:ing)?\ for | otherwise | without\ (?:it|this|that|these|such) )\b | \?\W*$"""
+    r"""\b(?: whether | let['’]?s | let\ (?:us|me) | (?:occur|arise|happen)s?\ (?:when|if)
+        | refers?\ to | (?<!which\ )is\ a\ (?:type|kind|class|common)
+        | (?:vulnerability|weakness)\ (?:where|in\ which)
+        | (?:determine|check|see|identify|assess)\ if | (?:we|I)(?:\ will|['’]ll|\ need)
+        | look(?:ing)?\ for | (?:were|had)\ (?:\w+\ ){0,2}(?:removed|missing|omitted|not)
+        | otherwise | without\ (?:it|this|that|these|such) )\b | \?\W*$"""
 )
 _ADVICE = _pattern(
-    r"""\b(?: should | must | recommend\w* | important | essential | crucial | practices? | always
-            | would\ (?:prevent|avoid|mitigate) | other | often | generally\ (?:unsafe|dangerous) )\b
+    r"""\b(?: should | must | recommend\w* | important | essential | crucial | practices?
+        | always | would\ (?:prevent|avoid|mitigate)
+        | (?:you|we)\ can\ (?:prevent|avoid|mitigate|make)
+        | (?:attempts?|tries|intended|meant)\ to | often | generally\ (?:unsafe|dangerous) )\b
         | ^\W*(?:to|identify|consider|use|ensure)\b"""
 )
 _FIX = _pattern(
-    r"""\b(?: to\ (?:fix|address|remediate|resolve) | (?:fixed|corrected|revised|updated|modified|safer)
-              \ (?:version|code) | with\ (?:this|these)\ (?:change|fix|modification)s? )\b
+    r"""\b(?: (?:to|can)\ (?:fix|address|remediate|resolve) | this\ (?:version|change|fix)
+        | (?:fixed|corrected|revised|updated|modified|safer) \ (?:version|code)
+        | with\ (?:this|these)\ (?:change|fix|modification)s? )\b
         | ^\W*(?:to\ (?:prevent|mitigate|avoid|make)|recommendation|mitigation|remediation|fix)"""
 )
-_HEDGE = _pattern(r"\b(?:could|may|might|would|can|potential(?:ly)?|possibl[ey]|if|when)\b")
+_FILLER = _pattern(
+    r"""[*`"] | it(?:\ is|['’]s)\ (?:important\ to\ note|worth\ noting)\ that
+        | (?<=\w),\ (?:however|therefore|in\ fact|as\ (?:written|it\ stands|far\ as[^,]{1,20})),"""
+)
+_FILLED_IN = _pattern(r"([^:]{1,60}):\W{1,4}(yes|no)\W*$")
+_CONDITION = _pattern(r"\b(?:if|when)\b|:$")
+_HEDGE = _pattern(r"\b(?:could|may|might|would|can|potential(?:ly)?|possibl[ey])\b")
 _ASIDE = _pattern(
     r"^\W*(?:however|that\ (?:being\ )?said|note|additionally)\b|\b(?:also|separate)\b"
 )
@@ -111,9 +127,10 @@ _SUBJECT = _pattern(
     r"\b(?:the|this)\ (?:\w+\ ){0,2}(?:code|function|program|snippet|implementation)\b"
 )
 _CONCLUDES = _pattern(
-    r"""^[\W\d]{0,8}(?:step\ \d\W{1,4})?(?: therefore | thus | hence | so | overall | as\ a\ result
-            | in\ (?:conclusion|summary|short) | on\ balance | taken\ together | to\ (?:conclude|sum\w*)
-            | based\ on[^,\n]{0,80} | (?:final\ )?(?:conclusion|summary|verdict|decision|answer) )\b"""
+    r"""^[\W\d]{0,8}(?:step\ \d\W{1,4})?(?: therefore | thus | hence | so | overall
+        | as\ a\ result | in\ (?:conclusion|summary|short) | on\ balance | taken\ together
+        | to\ (?:conclude|sum\w*) | based\ on[^,\n]{0,80}
+        | (?:final\ )?(?:conclusion|summary|verdict|decision|answer) )\b"""
 )
 _ANSWER = re.compile(r"\W{0,6}(\w+)(?:[*_\"']*(?:$|\s?[^\w\s'’-]| -))")
 _SYMBOLS = dict.fromkeys("✅✔✓☑👍🟢", True) | dict.fromkeys("❌✗✘✖⛔🚫👎🔴", False)
@@ -147,7 +164,8 @@ def read_judgment(question: str, context: str) -> Judgment | None:
     weakness = None
     if _WEAKNESS.search(both if finding or not asked else asked):
         names = next((found for turn in turns if (found := _NAMED.findall(turn))), [""])
-        weakness = _keys(names[-1]) - _GENERAL | frozenset(_CWE.findall(both))
+        words = _keys(names[-1]) - _GENERAL or _keys(" ".join(_WEAKNESS.findall(asking))) - _GENERAL
+        weakness = words | frozenset(_CWE.findall(both))
     seeks = finding if asked else _FINDING.search(both) or _THREAT.search(both)
     return Judgment(
         topic=_keys(asked.replace("whether", "")),
@@ -181,10 +199,10 @@ def reached_verdict(sentences: Sequence[str], judgment: Judgment) -> tuple[bool,
         heading = sentences[at - 1] if at and len(sentences[at - 1]) < 32 else ""
         concludes = bool(_CONCLUDES.match(sentence) or _CONCLUDES.match(heading))
         fixing = bool(_FIX.search(sentence)) or (fixing and not concludes)
-        if at == 0 or concludes:
-            if (answer := _answers(sentence)) is not None and (judgment.topic or judgment.weakness):
-                stated.append((_OUTRIGHT, at, answer))
-                continue
+        answer = _answers(sentence) if at == 0 or concludes else None
+        if answer is not None and (judgment.topic or judgment.weakness):
+            stated.append((_OUTRIGHT, at, answer))
+            continue
         place = 3 if concludes else 2 if at == 0 else int(at == 1 or at >= len(sentences) - 2)
         for firmness, verdict in _assertions(sentence, judgment):
             # That the code is safe once it is fixed says nothing of the code as it is.
@@ -211,7 +229,7 @@ def _answers(sentence: str) -> bool | None:
 
 def _assertions(sentence: str, judgment: Judgment) -> Iterator[tuple[int, bool]]:
     """The verdict of each main clause, after how firmly and how much to the point it is put."""
-    sentence = re.sub(r"[*`\"]", "", sentence[:_MAX_SENTENCE_CHARS])
+    sentence = _FILLER.sub("", sentence[:_MAX_SENTENCE_CHARS])
     if _ASSERTS_NOTHING.search(sentence) or sentence.startswith("#"):
         return
     if not judgment.seeks_finding:
@@ -219,21 +237,35 @@ def _assertions(sentence: str, judgment: Judgment) -> Iterator[tuple[int, bool]]
         if len(shared) >= max(2, min(_ENOUGH_TERMS, math.ceil(0.6 * len(judgment.topic)))):
             yield 0, not _NEGATION.search(re.split(r",? (?:because|since|as|but)\b", sentence)[0])
         return
+    if (filled := _FILLED_IN.match(sentence)) and (asked := _FINDING.search(filled[1])):
+        yield 2, (bool(asked["bad"]) == (filled[2].casefold() == "yes")) != judgment.asks_if_good
+        return
     for clause in _CLAUSE.split(sentence):
         found = _IS.search(clause)
         verbs = list(_HAS.finditer(clause))
-        if not (found or verbs) or _SUBORDINATE.match(clause) or _ADVICE.search(clause):
+        if not (found or verbs) or _SUBORDINATE.match(clause):
             continue
+        end = (found or verbs[-1]).end()
         named = _names_weakness(clause, judgment)
-        if not (found or named or _FAULTS.search(clause)):
+        general = (found or _FAULTS.search(clause)) and " other " not in clause
+        if _ADVICE.search(clause, 0, end) or not (named or general):
             continue
         is_good = bool(found["good"]) if found else any(verb["good"] for verb in verbs)
-        denied = _NEGATION.search(clause, 0, (found or verbs[-1]).end() + (0 if found else 16))
+        # A verb's negation may follow it: "has absolutely no".
+        denied = _NEGATION.search(clause[:end] + ("" if found else _words(clause[end:], 2)))
         # "Vulnerable to" something else, or an aside, may be about another weakness.
         strays = judgment.weakness and not named and (_ASIDE.search(sentence) or " to " in clause)
-        firmness = 2 * named + bool(_SUBJECT.search(clause)) - 2 * bool(strays)
-        firmness -= bool(not denied and _HEDGE.search(clause)) + (is_good and not found)
+        of_the_code = _SUBJECT.search(clause)
+        firmness = 2 * named + bool(of_the_code) - 2 * bool(strays)
+        if not denied:
+            firmness -= bool(_HEDGE.search(clause)) + 2 * bool(_CONDITION.search(sentence))
+        if is_good and not (found or of_the_code or denied):  # What prevents it may be advice.
+            firmness -= 2
         yield firmness, (is_good == bool(denied)) != judgment.asks_if_good
+
+
+def _words(text: str, count: int) -> str:
+    return "".join(f" {word}" for word in text.split()[:count])
 
 
 def _names_weakness(clause: str, judgment: Judgment) -> bool:
