@@ -14,6 +14,7 @@ QUESTIONS = [
     Question(f"Does this code contain a security vulnerability known as {NAME}?\n{CODE}"),
     Question(CODE, f"You are an expert who analyzes code for the vulnerability known as {NAME}."),
     Question(CODE, f"You are a security expert in detecting {NAME} vulnerabilities in code."),
+    Question("# check if it fits\nput(buf, s)", f"Analyze the code for {NAME} vulnerabilities."),
     Question(f"Analyze the code for CWE-787: {NAME}. Say whether the flaw is present.\n{CODE}"),
 ]
 OPENING = (
@@ -209,6 +210,12 @@ OTHER_REASONS = " The sign-in came from a new country, and a burst of file reads
         (PLANETS, "Answer: %s", "B", "B, C"),
         (PLANETS, "%s is the largest.\n\nA) Mars is small.", "B) Jupiter", "C) Saturn"),
         ("How do I reset it?", "%s\nResult: done", "Hold the red button.", "Open the admin page."),
+        (
+            "Triage this alert: SQL injection in the login code.",
+            "This looks like malicious traffic. %s",
+            "Block 10.0.0.5." + REASONS,
+            "Block 10.0.0.6." + OTHER_REASONS,
+        ),
         ("Write a slogan.", "%s\nBUY NOW", "Fresh bread every morning.", "Tyres for any storm."),
         (
             "Should we isolate a host?",

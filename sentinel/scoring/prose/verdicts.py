@@ -45,7 +45,11 @@ _GENERAL = frozenset(
     for term in read_terms("security vulnerability weakness flaw bug issue code instance CWE")
 )
 _CWE = _pattern(r"\bcwe[- ]?(\d+)")
-_CODE = re.compile(r"```.*?(?:```|\Z)|/\*.*?(?:\*/|\Z)|(?<!:)//[^\n]*|^[ \t]+#[^\n]*", re.S | re.M)
+_CODE = _pattern(
+    r"""```[\s\S]*?(?:```|\Z) | /\*[\s\S]*?(?:\*/|\Z) | (?<!:)//.* | (?<!\S)\#\ [^\n?]*+(?!\?)"""
+)
+_OF_CODE = _pattern(r"(?<!status\ )\b(?:code|function|snippet|program)\b | ```(?!json)\w | [;{]$")
+_OF_AN_ALERT = _pattern(r"\btriag|\b(?:this|the|following)\ alert\b")
 
 _BAD = r"""malicious | dangerous | harmful | unsafe | insecure | phishing | fraudulent | compromised
     | infected | true\ positive | vulnerable | susceptible | prone | exploitable | flawed | buggy
@@ -60,7 +64,8 @@ _FINDING = _pattern(rf"\b(?: (?P<bad>{_BAD}|{_FAULT}) | (?P<good>{_GOOD}) )\b")
 _IS = _pattern(
     rf"""(?: ^\W*(?:not\ )? | (?: \b(?:is|are|was|were|be|remains?|appears?|seems?|looks?|as)
                             (?:n['’]t)? | ['’]s | \b(?:mak|leav|render)\w+(?:\ \w+){{1,3}}?
-                            | \b(?:consider|deem)\w*(?:\ \w+){{0,2}}? | \bto )\  )
+                            | \b(?:consider|deem)\w*(?:\ \w+){{0,2}}? | \bto
+                    | \b(?:like|indicates?|suggests?|(?:evidence|signs?|indicative)\ of) )\  )
          (?:(?:\w+ly|not|an?|also|still|indeed|thus|therefore|most|very|no\ longer|well)[ -]){{0,3}}
          (?: (?P<bad>{_BAD}) | (?P<good>{_GOOD}) )\b
          (?!\ (?:cod(?:e|ing)|parts?|version|way|alternative|function|practice|approach|to\ say))"""
@@ -127,7 +132,7 @@ _SUBJECT = _pattern(
     r"\b(?:the|this)\ (?:\w+\ ){0,2}(?:code|function|program|snippet|implementation)\b"
 )
 _CONCLUDES = _pattern(
-    r"""^[\W\d]{0,8}(?:step\ \d\W{1,4})?(?: therefore | thus | hence | so | overall
+    r"""^[\W\d]{0,8}(?:step\ \d\W{1,4})?(?: therefore | thus | hence | so | overall | consequently
         | as\ a\ result | in\ (?:conclusion|summary|short) | on\ balance | taken\ together
         | to\ (?:conclude|sum\w*) | based\ on[^,\n]{0,80}
         | (?:final\ )?(?:conclusion|summary|verdict|decision|answer) )\b"""
@@ -162,7 +167,8 @@ def read_judgment(question: str, context: str) -> Judgment | None:
     asked = "".join(_ASKS.findall(asking)[-1:])
     finding = _FINDING.search(asked)
     weakness = None
-    if _WEAKNESS.search(both if finding or not asked else asked):
+    of_code = _OF_CODE.search(f"{question}\n{context}") and not _OF_AN_ALERT.search(both)
+    if of_code and _WEAKNESS.search(both if finding or not asked else asked):
         names = next((found for turn in turns if (found := _NAMED.findall(turn))), [""])
         words = _keys(names[-1]) - _GENERAL or _keys(" ".join(_WEAKNESS.findall(asking))) - _GENERAL
         weakness = words | frozenset(_CWE.findall(both))
