@@ -9,6 +9,7 @@ from sentinel.domain.answer import Usage
 from sentinel.domain.assessment import Stance
 from sentinel.domain.rule import RuleResult
 from sentinel.domain.verdict import Action, Mode, Reason, Verdict
+from sentinel.domain.votes import Votes
 
 MAX_GROUP_CHARS = 256
 
@@ -68,6 +69,8 @@ class Record(Struct, frozen=True, kw_only=True):
     """The upstream's status for the primary; None when it gave none."""
     check_seconds: float = 0.0
     """From the end of the primary to the verdict: what `enforce` adds to the latency."""
+    votes: Votes | None = None
+    """For the store alone. None if no answers were compared, or an earlier release wrote it."""
 
     @property
     def refused(self) -> bool:

@@ -11,6 +11,9 @@ from sentinel.scoring.decisions.values import canonical
 _MAX_CHARS = 80
 _GLOSS = re.compile(r"([\w -]+?) ?\(([\w -]+)\)|([\w ]+?)(?: [-–—=]|:) ([\w -]+)")
 _WORD = re.compile(r"[^\W_]+")
+_BRACKETED = re.compile(r" \(([\w -]{2,80})\)")
+_MAX_SEARCHED_CHARS = 20_000
+_MAX_ABBREVIATIONS = 16
 
 
 def same_value(a: Any, b: Any) -> bool:
@@ -50,6 +53,29 @@ def forms_among(
         return scalar(value) if isinstance(value, Hashable) else canonical(value, type)
 
     return form
+
+
+def abbreviated(text: str) -> str:
+    """`TP` for `TP (True Positive)`. Any other text stays as it is."""
+    pair = _gloss(text) if len(text) <= _MAX_CHARS else None
+    return pair[0] if pair else text
+
+
+def abbreviations_in(text: str) -> dict[str, str]:
+    """The words that a label, or the start of a request, gives an abbreviation for."""
+    if len(text) <= _MAX_CHARS and (pair := _gloss(text)):
+        return {pair[1]: pair[0]}
+    found: dict[str, str] = {}
+    for match in _BRACKETED.finditer(text, 0, _MAX_SEARCHED_CHARS):
+        inner = match[1]
+        before = _WORD.findall(text, max(0, match.start() - _MAX_CHARS), match.start())
+        for short, long in ("".join(before[-1:]), inner), (inner, " ".join(before[-len(inner) :])):
+            if len(short) > 1 and short.casefold() == _initials(long):
+                found[long.casefold()] = short.casefold()
+        if len(found) >= _MAX_ABBREVIATIONS:
+            break
+    shorts = list(found.values())
+    return {long: short for long, short in found.items() if shorts.count(short) == 1}
 
 
 def _initials(text: str) -> str:
