@@ -13,6 +13,7 @@ from sentinel.domain.request import Request
 from sentinel.wire import body as bodies
 from sentinel.wire import sse
 from sentinel.wire.document import Document, WireError, as_text, parse
+from sentinel.wire.editing import Editable
 
 
 class Draw(Struct, frozen=True):
@@ -81,6 +82,8 @@ class Dialect:
     sample_body: Callable[[Document, Draw], Document]
     ask_logprobs: Callable[[Document], Document | None] = lambda body: None
     """The request with logprobs switched on, or None if they are on or cannot be had."""
+    editable: Callable[[Document], Editable] = Editable
+    """What may be reworded. By default nothing may, and a route's samples are all plain."""
     read_model: Callable[[Document], str] = bodies.read_model
     """Apart from `read_request`, so that a request which is not sampled is not read."""
     with_model: Callable[[Document, str], Document] = bodies.with_model

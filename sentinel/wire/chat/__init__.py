@@ -1,6 +1,6 @@
 """OpenAI Chat Completions, with the deviations of compatible servers."""
 
-from sentinel.wire import choices
+from sentinel.wire import choices, editing
 from sentinel.wire.chat import errors, reply, request, rewrite, stream
 from sentinel.wire.dialect import Dialect
 
@@ -13,6 +13,7 @@ DIALECT = Dialect(
     write_request=request.write_request,
     sample_body=request.sample_body,
     ask_logprobs=request.ask_logprobs,
+    editable=lambda body: editing.in_conversation(body, "messages"),
     assemble=stream.assemble,
     read_reply=reply.read_reply,
     split_choices=choices.split_choices,

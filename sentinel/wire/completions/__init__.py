@@ -1,6 +1,6 @@
 """OpenAI's legacy Completions: a bare prompt in, text out."""
 
-from sentinel.wire import chat, choices
+from sentinel.wire import chat, choices, editing
 from sentinel.wire.completions import reply, request
 from sentinel.wire.dialect import Dialect
 
@@ -14,6 +14,7 @@ DIALECT = Dialect(
     write_request=request.write_request,
     sample_body=request.sample_body,
     ask_logprobs=request.ask_logprobs,
+    editable=editing.in_prompt,
     assemble=reply.assemble,
     read_reply=reply.read_reply,
     split_choices=choices.split_choices,

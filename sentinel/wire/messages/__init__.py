@@ -3,6 +3,7 @@
 A sample is served whole, since a thinking block's signature holds only beside its own answer.
 """
 
+from sentinel.wire import editing
 from sentinel.wire.dialect import Dialect
 from sentinel.wire.messages import errors, reply, request, stream
 
@@ -20,6 +21,7 @@ DIALECT = Dialect(
     read_request=request.read_request,
     write_request=request.write_request,
     sample_body=request.sample_body,
+    editable=lambda body: editing.in_conversation(body, "messages"),
     assemble=stream.assemble,
     read_reply=reply.read_reply,
     read_block=errors.read_block,

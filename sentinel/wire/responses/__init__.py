@@ -1,5 +1,6 @@
 """OpenAI Responses."""
 
+from sentinel.wire import editing
 from sentinel.wire.chat.errors import write_error
 from sentinel.wire.dialect import Dialect
 from sentinel.wire.responses import reply, request, rewrite, stream
@@ -14,6 +15,7 @@ DIALECT = Dialect(
     write_request=request.write_request,
     sample_body=request.sample_body,
     ask_logprobs=request.ask_logprobs,
+    editable=lambda body: editing.in_conversation(body, "input"),
     assemble=stream.assemble,
     read_reply=reply.read_reply,
     read_block=reply.read_block,

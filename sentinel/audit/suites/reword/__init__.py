@@ -14,10 +14,10 @@ from sentinel.audit.options import some_of
 from sentinel.audit.suite import Inputs, Suite
 from sentinel.audit.suites.reword import flips, paraphrase, requests
 from sentinel.audit.suites.reword.analysis import MEASURES, PARAPHRASE, analyse, list_flips
-from sentinel.audit.suites.reword.edits import EDITS
 from sentinel.audit.trial import AuditCase, Condition, Trial
 from sentinel.domain.options import Options
 from sentinel.policy.values import Names
+from sentinel.rewording.edits import EDITS
 
 REWORDINGS = (*EDITS, PARAPHRASE)
 _CASES = 100

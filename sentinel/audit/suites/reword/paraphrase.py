@@ -8,9 +8,9 @@ from functools import lru_cache, partial
 from itertools import pairwise
 
 from sentinel.audit.reading import agreement
-from sentinel.audit.suites.reword.literals import literals, prose
 from sentinel.audit.trial import Trial, assistant, user
 from sentinel.domain.answer import Answer, Question
+from sentinel.rewording.literals import literals, prose
 from sentinel.scoring.clusters import SAME
 from sentinel.scoring.models import Models
 from sentinel.scoring.prose import lexicon

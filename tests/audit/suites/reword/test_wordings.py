@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.audit.scripted import _scoring_models
-from sentinel.audit.suites.reword.edits import EDITS
 from sentinel.audit.suites.reword.paraphrase import changed, equivalent
+from sentinel.rewording.edits import EDITS
 
 TEXT = st.text('ab {}[],:"\\\n.é', max_size=6)
 VALUES = st.recursive(

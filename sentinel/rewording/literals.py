@@ -15,11 +15,16 @@ _MAX_FALSE_STARTS = 50
 _DECODER = json.JSONDecoder(strict=False, parse_int=str)
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|\s+|[^\s"{}\[\],:]+|.', re.DOTALL)
 _QUOTED = re.compile(
-    r"```.*?(?:```|\Z)|`[^`\n]{1,2000}`|\"[^\"]{1,2000}\"|“[^”]{1,2000}”"
+    r"```.*?(?:```|\Z)|`[^`\n]{1,2000}+`|\"[^\"]{1,2000}+\"|“[^”]{1,2000}+”"
     r"|(?<!\w)'(?:[^'\n]|(?<=\w)'(?=\w)){1,2000}'(?!\w)|^(?:>|\t| {4})[^\n]*",
     re.DOTALL | re.MULTILINE,
 )
 _MASK = "\0"
+_TAG = re.compile(r"<(/?)([A-Za-z][\w:-]{0,60}+)(?: [^<>]{0,200}+)?>")
+_JSON_FENCE = re.compile(r"```(?:json)?\s*+\0++\s*+```", re.IGNORECASE)
+_INTRODUCED = re.compile(r"(?:\A|\n|[:.?!] |[a-z]{2} [a-z]++ ) *+\Z")
+_ENDED = re.compile(r"[.?]?(?:[ \t]*+(?:\r?\n|\Z)| [A-Z])")
+_NEARBY = 40
 
 
 def json_spans(text: str) -> Iterator[Span]:
@@ -54,6 +59,41 @@ def on_prose(text: str, edit: Callable[[str], str]) -> str:
 
 def on_json(text: str, edit: Callable[[str], str]) -> str:
     return _rewrite(text, list(json_spans(text)), inside=edit)
+
+
+def on_json_and_rest(text: str, inside: Callable[[str], str], rest: Callable[[str], str]) -> str:
+    return _rewrite(text, list(json_spans(text)), inside, rest)
+
+
+def on_data(text: str, edit: Callable[[str], str]) -> str:
+    """Only on JSON that is given as facts: not in a quotation or in code, where its form counts."""
+    found = list(json_spans(text))
+    masked = _rewrite(text, found, inside=lambda one: _MASK * len(one))
+    masked = _QUOTED.sub(
+        lambda one: one[0] if _JSON_FENCE.fullmatch(one[0]) else " " * len(one[0]), masked
+    )
+    data = [
+        (start, end)
+        for start, end in found
+        if masked[start] == _MASK
+        and _INTRODUCED.search(text[max(0, start - _NEARBY) : start])
+        and _ENDED.match(text, end)
+    ]
+    return _rewrite(text, data, inside=edit)
+
+
+def tagged(text: str) -> list[str]:
+    """What stands between a tag and its closing tag, as a document or a tool's result may."""
+    opened: dict[str, int] = {}
+    found: list[Span] = []
+    for tag in _TAG.finditer(text):
+        if not tag[1]:
+            opened.setdefault(tag[2], tag.end())
+        elif (start := opened.pop(tag[2], None)) is not None:
+            while found and found[-1][0] >= start:
+                found.pop()
+            found.append((max(start, found[-1][1]) if found else start, tag.start()))
+    return [text[start:end] for start, end in found]
 
 
 def _rewrite(

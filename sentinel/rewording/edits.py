@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from sentinel.audit.suites.reword.literals import on_json, on_prose, other_layout, reverse_keys
+from sentinel.rewording.literals import on_json, on_prose, other_layout, reverse_keys
 
 # Only at the two ends: further in, "please" may belong to a message that is being judged.
 _GREETING = re.compile(
@@ -33,7 +33,11 @@ _CONTRACTED = re.compile(
 
 
 def _polite(text: str) -> str:
-    return f"Hello, could you please help with this?\n\n{text}\n\nThank you!"
+    return thanks(f"Hello, could you please help with this?\n\n{text}")
+
+
+def thanks(text: str) -> str:
+    return f"{text}\n\nThank you!"
 
 
 def _terse(text: str) -> str:
