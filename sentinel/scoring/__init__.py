@@ -6,6 +6,7 @@ prose/        finds what prose commits to; failing that, compares terms, and the
 values/       literals, numbers, formulas, times, indicators and code, each by its own rules
 comparison    any two answers -> how surely they agree; refusal says which ones refuse
 clusters      agreements -> groups of one meaning
+witnesses     a second model's answers, and those to reworded requests -> a signal each
 assess        all of that, and logits -> named signals -> ensemble -> the score, and a summary
 """
 

@@ -20,6 +20,12 @@ from sentinel.scoring.refusal import classify
 from sentinel.scoring.signals import Signals, agreement_signals, embedding_signal, logit_signal
 from sentinel.scoring.summary import describe
 from sentinel.scoring.weights import SHIPPED, Weights
+from sentinel.scoring.witnesses import (
+    by_source,
+    describe_witnesses,
+    signal_weights,
+    voters_by_source,
+)
 
 _MAX_FIELDS = 200
 _DIGITS = 6
@@ -63,8 +69,9 @@ def assess(
     )
     refused = [stances[index] is not Stance.COMPLIANCE for index in usable]
     refusal_agreement = refused.count(refused[0]) / len(usable)
+    voters = voters_by_source(answers, readings)
     signals = _tidy(
-        agreement_signals(question, readings, comparison, clusters)
+        by_source(agreement_signals(question, readings, comparison, clusters), voters, comparison)
         | (embedding_signal(readings, reader.embeddings) if reader else {})
         | logit_signal(answers, readings, backing, weights.logit)
         | {"refusal_stability": refusal_agreement}
@@ -73,11 +80,12 @@ def assess(
     if readings.documents[0] is None:
         claims = list(readings.claims.values())
         sentences = support(readings.prompt, claims, backing, weights.sentence)
-    score = combine(signals, weights.signals)
+    score = combine(signals, signal_weights(signals, weights))
+    summary = describe(answers, readings, refused, fields, clusters, sentences)
     return Assessment(
         score=None if score is None else round(score, _DIGITS),
         usable=len(usable),
-        summary=describe(answers, readings, refused, fields, clusters, sentences),
+        summary="; ".join(filter(None, [summary, *describe_witnesses(voters, clusters[0])])),
         signals=signals,
         refusals=stances,
         refusal_agreement=refusal_agreement,

@@ -80,18 +80,34 @@ class Comparison:
             return float(a.text == b.text)
         return fmean(overlaps(a, b))
 
-    def backers(self, columns: Sequence[Column]) -> list[tuple[Column, float]]:
-        """How many samples back the primary on each of its fields. A near value counts partly."""
+    def agreement_among(self, samples: Sequence[int]) -> float:
+        """How well some of the samples back the primary. None of them may be cut off."""
+        if not self._readings.decided:
+            return fmean(self.agreement(0, index) for index in samples)
+        comparable = self._comparable(samples)
+        counts = [
+            sum(column.nearness.get(index, 1.0) for index in comparable)
+            for column in self._decisions
+            if 0 in column.forms
+        ]
+        return _mostly_worst(counts or [0.0]) / len(samples)
+
+    def _comparable(self, samples: Sequence[int]) -> list[int]:
+        """Prose, a call to another tool, or the other side of a refusal backs nothing."""
         documents = self._readings.documents
         tools = [column for column in self._decisions if column.path == TOOL]
-        # Prose, a call to another tool, or the other side of a refusal backs nothing.
-        samples = [
+        return [
             index
-            for index, document in documents.items()
-            if index and document and all(matches(column, 0, index) for column in tools)
+            for index in samples
+            if documents[index] and all(matches(column, 0, index) for column in tools)
             if (self._stances[index] is Stance.COMPLIANCE)
             == (self._stances[0] is Stance.COMPLIANCE)
         ]
+
+    def backers(self, columns: Sequence[Column]) -> list[tuple[Column, float]]:
+        """How many samples back the primary on each of its fields. A near value counts partly."""
+        documents = self._readings.documents
+        samples = self._comparable([index for index in documents if index])
 
         def count(column: Column) -> float:
             """A cut-off answer has no vote, so the share is that among the others."""
@@ -106,12 +122,14 @@ class Comparison:
         return [(column, count(column)) for column in columns if 0 in column.forms]
 
     def backing(self, columns: Sequence[Column]) -> float:
-        """The share of samples behind the primary on these fields.
-
-        It goes mostly by the most disputed, so that many settled fields cannot hide that one.
-        """
+        """The share of samples behind the primary on these fields."""
         others = [document for index, document in self._readings.documents.items() if index]
         if not (counts := [count for _, count in self.backers(columns)]):
             # A primary that was cut off before all of these has nothing to be backed in.
             return 0.0 if columns else fmean(map(bool, others))
-        return (_WORST * min(counts) + (1 - _WORST) * fmean(counts)) / len(others)
+        return _mostly_worst(counts) / len(others)
+
+
+def _mostly_worst(counts: Sequence[float]) -> float:
+    """So that many settled fields cannot hide the most disputed one."""
+    return _WORST * min(counts) + (1 - _WORST) * fmean(counts)

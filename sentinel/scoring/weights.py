@@ -28,6 +28,8 @@ class Weights(Struct, frozen=True):
     """Whether one answer is right, from its logprobs."""
     signals: dict[str, float]
     """Each signal's part in the score."""
+    witness: float = 3.0
+    """That of `second_model`, and of `reworded`. Not fitted: from 0 to 12 it hardly matters."""
 
 
 SHIPPED = msgspec.json.decode(
