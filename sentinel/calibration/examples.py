@@ -23,6 +23,10 @@ Mask = NDArray[np.bool_]
 
 HELD_OUT = 0.75
 """The share of the most rarely reviewed kind of request that is held out."""
+_OR = (
+    "or report the outcomes of at least nine in ten of the requests that passed in some stretch "
+    "of time, since fewer may be the ones that went wrong, or right"
+)
 
 
 class CannotCalibrate(SentinelError):
@@ -147,10 +151,11 @@ def _chances(examples: Sequence[Example], escalated: Mask, known: Mask) -> tuple
 
 def _no_spot_checks(labels: int, waiting: int) -> str:
     if waiting:
-        return f"none of the {waiting:,} spot checks is reviewed, so misses cannot be seen"
+        return f"none of the {waiting:,} spot checks is reviewed, so misses cannot be seen; {_OR}"
     return (
-        f"all {labels:,} labels are of escalations, which say nothing of the answers that passed; "
-        "set `spot_check_rate` on the route, and review the spot checks"
+        f"all {labels:,} labels that can be used are of escalations, which say nothing of the "
+        "answers that passed; set `spot_check_rate` on the route, and review the spot checks; "
+        f"{_OR}"
     )
 
 

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sentinel.calibration.examples import CannotCalibrate, Example
 from sentinel.calibration.staleness import DAY, versioned
@@ -24,9 +25,11 @@ SIGNAL = "signals."
 
 _TRUE = "true yes y 1 1.0 1,0 t correct right wahr vrai verdadero verdadeiro vero waar ja oui"
 _FALSE = "false no n 0 0.0 0,0 f incorrect wrong falsch faux falso onwaar nein nee non"
-_TRUTHS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
+TRUTHS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
 _TIME_OF_DAY = re.compile(r"T\d.*|,?\s+\d\d?:.*|(?<=^\d{5})[.,]\d+")
 _SHOWN = 5
+_FEWEST_IN_CENSUS = 20
+_ENOUGH_SPOT_CHECKS = 100
 
 
 class InputLine(Struct, frozen=True, gc=False):
@@ -84,8 +87,8 @@ def join(
         if label := by_id.get(id_of(line)):
             given = {k: v for k, v in label.row.items() if k in ("correct", "probability")}
             given |= {key: label.row[key] for key in _rating_cells(label.row, rating)}
-            queue = {"spot_check_rate": None} if apart else {}
-            joined.append(InputLine(label.where, line.row | given | queue))
+            queue = {"spot_check_rate": None, "census": None} if apart else {}
+            joined.append(InputLine(label.where, line.row | given | queue | {"outcome_only": None}))
         elif not apart and ("spot_check_rate" in line.row or "correct" in line.row):
             joined.append(line)
     return joined
@@ -99,6 +102,9 @@ def read_examples(
     The threshold and `min_agreement` are the old policy, for rows that have no verdict.
     """
     require_distinct(lines)
+    census = _census(lines)
+    notes = list(_census_notes(census, len(lines)))
+    lines = [InputLine(one.where, one.row | {"spot_check_rate": None}) for one in census] or lines
     labelled = any(not is_empty(line.row.get("correct")) for line in lines)
     examples, problems, unscored, undrawn, breaches = [], [], 0, 0, 0
     for number, line in enumerate(lines):
@@ -115,28 +121,68 @@ def read_examples(
             )
             if example.spot_check_rate is None:
                 only_rated = example.ratings and not labelled and "correct" not in row
-                if example.correct is None and not only_rated:
+                if example.correct is None and not only_rated and not census:
                     raise ValueError(_missing_label(row))
             elif not example.escalated and not _truth(row, "spot_check"):
                 undrawn += example.correct is not None
                 continue
+            elif not example.escalated and _truth(row, "outcome_only"):
+                undrawn += 1
+                example = replace(example, correct=None)
             examples.append(example)
         except ValueError as error:
             problems.append(f"{line.where}: {error}")
     if problems and not labelled and not examples and "correct" not in lines[0].row:
         fail(problems[:1])  # The same is wrong with every row.
     fail(problems)
-    notes = []
     if unscored:
         notes.append(f"{unscored:,} unscored rows were left out: no threshold applies to them.")
     if breaches:
         notes.append(f"{breaches:,} rows were left out: a rule escalated them, not their score.")
     if undrawn:
         notes.append(
-            f"{undrawn:,} labels were left out: their requests passed and were not spot checks, "
-            "so their chance of being labelled is unknown."
+            f"{undrawn:,} labels were left out: their requests passed and were not spot checks "
+            "that an analyst reviewed, so their chance of being labelled is unknown."
         )
     return examples, notes
+
+
+def _census(lines: Sequence[InputLine]) -> list[InputLine]:
+    """The rows that the store marked as all the traffic of some time, unless spot checks can
+    prove more. The choice goes by how many labels there are, never by what they say."""
+
+    def marked(line: InputLine, key: str) -> bool:
+        return TRUTHS.get(_word(str(line.row.get(key))), False)
+
+    census = [line for line in lines if marked(line, "census") and "probability" not in line.row]
+    passed = [line.row for line in census if _word(line.row.get("verdict")) == "consistent"]
+    known = sum(not is_empty(row.get("correct")) for row in passed)
+    checks = sum(
+        not is_empty(line.row.get("correct")) and not marked(line, "outcome_only")
+        for line in lines
+        if marked(line, "spot_check")
+    )
+    # Each gap counts as a wrong answer, which soon costs more than a smaller sample does.
+    gaps_matter = known < 0.99 * len(passed) and checks >= _ENOUGH_SPOT_CHECKS
+    return [] if len(census) < _FEWEST_IN_CENSUS or known <= checks or gaps_matter else census
+
+
+def _census_notes(census: Sequence[InputLine], rows: int) -> Iterator[str]:
+    if not census:
+        return
+    gaps = sum(is_empty(line.row.get("correct")) for line in census)
+    yield (
+        f"The labels cover a whole stretch of {len(census):,} scored requests, so no spot checks "
+        "are needed."
+        + (f" {gaps:,} of them have no label, and count as wrong." if gaps else "")
+        + (f" {rows - len(census):,} rows outside it were left out." if rows > len(census) else "")
+    )
+    groups = [group for line in census if (group := _text(line.row.get("group")))]
+    if len(set(groups)) < len(groups):
+        yield (
+            f"{len(groups):,} of these requests belong to {len(set(groups)):,} groups. The bound "
+            "takes requests as independent, so it is too tight if a group's are repeats."
+        )
 
 
 def _missing_label(row: Row) -> str:
@@ -228,7 +274,7 @@ def _ratings(row: Row, rating: str) -> Iterator[tuple[str, float]]:
         many = cell if isinstance(cell, dict | list) else [cell]
         for rater, value in many.items() if isinstance(many, dict) else enumerate(many):
             if not is_empty(value):
-                truth = _TRUTHS.get(_word(str(value)))
+                truth = TRUTHS.get(_word(str(value)))
                 yield f"{key} {rater}", _number(key, value) if truth is None else float(truth)
 
 
@@ -244,7 +290,7 @@ def _truth(row: Row, key: str) -> bool | None:
     value = row.get(key)
     if isinstance(value, bool) or is_empty(value):
         return value if isinstance(value, bool) else None
-    if (truth := _TRUTHS.get(_word(str(value)))) is None:
+    if (truth := TRUTHS.get(_word(str(value)))) is None:
         raise ValueError(f"`{key}` is {str(value)[:40]!r}; write true or false")
     return truth
 

@@ -14,6 +14,7 @@ from sentinel.cli.calibrate import calibrate
 from sentinel.cli.check import check
 from sentinel.cli.demo import demo
 from sentinel.cli.export import export
+from sentinel.cli.outcomes import outcomes
 from sentinel.cli.profiles import profiles
 from sentinel.cli.replay import replay
 from sentinel.cli.score import score
@@ -27,7 +28,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (serve, check, score, calibrate, replay, export, audit, demo):
+for command in (serve, check, score, outcomes, calibrate, replay, export, audit, demo):
     app.command()(command)
 app.add_typer(profiles, name="profiles")
 

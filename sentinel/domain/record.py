@@ -1,6 +1,6 @@
 """The one record of a request, from which metrics, logs, spans and the store are all fed.
 
-It never holds a prompt, an answer or a credential, so it is safe to send anywhere.
+It never holds a prompt, an answer or a credential. Only the store gets one with its `votes`.
 """
 
 from msgspec import Struct

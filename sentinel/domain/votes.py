@@ -27,13 +27,17 @@ class RecordedField(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Whether it is a decision field with no settings at all. Free text is not."""
     tool: str | None = None
     readable: dict[str, Any] = {}
-    """By hash, the values that the request's schema or the route's settings list, as listed."""
+    """By hash, values that the request's schema or the route's settings list, cast or not."""
     aliases: dict[str, str] = {}
     """The hashes of other spellings, such as `True Positive` for `TP`, each with its value's."""
     type: str | None = None
     """What its values were read as. Another value must be hashed as the same type."""
     unordered: bool = False
     """Whether it is a list in which the order does not count."""
+    batch: bool = False
+    """Whether the primary has it in each of several items or calls, so that its vote is a list."""
+    closed: bool = False
+    """Whether the request says which values it may have."""
     tolerant: bool = False
     """Whether it has a `tolerance`, under which a value with another hash may still be equal."""
 

@@ -9,9 +9,11 @@ from sentinel.domain.case import Case
 from sentinel.domain.hold import Hold
 from sentinel.domain.record import Record
 from sentinel.domain.verdict import Action, Mode, Reason, Verdict
+from sentinel.domain.votes import Votes
 from sentinel.engine.check import Check, Result, Skip, unscored
 from sentinel.engine.parts import Engine
 from sentinel.review.errors import StoreUnavailable
+from sentinel.scoring.decisions.recorded import record_votes
 from sentinel.wire.document import encode
 
 log = structlog.get_logger()
@@ -26,6 +28,7 @@ class Recorder:
         self._engine, self._check = engine, check
         self._spot_check = engine.calibrator.draws(check.arrival.route)
         self._filed = self._has_case = False
+        self._votes: Votes | None = None
 
     async def watch(self, result: Result) -> str | None:
         """File a result that no client waits for, with the action that `enforce` would take."""
@@ -40,8 +43,9 @@ class Recorder:
         """The case's id once it is committed, which for a hold may be an earlier request's."""
         arrival = self._check.arrival
         route, body = arrival.route, arrival.call.body
+        record = self._with_votes(self._record(result, action), result)
         case = Case(
-            record=structs.replace(self._record(result, action), case=True),
+            record=structs.replace(record, case=True),
             request=body,
             answers=result.answers,
             assessment=result.assessment,
@@ -71,7 +75,7 @@ class Recorder:
             check.fanout.settle()  # or callers with a bad key could drain the token budget
         record = self._record(result, action)
         if result.answers:
-            engine.review.keep(record)
+            engine.review.keep(self._with_votes(record, result))
         if record.spot_check:
             engine.calibrator.spot_check(lambda: self.open_case(result, action))
         for sink in (engine.calibrator.observe, *engine.sinks, check.arrival.call.trace.finish):
@@ -132,6 +136,19 @@ class Recorder:
             status=check.status,
             check_seconds=check.seconds,
         )
+
+    def _with_votes(self, record: Record, result: Result) -> Record:
+        """Only the store gets them. A record without them is better than none."""
+        arrival, secret = self._check.arrival, self._engine.review.secret
+        if self._votes is None and result.assessment and result.assessment.primary_usable:
+            question, rules = arrival.call.request.question, arrival.route.criteria.fields
+            try:
+                self._votes = record_votes(
+                    secret, question, result.answers, result.assessment, rules
+                )
+            except Exception as error:  # Its message could quote an answer.
+                log.error("votes_not_recorded", id=arrival.id, error=type(error).__name__)
+        return structs.replace(record, votes=self._votes)
 
     def _prompt_id(self) -> str:
         """A client names its own version where its prompts hold the time or other variables."""

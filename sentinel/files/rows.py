@@ -16,7 +16,8 @@ from sentinel.files.records import (
     text_values,
 )
 from sentinel.files.source import MIB, DamagedFile, open_source, read_text
-from sentinel.files.tables import table_records
+from sentinel.files.tables import NoHeadings, export_records, table_records
+from sentinel.files.workbooks import sheets
 
 MAX_WHOLE_BYTES = 1024 * MIB
 """For all but JSON Lines, which is read a line at a time."""
@@ -40,6 +41,34 @@ def read_cases(path: Path, wanted: Collection[str], bare: str, limit: int) -> Ro
     else:
         values = table_records(path, text, wanted, lists=True)
     return _checked(path, ((n, {bare: one} if isinstance(one, str) else one) for n, one in values))
+
+
+def read_export(
+    path: Path, keys: Collection[str], used: Collection[str], limit: int, upload: bytes | None
+) -> Rows:
+    """Another system's table, workbook or JSON, read whole, as `export_records` reads a table."""
+    with open_source(path, upload=upload, workbooks=True) as source:
+        if source.is_zip:
+            return _checked(path, _first_sheet(path, source.read(limit), keys, used, limit))
+        text = _tidied(path, source.text(limit))
+    if is_json(path, text):
+        return _checked(path, records(text_values(text, nan_is_empty=True), keys))
+    return _checked(path, export_records(path, text, keys, used))
+
+
+def _first_sheet(
+    path: Path, data: bytes, keys: Collection[str], used: Collection[str], limit: int
+) -> Values:
+    """The first that has a key's column: a cover sheet may come before it."""
+    missed = []
+    for text in filter(str.strip, sheets(path, data, limit)):
+        try:
+            return export_records(path, text, keys, used)
+        except NoHeadings as error:
+            missed.append((len(text), error))
+    if missed:
+        raise max(missed, key=lambda one: one[0])[1]
+    return iter(())
 
 
 def _values(path: Path, wanted: Collection[str], title: str, tables: bool) -> Values:

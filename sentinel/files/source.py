@@ -19,10 +19,11 @@ _UNICODE = [f"utf-{form}" for form in (8, "8-sig", 16, "16-le", "16-be", 32, "32
 _WINDOWS = "cp1252"
 """Excel's plain CSV. With more code pages to choose from, a short Western file is misread."""
 
+_ZIP = b"PK\x03\x04"
 _TO_JSON = "to_json('cases.jsonl', orient='records', lines=True)"
 # How each starts.
 _OTHER_KINDS = {
-    (b"PK\x03\x04", b"\xd0\xcf\x11"): (
+    (_ZIP, b"\xd0\xcf\x11"): (
         "a workbook or a ZIP archive; save the sheet as CSV, or unpack the archive"
     ),
     (b"PAR1\x15",): f"Parquet; convert it with pandas.read_parquet(FILE).{_TO_JSON}",
@@ -43,10 +44,14 @@ class DamagedFile(SentinelError):
 class OpenFile:
     """An open file. It may be a pipe, so it is read once."""
 
-    def __init__(self, path: Path, file: io.BufferedReader | gzip.GzipFile) -> None:
-        self._path, self._file = path, file
+    def __init__(self, path: Path, file: io.BufferedReader | gzip.GzipFile, quiet: bool) -> None:
+        self._path, self._file, self._quiet = path, file, quiet
         self.start = file.peek(4096)
         """As much as has arrived."""
+
+    @property
+    def is_zip(self) -> bool:
+        return self.start.startswith(_ZIP)
 
     def read(self, limit: int) -> bytes:
         data = self._file.read(limit + 1)
@@ -64,7 +69,7 @@ class OpenFile:
                 f"{self._path}: not a text file in a known encoding; save it as UTF-8 "
                 "(in Excel, CSV UTF-8)"
             ) from None
-        if encoding == _WINDOWS and (first := re.search(r"[^\0-\x7f]", text)):
+        if encoding == _WINDOWS and not self._quiet and (first := re.search(r"[^\0-\x7f]", text)):
             # That is a guess, so the user is shown what came of it.
             line = text.count("\n", 0, first.start()) + 1
             sample = text[max(0, first.start() - 15) : first.end() + 15]
@@ -98,19 +103,28 @@ def _encoding(data: bytes, among: list[str]) -> str:
 
 
 @contextmanager
-def open_source(path: Path, title: str | None = None) -> Iterator[OpenFile]:
-    """With a title, a terminal gets a progress bar."""
+def open_source(
+    path: Path, title: str | None = None, *, upload: bytes | None = None, workbooks: bool = False
+) -> Iterator[OpenFile]:
+    """With a title, a terminal gets a progress bar.
+
+    Of an `upload`, `path` is only the name, and nothing is printed: that would be a server's log.
+    """
     try:
         with ExitStack() as stack:
-            # Not sys.stdin's buffer: Python aborts at exit if a thread is waiting on that.
-            name = os.dup(sys.stdin.fileno()) if path == Path("-") else path
-            file: Any = stack.enter_context(open(name, "rb"))  # noqa: PTH123
+            file: Any
+            if upload is None:
+                # Not sys.stdin's buffer: Python aborts at exit if a thread is waiting on that.
+                name = os.dup(sys.stdin.fileno()) if path == Path("-") else path
+                file = stack.enter_context(open(name, "rb"))  # noqa: PTH123
+            else:
+                file = io.BufferedReader(io.BytesIO(upload))
             if title and sys.stderr.isatty() and path.is_file():
                 file = _with_progress(stack, file, path.stat().st_size, title)
             if file.peek(2).startswith(b"\x1f\x8b"):
                 file = gzip.GzipFile(fileobj=file)
-            source = OpenFile(path, file)
-            for starts, kind in _OTHER_KINDS.items():
+            source = OpenFile(path, file, quiet=upload is not None)
+            for starts, kind in () if workbooks and source.is_zip else _OTHER_KINDS.items():
                 if source.start.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(starts):
                     raise SentinelError(f"{path}: this is {kind}")
             yield source

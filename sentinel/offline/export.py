@@ -2,8 +2,9 @@
 
 import csv
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -14,6 +15,7 @@ from sentinel.domain.case import Status
 from sentinel.files.output import open_output
 from sentinel.review.cases import labels
 from sentinel.review.cases.casework import decode_body
+from sentinel.review.cases.census import read_census
 from sentinel.review.direct import PATIENCE, DirectStore
 from sentinel.review.store.connections import transaction
 from sentinel.review.store.records import decode_record
@@ -28,12 +30,12 @@ _SHARED = ("id", "created_at", "route", "model", "group", "mode", "verdict", "re
 _LABELS = ("correct", "consistency", "note", "signals")
 _CALIBRATION = (
     *("base_score", "agreement", "risk", "profile", "spot_check", "spot_check_rate"),
-    *("served_model", "prompt_id", "scorer"),
+    *("served_model", "prompt_id", "scorer", "outcome_only"),
 )
-RECORD_COLUMNS = (*_SHARED, "action", *_LABELS, *_CALIBRATION)
+RECORD_COLUMNS = (*_SHARED, "action", *_LABELS, *_CALIBRATION, "census", "votes")
 CASE_COLUMNS = (
     *(*_SHARED, "action", "status", "decision", "analyst", *_LABELS),
-    *("question", "primary", "samples", "explanation", *_CALIBRATION),
+    *("question", "primary", "samples", "explanation", *_CALIBRATION, "votes"),
 )
 MAX_CELL = 32_000
 """Excel's limit is 32,767 UTF-16 units, and it spills the rest into the next rows."""
@@ -69,11 +71,21 @@ def read_rows(store: DirectStore, which: Selection) -> Iterator[Row]:
     read = _read_records if which.records else _read_cases
     with store.connection() as connection:
         last = None
+
+        @cache
+        def census(route: str) -> Container[str]:
+            with transaction(connection, write=False, timeout=PATIENCE):
+                found = read_census(connection, route, which.since or 0)
+            # Without its unlabelled requests it would be none.
+            return () if which.labelled and not all(found.values()) else found
+
         while True:
             with transaction(connection, write=False, timeout=PATIENCE):
                 rows, last = read(connection, which, last)
             if not rows:
                 return
+            for row in rows if which.records else ():
+                row["census"] = row["id"] in census(row["route"])
             yield from (row for row in rows if "correct" in row or not which.labelled)
 
 
@@ -157,6 +169,7 @@ _DERIVED: dict[str, Callable[[Row], Any]] = {
     "consistency": _mean_rating,
     "note": lambda row: "\n".join(label.note for label in row["labels"] if label.note),
     "signals": lambda row: msgspec.json.encode(row["signals"]).decode(),
+    "votes": lambda row: row["votes"] and msgspec.json.encode(row["votes"]).decode(),
     "question": lambda row: read_request(row["request"]).question.text,
     "primary": lambda row: "".join(one.said for one in row["choices"][:1]),
     "samples": lambda row: msgspec.json.encode([one.said for one in row["choices"][1:]]).decode(),

@@ -88,7 +88,7 @@ def from_store(
     labels: list[InputLine],
     rating: str,
 ) -> tuple[list[InputLine], CalibrationOptions]:
-    """The route's escalations and spot checks, and the options with what is known of traffic."""
+    """The route's rows that may have labels, and the options with what is known of traffic."""
     start = options.now - reviewed.WINDOW if since is None else since
     ids = [id for line in labels if (id := id_of(line))]
     rows = store.read(lambda c: reviewed.read_reviewable(c, options.route, start, ids))
@@ -97,8 +97,8 @@ def from_store(
         lines = join(lines, labels, f"the store's records of the route {options.route}", rating)
     if not lines:
         raise SentinelError(
-            f"the route {options.route} has no escalations or spot checks to calibrate on; "
-            "is --route right?"
+            f"the route {options.route} has no escalations or spot checks to calibrate on, and "
+            "no stretch of its traffic is labelled throughout; is --route right?"
         )
     hourly, latest = store.read(lambda c: reviewed.read_traffic(c, options.route, start))
     return lines, msgspec.structs.replace(

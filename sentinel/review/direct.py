@@ -21,6 +21,23 @@ T = TypeVar("T")
 PATIENCE = 600
 
 
+class Session:
+    """Many transactions on one connection."""
+
+    def __init__(self, connection: sa.Connection) -> None:
+        self._connection = connection
+        secret = self.read(lambda c: c.execute(sa.select(state.c.secret)).scalar_one())
+        self.context = StoreContext(ReviewOptions(), bytes(secret))
+
+    def read(self, work: Callable[[sa.Connection], T]) -> T:
+        with transaction(self._connection, write=False, timeout=PATIENCE):
+            return work(self._connection)
+
+    def change(self, work: Callable[[CaseTransaction], T]) -> T:
+        with transaction(self._connection, write=True, timeout=PATIENCE):
+            return apply(self._connection, self.context, work)[0]
+
+
 class DirectStore:
     """Whatever goes wrong raises `SentinelError`."""
 
@@ -54,14 +71,15 @@ class DirectStore:
         finally:
             engine.dispose()
 
+    @contextmanager
+    def session(self) -> Iterator[Session]:
+        with self.connection() as connection:
+            yield Session(connection)
+
     def read(self, work: Callable[[sa.Connection], T]) -> T:
-        with (
-            self.connection() as connection,
-            transaction(connection, write=False, timeout=PATIENCE),
-        ):
-            return work(connection)
+        with self.session() as session:
+            return session.read(work)
 
     def change(self, work: Callable[[CaseTransaction], T]) -> T:
-        with self.connection() as connection, transaction(connection, write=True, timeout=PATIENCE):
-            secret = bytes(connection.execute(sa.select(state.c.secret)).scalar_one())
-            return apply(connection, StoreContext(ReviewOptions(), secret), work)[0]
+        with self.session() as session:
+            return session.change(work)

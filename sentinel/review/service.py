@@ -27,6 +27,7 @@ from sentinel.review.errors import StoreUnavailable
 from sentinel.review.notify import outbox
 from sentinel.review.notify.sender import NotificationSender
 from sentinel.review.options import ReviewOptions
+from sentinel.review.outcomes.service import OutcomeService
 from sentinel.review.store.batching import TransactionBatcher
 from sentinel.review.store.connections import connect, locate
 from sentinel.review.store.context import StoreContext
@@ -53,6 +54,7 @@ class Review:
         self._watcher = Watcher(database, context)
         self._records = RecordQueue(database, context)
         self.case_service = CaseService(database, context, self._watcher, self._records)
+        self.outcomes = OutcomeService(database, context, self._watcher, self._records)
         self.profile_store = ProfileStore(database, self._watcher)
         self._preparers = ThreadPoolExecutor(2, "store-prepare")
         self._admissions = TransactionBatcher(self._admit)

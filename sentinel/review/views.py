@@ -21,6 +21,9 @@ Scope = Literal["case", "storm", "switch"]
 """Whether a decision was made on the one case, on its whole storm, or by the off switch."""
 HoldsChoice = Literal["approve", "reject", "default"]
 
+OUTCOME = "(outcome)"
+"""The `analyst` of the label that a reported outcome leaves."""
+
 
 class CaseReceipt(Struct, frozen=True):
     id: str
@@ -113,14 +116,18 @@ class StoredLabel(Label, frozen=True, kw_only=True):
     at: float
     implied: bool
     """`correct` was not stated, but follows from the analyst's decision."""
+    reporter: str | None = None
+    """Set exactly for an outcome: who reported it."""
+    truth: dict[str, str] | None = None
+    """An outcome's true values, with paths and hashes as in the record's votes."""
 
 
 class LogEntry(Struct, frozen=True, kw_only=True):
     at: float
     analyst: str
     act: str
-    """`approve`, `reject`, `replace`, `label`, `delete`, `relay_on` or `relay_off`; for a profile,
-    `activate` or `rollback`."""
+    """`approve`, `reject`, `replace`, `label`, `outcomes`, `delete`, `relay_on` or `relay_off`;
+    for a profile, `activate` or `rollback`."""
     case_id: str | None
     route: str | None
     answer: int | None
@@ -128,6 +135,8 @@ class LogEntry(Struct, frozen=True, kw_only=True):
     waited: float | None
     """Seconds from the opening of the case to the decision."""
     profile: str | None = None
+    records: int | None = None
+    """For `outcomes`: how many records got a new or another outcome."""
 
 
 class CaseDetail(CaseSummary, frozen=True, kw_only=True):

@@ -56,8 +56,8 @@ def test_only_what_a_schema_or_the_route_lists_is_readable():
     said = {"verdict": "benign", "host": "db7", "reason": "Alice did it", "bob@x.org": {"p": "low"}}
     other = said | {"verdict": "carol"}
     votes = votes_of(said, other, question=Question(schema=SCHEMA), scales={"*.p": ("Low", "High")})
-    assert [*field(votes, "verdict").readable.values()] == ["Benign"]
-    assert [*field(votes, "*.p").readable.values()] == ["Low"]
+    assert [*field(votes, "verdict").readable.values()] == ["Benign", "Malicious"]
+    assert [*field(votes, "*.p").readable.values()] == ["Low", "High"]
     stored = msgspec.json.encode(votes).decode().lower()
     assert not [word for word in ("db7", "alice", "bob", "x.org", "carol") if word in stored]
 

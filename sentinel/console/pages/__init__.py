@@ -1,7 +1,7 @@
 """The review console: server-rendered pages that work without script, and better with it.
 
     guard, session      signing in, who is asking, CSRF, and errors as pages
-    queue, case, operations, calibration
+    queue, case, operations, outcomes, calibration
                         the handlers: read the request, call the `CaseService`, name a template
     forms               queries and forms -> its arguments
     views/              pure functions from the store's types to what a template shows
@@ -15,7 +15,7 @@ from aiohttp import web
 
 from sentinel.console.calibration import CALIBRATION
 from sentinel.console.keys import ANALYSTS, REVIEW
-from sentinel.console.pages import calibration, case, guard, operations, queue, render
+from sentinel.console.pages import calibration, case, guard, operations, outcomes, queue, render
 from sentinel.console.pages.session import SESSIONS, Sessions
 
 
@@ -23,7 +23,7 @@ def add_pages(app: web.Application) -> None:
     """`app` must already hold the `Review` and the `Analysts`."""
     app[SESSIONS] = Sessions(app[REVIEW].secret, app[ANALYSTS])
     render.compile_queue()
-    for module in (render, guard, queue, case, operations):
+    for module in (render, guard, queue, case, operations, outcomes):
         app.add_routes(module.routes)
     if CALIBRATION in app:
         app.add_routes(calibration.routes)

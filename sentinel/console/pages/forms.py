@@ -7,13 +7,16 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 import msgspec
-from aiohttp import web
+from aiohttp import BodyPartReader, web
+from aiohttp.http import HttpProcessingError
 from multidict import MultiDict
 
 from sentinel.domain.case import Decision, Resolution
 from sentinel.review.errors import Invalid
 from sentinel.review.views import Filter, Label
 
+_MAX_PARTS = 50
+_MAX_TEXT_BYTES = 1 << 20
 _LOCAL = re.compile(r"/(?!/)[!-\[\]-~]{0,4000}")
 """Browsers read a backslash as a slash and drop tabs, so either could spell `//host`."""
 
@@ -33,6 +36,31 @@ async def read_form(request: web.Request) -> MultiDict[str]:
     except ValueError:
         raise Invalid("the form has too many fields") from None
     return MultiDict(pairs)
+
+
+async def read_upload(
+    request: web.Request, limit: int
+) -> tuple[MultiDict[str], tuple[str, bytes] | None]:
+    """A multipart form's texts, and its file's name and content. Nothing touches the disk."""
+    if request.content_type != "multipart/form-data":
+        raise Invalid("send the file as multipart/form-data")
+    form: MultiDict[str] = MultiDict()
+    upload, room = None, limit + _MAX_TEXT_BYTES
+    try:
+        async for part in await request.multipart():
+            if not isinstance(part, BodyPartReader) or len(form) >= _MAX_PARTS:
+                raise Invalid("the form has too many fields")
+            data = bytearray()
+            while chunk := await part.read_chunk(1 << 16):
+                data += chunk
+                if (room := room - len(chunk)) < 0:
+                    raise Invalid(f"the file is over the limit of {limit >> 20} MiB; split it")
+            if part.filename:
+                upload = part.filename, bytes(data)
+            form.add(part.name or "", "" if part.filename else data.decode(errors="replace"))
+    except (ValueError, AssertionError, HttpProcessingError, web.RequestPayloadError):
+        raise Invalid("the form could not be read") from None
+    return form, upload
 
 
 def read_filter(query: Mapping[str, str]) -> Filter:

@@ -9,7 +9,7 @@ from aiohttp import web
 from multidict import MultiDict
 
 from sentinel.console.keys import ANALYSTS, REVIEW
-from sentinel.console.pages.forms import local_path, read_form
+from sentinel.console.pages.forms import local_path, read_form, read_upload
 from sentinel.console.pages.render import redirect, render
 from sentinel.console.pages.session import SESSION, SESSIONS, VISITOR
 from sentinel.review.errors import AlreadySettled, Claimed, Invalid, NotFound, StoreUnavailable
@@ -17,6 +17,7 @@ from sentinel.review.errors import AlreadySettled, Claimed, Invalid, NotFound, S
 Handler = Callable[[web.Request], Awaitable[web.Response]]
 
 FORM = web.RequestKey("form", MultiDict[str])
+UPLOAD = web.RequestKey("upload", tuple[str, bytes])
 
 _PROBLEMS: dict[type[Exception], tuple[int, str]] = {
     Invalid: (400, "That cannot be done"),
@@ -30,7 +31,7 @@ log = structlog.get_logger()
 routes = web.RouteTableDef()
 
 
-def _unguarded(handler: Handler) -> Handler:
+def _unguarded(handler: Handler, upload_limit: int = 0) -> Handler:
     """For signing in: it needs no credentials, but still refuses another site's form."""
 
     @functools.wraps(handler)
@@ -40,7 +41,8 @@ def _unguarded(handler: Handler) -> Handler:
                 if _from_another_site(request):
                     reason = "the form was sent from another site, so nothing was done"
                     return await _problem(request, 403, "Refused", reason)
-                request[FORM] = await read_form(request)
+                if not upload_limit:
+                    request[FORM] = await read_form(request)
             return await handler(request)
         except tuple(_PROBLEMS) as error:
             return await _problem(request, *_PROBLEMS[type(error)], str(error))
@@ -50,7 +52,12 @@ def _unguarded(handler: Handler) -> Handler:
     return wrapped
 
 
-def guarded(handler: Handler) -> Handler:
+def guarded_upload(limit: int) -> Callable[[Handler], Handler]:
+    """The handler also finds `request[UPLOAD]`, if a file was chosen. A stranger's is not read."""
+    return functools.partial(guarded, upload_limit=limit)
+
+
+def guarded(handler: Handler, upload_limit: int = 0) -> Handler:
     """The handler finds `request[VISITOR]` and, after a POST, `request[FORM]`."""
 
     @functools.wraps(handler)
@@ -59,6 +66,10 @@ def guarded(handler: Handler) -> Handler:
         if visitor is None:
             return await _sign_in_page(request, _page_of(request))
         request[VISITOR] = visitor
+        if upload_limit:
+            request[FORM], upload = await read_upload(request, upload_limit)
+            if upload:
+                request[UPLOAD] = upload
         # A browser never adds a bearer token by itself, so that needs no proof of intent.
         if request.method == "POST" and visitor.by != "bearer":
             offered = request[FORM].get("csrf", "").encode(errors="replace")
@@ -67,7 +78,7 @@ def guarded(handler: Handler) -> Handler:
                 return await _problem(request, 403, "This form is out of date", reason)
         return await handler(request)
 
-    return _unguarded(wrapped)
+    return _unguarded(wrapped, upload_limit)
 
 
 async def _sign_in_page(request: web.Request, back: str, *, refused: bool = False) -> web.Response:

@@ -5,5 +5,5 @@ watcher                        the one poll that wakes held clients and sees the
 transaction                    the lock under which cases change, and how one is settled
 admission, casework, holds, labels, listing, overview, maintenance
                                the SQL, as plain functions of a connection or a transaction
-reviewed, spot_checks          what calibration reads
+reviewed, census, spot_checks  what calibration reads
 """

@@ -1,10 +1,12 @@
 """What an analyst does with a case: read, claim, settle, label and delete it."""
 
+from contextlib import suppress
+
 import msgspec
 import sqlalchemy as sa
 from msgspec.structs import asdict, replace
 
-from sentinel.domain.answer import Source
+from sentinel.domain.answer import Answer, Source
 from sentinel.domain.case import Decision, Resolution, Status
 from sentinel.review.cases import labels as labelling
 from sentinel.review.cases import spot_checks
@@ -18,6 +20,7 @@ from sentinel.review.store.counts import CaseRow
 from sentinel.review.store.paging import read_seq
 from sentinel.review.store.tables import IS_OPEN, case_bodies, cases, facets, labels
 from sentinel.review.views import CaseClaim, CaseDetail, CaseSummary, Filter, Label
+from sentinel.scoring.decisions.picks import is_repeat, primary_stands, says_the_same
 
 MAX_CONTENT = 200_000
 
@@ -102,15 +105,35 @@ def resolve(
 ) -> CaseSummary:
     row = _available(change, id, analyst, force)
     _check(resolution, row["answers"])
-    if (
-        resolution.answer
-        and not read_case(change.connection, id).answers[resolution.answer].servable
-    ):
-        raise Invalid("that answer is to a reworded request, so it cannot be served; pick another")
-    stands = resolution.decision is Decision.APPROVE or resolution.answer == 0
+    stands: bool | None = resolution.decision is Decision.APPROVE
+    if resolution.decision is Decision.REPLACE:
+        stands = _stands_after(read_case(change.connection, id), resolution)
+    label = _with_primary(change, id, label)
     labelling.save_label(change, id, label, analyst, row["answers"], implied=stands)
     change.resolve([row], resolution, analyst, "case")
     return summarise(_find(change, id))
+
+
+def _stands_after(case: CaseDetail, replacement: Resolution) -> bool | None:
+    """Whether the primary is as right as the answer that takes its place."""
+    if replacement.answer is None:
+        written = Answer(replacement.content or "")
+        return any(says_the_same(primary, written) for primary in case.answers[:1])
+    if not case.answers[replacement.answer].servable:
+        raise Invalid("that answer is to a reworded request, so it cannot be served; pick another")
+    return primary_stands(case.answers, case.assessment, replacement.answer)
+
+
+def _with_primary(change: CaseTransaction, id: str, label: Label) -> Label:
+    """To tick a repeat of the primary as right is to tick the primary."""
+    ticked = label.right_answers
+    if ticked and 0 not in ticked and label.correct is not False:
+        with suppress(NotFound):
+            case = read_case(change.connection, id)
+            others = (index for index in ticked if 0 < index < len(case.answers))
+            if any(is_repeat(case.answers, case.assessment, index) for index in others):
+                return replace(label, right_answers=(0, *ticked))
+    return label
 
 
 def resolve_storm(
@@ -133,7 +156,7 @@ def label(change: CaseTransaction, id: str, given: Label, analyst: str) -> None:
     record = labelling.read_record(change.connection, id).record
     answers = change.connection.scalar(sa.select(cases.c.answers).where(cases.c.id == id))
     answers = answers or max(len(record.refusals), record.samples, 1)
-    labelling.save_label(change, id, given, analyst, answers)
+    labelling.save_label(change, id, _with_primary(change, id, given), analyst, answers)
     change.log(analyst, "label", [{"case_id": id, "route": record.route}])
 
 

@@ -15,7 +15,7 @@ from sentinel.review.store.context import StoreContext
 from sentinel.review.store.paging import check_limit, newest_page
 from sentinel.review.store.records import decode_record
 from sentinel.review.store.tables import decisions, labels, records
-from sentinel.review.views import Label, LabelledRecord, LogEntry, Page, StoredLabel
+from sentinel.review.views import OUTCOME, Label, LabelledRecord, LogEntry, Page, StoredLabel
 
 MAX_NOTE = 10_000
 
@@ -29,6 +29,8 @@ def save_label(
     implied: bool | None = None,
 ) -> None:
     """Merges it into the analyst's earlier label. `implied` is what their decision says."""
+    if analyst == OUTCOME:
+        raise Invalid(f"the name {OUTCOME} is kept for reported outcomes")
     right = None if label.right_answers is None else sorted(set(label.right_answers))
     if right and not 0 <= right[0] <= right[-1] < answers:
         raise Invalid(f"right_answers must be indexes from 0 to {answers - 1}")
@@ -71,14 +73,24 @@ def read_labels(connection: sa.Connection, ids: Sequence[str]) -> dict[str, list
         # A column's name is of a subclass of `str`, which msgspec does not take for a key.
         label = {str(name): value for name, value in row._mapping.items()}
         label["right_answers"] = msgspec.json.decode(row.right_answers or "null")
+        label["truth"] = msgspec.json.decode(row.truth or "null")
         found[label.pop("id")].append(msgspec.convert(label, StoredLabel))
     return found
 
 
 def correct(given: Sequence[StoredLabel]) -> bool | None:
-    """The latest word on the primary, where a stated label outranks an implied one."""
+    return label.correct if (label := decisive(given)) else None
+
+
+def decisive(given: Sequence[StoredLabel]) -> StoredLabel | None:
+    """An outcome outranks a stated label, that an implied one, and a later one an earlier."""
     judged = [label for label in given if label.correct is not None]
-    return max(judged, key=lambda one: (not one.implied, one.at)).correct if judged else None
+    return max(judged, key=lambda one: (bool(one.reporter), not one.implied, one.at), default=None)
+
+
+def is_reviewed(given: Sequence[StoredLabel]) -> bool:
+    """Whether an analyst judged the primary. Outcomes do not come by chance."""
+    return any(label.correct is not None and not label.reporter for label in given)
 
 
 def read_record(connection: sa.Connection, id: str) -> LabelledRecord:
@@ -112,4 +124,6 @@ def read_log(
 def record_row(record: Record, given: Sequence[StoredLabel]) -> dict[str, Any]:
     """As `sentinel export` writes it and calibration reads it."""
     known = {} if (right := correct(given)) is None else {"correct": right}
+    if known and not is_reviewed(given):
+        known["outcome_only"] = True
     return msgspec.structs.asdict(record) | known | {"labels": given}

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from sentinel.calibration.rates import Rate, rate_of
 from sentinel.calibration.staleness import DAY
 from sentinel.review.cases import labels
+from sentinel.review.cases.census import read_census
 from sentinel.review.cases.overview import read_overview
 from sentinel.review.store.counts import HOUR
 from sentinel.review.store.records import ESCALATION, SPOT_CHECK, decode_record
@@ -41,7 +42,8 @@ def read_rates(connection: sa.Connection, route: str, profile: str | None) -> Ra
             records.c.profile == profile,
         )
         given = labels.read_labels(connection, connection.scalars(query.limit(_MOST_RATED)).all())
-        said = [correct for one in given.values() if (correct := labels.correct(one)) is not None]
+        fair = [one for one in given.values() if kind == ESCALATION or labels.is_reviewed(one)]
+        said = [correct for one in fair if (correct := labels.correct(one)) is not None]
         return rate_of(said.count(False), len(said))
 
     return Rates(share_wrong(SPOT_CHECK), share_wrong(ESCALATION))
@@ -50,9 +52,11 @@ def read_rates(connection: sa.Connection, route: str, profile: str | None) -> Ra
 def read_reviewable(
     connection: sa.Connection, route: str, since: float, ids: Sequence[str] = ()
 ) -> list[dict[str, Any]]:
-    """Every escalation and spot check, reviewed or not, and the route's records with these ids."""
+    """Every escalation and spot check, reviewed or not, the census if there is one, and the route's
+    records with these ids, which are labelled elsewhere."""
+    census = read_census(connection, route, since, set(ids))
     query = _latest(route, since, records.c.id).where(records.c.review.is_not(None))
-    wanted = list(dict.fromkeys([*connection.scalars(query.limit(_MOST_ROWS)), *ids]))
+    wanted = list(dict.fromkeys([*connection.scalars(query.limit(_MOST_ROWS)), *ids, *census]))
     rows = []
     for start in range(0, len(wanted), _BATCH):
         batch = wanted[start : start + _BATCH]
@@ -60,6 +64,7 @@ def read_reviewable(
         for data in connection.scalars(sa.select(records.c.data).where(records.c.id.in_(batch))):
             if (record := decode_record(data)).route == route:
                 row = labels.record_row(record, given[record.id])
+                row |= {"votes": None, "census": record.id in census}
                 rows.append(row | {"labels": msgspec.to_builtins(row["labels"])})
     return rows
 

@@ -113,7 +113,8 @@ class CaseService:
     ) -> CaseSummary:
         """Settles a case. Raises `AlreadySettled`, or `Claimed` unless forced.
 
-        Unless the label says otherwise, the primary is labelled correct if it is the one served.
+        Unless the label says otherwise, the primary is labelled correct if it, or its equal,
+        is served.
         """
         return await self._watcher.change(
             casework.resolve, id, resolution, analyst, label or Label(), force

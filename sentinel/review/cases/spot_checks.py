@@ -18,6 +18,5 @@ def trimmed(case: Case) -> Case:
 
 
 def blinded(record: Record) -> Record:
-    return replace(
-        record, score=None, base_score=None, agreement=None, risk=None, signals={}, refusals=()
-    )
+    hints = dict.fromkeys(("score", "base_score", "agreement", "risk", "votes"))
+    return replace(record, **hints, signals={}, refusals=())

@@ -12,6 +12,7 @@ from sentinel.review.store.redaction import Redactor
 class StoreContext:
     def __init__(self, options: ReviewOptions, secret: bytes) -> None:
         self.options = options
+        self.secret = secret
         self.console_url = options.public_url or "http://127.0.0.1:8081"
         self.redactor = Redactor(options.redact)
         self._hasher = hashlib.blake2b(key=secret, person=b"review-digest", digest_size=16)

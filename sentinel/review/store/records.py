@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from sentinel.domain.record import Record
 from sentinel.domain.verdict import Reason, Verdict
+from sentinel.domain.votes import RecordedField
 from sentinel.review.store import reasons
 from sentinel.review.store.connections import is_sqlite, upsert
 from sentinel.review.store.context import StoreContext
@@ -34,14 +35,29 @@ def decode_record(data: str) -> Record:
 
 
 def storable(context: StoreContext, record: Record) -> Record:
+    votes = record.votes
+    if votes and context.options.redact:
+        votes = replace(votes, fields=tuple(_redacted(context, field) for field in votes.fields))
     return replace(
         reasons.blanked(record),
+        votes=votes,
         model=context.redactor.text(record.model)[:MAX_NAME],
         prompt_id=record.prompt_id and context.redactor.text(record.prompt_id),
         served_model=record.served_model and encodable(record.served_model),
         group=record.group and context.redactor.text(record.group)[:MAX_NAME],
         score=record.score if record.score is None or math.isfinite(record.score) else None,
         signals={name: value for name, value in record.signals.items() if math.isfinite(value)},
+    )
+
+
+def _redacted(context: StoreContext, field: RecordedField) -> RecordedField:
+    """A client's schema can list a secret too."""
+    clean = context.redactor.text
+    return replace(
+        field,
+        path=clean(field.path),
+        tool=field.tool and clean(field.tool),
+        readable={k: v for k, v in field.readable.items() if clean(str(v)) == str(v)},
     )
 
 

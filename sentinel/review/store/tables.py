@@ -173,6 +173,8 @@ labels = sa.Table(
     sa.Column("right_answers", sa.Text),
     sa.Column("consistency", sa.Integer),
     sa.Column("note", Plain),
+    sa.Column("reporter", Plain),  # Set exactly for an outcome.
+    sa.Column("truth", Plain),
     _partial("labels_with_note", "at", where="note IS NOT NULL"),
 )
 
@@ -190,6 +192,7 @@ decisions = sa.Table(
     sa.Column("scope", sa.Text),
     sa.Column("waited", sa.Double),
     sa.Column("profile", sa.Text),
+    sa.Column("records", sa.Integer),
     sa.Index("decisions_by_case", "case_id"),
     _partial("decisions_timed", "at", "waited", where="scope = 'case'"),
     _partial("decisions_in_route", "route", "at", "waited", where="scope = 'case'"),

@@ -25,6 +25,8 @@ MAX_ANSWERS = 32
 _MAX_PATH_CHARS = 200
 _MAX_LISTED = 200
 _MAX_LISTED_CHARS = 100
+_MAX_READABLE = 12
+"""Of a longer list, only the values that were cast are kept."""
 _MAX_ITEMS = 500
 """The values read for one record, which bounds its time on the event loop."""
 
@@ -73,7 +75,10 @@ class _FieldReader:
             None if "enum" in schema else infer_type(keys)
         )
         items = [item for vote in field.votes for item in _items(vote.value) if item is not None]
-        unordered = is_tool or (isinstance(field.votes[0].value, list) and self._is_set(key, items))
+        several = not is_tool and any(isinstance(vote.value, list) for vote in field.votes)
+        plain_list = several and self._is_plain_list(key)
+        unordered = is_tool or (plain_list and not is_ordered(keys, items))
+        own = next(vote.value for vote in field.votes if 0 in vote.answers)
         hashed = partial(hash_value, self._secret, type=type, unordered=unordered)
         glossed = self._abbreviations if type in (None, "label") else {}
         spelt_out = {hashed(long): hashed(short) for long, short in glossed.items()}
@@ -91,19 +96,25 @@ class _FieldReader:
                 if index < len(values):
                     values[index] = value
             if isinstance(vote.value, str):
-                own = abbreviations_in(vote.value)
-                aliases |= {hashed(long): value for long in own if hashed(own[long]) == value}
+                pairs = abbreviations_in(vote.value).items()
+                aliases |= {hashed(long): value for long, short in pairs if hashed(short) == value}
+        if set(values).isdisjoint(spelt_out.values()):  # They are about something else.
+            spelt_out = {}
         listed = {vote_for(value): value for value in reversed(self._listed(key, schema))}
+        if len(listed) > _MAX_READABLE:
+            listed = {value: listed[value] for value in listed if value in values}
         return RecordedField(
             path=TOOL if is_tool else path_of(self._safe_tool(tool), self._safe_keys(key)),
             tool=self._safe_tool(tool),
             decision=field.decision,
             inferred=is_tool or infer_role(keys, schema, items, tool) is Role.DECISION,
             values=tuple(values),
-            readable={value: listed[value] for value in values if value and value in listed},
-            aliases=aliases | {long: short for long, short in spelt_out.items() if short in values},
+            readable=dict(reversed(listed.items())),
+            aliases=aliases | spelt_out,
             type=type,
             unordered=unordered,
+            batch=several and not plain_list and isinstance(own, list),
+            closed="enum" in schema or schema.get("type") == "boolean" or len(spelt_out) > 1,
             tolerant=bool(setting_for(self._rules.tolerance, *key)),
         )
 
@@ -139,14 +150,14 @@ class _FieldReader:
     def _safe(self, part: str) -> str:
         return part if part in self._named or part == ROOT else hash_key(self._secret, part)
 
-    def _is_set(self, key: Key, items: list[Any]) -> bool:
-        """A list of plain values. A field of each item in a batch keeps the items' order."""
+    def _is_plain_list(self, key: Key) -> bool:
+        """As against a field of each item in a batch, which keeps the items' order."""
         document = read_document(self._answers[0], question=self._question)
         leaves = (
             [leaf for leaf in document.leaves if leaf.path == path_of(*key)] if document else []
         )
         alone = all(len(leaf.item) == 2 and not leaf.in_record for leaf in leaves)
-        return bool(leaves) and alone and not is_ordered(key[1], items)
+        return bool(leaves) and alone
 
     def _listed(self, key: Key, schema: dict[str, Any]) -> list[Any]:
         enum = schema.get("enum")

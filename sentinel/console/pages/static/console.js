@@ -3,6 +3,7 @@ import { startCase } from "./case.js";
 import { startClocks } from "./clocks.js";
 import { startKeys } from "./keys.js";
 import { startLive } from "./live.js";
+import { startOutcomes } from "./outcomes.js";
 import { startQueue } from "./queue.js";
 
 const root = document.documentElement;
@@ -45,6 +46,7 @@ if (retry) returnWhenUp(retry.dataset.retry);
 
 startClocks();
 if (document.getElementById("queue")) startQueue();
+if (document.getElementById("outcomes")) startOutcomes(document.getElementById("outcomes"));
 startCase(document.getElementById("case"));
 if (document.getElementById("keys-on")) startKeys();
 if (document.body.dataset.revision) startLive();

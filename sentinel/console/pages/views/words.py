@@ -78,6 +78,8 @@ def outcome(case: CaseSummary) -> str:
 
 
 def act(entry: LogEntry) -> str:
+    if entry.records is not None:
+        return f"Reported outcomes for {entry.records:,} record{'s' * (entry.records != 1)}"
     return _act(entry.act, entry.answer) + _SCOPES.get(entry.scope or "", "")
 
 

@@ -1,0 +1,66 @@
+"""Outcomes among the labels, and the labels that a pick of the primary's equal got wrong.
+
+It only adds columns that may be null, so a running replica of schema 0001 works on.
+"""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+from alembic import op
+
+from sentinel.domain.answer import Answer
+from sentinel.domain.assessment import Assessment
+from sentinel.scoring.decisions.picks import is_repeat, primary_stands, says_the_same
+
+revision = "0002"
+down_revision = "0001"
+
+_SUSPECT = """
+    SELECT labels.id, labels.analyst, labels.at, labels.right_answers,
+        cases.seq, cases.answer, cases.content
+    FROM labels JOIN cases ON cases.id = labels.id
+    WHERE NOT labels.correct AND (labels.right_answers <> '[]' OR (
+        labels.implied AND cases.decision = 'replace' AND cases.settled_by = labels.analyst))"""
+_MEND = """
+    UPDATE labels SET correct = :correct, right_answers = :right_answers
+    WHERE id = :id AND analyst = :analyst AND at = :at"""
+
+
+class _Body(msgspec.Struct):
+    answers: tuple[Answer, ...]
+    assessment: Assessment | None
+
+
+def upgrade() -> None:
+    connection = op.get_bind()
+    mended = list(_mended_labels(connection))  # Before any lock that a running replica needs.
+    # Replicas take this lock before they write labels or the log, so none can deadlock with this.
+    op.execute("UPDATE state SET revision = revision + 1")
+    op.add_column("labels", sa.Column("reporter", sa.Text))
+    op.add_column("labels", sa.Column("truth", sa.Text))
+    op.add_column("decisions", sa.Column("records", sa.Integer))
+    if mended:
+        connection.execute(sa.text(_MEND), mended)
+
+
+def _mended_labels(connection: sa.Connection) -> Iterator[dict[str, Any]]:
+    read = sa.text("SELECT data FROM case_bodies WHERE seq = :seq")
+    for label in connection.execute(sa.text(_SUSPECT)).all():
+        if (data := connection.scalar(read, {"seq": label.seq})) is None:
+            continue  # A running replica has just deleted the case.
+        body = msgspec.json.decode(data, type=_Body)
+        answers, right = body.answers, json.loads(label.right_answers or "null")
+        correct: bool | None
+        if right:
+            correct = any(is_repeat(answers, body.assessment, index) for index in right)
+        elif label.answer is not None:
+            correct = primary_stands(answers, body.assessment, label.answer)
+        else:
+            correct = says_the_same(answers[0], Answer(label.content or ""))
+        if correct is not False:
+            ticked = str([0, *right]) if right else None
+            key = {"id": label.id, "analyst": label.analyst, "at": label.at}
+            yield key | {"correct": correct, "right_answers": ticked}
