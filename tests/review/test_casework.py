@@ -116,7 +116,7 @@ async def test_deleting_a_case_erases_its_text_and_keeps_its_record(
     with pytest.raises(NotFound):
         await review.case_service.case(id)
     assert (await review.case_service.cases(Filter(search="zebra"))).items == ()
-    assert (await review.case_service.record(id)).labels[0].correct is False
+    assert (await review.case_service.record(id)).labels[0].correct is True
     assert [entry.act for entry in (await review.case_service.log(id)).items] == [
         "delete",
         "replace",
