@@ -54,6 +54,8 @@ class Turn(Struct, frozen=True):
     parts: tuple[Part, ...]
     call_id: str = ""
     """For a tool's result: the call that it answers."""
+    failed: bool = False
+    """For a tool's result: whether it is marked as an error."""
 
     @property
     def text(self) -> str:
@@ -63,6 +65,10 @@ class Turn(Struct, frozen=True):
     def calls(self) -> list[CallPart]:
         return [part for part in self.parts if isinstance(part, CallPart)]
 
+    @property
+    def media(self) -> list[MediaPart]:
+        return [part for part in self.parts if isinstance(part, MediaPart)]
+
 
 class Tool(Struct, frozen=True):
     name: str
@@ -71,6 +77,8 @@ class Tool(Struct, frozen=True):
     """The JSON Schema of its arguments."""
     function: bool = True
     """False for any other kind of tool, of which only the name is read."""
+    strict: bool = False
+    """Whether the provider is to hold the arguments to their schema."""
 
 
 class Parameters(Struct, frozen=True, kw_only=True):
@@ -102,6 +110,11 @@ class Request(Struct, frozen=True, kw_only=True):
     tool_choice: ToolChoice | None = None
     schema: dict[str, Any] | None = None
     """The JSON Schema that the answer must follow. Empty asks for any JSON object."""
+    schema_description: str = ""
+    strict: bool = False
+    """Whether the provider is to hold the answer to the schema."""
+    parallel_calls: bool = True
+    """Whether an answer may call several tools."""
     parameters: Parameters = Parameters()
     unsafe_to_repeat: str | None = None
     """The part of the request that a second call would run or bill again, if any."""

@@ -24,6 +24,11 @@ def without_credentials(value: Any, depth: int = 0) -> Any:
     return value
 
 
+def for_another_origin(body: dict[str, Any]) -> dict[str, Any]:
+    """Without the keys by which a client gives its own gateway a provider's credential."""
+    return {key: item for key, item in body.items() if key not in _NAMES}
+
+
 def _member(key: str, item: Any, depth: int) -> Any:
     if key in _NAMES and item:
         return MARK

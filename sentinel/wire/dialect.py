@@ -61,6 +61,14 @@ class Dialect:
     max_temperature: float = 2.0
     min_token_limit: int = 1
     """The API refuses a lower limit on an answer's tokens."""
+    needs_token_limit: bool = False
+    """Whether the API refuses a request without one, or gives it only a few tokens."""
+    picture_roles: tuple[str, ...] = ("user", "tool")
+    """The turns that may hold a picture."""
+    takes_stop: Callable[[Sequence[str]], bool] = lambda stop: len(stop) <= 4
+    """Whether these stop sequences are within the API's limits."""
+    fit_schema: Callable[[Document], Document] = lambda schema: schema
+    """An answer's schema in a form that the API takes. Raises `schemas.Unfit`."""
 
     # For the calls that Sentinel makes without a client: audits and `sentinel check`.
     host: str = "api.openai.com"

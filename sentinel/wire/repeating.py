@@ -48,11 +48,11 @@ def is_cold(temperature: float | None) -> bool:
 def warmed(body: Document, draw: Draw, left_out: Collection[str]) -> Document:
     """A copy of the request that leaves the model room to vary, and leaves some keys out."""
     sample = without(body, *left_out)
-    if draw.temperature is None:
-        return sample
     if draw.default_temperature:
         sample.pop("temperature", None)
-    elif is_cold(as_number(body.get("temperature"))):
+    if draw.temperature is None:
+        return sample
+    if is_cold(as_number(sample.get("temperature"))):
         sample["temperature"] = draw.temperature
     for key, floor in _NARROW.items():
         if (value := as_number(body.get(key))) is not None and 0 <= value < floor:

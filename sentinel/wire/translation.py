@@ -1,13 +1,14 @@
 """Between Chat Completions, in whose shape audits and replays are written, and any other dialect.
 
-It goes through `Request` and `Answer`, so a dialect needs no code of its own for it.
+It goes through `Request` and `Answer`, so a dialect needs no code of its own for it. `crossing`
+builds on this for a second model.
 """
 
 from enum import Enum
 
 from msgspec.structs import replace
 
-from sentinel.domain.request import MediaPart, Request
+from sentinel.domain.request import Request, ToolChoice
 from sentinel.wire import CHAT, dialect_of, read_request
 from sentinel.wire.body import without
 from sentinel.wire.chat.request import READ_KEYS
@@ -30,6 +31,12 @@ class Loss(Enum):
     TOP_P = "a `top_p`"
     STOP = "a `stop` sequence"
     TOKEN_LIMIT = "so low a token limit"
+    # Only `crossing` looks for these.
+    HISTORY = "turns that the provider keeps"
+    PREFILL = "an answer that is already begun"
+    TOOL_ERROR = "a tool's result that is marked as an error"
+    CONTENT = "a kind of content that the request has"
+    OPTION = "an option that the request has"
 
 
 def to_chat(body: Document) -> Document:
@@ -41,10 +48,10 @@ def from_chat(body: Document, dialect: Dialect) -> Document:
     """Keys that a `Request` does not hold go as they are, for the upstream to take or refuse."""
     if dialect is CHAT:
         return body
-    return _write(CHAT.read_request(body), dialect) | without(body, *READ_KEYS)
+    return write(CHAT.read_request(body), dialect) | without(body, *READ_KEYS)
 
 
-def _write(request: Request, dialect: Dialect) -> Document:
+def write(request: Request, dialect: Dialect) -> Document:
     least, parameters = dialect.min_token_limit, request.parameters
     if (parameters.token_limit or least) < least:
         parameters = replace(parameters, max_tokens=least, max_output_tokens=None)
@@ -56,7 +63,10 @@ def losses(body: Document, dialect: Dialect) -> list[Loss]:
     if dialect is CHAT:
         return []
     asked = CHAT.read_request(body)
-    sent = dialect.read_request(_write(asked, dialect))
+    return lost_between(asked, dialect.read_request(write(asked, dialect)))
+
+
+def lost_between(asked: Request, sent: Request) -> list[Loss]:
     wanted, given = asked.parameters, sent.parameters
     lost = {
         Loss.TOOLS: _tool_use(asked) != _tool_use(sent),
@@ -75,11 +85,12 @@ def losses(body: Document, dialect: Dialect) -> list[Loss]:
 
 def _tool_use(request: Request) -> object:
     calls = [call.name for turn in request.turns for call in turn.calls]
-    return [tool.name for tool in request.tools], request.tools and request.tool_choice, calls
+    choice = request.tools and (request.tool_choice or ToolChoice("auto"))
+    return [tool.name for tool in request.tools], choice, calls
 
 
 def _media(request: Request) -> int:
-    return sum(isinstance(part, MediaPart) for turn in request.turns for part in turn.parts)
+    return sum(len(turn.media) for turn in request.turns)
 
 
 def _roles(request: Request) -> set[str]:

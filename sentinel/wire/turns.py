@@ -93,7 +93,7 @@ def write_content(
     """A turn's texts and pictures: one text where it has no picture. Other parts are left out."""
     blocks: list[Document] = []
     for part in turn.parts:
-        if isinstance(part, TextPart):
+        if isinstance(part, TextPart) and part.text.strip():  # Anthropic refuses a blank block
             blocks.append({"type": text_type, "text": part.text})
         elif is_picture(part):
             blocks.append(write_image(part))

@@ -8,6 +8,7 @@ DIALECT = Dialect(
     name="chat",
     path="/chat/completions",
     features=frozenset(("n", "logprobs", "seed", "temperature")),
+    picture_roles=("user",),
     recognises=lambda body: "messages" in body,
     read_request=request.read_request,
     write_request=request.write_request,

@@ -10,6 +10,7 @@ from sentinel.wire.document import Document, as_json, as_object, as_objects, as_
 from sentinel.wire.logprobs import TOP_LOGPROBS, top_to_ask
 from sentinel.wire.reasoning import split_parts
 from sentinel.wire.repeating import server_side_part, warmed
+from sentinel.wire.schemas import strict_for_openai
 from sentinel.wire.turns import (
     image_url,
     listed,
@@ -22,6 +23,7 @@ from sentinel.wire.turns import (
 
 READ_KEYS = (
     *("model", "messages", "tools", "functions", "tool_choice", "response_format"),
+    "parallel_tool_calls",
     *("temperature", "top_p", "seed", "stop", "max_tokens", "max_completion_tokens"),
 )
 
@@ -46,7 +48,8 @@ def read_request(body: Document) -> Request:
         turns=tuple(map(_read_turn, read_items(body.get("messages")))),
         tools=tuple(tool for tool in map(_read_tool, tools) if tool.name),
         tool_choice=read_tool_choice(body.get("tool_choice")),
-        schema=read_schema(body.get("response_format")),
+        **read_output(body.get("response_format")),
+        parallel_calls=body.get("parallel_tool_calls") is not False,
         parameters=read_parameters(body),
         unsafe_to_repeat=server_side_part(body, client_runs_tools=client_runs),
         fingerprint=fingerprint(body),
@@ -85,7 +88,8 @@ def _read_tool(tool: Document) -> Tool:
 def read_function(name: Any, function: Document, schema_key: str) -> Tool:
     schema = function.get(schema_key)
     parameters = schema if isinstance(schema, dict) else None
-    return Tool(as_text(name), as_text(function.get("description")), parameters)
+    description, strict = as_text(function.get("description")), function.get("strict") is True
+    return Tool(as_text(name), description, parameters, strict=strict)
 
 
 def read_tool_choice(choice: Any) -> ToolChoice | None:
@@ -104,6 +108,16 @@ def read_schema(output_format: Any) -> Document | None:
     return schema if schema or output_format.get("type") == "json_object" else None
 
 
+def read_output(output_format: Any) -> dict[str, Any]:
+    """The fields of a `Request` that an output format gives."""
+    inner = as_object(as_object(output_format).get("json_schema", output_format))
+    return {
+        "schema": read_schema(output_format),
+        "schema_description": as_text(inner.get("description")),
+        "strict": inner.get("strict") is True,
+    }
+
+
 def write_request(request: Request) -> Document:
     parameters, choice = request.parameters, request.tool_choice
     forced = choice and choice.name and {"type": "function", "function": {"name": choice.name}}
@@ -116,12 +130,13 @@ def write_request(request: Request) -> Document:
         "max_tokens": parameters.max_tokens,
         "max_completion_tokens": parameters.max_output_tokens,
         "tools": [
-            {"type": "function", "function": write_function(tool, "parameters")}
+            {"type": "function", "function": write_openai_function(tool)}
             for tool in request.tools
             if tool.function
         ],
         "tool_choice": forced or (choice and choice.mode),
-        "response_format": write_schema(request.schema),
+        "parallel_tool_calls": write_parallel_calls(request),
+        "response_format": write_schema(request),
     }
     return given(options) | {"messages": [_write_turn(turn) for turn in request.turns if turn.role]}
 
@@ -149,9 +164,24 @@ def write_function(tool: Tool, schema_key: str) -> Document:
     return given({"name": tool.name, "description": tool.description, schema_key: tool.parameters})
 
 
-def write_schema(schema: Document | None) -> Document | None:
-    if schema:
-        return {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
+def write_openai_function(tool: Tool) -> Document:
+    return write_function(tool, "parameters") | strictness(tool.strict, tool.parameters)
+
+
+def strictness(strict: bool, schema: Document | None) -> Document:
+    """A schema that OpenAI cannot enforce is still shown to the model."""
+    return {"strict": True} if strict and strict_for_openai(schema) else {}
+
+
+def write_parallel_calls(request: Request) -> bool | None:
+    """The option is refused without tools."""
+    return False if request.tools and not request.parallel_calls else None
+
+
+def write_schema(request: Request) -> Document | None:
+    if schema := request.schema:
+        named = {"name": "answer", "schema": schema} | strictness(request.strict, schema)
+        return {"type": "json_schema", "json_schema": named}
     return None if schema is None else {"type": "json_object"}
 
 

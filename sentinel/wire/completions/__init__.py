@@ -8,6 +8,7 @@ DIALECT = Dialect(
     name="completions",
     path="/completions",
     features=chat.DIALECT.features,
+    needs_token_limit=True,
     operation="text_completion",
     recognises=lambda body: "prompt" in body,
     read_request=request.read_request,

@@ -5,7 +5,7 @@ from typing import Any
 from sentinel.domain.request import Request, Turn
 from sentinel.wire import choices
 from sentinel.wire.body import fingerprint, given, read_model, read_parameters, without
-from sentinel.wire.chat.request import read_schema, write_schema
+from sentinel.wire.chat.request import read_output, write_schema
 from sentinel.wire.dialect import Draw
 from sentinel.wire.document import Document, as_list
 from sentinel.wire.logprobs import TOP_LOGPROBS, top_to_ask
@@ -33,7 +33,7 @@ def read_request(body: Document) -> Request:
     return Request(
         model=read_model(body),
         turns=(*instructions_turn(body.get("suffix")), *asked),
-        schema=read_schema(body.get("response_format")),  # compatible servers take Chat's
+        **read_output(body.get("response_format")),  # compatible servers take Chat's
         parameters=read_parameters(body),
         unsafe_to_repeat=_unsafe_to_repeat(body),
         fingerprint=fingerprint(body),
@@ -55,7 +55,7 @@ def write_request(request: Request) -> Document:
         "seed": parameters.seed,
         "stop": stop,
         "max_tokens": parameters.token_limit,
-        "response_format": write_schema(request.schema),
+        "response_format": write_schema(request),
     }
     return given(options) | {"prompt": turns[0].text if len(turns) == 1 else "\n\n".join(lines)}
 

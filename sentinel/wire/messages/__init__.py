@@ -3,7 +3,7 @@
 A sample is served whole, since a thinking block's signature holds only beside its own answer.
 """
 
-from sentinel.wire import editing
+from sentinel.wire import editing, schemas
 from sentinel.wire.dialect import Dialect
 from sentinel.wire.messages import errors, reply, request, stream
 
@@ -12,6 +12,9 @@ DIALECT = Dialect(
     path="/v1/messages",  # an Assistants thread has `/messages` too
     features=frozenset(("temperature",)),
     max_temperature=1.0,
+    needs_token_limit=True,
+    takes_stop=lambda stop: all(map(str.strip, stop)),
+    fit_schema=schemas.for_anthropic,
     host="api.anthropic.com",
     key_header="x-api-key",
     key_variable="ANTHROPIC_API_KEY",

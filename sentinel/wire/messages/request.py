@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import groupby
 from typing import Any, Literal
 
 from sentinel.domain.request import (
@@ -27,6 +28,7 @@ from sentinel.wire.document import (
     parse,
 )
 from sentinel.wire.repeating import server_side_part, warmed
+from sentinel.wire.schemas import strict_for_anthropic
 from sentinel.wire.turns import (
     image_url,
     instructions_turn,
@@ -80,6 +82,8 @@ def read_request(body: Document) -> Request:
         tools=tuple(tool for tool in map(_read_tool, as_objects(body.get("tools"))) if tool.name),
         tool_choice=mode and ToolChoice(mode, as_text(choice.get("name"))),
         schema=read_schema(output),
+        strict=bool(output),  # this API has no other way
+        parallel_calls=choice.get("disable_parallel_tool_use") is not True,
         parameters=read_parameters(body),
         unsafe_to_repeat=_unsafe_to_repeat(body),
         fingerprint=fingerprint(body, output),
@@ -94,7 +98,8 @@ def _read_turns(item: Document) -> Iterator[Turn]:
         kind = as_object(block).get("type")
         if kind == "tool_result":
             result = set_apart(read_parts(block.get("content")))
-            yield Turn("tool", result, as_text(block.get("tool_use_id")))
+            failed = block.get("is_error") is True
+            yield Turn("tool", result, as_text(block.get("tool_use_id")), failed)
         elif kind == "tool_use":
             name = as_text(block.get("name"))
             parts.append(CallPart(as_text(block.get("id")), name, block.get("input")))
@@ -134,7 +139,7 @@ def json_opening(body: Document) -> str:
 
 def write_request(request: Request) -> Document:
     """The API has no seed, and no way to ask for JSON without a schema."""
-    parameters, schema, choice = request.parameters, request.schema, request.tool_choice
+    parameters, schema = request.parameters, request.schema
     options = {
         "model": request.model,
         "system": "\n\n".join(turn.text for turn in request.turns if turn.role in _SYSTEM_ROLES),
@@ -142,26 +147,37 @@ def write_request(request: Request) -> Document:
         "top_p": parameters.top_p,
         "stop_sequences": list(parameters.stop),
         "max_tokens": parameters.token_limit or _TOKEN_LIMIT,
-        "tools": [
-            {"input_schema": {"type": "object"}} | write_function(tool, "input_schema")
-            for tool in request.tools
-            if tool.function
-        ],
-        "tool_choice": choice and _write_tool_choice(choice),
+        "tools": [_write_tool(tool) for tool in request.tools if tool.function],
+        "tool_choice": _write_tool_choice(request),
         "output_config": {"format": {"type": "json_schema", "schema": schema}} if schema else None,
     }
     turns = (turn for turn in request.turns if turn.role and turn.role not in _SYSTEM_ROLES)
-    return given(options) | {"messages": list(map(_write_turn, turns))}
+    messages: list[Document] = []
+    for results, run in groupby(turns, lambda turn: turn.role == "tool"):
+        if results:  # those of one turn's calls belong in one message
+            messages.append({"role": "user", "content": list(map(_write_result, run))})
+        else:
+            messages += map(_write_turn, run)
+    return given(options) | {"messages": messages}
+
+
+def _write_tool(tool: Tool) -> Document:
+    """A schema that the API cannot enforce is still shown to the model."""
+    written = write_function(tool, "input_schema")
+    written["input_schema"] = {"type": "object"} | (tool.parameters or {})
+    strict = tool.strict and strict_for_anthropic(written["input_schema"])
+    return written | ({"strict": True} if strict else {})
+
+
+def _write_result(turn: Turn) -> Document:
+    content = write_content(turn, "text", _write_image)
+    return {"type": "tool_result", "tool_use_id": turn.call_id, "content": content}
 
 
 def _write_turn(turn: Turn) -> Document:
-    """The API itself joins neighbouring turns of one role, such as two tools' results."""
     content = write_content(turn, "text", _write_image)
-    if turn.role == "tool":
-        result = {"type": "tool_result", "tool_use_id": turn.call_id, "content": content}
-        return {"role": "user", "content": [result]}
     if turn.calls:
-        said = [{"type": "text", "text": turn.text}] if turn.text else []
+        said = [{"type": "text", "text": turn.text}] if turn.text.strip() else []
         content = [*said, *map(_write_call, turn.calls)]
     return {"role": turn.role, "content": content}
 
@@ -181,10 +197,13 @@ def _write_image(image: MediaPart) -> Document:
     return {"type": "image", "source": {"type": "base64", "media_type": head[5:], "data": data}}
 
 
-def _write_tool_choice(choice: ToolChoice) -> Document:
-    if choice.name:
-        return {"type": "tool", "name": choice.name}
-    return {"type": "any" if choice.mode == "required" else choice.mode}
+def _write_tool_choice(request: Request) -> Document | None:
+    choice = request.tool_choice or ToolChoice("auto")
+    single = request.tools and not request.parallel_calls and choice.mode != "none"
+    if not (request.tool_choice or single):
+        return None
+    kind = "tool" if choice.name else "any" if choice.mode == "required" else choice.mode
+    return given({"type": kind, "name": choice.name, "disable_parallel_tool_use": single or None})
 
 
 def sample_body(body: Document, draw: Draw) -> Document:

@@ -4,7 +4,14 @@ from collections.abc import Iterator
 
 from sentinel.domain.request import MediaPart, OtherPart, Part, Request, Tool, Turn
 from sentinel.wire.body import fingerprint, given, read_model, read_parameters, without
-from sentinel.wire.chat.request import read_function, read_schema, read_tool_choice, write_function
+from sentinel.wire.chat.request import (
+    read_function,
+    read_output,
+    read_tool_choice,
+    strictness,
+    write_openai_function,
+    write_parallel_calls,
+)
 from sentinel.wire.dialect import Draw
 from sentinel.wire.document import Document, as_json, as_list, as_object, as_objects, as_text
 from sentinel.wire.logprobs import top_to_ask
@@ -46,7 +53,8 @@ def read_request(body: Document) -> Request:
         turns=(*instructions_turn(body.get("instructions")), *_read_turns(body)),
         tools=tuple(tool for tool in map(_read_tool, _tools(body)) if tool.name),
         tool_choice=read_tool_choice(body.get("tool_choice")),
-        schema=read_schema(output),
+        **read_output(output),
+        parallel_calls=body.get("parallel_tool_calls") is not False,
         parameters=read_parameters(body),
         unsafe_to_repeat=_unsafe_to_repeat(body),
         continues=bool(body.get("previous_response_id")),
@@ -116,6 +124,7 @@ def write_request(request: Request) -> Document:
     """The API has no seed and no stop sequences. Nothing is left stored with the provider."""
     parameters, schema, choice = request.parameters, request.schema, request.tool_choice
     output = {"type": "json_schema", "name": "answer", "schema": schema, "strict": False}
+    output |= strictness(request.strict, schema)
     forced = choice and choice.name and {"type": "function", "name": choice.name}
     options = {
         "model": request.model,
@@ -123,11 +132,12 @@ def write_request(request: Request) -> Document:
         "top_p": parameters.top_p,
         "max_output_tokens": parameters.token_limit,
         "tools": [
-            {"type": "function", "strict": False} | write_function(tool, "parameters")
+            {"type": "function", "strict": False} | write_openai_function(tool)
             for tool in request.tools
             if tool.function
         ],
         "tool_choice": forced or (choice and choice.mode),
+        "parallel_tool_calls": write_parallel_calls(request),
         "text": None if schema is None else {"format": output if schema else _ANY_JSON},
     }
     items = [item for turn in request.turns if turn.role for item in _write_items(turn)]
