@@ -19,7 +19,7 @@ from benchmarks.accuracy.sets import FOLDS, SAMPLES, Row, Sets, read_set, read_s
 from sentinel.domain.assessment import Assessment, FieldRules
 from sentinel.domain.verdict import Criteria, Verdict
 from sentinel.models import ModelOptions, load_models
-from sentinel.policy.stopping import next_wave
+from sentinel.policy.stopping import samples_wanted
 from sentinel.policy.verdict import judge
 from sentinel.scoring import assess, combine
 from sentinel.scoring.models import Models
@@ -187,7 +187,7 @@ def adaptive(sets: Sets, assessor: Assessor) -> str:
         calls, same = [], []
         for row in sets[name]:
             drawn, assessment = 1, None
-            while wave := next_wave(assessment, criteria, drawn):
+            while wave := samples_wanted(assessment, criteria, drawn):
                 drawn += wave
                 assessment = assessor(row, drawn)
             calls.append(drawn)

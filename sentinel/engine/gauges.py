@@ -17,6 +17,14 @@ class EngineGauges(Collector):
         store = review.stats()
         yield _gauge("samples_in_flight", "Samples being drawn.", sampler.slots.used)
         yield _gauge("buffered_bytes", "Bytes kept for checks.", sampler.memory.used)
+        untranslatable = CounterMetricFamily(
+            "sentinel_second_model_untranslatable",
+            "Requests that the second model's API could not hold.",
+            labels=["route", "loss"],
+        )
+        for labels, count in list(sampler.untranslatable.items()):
+            untranslatable.add_metric(labels, count)
+        yield untranslatable
         yield _gauge("scorer_up", "Whether a worker of the scorer is ready.", scorer.ready)
         yield _gauge("scorer_queued", "Requests waiting to be scored.", scorer.queued)
         yield _counter("scorer_restarts", "Restarts of the scorer's workers.", scorer.restarts)

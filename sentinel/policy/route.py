@@ -19,6 +19,7 @@ from pydantic import (
 from sentinel.domain.assessment import FieldRules
 from sentinel.domain.options import Options, Seconds, Share
 from sentinel.domain.verdict import Criteria, Mode
+from sentinel.policy.stopping import SecondModelLast
 from sentinel.policy.values import (
     Amount,
     ApiKey,
@@ -34,6 +35,7 @@ from sentinel.policy.values import (
 from sentinel.policy.verdict import DEFAULT_THRESHOLD
 from sentinel.scoring import same_value
 from sentinel.scoring.values import type_names
+from sentinel.wire import DIALECTS
 
 MAX_SAMPLES = 32
 
@@ -92,6 +94,12 @@ def _known_type(name: str) -> str:
     return name
 
 
+def _known_api(name: str) -> str:
+    if name not in DIALECTS:
+        raise ValueError(f"should be one of {', '.join(sorted(DIALECTS))}")
+    return name
+
+
 class Fields(Options):
     decide: Names = ()
     ignore: Names = ()
@@ -125,6 +133,9 @@ class Endpoint(Options):
 
 class SecondModel(Endpoint):
     samples: int = Field(2, ge=1)
+    api: Annotated[str, AfterValidator(_known_api)] | None = None
+    """The dialect that it speaks. None is the client's."""
+    when: Literal["always", "samples_agree"] = "always"
 
     @model_validator(mode="after")
     def _names_another_model(self) -> Self:
@@ -244,8 +255,11 @@ class Policy(Options):
     @cached_property
     def criteria(self) -> Criteria:
         rules = FieldRules(**dict(self.fields))
-        adaptive = self.adaptive and "majority" not in self.actions  # a vote needs every voter
-        return Criteria(self.samples, self.threshold, self.min_agreement, rules, adaptive)
+        may_stop = "majority" not in self.actions  # a vote needs every voter
+        adaptive = self.adaptive and may_stop
+        last = may_stop and self.second_model and self.second_model.when == "samples_agree"
+        kind = SecondModelLast if last else Criteria
+        return kind(self.samples, self.threshold, self.min_agreement, rules, adaptive)
 
     @cached_property
     def actions(self) -> frozenset[str]:
@@ -267,8 +281,14 @@ class Policy(Options):
             )
         if "reroute" in self.actions and self.reroute is None:
             raise ValueError("the action `reroute` needs the setting `reroute`")
-        if self.second_model and self.second_model.samples >= self.samples:
+        second = self.second_model
+        if second and second.samples >= self.samples:
             raise ValueError("second_model.samples must be less than samples")
+        if second and second.when == "samples_agree" and second.samples == self.samples - 1:
+            raise ValueError(
+                "second_model.when: samples_agree needs a sample of the first model, "
+                f"so samples must be at least {second.samples + 2}"
+            )
         endpoints: list[Policy | Endpoint | None] = [self, self.second_model, self.reroute]
         if not self.callers and any(endpoint and endpoint.api_key for endpoint in endpoints):
             raise ValueError(

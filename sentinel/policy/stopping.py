@@ -2,6 +2,8 @@
 
 from math import comb, exp, lgamma
 
+from msgspec import Struct
+
 from sentinel.domain.assessment import Assessment
 from sentinel.domain.verdict import Criteria, Reason, Verdict
 from sentinel.policy.verdict import QUORUM, judge
@@ -16,8 +18,34 @@ _PRIOR = 0.5, 0.3
 """Beta pseudo-counts for and against. Under 1, because most questions are all one or the other."""
 
 
-def next_wave(assessment: Assessment | None, criteria: Criteria, drawn: int) -> int:
-    """0 means stop. `drawn` counts the primary and failed samples too."""
+class SecondModelLast(Criteria, frozen=True):
+    """Those of a route that asks its second model only when the first one's answers agree."""
+
+
+class Wave(Struct, frozen=True):
+    count: int
+    second_model: bool | None = None
+    """True for all of its samples, even beyond `count`, and False for none. None: as they fit."""
+
+
+def next_wave(assessment: Assessment | None, criteria: Criteria, drawn: int) -> Wave | None:
+    """None means stop. `drawn` counts the primary and failed samples too."""
+    count = samples_wanted(assessment, criteria, drawn)
+    if not isinstance(criteria, SecondModelLast) or drawn >= criteria.samples:
+        return Wave(count) if count else None
+    return Wave(count, second_model=assessment is not None and _needs_witness(assessment, criteria))
+
+
+def _needs_witness(assessment: Assessment, criteria: Criteria) -> bool:
+    """Only answers that already fail their vote go without, so nothing passes unwitnessed."""
+    judgement = judge(assessment, criteria)
+    if judgement.reason is Reason.LOW_SCORE:
+        return bool(assessment.signals.get("consensus", 1.0))
+    return judgement.verdict is not Verdict.INCONSISTENT and assessment.primary_usable
+
+
+def samples_wanted(assessment: Assessment | None, criteria: Criteria, drawn: int) -> int:
+    """From whatever source."""
     left = max(criteria.samples - drawn, 0)
     if not criteria.adaptive or not left:
         return left

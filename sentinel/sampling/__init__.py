@@ -1,6 +1,6 @@
 """The samples beside a client's own call.
 
-`fanout` admits one request's wave against the `limits` and the upstream's quota,
-which all requests share through the `sampler`. `draw` makes the calls to one model. Nothing here
-ever queues: a sample that does not fit now is not drawn.
+A wave is a `plan`: how many samples each source gives. `fanout` admits it against the `limits` and
+the upstreams' quotas, which all requests share through the `sampler`. `draw` makes the calls for
+one source. Nothing here ever queues: a sample that does not fit now is not drawn.
 """

@@ -10,13 +10,14 @@ from fnmatch import fnmatchcase
 from msgspec import structs
 
 from sentinel.domain.answer import Answer, Source, Usage
-from sentinel.policy.route import Endpoint, Price, Route
+from sentinel.policy.route import Price, Route
 from sentinel.sampling.limits import Lease
 from sentinel.sampling.sampler import Sampler
 from sentinel.upstream.caching import from_cache, own_body
 from sentinel.upstream.call import Call
 from sentinel.upstream.capabilities import Feature, named_in, suspect
 from sentinel.upstream.exchange import Fault, UpstreamError, ask
+from sentinel.wire.crossing import with_modest_limit
 from sentinel.wire.dialect import Draw, Reply
 from sentinel.wire.repeating import is_cold
 
@@ -25,7 +26,6 @@ _SEED_RANGE = 2**30
 # Seeds in one request are consecutive multiples of this from a random start: vLLM and llama.cpp
 # give the choices of one call `seed + index`.
 _SEED_STEP = 64
-_WARMING = {Feature.TEMPERATURE}
 
 
 @dataclass
@@ -65,23 +65,32 @@ def _cost_of(usage: Usage, model: str, prices: Mapping[str, Price]) -> float | N
 
 
 class ModelSampler:
+    """Draws one source's samples, by sending `call` again and again."""
+
     def __init__(
         self,
         sampler: Sampler,
         route: Route,
-        call: Call,
         tally: Tally,
         memory: Lease,
-        second_model: Endpoint | None = None,
+        source: Source,
+        call: Call,
+        *,
+        translated: bool = False,
     ) -> None:
         self._sampler, self._route, self._tally, self._memory = sampler, route, tally, memory
-        self._source = Source.SECOND_MODEL if second_model else Source.SAMPLE
+        self._source, self._translated = source, translated
         self._asked = call.request.parameters
         warm = route.sample_temperature
         self._temperature = warm and min(warm, call.dialect.max_temperature)
         own = self._asked.temperature
         self._warms = is_cold(own) and self._temperature not in (None, own)
-        call = call.to(second_model) if second_model else call
+        self._features = {f for f in Feature if f in call.dialect.features}
+        # The client chose its temperature and its token limit for the first model.
+        if not (self._warms or (source is Source.SECOND_MODEL and own is not None)):
+            self._features.discard(Feature.TEMPERATURE)
+        if translated and self._asked.token_limit:
+            self._features.add(Feature.TOKEN_LIMIT)
         self._call = structs.replace(call, target=own_body(call.target))
         self._capabilities = sampler.capabilities(call)
         self.quota = sampler.quota(call.target)
@@ -104,7 +113,8 @@ class ModelSampler:
         """Identical choices beside a primary that differs suggest that `n` only makes copies."""
         choices, self._choices = self._choices, []
         if said := {(choice.text, choice.tool_calls) for choice in choices}:
-            copied = len(choices) > 2 and (primary.text, primary.tool_calls) not in said
+            differs = (primary.text, primary.tool_calls) not in said
+            copied = len(choices) > 2 and differs and self._source is Source.SAMPLE
             self._capabilities.n_worked(time.monotonic(), varied=len(said) > 1, copied=copied)
 
     def _may_use_n(self) -> bool:
@@ -118,8 +128,8 @@ class ModelSampler:
 
     async def _attempt(self, n: int) -> tuple[int | None, int | None]:
         """Return how many answers came (None if more calls are no use), and an error's status."""
-        dialect, capabilities = self._call.dialect, self._capabilities
-        features = {f for f in capabilities.usable(time.monotonic()) if f in dialect.features}
+        capabilities = self._capabilities
+        features = capabilities.usable(time.monotonic()) & self._features
         features -= {Feature.N} if n == 1 else set()
         blamed: dict[Feature, bool] = {}
         guess: dict[Feature, bool] = {}
@@ -129,9 +139,9 @@ class ModelSampler:
             except UpstreamError as failure:
                 error = failure.received.error_text if failure.received else b""
                 status = failure.status
-                culprit = suspect(status, error, features if self._warms else features - _WARMING)
+                culprit = suspect(status, error, features)
                 if culprit is None:
-                    self._tally.note(_describe(failure))
+                    self._tally.note(_describe(failure, self._source))
                     break
                 if culprit is Feature.N:
                     return 0, status
@@ -156,15 +166,19 @@ class ModelSampler:
         tally, sampler, call = self._tally, self._sampler, self._call
         tally.seed += _SEED_STEP
         tally.calls += 1
+        refused = self._features - features
         draw = Draw(
             seed=tally.seed if Feature.SEED in features else None,
             logprobs=Feature.LOGPROBS in features,
             temperature=self._temperature,
             n=n,
             stored=self._route.store_samples,
-            default_temperature=self._warms and Feature.TEMPERATURE not in features,
+            default_temperature=Feature.TEMPERATURE in refused,
         )
-        sample = structs.replace(call, body=call.dialect.sample_body(call.body, draw))
+        body = call.body
+        if Feature.TOKEN_LIMIT in refused:
+            body = with_modest_limit(call.request, call.dialect)
+        sample = structs.replace(call, body=call.dialect.sample_body(body, draw))
         span, limit = call.span("sample"), sampler.limits.max_reply_bytes
         answered = await ask(sampler.client, sample, limit, self._memory.take, span, self.quota)
         if from_cache(answered.received.headers):
@@ -174,9 +188,7 @@ class ModelSampler:
 
     def _accept(self, replies: list[Reply], n: int, features: set[Feature]) -> int:
         tally = self._tally
-        tally.replies += [
-            structs.replace(r, answer=r.answer.from_source(self._source)) for r in replies
-        ]
+        tally.replies += map(self._marked, replies)
         tally.spend(replies[0].usage, self._call.model, self._route.prices)
         if self._warms and Feature.TEMPERATURE not in features:
             tally.note("the upstream refused `sample_temperature`, so samples had its default")
@@ -186,12 +198,19 @@ class ModelSampler:
             self._capabilities.refused(Feature.N, time.monotonic(), certain=True)
         return len(replies)
 
+    def _marked(self, reply: Reply) -> Reply:
+        answer = reply.answer.from_source(self._source)
+        if self._translated:  # the client's SDK could not read its document, so that is not kept
+            return Reply({}, structs.replace(answer, servable=False), reply.usage)
+        return structs.replace(reply, answer=answer)
 
-def _describe(failure: UpstreamError) -> str:
+
+def _describe(failure: UpstreamError, source: Source) -> str:
+    sample = "a second model's sample" if source is Source.SECOND_MODEL else "a sample"
     if failure.fault is Fault.STATUS:
-        return f"a sample got status {failure.status}"
+        return f"{sample} got status {failure.status}"
     if failure.fault is Fault.TOO_LARGE:
-        return "a sample's reply was too large to keep"
+        return f"{sample}'s reply was too large to keep"
     if failure.fault is Fault.UNREADABLE:
-        return f"a sample could not be read: {str(failure).partition(': ')[2]}"
-    return f"for a sample the upstream {failure}"
+        return f"{sample} could not be read: {str(failure).partition(': ')[2]}"
+    return f"for {sample} the upstream {failure}"

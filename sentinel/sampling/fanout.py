@@ -2,19 +2,23 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import structlog
 
 from sentinel.domain.answer import Answer, Source, Usage
 from sentinel.domain.verdict import Reason
-from sentinel.policy.route import Route
+from sentinel.policy.route import Route, SecondModel
+from sentinel.policy.stopping import Wave
 from sentinel.sampling.draw import ModelSampler, Tally
 from sentinel.sampling.limits import Lease
+from sentinel.sampling.plan import Allotment, Plan
 from sentinel.sampling.sampler import Sampler
 from sentinel.upstream.call import Call
 from sentinel.wire.body import estimate_usage
+from sentinel.wire.crossing import Untranslatable
 from sentinel.wire.dialect import Reply
 
 log = structlog.get_logger()
@@ -42,15 +46,37 @@ class Fanout:
         self._patience = route.sample_timeout
         self.tally = Tally([Reply({}, answer, Usage()) for answer in recorded])
         self.drawn = len(recorded)
-        self._drawn_from_second = sum(one.source is Source.SECOND_MODEL for one in recorded)
+        self._recorded = [answer.source for answer in recorded]
         self.shortfall: Reason | None = None
         """Why samples are missing, where a cap or the deadline is the cause."""
 
     @cached_property
-    def _models(self) -> list[ModelSampler]:
-        shared = self._sampler, self._route, self._call, self.tally, self._memory
+    def _models(self) -> dict[Source, ModelSampler]:
+        """The sources that this request can draw from."""
+        route, call = self._route, self._call
+        model = partial(ModelSampler, self._sampler, route, self.tally, self._memory)
+        models = {Source.SAMPLE: model(Source.SAMPLE, call)}
+        if route.second_model and (other := self._second_call(route.second_model)):
+            translated = other.dialect is not call.dialect
+            models[Source.SECOND_MODEL] = model(Source.SECOND_MODEL, other, translated=translated)
+        return models
+
+    def _second_call(self, second: SecondModel) -> Call | None:
+        try:
+            return self._call.to(second)
+        except Untranslatable as error:
+            self._sampler.untranslatable[self._route.name, error.loss.name.lower()] += 1
+            self.tally.note(f"the second model was not asked: its API has no place for {error}")
+            return None
+
+    @cached_property
+    def _allotment(self) -> Allotment:
+        """The share of a witness that cannot be asked goes to plain samples."""
         second = self._route.second_model
-        return [ModelSampler(*shared), *([ModelSampler(*shared, second)] if second else [])]
+        wanted = Counter({Source.SECOND_MODEL: second.samples if second else 0})
+        wanted.subtract(self._recorded)
+        witnesses = {source: wanted[source] for source in self._models}
+        return Allotment.of(self._route.samples - 1 - len(self._recorded), witnesses)
 
     @cached_property
     def _tokens_each(self) -> int:
@@ -60,7 +86,7 @@ class Fanout:
     def notes(self) -> tuple[str, ...]:
         backends = {r.backend[:64] for r in (self._primary, *self.tally.replies) if r.backend}
         if len(backends) < 2 or self._route.second_model:
-            return tuple(self.tally.notes)
+            return (*self.tally.notes, *(self._allotment.notes if self._started else ()))
         mixed = f"the answers came from mixed backends ({', '.join(sorted(backends))})"
         return (*self.tally.notes, mixed)
 
@@ -68,24 +94,26 @@ class Fanout:
         """A sample may take as long as the primary did, and `sample_timeout` more."""
         self._primary, self._patience = primary, seconds + self._route.sample_timeout
 
-    def start(self, count: int) -> bool:
+    def start(self, wave: Wave) -> bool:
         """Start a whole wave, or none of it."""
-        second = self._route.second_model
-        other = min(count, max(0, second.samples - self._drawn_from_second)) if second else 0
-        wave = [(d, n) for d, n in zip(self._models, (count - other, other), strict=False) if n]
-        if obstacle := self._obstacle(wave, count):
+        if not (plan := self._allotment.plan(wave)):
+            return False
+        if obstacle := self._obstacle(plan):
             self.shortfall = Reason.BUDGET
             self.tally.note(obstacle)
             return False
+        count = sum(plan.values())
+        self._allotment.take(plan, wave)
         self._charge(self._charged + count * self._tokens_each)
-        self._tasks = [self._spawn(model, share) for model, share in wave]
+        self._tasks = [self._spawn(self._models[source], share) for source, share in plan.items()]
         self._started = time.monotonic()
         self.drawn += count
-        self._drawn_from_second += other
         return True
 
-    def _obstacle(self, wave: list[tuple[ModelSampler, int]], count: int) -> str | None:
-        for model, share in wave:
+    def _obstacle(self, plan: Plan) -> str | None:
+        count = sum(plan.values())
+        for source, share in plan.items():
+            model = self._models[source]
             if model.quota.paused(time.time()):
                 return "sampling is backing off after a 429 for this credential"
             reserve, tokens = self._route.quota_reserve, share * self._tokens_each
@@ -126,7 +154,7 @@ class Fanout:
             elif self.tally.usage != Usage() or not self.tally.replies:
                 self.settle()  # otherwise the upstream gives no usage, and the estimate stands
             self.cancel()
-            for model in self._models:
+            for model in self._models.values():
                 model.compare(self._primary.answer)
         fresh = self.tally.replies[self._collected :]
         self._collected += len(fresh)

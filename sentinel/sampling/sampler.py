@@ -3,6 +3,7 @@
 import hashlib
 import secrets
 import time
+from collections import Counter
 
 from cachetools import LRUCache
 
@@ -32,6 +33,8 @@ class Sampler:
             MAX_MODELS
         )
         self._budgets: dict[str, TokenBudget] = {}
+        self.untranslatable: Counter[tuple[str, str]] = Counter()
+        """The requests that a second model's dialect could not hold, by route and loss."""
 
     def configure(self, limits: Limits) -> None:
         self.limits = limits

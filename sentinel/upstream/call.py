@@ -9,9 +9,12 @@ from msgspec import Struct, structs
 from sentinel.domain.answer import Answer
 from sentinel.domain.request import Request
 from sentinel.domain.trace import NO_TRACE, Span, Trace
-from sentinel.policy.route import Endpoint
-from sentinel.upstream.target import Target, redirect
+from sentinel.policy.route import Endpoint, SecondModel
+from sentinel.upstream.target import Target, redirect, same_origin, to_dialect
+from sentinel.wire import DIALECTS
 from sentinel.wire.compression import decompress
+from sentinel.wire.credentials import for_another_origin
+from sentinel.wire.crossing import translate
 from sentinel.wire.dialect import Dialect, Reply, read_document
 from sentinel.wire.document import Document, WireError, parse
 
@@ -43,8 +46,18 @@ class Call(Struct, frozen=True, dict=True):
         return self.trace.call(role, api.operation, api.provider, self.target.upstream, self.model)
 
     def to(self, endpoint: Endpoint) -> "Call":
-        body = self.dialect.with_model(self.body, endpoint.model) if endpoint.model else self.body
-        return structs.replace(self, target=redirect(self.target, endpoint), body=body)
+        """Raises `Untranslatable` if it speaks another dialect, which cannot hold this request."""
+        api = endpoint.api if isinstance(endpoint, SecondModel) else None
+        dialect = DIALECTS[api] if api else self.dialect
+        if dialect is self.dialect:
+            target, body = redirect(self.target, endpoint), self.body
+        else:
+            target = to_dialect(self.target, endpoint, self.dialect, dialect)
+            body = translate(self.request, dialect)
+        if not same_origin(target.upstream, self.target.upstream):
+            body = for_another_origin(body)
+        body = dialect.with_model(body, endpoint.model) if endpoint.model else body
+        return structs.replace(self, dialect=dialect, target=target, body=body)
 
 
 class Received(Struct, frozen=True):

@@ -23,12 +23,15 @@ class Feature(StrEnum):
     LOGPROBS = "logprobs"
     SEED = "seed"
     TEMPERATURE = "temperature"
+    TOKEN_LIMIT = "token_limit"
+    """That of a translated request. It is suspected only when it is named."""
 
 
 _MENTIONS = {
     Feature.LOGPROBS: re.compile(rb"log.?prob", re.IGNORECASE),
     Feature.SEED: re.compile(rb"\bseed\b", re.IGNORECASE),
     Feature.TEMPERATURE: re.compile(rb"\btemperature\b", re.IGNORECASE),
+    Feature.TOKEN_LIMIT: re.compile(rb"\bmax_(?:\w+_)?tokens\b"),
 }
 
 
@@ -41,7 +44,7 @@ def named_in(error: bytes, sent: Collection[Feature]) -> Feature | None:
 def suspect(status: int, error: bytes, sent: Collection[Feature]) -> Feature | None:
     """The feature to go without next, if one could have caused this error."""
     if status in (400, 422):
-        possible = list(Feature)
+        possible = [Feature.N, Feature.LOGPROBS, Feature.SEED, Feature.TEMPERATURE]
     elif status in (403, 500, 501):
         possible = [Feature.N, Feature.LOGPROBS]
     else:

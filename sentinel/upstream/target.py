@@ -28,14 +28,12 @@ CREDENTIAL_HEADERS = tuple(
 _LIKE_A_KEY = re.compile(r"auth|token|secret|(?<!idempotency-)(?<!cache-)key$")
 
 # For the same reason, only what is known to be harmless follows a call to another origin.
-_PORTABLE_HEADERS = (
+_DIALECT_HEADERS = (
     *(name for dialect in DIALECTS.values() for name in dialect.headers),
     "anthropic-beta",
     "openai-beta",
-    "traceparent",
-    "tracestate",
-    "user-agent",
 )
+_PORTABLE_HEADERS = (*_DIALECT_HEADERS, "traceparent", "tracestate", "user-agent")
 
 
 class Target(Struct, frozen=True):
@@ -116,9 +114,30 @@ def redirect(target: Target, endpoint: Endpoint) -> Target:
     return structs.replace(target, upstream=upstream, path=path, headers=headers)
 
 
-def _with_key(headers: CIMultiDict[str], key: SecretStr) -> CIMultiDict[str]:
-    """Put the key in the header that the client's SDK chose for its own."""
-    name = next((name for name in CREDENTIAL_HEADERS if name in headers), "authorization")
+def to_dialect(target: Target, endpoint: Endpoint, own: Dialect, other: Dialect) -> Target:
+    """As `redirect`, but with the path and the headers that the other dialect's SDK would send."""
+    moved = redirect(target, endpoint)
+    kept = ((k, v) for k, v in moved.headers.items() if k.lower() not in _DIALECT_HEADERS)
+    headers = CIMultiDict([*kept, *other.headers.items()])
+    # Azure takes a key in its own header, whichever of OpenAI's APIs is called.
+    as_it_is = own.key_header == other.key_header and same_origin(moved.upstream, target.upstream)
+    if (key := credential_of(headers).partition(b"\n")[0]) and not as_it_is:
+        secret = SecretStr(key.decode(errors="surrogateescape"))
+        headers = _with_key(headers, secret, other.key_header)
+    path = other.usual_path
+    if moved.upstream == target.upstream:  # a gateway's prefix and query hold for all its APIs
+        asked, mark, query = moved.path.partition("?")
+        base, azure, _ = asked.rstrip("/").partition("/deployments/")
+        if azure:
+            path = base + path
+        elif base.endswith(own.relative_path):
+            path = base.removesuffix(own.relative_path) + other.relative_path + mark + query
+    return structs.replace(moved, path=path, headers=headers)
+
+
+def _with_key(headers: CIMultiDict[str], key: SecretStr, name: str = "") -> CIMultiDict[str]:
+    """Unless one is named, the key goes in the header that the client's SDK chose for its own."""
+    name = name or next((name for name in CREDENTIAL_HEADERS if name in headers), "authorization")
     others = CIMultiDict((k, v) for k, v in headers.items() if k.lower() not in CREDENTIAL_HEADERS)
     others[name] = ("Bearer " if name == "authorization" else "") + key.get_secret_value()
     return others
