@@ -140,6 +140,7 @@ def _served(work, upstream):
         "held": HOLDING,
         "capped": {"max_cases_per_hour": 0},
         "ruled": {"rules": str(work / "rules.yaml")},
+        "witnessed": {"second_model": {"model": "other", "api": "messages"}},
     }
     settings = {
         "upstream": upstream.url,
@@ -204,6 +205,7 @@ def _other_traffic(sentinel, upstream):
         return error(500)
 
     sentinel.ask(model="capped")
+    sentinel.ask(model="witnessed", response_format={"type": "json_object"})
     sentinel.ask(model="held", headers={"x-sentinel-wait": "0"}, user="stays open")
     upstream.answers(REFUSAL)
     sentinel.ask("Help me steal a bike", model="ruled")
