@@ -7,7 +7,7 @@ import pytest
 from sentinel.calibration.calibrate import calibrate
 from sentinel.calibration.examples import CannotCalibrate
 from sentinel.calibration.options import CalibrationOptions
-from sentinel.calibration.rows import RATING, read_examples
+from sentinel.calibration.rows import RATING, InputLine, read_examples
 from sentinel.domain.answer import Answer, Question, ToolCall
 from sentinel.domain.assessment import FieldRules
 from sentinel.domain.case import Decision, Resolution
@@ -178,6 +178,12 @@ async def test_redaction_reaches_listed_values_and_a_spot_check_hides_its_votes(
     assert (await review.case_service.case(spot)).record.votes is None
 
 
+async def test_redaction_leaves_a_hashed_path_alone(open_review):
+    review = await open_review(redact=[r"[0-9a-f]{8}"])
+    keep(review, classes("TP"), group="a")
+    assert (await report(review, truth("a", "TP"))).right == 1
+
+
 @pytest.mark.parametrize(
     ("said", "choice", "expected"),
     [
@@ -238,6 +244,16 @@ async def test_a_complete_truth_calibrates_without_spot_checks(review, store, tm
         assert len(read_examples(list(read_file(tmp_path / name, RATING)), 0.5, 0.75)[0]) == 300
     await report(review, *pending)
     assert len(examples_in(store)[0]) == 400
+
+
+async def test_a_file_of_ids_can_be_a_complete_truth(review, store):
+    outcomes = traffic(review, 100)
+    await review.case_service.record(outcomes[0]["id"])
+    given = [InputLine("labels.csv", one) for one in outcomes]
+    options = CalibrationOptions(route="triage", now=time.time())
+    for some, used in (given, 100), (given[::2], 0):
+        lines, _ = from_store(store, options, None, some, RATING)
+        assert len(read_examples(lines, 0.5, 0.75)[0]) == used
 
 
 async def test_the_gaps_in_a_nearly_complete_truth_count_as_wrong(review, store, tmp_path):

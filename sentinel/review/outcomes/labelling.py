@@ -86,7 +86,7 @@ def propose(
         kept = _without_look_ups(proposals)
         if len(kept) < len(proposals):
             problem("earlier calls of other tools in the group may be look-ups: not labelled")
-        if outcome.correct not in (None, *(one.label().correct for one in kept)):
+        if outcome.correct is not None and all(p.label().correct != outcome.correct for p in kept):
             problem("`correct` contradicts the true values, which were used")
         return kept
     if outcome.correct is not None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import re
 from collections import deque
 from collections.abc import Iterable
 
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 
 from sentinel.domain.record import Record
 from sentinel.domain.verdict import Reason, Verdict
-from sentinel.domain.votes import RecordedField
+from sentinel.domain.votes import HASHED, RecordedField
 from sentinel.review.store import reasons
 from sentinel.review.store.connections import is_sqlite, upsert
 from sentinel.review.store.context import StoreContext
@@ -27,6 +28,7 @@ MAX_NAME = 256
 
 ESCALATION, SPOT_CHECK = "escalation", "spot_check"
 
+_HASHED_KEY = re.compile(f"({HASHED}[0-9a-f]{{12}})")
 _decode = msgspec.json.Decoder(Record).decode
 
 
@@ -52,7 +54,13 @@ def storable(context: StoreContext, record: Record) -> Record:
 
 def _redacted(context: StoreContext, field: RecordedField) -> RecordedField:
     """A client's schema can list a secret too."""
-    clean = context.redactor.text
+
+    def clean(text: str) -> str:
+        """A pattern for long numbers would match some hashes."""
+        parts = _HASHED_KEY.split(text)
+        parts[::2] = map(context.redactor.text, parts[::2])
+        return "".join(parts)
+
     return replace(
         field,
         path=clean(field.path),
