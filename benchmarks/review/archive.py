@@ -105,7 +105,8 @@ def _multiply(engine: sa.Engine, copies: int) -> None:
             f" SELECT {', '.join(changed.get(name, name) for name in names)} FROM cases {mine}",
             f"INSERT INTO case_bodies SELECT seq + {shift}, data FROM case_bodies {mine}",
             f"INSERT INTO case_terms SELECT seq + {shift}, replace(terms, ' s0 ', {bucket})"
-            f" FROM case_terms {mine}",
+            f", version FROM case_terms {mine}",
+            f"INSERT INTO case_previews SELECT seq + {shift}, data FROM case_previews {mine}",
             f"INSERT INTO records (id, created_at, route, data) SELECT cases.id || '-{copy}',"
             f" {created}, cases.route, data FROM cases JOIN records USING (id) {mine}",
         )

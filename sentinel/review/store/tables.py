@@ -104,7 +104,9 @@ cases = sa.Table(
     sa.Column("settled_by", Plain),
     sa.Column("decision", sa.Text),
     sa.Column("answer", sa.Integer),
-    sa.Column("content", Plain),
+    sa.Column("content", Plain),  # For corrected calls, their text: all that release 0.1.0 reads.
+    sa.Column("tool_calls", Plain),
+    sa.Column("client_until", sa.Double),  # A hold's client counts as connected until then.
     sa.Column("expiry", sa.Text),
     sa.Index("cases_by_id", "id", unique=True),
     sa.Index("cases_by_status", "status", "seq"),
@@ -120,7 +122,17 @@ cases = sa.Table(
 case_bodies = sa.Table("case_bodies", metadata, _case_seq(), _required("data", sa.Text))
 
 # The migration adds each database's own inverted index over this table; see search.py.
-case_terms = sa.Table("case_terms", metadata, _case_seq(), _required("terms", sa.Text))
+case_terms = sa.Table(
+    "case_terms",
+    metadata,
+    _case_seq(),
+    _required("terms", sa.Text),
+    sa.Column("version", sa.Integer),  # Null for what release 0.1.0 indexed.
+    _partial("case_terms_outdated", "seq", where="version IS NULL"),
+)
+
+# What a row of the queue shows of a case.
+case_previews = sa.Table("case_previews", metadata, _case_seq(), _required("data", sa.Text))
 
 holds = sa.Table(
     "holds",
@@ -130,6 +142,7 @@ holds = sa.Table(
     _required("owner", Plain),
     _required("sealed", sa.LargeBinary),
     sa.Column("sealed_content", sa.LargeBinary),
+    sa.Column("sealed_calls", sa.LargeBinary),
     _required("delivered", sa.Boolean),
     sa.Column("erase_at", sa.Double),  # Set once the case is settled.
     sa.Index("holds_by_key", "key"),

@@ -42,8 +42,27 @@ def upgrade() -> None:
     op.add_column("labels", sa.Column("reporter", sa.Text))
     op.add_column("labels", sa.Column("truth", sa.Text))
     op.add_column("decisions", sa.Column("records", sa.Integer))
+    _add_corrections()
     if mended:
         connection.execute(sa.text(_MEND), mended)
+
+
+def _add_corrections() -> None:
+    op.add_column("cases", sa.Column("tool_calls", sa.Text))
+    op.add_column("cases", sa.Column("client_until", sa.Double))
+    op.add_column("holds", sa.Column("sealed_calls", sa.LargeBinary))
+    op.add_column("case_terms", sa.Column("version", sa.Integer))
+    old = sa.text("version IS NULL")
+    op.create_index(
+        "case_terms_outdated", "case_terms", ["seq"], sqlite_where=old, postgresql_where=old
+    )
+    seq = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+    case = sa.ForeignKey("cases.seq", ondelete="CASCADE")
+    op.create_table(
+        "case_previews",
+        sa.Column("seq", seq, case, primary_key=True, autoincrement=False),
+        sa.Column("data", sa.Text, nullable=False),
+    )
 
 
 def _mended_labels(connection: sa.Connection) -> Iterator[dict[str, Any]]:
