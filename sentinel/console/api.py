@@ -6,8 +6,10 @@ from aiohttp import web
 from msgspec import Meta, Struct
 from msgspec.structs import asdict
 
+from sentinel.console.access import On, needs
 from sentinel.console.keys import cases_of
 from sentinel.console.middleware import ANALYST, read_body, read_query, reply
+from sentinel.console.roles import Permission
 from sentinel.domain.case import Decision, Resolution
 from sentinel.review.errors import Invalid
 from sentinel.review.views import Filter, HoldsChoice, Label, LabelledRecord
@@ -77,6 +79,7 @@ def _flat(found: LabelledRecord) -> dict[str, Any]:
 
 
 @routes.get("/v1/cases")
+@needs(Permission.READ)
 async def list_cases(request: web.Request) -> web.Response:
     query = read_query(request, _Cases)
     page = await cases_of(request).cases(query, cursor=query.cursor, limit=query.limit)
@@ -84,17 +87,20 @@ async def list_cases(request: web.Request) -> web.Response:
 
 
 @routes.get("/v1/cases/{id}")
+@needs(Permission.READ, on=On.CASE)
 async def get_case(request: web.Request) -> web.Response:
     return reply(await cases_of(request).case(request.match_info["id"]))
 
 
 @routes.delete("/v1/cases/{id}")
+@needs(Permission.MANAGE, on=On.CASE)
 async def delete_case(request: web.Request) -> web.Response:
     await cases_of(request).delete(request.match_info["id"], request[ANALYST])
     return web.Response(status=204)
 
 
 @routes.post("/v1/cases/{id}/resolve")
+@needs(Permission.REVIEW, on=On.CASE)
 async def resolve_case(request: web.Request) -> web.Response:
     body = await read_body(request, _Resolve)
     resolution = Resolution(body.decision, body.answer, body.content)
@@ -110,6 +116,7 @@ async def resolve_case(request: web.Request) -> web.Response:
 
 
 @routes.post("/v1/cases/{id}/claim")
+@needs(Permission.REVIEW, on=On.CASE)
 async def claim_case(request: web.Request) -> web.Response:
     body = await read_body(request, _Claim)
     id = request.match_info["id"]
@@ -117,12 +124,14 @@ async def claim_case(request: web.Request) -> web.Response:
 
 
 @routes.delete("/v1/cases/{id}/claim")
+@needs(Permission.REVIEW, on=On.CASE)
 async def release_case(request: web.Request) -> web.Response:
     await cases_of(request).release(request.match_info["id"], request[ANALYST])
     return web.Response(status=204)
 
 
 @routes.get("/v1/queue")
+@needs(Permission.READ)
 async def get_queue(request: web.Request) -> web.Response:
     cases, query = cases_of(request), read_query(request, _Cases)
     revision = cases.revision  # Read first, so that a change during the query is not missed.
@@ -131,11 +140,13 @@ async def get_queue(request: web.Request) -> web.Response:
 
 
 @routes.get("/v1/queue/revision")
+@needs(Permission.READ, on=On.SOME_ROUTE)
 async def get_revision(request: web.Request) -> web.Response:
     return reply({"revision": cases_of(request).revision})
 
 
 @routes.post("/v1/queue/next")
+@needs(Permission.REVIEW)
 async def claim_next(request: web.Request) -> web.Response:
     cases, body = cases_of(request), await read_body(request, _Next)
     id = await cases.claim_next(request[ANALYST], body, skip=body.skip)
@@ -143,6 +154,7 @@ async def claim_next(request: web.Request) -> web.Response:
 
 
 @routes.post("/v1/storms/{storm}/resolve")
+@needs(Permission.REVIEW)
 async def resolve_storm(request: web.Request) -> web.Response:
     body = await read_body(request, _ResolveStorm)
     if request.query.keys() & {"group", "storm"}:
@@ -158,6 +170,7 @@ async def resolve_storm(request: web.Request) -> web.Response:
 
 
 @routes.get("/v1/records")
+@needs(Permission.READ)
 async def list_records(request: web.Request) -> web.Response:
     query = read_query(request, _Records)
     found = await cases_of(request).records(query.group, limit=query.limit)
@@ -165,17 +178,20 @@ async def list_records(request: web.Request) -> web.Response:
 
 
 @routes.get("/v1/records/{id}")
+@needs(Permission.READ, on=On.RECORD)
 async def get_record(request: web.Request) -> web.Response:
     return reply(_flat(await cases_of(request).record(request.match_info["id"])))
 
 
 @routes.post("/v1/records/{id}/label")
+@needs(Permission.REVIEW, on=On.RECORD)
 async def label_record(request: web.Request) -> web.Response:
     label, id = await read_body(request, Label), request.match_info["id"]
     return reply(_flat(await cases_of(request).label(id, label, request[ANALYST])))
 
 
 @routes.get("/v1/decisions")
+@needs(Permission.READ)
 async def list_decisions(request: web.Request) -> web.Response:
     query = read_query(request, _Log)
     page = await cases_of(request).log(query.case, cursor=query.cursor, limit=query.limit)
@@ -183,17 +199,20 @@ async def list_decisions(request: web.Request) -> web.Response:
 
 
 @routes.get("/v1/overview")
+@needs(Permission.READ)
 async def get_overview(request: web.Request) -> web.Response:
     query = read_query(request, _Overview)
     return reply(await cases_of(request).overview(query.hours, query.route))
 
 
 @routes.get("/v1/switch")
+@needs(Permission.READ, on=On.SOME_ROUTE)
 async def get_switch(request: web.Request) -> web.Response:
     return reply(cases_of(request).switch)
 
 
 @routes.post("/v1/switch")
+@needs(Permission.MANAGE)
 async def set_switch(request: web.Request) -> web.Response:
     cases, body = cases_of(request), await read_body(request, _Switch)
     if body.holds and not body.relay_only:
@@ -204,6 +223,7 @@ async def set_switch(request: web.Request) -> web.Response:
 
 
 @routes.get("/v1/notifications")
+@needs(Permission.READ)
 async def list_notifications(request: web.Request) -> web.Response:
     query = read_query(request, _Notifications)
     page = await cases_of(request).notifications(
@@ -213,6 +233,7 @@ async def list_notifications(request: web.Request) -> web.Response:
 
 
 @routes.post("/v1/notifications/retry")
+@needs(Permission.MANAGE)
 async def retry_notifications(request: web.Request) -> web.Response:
     body = await read_body(request, _Retry)
     return reply({"retried": await cases_of(request).retry_notifications(body.id)})

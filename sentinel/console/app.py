@@ -6,6 +6,7 @@ from aiohttp import web
 
 from sentinel.console import api, outcomes, scoring
 from sentinel.console import calibration as calibrating
+from sentinel.console.access import open_to_all
 from sentinel.console.auth import Analysts
 from sentinel.console.keys import ANALYSTS, REVIEW
 from sentinel.console.middleware import guard_api
@@ -33,15 +34,18 @@ def create_app(
     `Analysts` under `keys.ANALYSTS`. Notifications link to the page at `/cases/{id}`.
     """
 
+    @open_to_all
     async def healthz(_: web.Request) -> web.Response:
         return web.json_response({"status": "ok"})
 
+    @open_to_all
     async def readyz(_: web.Request) -> web.Response:
         # A database that is down leaves a replica ready: it can still relay and score.
         database = "up" if review.stats().database_up else "down"
         status, code = ("ready", 200) if ready() else ("not_ready", 503)
         return web.json_response({"status": status, "database": database}, status=code)
 
+    @open_to_all
     async def scrape(request: web.Request) -> web.Response:
         body, content_type = metrics(request.headers.get("Accept", ""))
         return web.Response(body=body, headers={"Content-Type": content_type})

@@ -13,6 +13,7 @@ from aiohttp import web
 from pydantic import SecretStr
 
 from sentinel.console.options import ADMIN, ConsoleOptions, is_name, is_token
+from sentinel.console.roles import Access, Grant, Role
 from sentinel.domain.errors import SentinelError
 
 
@@ -53,7 +54,7 @@ class Analysts:
     """Turns credentials into a name. Each method gives None for what it does not recognise."""
 
     def __init__(self, options: ConsoleOptions, admin_token: str) -> None:
-        self._proxy = options.sign_in_proxy
+        self._proxy, self._roles = options.sign_in_proxy, options.roles
         self._digests = {ADMIN: _digest(admin_token)}
         for name, token in options.analysts.items():
             self._digests[name] = _digest(token.get_secret_value())
@@ -82,6 +83,9 @@ class Analysts:
         names = request.headers.getall(self._proxy.header, [])
         trusted = any(peer in network for network in self._proxy.addresses)
         return names[0] if trusted and len(names) == 1 and is_name(names[0]) else None
+
+    def access(self, name: str) -> Access:
+        return Access(self._roles.get(name, (Grant(role=Role.ADMIN),)))
 
     def token_digest(self, name: str) -> bytes | None:
         """Sign a session cookie over this too, and changing the token ends the session."""

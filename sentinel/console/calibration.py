@@ -9,11 +9,14 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict, replace
 
 from sentinel.calibration.profiles import BadProfile, for_route, read_profile
-from sentinel.console.keys import profiles_of
+from sentinel.console.access import On, needs, require
+from sentinel.console.keys import ACCESS, profiles_of
 from sentinel.console.middleware import ANALYST, read_body, read_query, reply
+from sentinel.console.roles import Permission
 from sentinel.domain.profile import Profile
 from sentinel.engine.calibrator import Calibrator, RouteStatus
 from sentinel.policy.route import Route
+from sentinel.review.cases.profiles import StoredProfile
 from sentinel.review.errors import Invalid, NotFound
 
 routes = web.RouteTableDef()
@@ -46,13 +49,20 @@ CALIBRATION = web.AppKey("calibration", Calibration)
 
 async def read_status(request: web.Request) -> list[RouteStatus]:
     await profiles_of(request).count()
-    return request.config_dict[CALIBRATION].calibrator.status()
+    found = request.config_dict[CALIBRATION].calibrator.status()
+    return [one for one in found if request[ACCESS].may(Permission.READ, one.route)]
+
+
+async def read_profiles(request: web.Request) -> list[StoredProfile]:
+    stored = await profiles_of(request).profiles()
+    return [one for one in stored if request[ACCESS].may(Permission.READ, one.profile.route)]
 
 
 async def fit_and_store(request: web.Request, goal: Goal) -> Profile:
     """The new profile is not activated."""
     if goal.target_risk and goal.reviews_per_hour:
         raise Invalid("give target_risk or reviews_per_hour, not both")
+    require(request, goal.route)
     calibration = request.config_dict[CALIBRATION]
     route = calibration.route(goal.route)
     profile = await calibration.fit(route, goal.target_risk or 0.05, goal.reviews_per_hour)
@@ -72,6 +82,7 @@ def _short(profile: Profile) -> dict[str, Any]:
 
 
 @routes.get("/v1/calibration")
+@needs(Permission.READ, on=On.SOME_ROUTE)
 async def get_status(request: web.Request) -> web.Response:
     found = await read_status(request)
     return reply(
@@ -80,42 +91,50 @@ async def get_status(request: web.Request) -> web.Response:
 
 
 @routes.post("/v1/calibration/fit")
+@needs(Permission.MANAGE, on=On.SOME_ROUTE)
 async def fit(request: web.Request) -> web.Response:
     return reply(await fit_and_store(request, await read_body(request, Goal)), 201)
 
 
 @routes.post("/v1/calibration/rollback")
+@needs(Permission.MANAGE, on=On.SOME_ROUTE)
 async def roll_back(request: web.Request) -> web.Response:
     route = (await read_body(request, _Route)).route or "default"
+    require(request, route)
     active = await profiles_of(request).roll_back(route, request[ANALYST])
     return reply({"route": route, "profile": active})
 
 
 @routes.get("/v1/profiles")
+@needs(Permission.READ, on=On.SOME_ROUTE)
 async def list_profiles(request: web.Request) -> web.Response:
-    route, stored = read_query(request, _Route).route, await profiles_of(request).profiles()
+    route, stored = read_query(request, _Route).route, await read_profiles(request)
     wanted = (one for one in stored if route in (None, one.profile.route))
     return reply({"profiles": [_short(one.profile) | {"active": one.active} for one in wanted]})
 
 
 @routes.post("/v1/profiles")
+@needs(Permission.MANAGE, on=On.SOME_ROUTE)
 async def add_profile(request: web.Request) -> web.Response:
     try:
         profile = read_profile(await request.read())
     except BadProfile as error:
         raise Invalid(str(error)) from None
     name = read_query(request, _Route).route or profile.route
+    require(request, name)
     profile = for_route(profile, request.config_dict[CALIBRATION].route(name).name)
     await profiles_of(request).save(profile)
     return reply(_short(profile), 201)
 
 
 @routes.get("/v1/profiles/{id}")
+@needs(Permission.READ, on=On.PROFILE)
 async def get_profile(request: web.Request) -> web.Response:
     return reply(await profiles_of(request).profile(request.match_info["id"]))
 
 
 @routes.post("/v1/profiles/{id}/activate")
+@needs(Permission.MANAGE, on=On.PROFILE)
 async def activate(request: web.Request) -> web.Response:
     profile = await activate_stored(request, request[ANALYST])
     return reply({"route": profile.route, "profile": profile.id})

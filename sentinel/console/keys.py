@@ -3,12 +3,14 @@
 from aiohttp import web
 
 from sentinel.console.auth import Analysts
+from sentinel.console.roles import Access
 from sentinel.review.cases.profiles import ProfileStore
 from sentinel.review.cases.service import CaseService
 from sentinel.review.service import Review
 
 REVIEW = web.AppKey("review", Review)
 ANALYSTS = web.AppKey("analysts", Analysts)
+ACCESS = web.RequestKey("access", Access)
 
 
 def cases_of(request: web.Request) -> CaseService:

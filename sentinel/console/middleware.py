@@ -1,4 +1,4 @@
-"""What every call under /api passes through: authentication, parsing, and errors as JSON."""
+"""What every call under /api passes through: who asks, whether they may, and errors as JSON."""
 
 import difflib
 from typing import Any, TypeVar
@@ -7,7 +7,9 @@ import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from sentinel.console.keys import ANALYSTS
+from sentinel.console.access import authorise
+from sentinel.console.keys import ACCESS, ANALYSTS
+from sentinel.console.roles import Forbidden
 from sentinel.review.errors import AlreadySettled, Claimed, Invalid, NotFound, StoreUnavailable
 
 S = TypeVar("S", bound=msgspec.Struct)
@@ -16,6 +18,7 @@ ANALYST = web.RequestKey("analyst", str)
 
 _ERRORS = {
     Invalid: (400, "invalid"),
+    Forbidden: (403, "forbidden"),
     NotFound: (404, "not_found"),
     AlreadySettled: (409, "already_settled"),
     Claimed: (423, "claimed"),
@@ -50,8 +53,10 @@ async def guard_api(request: web.Request, handler: Handler) -> web.StreamRespons
     elif analyst is None:
         message = "send the admin token or an analyst's token as Authorization: Bearer"
         return _error(401, "unauthorized", message, **{"WWW-Authenticate": "Bearer"})
-    request[ANALYST] = analyst
+    request[ANALYST], request[ACCESS] = analyst, analysts.access(analyst)
     try:
+        if request.match_info.http_exception is None:
+            await authorise(request)
         # A filter that is passed over in silence would widen what the call changes.
         if request.method != "GET" and request.query and "storm" not in request.match_info:
             raise Invalid("this call takes no parameters in its query; put them in the body")

@@ -4,6 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, IPvAnyNetwork, SecretStr, model_validator
 
+from sentinel.console.roles import Grants
 from sentinel.domain.options import Options
 
 ADMIN = "admin"
@@ -50,6 +51,8 @@ class ConsoleOptions(Options):
         Annotated[str, AfterValidator(_name)], Annotated[SecretStr, AfterValidator(_token)]
     ] = Field(default_factory=dict)
     """Each analyst's name and token."""
+    roles: dict[Annotated[str, AfterValidator(_name)], Grants] = Field(default_factory=dict)
+    """By the name under `analysts`, or the one that the sign-in proxy gives. Others are admins."""
     sign_in_proxy: SignInProxy | None = None
 
     @model_validator(mode="after")

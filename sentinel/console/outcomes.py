@@ -6,8 +6,10 @@ from typing import Any
 from aiohttp import web
 from msgspec import Struct
 
+from sentinel.console.access import needs
 from sentinel.console.keys import REVIEW
 from sentinel.console.middleware import ANALYST, read_body, reply
+from sentinel.console.roles import Permission
 from sentinel.files.records import BadRow
 from sentinel.review.errors import Invalid
 from sentinel.review.outcomes.reports import MAX_OUTCOMES, Outcome, Report, read_outcome
@@ -23,6 +25,7 @@ class _Body(Struct):
 
 
 @routes.post("/v1/outcomes")
+@needs(Permission.REPORT)
 async def report_outcomes(request: web.Request) -> web.Response:
     body = await read_body(request.clone(client_max_size=MAX_BODY), _Body)
     if len(body.outcomes) > MAX_OUTCOMES:

@@ -8,8 +8,11 @@ from aiohttp import web
 from msgspec import structs
 from multidict import CIMultiDict
 
+from sentinel.console.access import On, needs
 from sentinel.console.calibration import CALIBRATION
+from sentinel.console.keys import ACCESS
 from sentinel.console.middleware import reply
+from sentinel.console.roles import Permission
 from sentinel.domain.record import MAX_GROUP_CHARS
 from sentinel.engine.check import Arrival, Check
 from sentinel.engine.parts import Engine
@@ -68,6 +71,7 @@ LINE_SCORER = web.AppKey("line_scorer", LineScorer)
 
 
 @routes.post("/v1/score")
+@needs(Permission.SCORE, on=On.SOME_ROUTE)
 async def score(request: web.Request) -> web.Response:
     try:
         data = await request.clone(client_max_size=MAX_LINE_CHARS).read()
@@ -79,7 +83,9 @@ async def score(request: web.Request) -> web.Response:
         raise Invalid("`route` should be the name of a route")
     if not isinstance(record, bool | None):
         raise Invalid("`record` should be true or false")
-    route = request.config_dict[CALIBRATION].route("default" if name is None else name)
+    name = "default" if name is None else name
+    request[ACCESS].require(Permission.RECORD if record else Permission.SCORE, name)
+    route = request.config_dict[CALIBRATION].route(name)
     scorer = request.config_dict[LINE_SCORER]
     if record:
         return reply(await scorer.record(line, recording, route))

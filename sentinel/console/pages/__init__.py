@@ -7,8 +7,9 @@
     views/              pure functions from the store's types to what a template shows
     render              templates, security headers, the stylesheet and scripts
 
-To add a page, write a `@guarded` handler and a template that extends `base.html`, and add its
-routes below. Only a POST changes anything. No stranger's text is ever marked as safe markup.
+To add a page, write a handler that states what it `@needs` (see `console.access`) and a template
+that extends `base.html`, and add its routes below. Only a POST changes anything. No stranger's
+text is ever marked as safe markup.
 """
 
 from aiohttp import web
@@ -22,6 +23,7 @@ from sentinel.console.pages.session import SESSIONS, Sessions
 def add_pages(app: web.Application) -> None:
     """`app` must already hold the `Review` and the `Analysts`."""
     app[SESSIONS] = Sessions(app[REVIEW].secret, app[ANALYSTS])
+    app.middlewares.append(guard.guard_pages)
     render.compile_queue()
     for module in (render, guard, queue, case, operations, outcomes):
         app.add_routes(module.routes)

@@ -6,11 +6,19 @@ import msgspec
 from aiohttp import web
 
 from sentinel.calibration import report, wording
-from sentinel.console.calibration import Goal, activate_stored, fit_and_store, read_status
+from sentinel.console.access import On, needs, require
+from sentinel.console.calibration import (
+    Goal,
+    activate_stored,
+    fit_and_store,
+    read_profiles,
+    read_status,
+)
 from sentinel.console.keys import profiles_of
-from sentinel.console.pages.guard import FORM, guarded
+from sentinel.console.pages.guard import FORM
 from sentinel.console.pages.render import HEADERS, redirect, render
 from sentinel.console.pages.session import VISITOR, Notice
+from sentinel.console.roles import Permission
 from sentinel.review.cases.reviewed import RATE_DAYS
 from sentinel.review.errors import Invalid
 
@@ -21,20 +29,20 @@ _REPORT_HEADERS = HEADERS | {"Content-Security-Policy": f"{report.POLICY}; frame
 
 
 @routes.get(_PAGE)
-@guarded
+@needs(Permission.READ, on=On.SOME_ROUTE)
 async def show(request: web.Request) -> web.Response:
     return await render(
         request,
         "calibration.html",
         statuses=await read_status(request),
-        stored=await profiles_of(request).profiles(),
+        stored=await read_profiles(request),
         wording=wording,
         days=RATE_DAYS,
     )
 
 
 @routes.post(f"{_PAGE}/fit")
-@guarded
+@needs(Permission.MANAGE, on=On.SOME_ROUTE)
 async def fit(request: web.Request) -> web.Response:
     form = request[FORM]
     try:
@@ -51,22 +59,23 @@ async def fit(request: web.Request) -> web.Response:
 
 
 @routes.post(f"{_PAGE}/rollback")
-@guarded
+@needs(Permission.MANAGE, on=On.SOME_ROUTE)
 async def roll_back(request: web.Request) -> web.Response:
     route = request[FORM].get("route", "")
+    require(request, route)
     active = await profiles_of(request).roll_back(route, request[VISITOR].name)
     return redirect(request, _PAGE, Notice(wording.rolled_back(route, active)))
 
 
 @routes.post("/profiles/{id}/activate")
-@guarded
+@needs(Permission.MANAGE, on=On.PROFILE)
 async def activate(request: web.Request) -> web.Response:
     profile = await activate_stored(request, request[VISITOR].name)
     return redirect(request, _PAGE, Notice(f"The profile {profile.id} is active."))
 
 
 @routes.get("/profiles/{id}")
-@guarded
+@needs(Permission.READ, on=On.PROFILE)
 async def show_report(request: web.Request) -> web.Response:
     """Drawn from the profile's numbers, so an uploaded profile brings no markup with it."""
     profile = await profiles_of(request).profile(request.match_info["id"])

@@ -7,13 +7,15 @@ from urllib.parse import quote
 import msgspec
 from aiohttp import web
 
+from sentinel.console.access import On, needs
 from sentinel.console.keys import REVIEW, cases_of
 from sentinel.console.pages.forms import Draft, link, read_draft, read_filter
-from sentinel.console.pages.guard import FORM, guarded
+from sentinel.console.pages.guard import FORM
 from sentinel.console.pages.render import HEADERS, redirect, render
 from sentinel.console.pages.session import VISITOR, Notice
 from sentinel.console.pages.views import words
 from sentinel.console.pages.views.case import case_view
+from sentinel.console.roles import Permission
 from sentinel.review.errors import AlreadySettled, Claimed, Invalid, StoreUnavailable
 from sentinel.review.views import Label
 
@@ -21,13 +23,13 @@ routes = web.RouteTableDef()
 
 
 @routes.get("/cases/{id}")
-@guarded
+@needs(Permission.READ, on=On.CASE)
 async def show(request: web.Request) -> web.Response:
     return await _page(request)
 
 
 @routes.get("/cases/{id}/json")
-@guarded
+@needs(Permission.READ, on=On.CASE)
 async def download(request: web.Request) -> web.Response:
     case = await cases_of(request).case(request.match_info["id"])
     name = f'attachment; filename="case-{quote(case.id, safe="")}.json"'
@@ -39,7 +41,7 @@ async def download(request: web.Request) -> web.Response:
 
 
 @routes.post("/cases/{id}/settle")
-@guarded
+@needs(Permission.REVIEW)
 async def settle(request: web.Request) -> web.Response:
     cases, form, analyst = cases_of(request), request[FORM], request[VISITOR].name
     id, where, draft = request.match_info["id"], read_filter(request.query), read_draft(form)
@@ -56,7 +58,7 @@ async def settle(request: web.Request) -> web.Response:
 
 
 @routes.post("/cases/{id}/label")
-@guarded
+@needs(Permission.REVIEW, on=On.CASE)
 async def label(request: web.Request) -> web.Response:
     draft = read_draft(request[FORM])
     try:
@@ -73,7 +75,7 @@ async def label(request: web.Request) -> web.Response:
 
 
 @routes.post("/cases/{id}/claim")
-@guarded
+@needs(Permission.REVIEW, on=On.CASE)
 async def claim(request: web.Request) -> web.Response:
     """The button. It sends the whole form, so the page comes back with what was typed."""
     form = request[FORM]
@@ -89,7 +91,7 @@ async def claim(request: web.Request) -> web.Response:
 
 
 @routes.post("/cases/{id}/lease")
-@guarded
+@needs(Permission.REVIEW, on=On.CASE)
 async def lease(request: web.Request) -> web.Response:
     """The script's claim: taken when the page opens, renewed, and released when it closes."""
     cases, id, analyst = cases_of(request), request.match_info["id"], request[VISITOR].name
@@ -101,7 +103,7 @@ async def lease(request: web.Request) -> web.Response:
 
 
 @routes.post("/cases/{id}/delete")
-@guarded
+@needs(Permission.MANAGE, on=On.CASE)
 async def delete(request: web.Request) -> web.Response:
     where = read_filter(request.query)
     await cases_of(request).delete(request.match_info["id"], request[VISITOR].name)

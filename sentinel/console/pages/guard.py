@@ -1,26 +1,28 @@
-"""Signing in and out, and what every page passes through: authentication, CSRF, error pages."""
+"""Signing in and out, and what every page passes through: who may, CSRF, error pages."""
 
-import functools
 import hmac
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 
 import structlog
 from aiohttp import web
+from aiohttp.typedefs import Handler
 from multidict import MultiDict
 
-from sentinel.console.keys import ANALYSTS, REVIEW
+from sentinel.console.access import OPEN, H, On, authorise, need_of, needs, open_to_all
+from sentinel.console.keys import ACCESS, ANALYSTS, REVIEW
 from sentinel.console.pages.forms import local_path, read_form, read_upload
 from sentinel.console.pages.render import redirect, render
 from sentinel.console.pages.session import SESSION, SESSIONS, VISITOR
+from sentinel.console.roles import Forbidden, Permission
 from sentinel.review.errors import AlreadySettled, Claimed, Invalid, NotFound, StoreUnavailable
-
-Handler = Callable[[web.Request], Awaitable[web.Response]]
 
 FORM = web.RequestKey("form", MultiDict[str])
 UPLOAD = web.RequestKey("upload", tuple[str, bytes])
 
+_UPLOAD_LIMIT = "upload_limit"
 _PROBLEMS: dict[type[Exception], tuple[int, str]] = {
     Invalid: (400, "That cannot be done"),
+    Forbidden: (403, "Not allowed"),
     NotFound: (404, "Not found"),
     AlreadySettled: (409, "Already settled"),
     Claimed: (409, "Someone else has this case"),
@@ -31,54 +33,59 @@ log = structlog.get_logger()
 routes = web.RouteTableDef()
 
 
-def _unguarded(handler: Handler, upload_limit: int = 0) -> Handler:
-    """For signing in: it needs no credentials, but still refuses another site's form."""
-
-    @functools.wraps(handler)
-    async def wrapped(request: web.Request) -> web.Response:
-        try:
-            if request.method == "POST":
-                if _from_another_site(request):
-                    reason = "the form was sent from another site, so nothing was done"
-                    return await _problem(request, 403, "Refused", reason)
-                if not upload_limit:
-                    request[FORM] = await read_form(request)
-            return await handler(request)
-        except tuple(_PROBLEMS) as error:
-            return await _problem(request, *_PROBLEMS[type(error)], str(error))
-        except web.HTTPRequestEntityTooLarge:
-            return await _problem(request, 413, "Too long", "go back and send less text")
-
-    return wrapped
-
-
-def guarded_upload(limit: int) -> Callable[[Handler], Handler]:
+def takes_upload(limit: int) -> Callable[[H], H]:
     """The handler also finds `request[UPLOAD]`, if a file was chosen. A stranger's is not read."""
-    return functools.partial(guarded, upload_limit=limit)
+
+    def state(handler: H) -> H:
+        setattr(handler, _UPLOAD_LIMIT, limit)
+        return handler
+
+    return state
 
 
-def guarded(handler: Handler, upload_limit: int = 0) -> Handler:
-    """The handler finds `request[VISITOR]` and, after a POST, `request[FORM]`."""
-
-    @functools.wraps(handler)
-    async def wrapped(request: web.Request) -> web.Response:
-        visitor = request.config_dict[SESSIONS].visitor(request)
-        if visitor is None:
-            return await _sign_in_page(request, _page_of(request))
-        request[VISITOR] = visitor
-        if upload_limit:
-            request[FORM], upload = await read_upload(request, upload_limit)
-            if upload:
-                request[UPLOAD] = upload
-        # A browser never adds a bearer token by itself, so that needs no proof of intent.
-        if request.method == "POST" and visitor.by != "bearer":
-            offered = request[FORM].get("csrf", "").encode(errors="replace")
-            if not hmac.compare_digest(offered, visitor.csrf.encode()):
-                reason = "it is from an earlier sign-in, so nothing was done; open the page again"
-                return await _problem(request, 403, "This form is out of date", reason)
+@web.middleware
+async def guard_pages(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """A handler finds `request[FORM]` after a POST and, unless open to all, `request[VISITOR]`."""
+    match = request.match_info
+    if match.http_exception or len(match.apps) > 1:  # The API, a sub-application, has its own.
         return await handler(request)
+    try:
+        refusal = await _admit(request)
+        return await handler(request) if refusal is None else refusal
+    except tuple(_PROBLEMS) as error:
+        return await _problem(request, *_PROBLEMS[type(error)], str(error))
+    except web.HTTPRequestEntityTooLarge:
+        return await _problem(request, 413, "Too long", "go back and send less text")
 
-    return _unguarded(wrapped, upload_limit)
+
+async def _admit(request: web.Request) -> web.Response | None:
+    """The page that turns the request away, if one does."""
+    posted, handler = request.method == "POST", request.match_info.handler
+    upload_limit = getattr(handler, _UPLOAD_LIMIT, 0)
+    if posted and _from_another_site(request):
+        reason = "the form was sent from another site, so nothing was done"
+        return await _problem(request, 403, "Refused", reason)
+    if posted and not upload_limit:
+        request[FORM] = await read_form(request)
+    if need_of(handler) == OPEN:
+        return None
+    visitor = request.config_dict[SESSIONS].visitor(request)
+    if visitor is None:
+        return await _sign_in_page(request, _page_of(request))
+    request[VISITOR] = visitor
+    request[ACCESS] = request.config_dict[ANALYSTS].access(visitor.name)
+    await authorise(request)
+    if upload_limit:
+        request[FORM], upload = await read_upload(request, upload_limit)
+        if upload:
+            request[UPLOAD] = upload
+    # A browser never adds a bearer token by itself, so that needs no proof of intent.
+    if posted and visitor.by != "bearer":
+        offered = request[FORM].get("csrf", "").encode(errors="replace")
+        if not hmac.compare_digest(offered, visitor.csrf.encode()):
+            reason = "it is from an earlier sign-in, so nothing was done; open the page again"
+            return await _problem(request, 403, "This form is out of date", reason)
+    return None
 
 
 async def _sign_in_page(request: web.Request, back: str, *, refused: bool = False) -> web.Response:
@@ -130,13 +137,14 @@ def _typed(request: web.Request) -> list[str]:
 
 
 @routes.get("/sign-in")
+@open_to_all
 async def to_queue(request: web.Request) -> web.Response:
     """The form has no page of its own: it stands in for whichever page was asked for."""
     return redirect(request, "/")
 
 
 @routes.post("/sign-in")
-@_unguarded
+@open_to_all
 async def sign_in(request: web.Request) -> web.Response:
     back = local_path(request[FORM].get("back", ""))
     name = request.config_dict[ANALYSTS].by_token(request[FORM].get("token", ""))
@@ -150,7 +158,7 @@ async def sign_in(request: web.Request) -> web.Response:
 
 
 @routes.post("/sign-out")
-@guarded
+@needs(Permission.SIGN_IN, on=On.SOME_ROUTE)
 async def sign_out(request: web.Request) -> web.Response:
     response = redirect(request, "/")
     response.del_cookie(SESSION)

@@ -4,12 +4,14 @@ from typing import get_args
 
 from aiohttp import web
 
+from sentinel.console.access import needs
 from sentinel.console.keys import cases_of
 from sentinel.console.pages.forms import whole_number
-from sentinel.console.pages.guard import FORM, guarded
+from sentinel.console.pages.guard import FORM
 from sentinel.console.pages.render import redirect, render
 from sentinel.console.pages.session import VISITOR, Notice
 from sentinel.console.pages.views.chart import verdict_chart
+from sentinel.console.roles import Permission
 from sentinel.review.errors import Invalid
 from sentinel.review.views import HoldsChoice
 from sentinel.text.formats import count
@@ -18,7 +20,7 @@ routes = web.RouteTableDef()
 
 
 @routes.get("/overview")
-@guarded
+@needs(Permission.READ)
 async def overview(request: web.Request) -> web.Response:
     cases, route = cases_of(request), request.query.get("route") or None
     hours = whole_number(request.query.get("hours") or "24", "hours")
@@ -36,7 +38,7 @@ async def overview(request: web.Request) -> web.Response:
 
 
 @routes.get("/decisions")
-@guarded
+@needs(Permission.READ)
 async def decisions(request: web.Request) -> web.Response:
     cases, cursor = cases_of(request), request.query.get("cursor") or None
     revision = cases.revision
@@ -45,7 +47,7 @@ async def decisions(request: web.Request) -> web.Response:
 
 
 @routes.get("/notifications")
-@guarded
+@needs(Permission.READ)
 async def notifications(request: web.Request) -> web.Response:
     pending, cursor = request.query.get("status") == "pending", request.query.get("cursor") or None
     page = await cases_of(request).notifications("pending" if pending else "dead", cursor=cursor)
@@ -53,7 +55,7 @@ async def notifications(request: web.Request) -> web.Response:
 
 
 @routes.post("/notifications/retry")
-@guarded
+@needs(Permission.MANAGE)
 async def retry(request: web.Request) -> web.Response:
     id = request[FORM].get("id")
     sent = await cases_of(request).retry_notifications(whole_number(id, "id") if id else None)
@@ -62,14 +64,14 @@ async def retry(request: web.Request) -> web.Response:
 
 
 @routes.get("/switch")
-@guarded
+@needs(Permission.READ)
 async def switch(request: web.Request) -> web.Response:
     holds = sum(one.holds for one in await cases_of(request).backlog())
     return await render(request, "switch.html", holds=holds)
 
 
 @routes.post("/switch")
-@guarded
+@needs(Permission.MANAGE)
 async def set_switch(request: web.Request) -> web.Response:
     cases, form, analyst = cases_of(request), request[FORM], request[VISITOR].name
     if form.get("relay_only") == "false":

@@ -6,10 +6,12 @@ from pathlib import Path
 
 from aiohttp import web
 
+from sentinel.console.access import needs
 from sentinel.console.keys import REVIEW
-from sentinel.console.pages.guard import FORM, UPLOAD, guarded, guarded_upload
+from sentinel.console.pages.guard import FORM, UPLOAD, takes_upload
 from sentinel.console.pages.render import render
 from sentinel.console.pages.session import VISITOR
+from sentinel.console.roles import Permission
 from sentinel.domain.errors import SentinelError
 from sentinel.review.errors import StoreUnavailable
 from sentinel.review.outcomes import wording
@@ -22,13 +24,14 @@ _PAGE = "/outcomes"
 
 
 @routes.get(_PAGE)
-@guarded
+@needs(Permission.REPORT)
 async def show(request: web.Request) -> web.Response:
     return await render(request, "outcomes.html", form={}, report=None, error=None)
 
 
 @routes.post(_PAGE)
-@guarded_upload(MAX_FILE_BYTES)
+@takes_upload(MAX_FILE_BYTES)
+@needs(Permission.REPORT)
 async def upload(request: web.Request) -> web.Response:
     """The form comes back as it was sent, so that a mapping can be mended and tried again."""
     form, report = request[FORM], Report()

@@ -3,11 +3,13 @@
 from aiohttp import web
 from msgspec.structs import replace
 
+from sentinel.console.access import On, needs
 from sentinel.console.keys import cases_of
 from sentinel.console.pages.forms import link, read_filter, whole_number
-from sentinel.console.pages.guard import FORM, guarded
+from sentinel.console.pages.guard import FORM
 from sentinel.console.pages.render import HEADERS, redirect, render
 from sentinel.console.pages.session import VISITOR, Notice
+from sentinel.console.roles import Permission
 from sentinel.domain.case import Decision
 from sentinel.review.errors import Invalid
 from sentinel.review.views import Filter
@@ -19,7 +21,7 @@ PAGE = 50
 
 
 @routes.get("/")
-@guarded
+@needs(Permission.READ)
 async def queue(request: web.Request) -> web.Response:
     cases, where = cases_of(request), read_filter(request.query)
     cursor = request.query.get("cursor") or None
@@ -38,14 +40,14 @@ async def queue(request: web.Request) -> web.Response:
 
 
 @routes.get("/revision")
-@guarded
+@needs(Permission.READ, on=On.SOME_ROUTE)
 async def revision(request: web.Request) -> web.Response:
     """What open pages poll. It costs no query."""
     return web.json_response(cases_of(request).revision, headers=HEADERS)
 
 
 @routes.post("/next")
-@guarded
+@needs(Permission.REVIEW)
 async def next_case(request: web.Request) -> web.Response:
     where, skip = read_filter(request.query), request[FORM].get("skip") or None
     if found := await cases_of(request).claim_next(request[VISITOR].name, where, skip=skip):
@@ -55,7 +57,7 @@ async def next_case(request: web.Request) -> web.Response:
 
 
 @routes.post("/storms/{storm}")
-@guarded
+@needs(Permission.REVIEW)
 async def settle_storm(request: web.Request) -> web.Response:
     form, where = request[FORM], read_filter(request.query)
     if form.get("decision") not in (Decision.APPROVE, Decision.REJECT):

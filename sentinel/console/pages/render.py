@@ -10,10 +10,12 @@ from aiohttp import web
 from markupsafe import Markup, escape
 
 from sentinel import __version__
-from sentinel.console.keys import REVIEW
+from sentinel.console.access import open_to_all
+from sentinel.console.keys import ACCESS, REVIEW
 from sentinel.console.pages.forms import link
 from sentinel.console.pages.session import NOTICE, SESSIONS, VISITOR, Notice
 from sentinel.console.pages.views import headline, words
+from sentinel.console.roles import Access
 from sentinel.html import templates
 from sentinel.text.formats import visible
 
@@ -76,7 +78,11 @@ async def render(
     review, theme = request.config_dict[REVIEW], request.cookies.get("sentinel_theme")
     shows_notice = VISITOR in request and _REFRESH not in request.headers
     notice = request.config_dict[SESSIONS].notice(request) if shows_notice else None
+    access = request.get(ACCESS, Access(()))
     shared = {
+        "access": access,
+        "may": access.may,
+        "may_somewhere": access.may_somewhere,
         "visitor": request.get(VISITOR),
         "notice": notice,
         "now": time.time(),
@@ -109,8 +115,9 @@ def redirect(request: web.Request, path: str, notice: Notice | None = None) -> w
 
 
 @routes.get("/static/{version}/{name}")
+@open_to_all
 async def asset(request: web.Request) -> web.Response:
-    """Open to all, as the sign-in page needs them."""
+    """The sign-in page needs them."""
     name = request.match_info["name"]
     if name not in _FILES:
         raise web.HTTPNotFound
