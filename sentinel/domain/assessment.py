@@ -6,6 +6,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from sentinel.domain.precedent import Citation
+
 
 class Stance(StrEnum):
     COMPLIANCE = "compliance"
@@ -105,3 +107,7 @@ class Assessment(Struct, frozen=True):
     """Whether an answer may hold a named field in a part that could not be read."""
     cut_off: int = 0
     """The usable answers that ended before a decision. All of them, if the primary did."""
+    precedents: tuple[Citation, ...] = ()
+    """Those behind the signal `precedents`, the nearest first."""
+    doubted: tuple[int, ...] = ()
+    """The answers that precedents speak against. None may be served in the primary's place."""

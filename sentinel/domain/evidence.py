@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from sentinel.domain.answer import Answer, Question
+from sentinel.domain.precedent import PrecedentCheck
 from sentinel.domain.verdict import Reason
 
 
@@ -24,3 +25,5 @@ class Evidence(Struct, frozen=True):
     """Why samples are missing, where a cap or a deadline is the cause."""
     notes: tuple[str, ...] = ()
     """What an analyst should know about the samples."""
+    precedents: PrecedentCheck | None = None
+    """None where none were looked for."""

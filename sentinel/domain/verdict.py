@@ -19,6 +19,7 @@ class Reason(StrEnum):
     REFUSAL_SPLIT = "refusal_split"
     VETO = "veto"
     RULE_BROKEN = "rule_broken"
+    PRECEDENT = "precedent"
 
     NOT_SAMPLED = "not_sampled"
     TOO_FEW_SAMPLES = "too_few_samples"

@@ -1,0 +1,221 @@
+"""What an answer decides, or a person said was true, as keyed hashes. This is a stored format."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import regex
+from msgspec.structs import replace
+
+from sentinel.domain.answer import Answer, Question
+from sentinel.domain.assessment import FieldRules
+from sentinel.domain.precedent import Mark, MarkKind, Marks, Precedent, Vector
+from sentinel.scoring.decisions.columns import Column
+from sentinel.scoring.decisions.documents import TOOL, Document
+from sentinel.scoring.decisions.hashes import hash_key, hash_value
+from sentinel.scoring.decisions.labels import abbreviations_in
+from sentinel.scoring.decisions.paths import Key, names, path_of, plain, setting_for
+from sentinel.scoring.decisions.roles import infer_type, is_id, is_ordered, last_word, schema_at
+from sentinel.scoring.precedents.vectors import fold, term_of, words_of
+from sentinel.scoring.prose.claims import Claim
+from sentinel.scoring.prose.overlap import entities
+from sentinel.scoring.readings import read
+from sentinel.scoring.structure.labelled import CONCLUSION, key_of
+
+MAX_MARKS = 16
+_MAX_WORDS = 12
+_MAX_ITEMS = 100
+_MIN_COPIED_CHARS = 4
+"""A shorter value, such as 7, stands in many a request by chance."""
+_OPEN = ("answer", "result", "name")
+"""Under these keys even a single word is one of many."""
+_LABEL = regex.compile(r"(?=.{1,40}$)[\p{L}\p{M}]++(?:[ _()/-]{1,2}[\p{L}\p{M}]++){0,3}[.)]?")
+
+
+class Marker:
+    """Marks the answers to one request. Each is read alone, so the others cannot change it."""
+
+    def __init__(self, secret: bytes, question: Question, rules: FieldRules) -> None:
+        self._secret, self._question, self._rules = secret, question, rules
+        self._known: dict[tuple[str, str | None], Marks] = {}
+
+    def __call__(self, answer: Answer) -> Marks:
+        if answer.refusal or not answer.usable:
+            return ()
+        if (key := (answer.said, answer.finish_reason)) not in self._known:
+            self._known[key] = tuple(self._read(answer))[:MAX_MARKS]
+        return self._known[key]
+
+    def has(self, term: int) -> bool:
+        """Whether the request has this term anywhere, its system prompt included."""
+        return term in self._terms
+
+    def _read(self, answer: Answer) -> Iterator[Mark]:
+        readings = read(self._question, [answer], self._rules)
+        if not (readings.decided and (document := readings.documents[0])):
+            return self._prose(readings.claims[0])
+        keys = {leaf.path: (leaf.tool, leaf.keys) for leaf in document.leaves}
+        columns = sorted(readings.decisions, key=lambda column: column.path.count("."))
+        marks = (
+            self._field(column, keys.get(column.path, (None, (TOOL,))), document)
+            for column in columns[: 4 * MAX_MARKS]
+            if 0 in column.values
+        )
+        return filter(None, marks)
+
+    def _field(self, column: Column, key: Key, document: Document) -> Mark | None:
+        """None for a value that is only an identifier from the request, such as a host."""
+        (tool, keys), value, question = key, column.values[0], self._question
+        items = value if isinstance(value, list) else [value]
+        if len(items) > _MAX_ITEMS:
+            return None
+        schema = schema_at(question.tools.get(tool) if tool else question.schema, keys)
+        is_tool = bool(document.tools) and key == (None, (TOOL,))
+        closed = is_tool or "enum" in schema or all(isinstance(item, bool) for item in items)
+        named, labels = names(self._rules.named, *key), all(map(_is_label, items))
+        type = setting_for(self._rules.types, *key) or (None if closed else infer_type(keys))
+        is_class = is_tool or ((closed or labels) and _names_a_class(keys))
+        copied = not (closed or is_class or column.on_scale) and any(map(self._is_copied, items))
+        if copied and not all(map(_is_name, items)):
+            return None
+        if is_id(keys) and not closed and not named:
+            return None
+
+        if column.on_scale:
+            kind = MarkKind.LABEL if named else MarkKind.RATING
+        elif is_class or (named and (closed or labels)):
+            kind = MarkKind.LABEL
+        else:
+            offered = labels and all(map(self._is_offered, items))
+            kind = MarkKind.OPTION if closed or offered else MarkKind.VALUE
+        unordered = not is_ordered(keys, items)
+        spellings = [value, *self._spellings(value)]
+        values = (hash_value(self._secret, one, type, unordered=unordered) for one in spellings)
+        paths = dict.fromkeys(hash_key(self._secret, path_of(one, keys)) for one in (tool, None))
+        first = _first_term(self._secret, items[0]) if copied else None
+        return Mark(tuple(paths), tuple(dict.fromkeys(values)), kind, first)
+
+    def _prose(self, claim: Claim) -> Iterator[Mark]:
+        def mark(name: str, kind: MarkKind, values: Sequence[Any]) -> Mark:
+            hashes = (hash_value(self._secret, value) for value in values)
+            return Mark((hash_key(self._secret, f"\n{name}"),), tuple(hashes), kind)
+
+        if claim.hedged:
+            return
+        if claim.verdicts:
+            for axis, side in claim.verdicts.items():
+                yield mark(f"verdict {axis}", MarkKind.LABEL, [side])
+        elif claim.polarity is not None:
+            yield mark("yes", MarkKind.OPTION, [claim.polarity])
+        elif claim.commitment and claim.value:
+            yield mark("value", MarkKind.VALUE, [claim.commitment.text])
+        elif _is_label(claim.plain) and self._is_offered(claim.plain) and len(claim.plain) > 1:
+            yield mark("label", MarkKind.LABEL, [claim.plain])
+        if terms := (entities(claim) or list(claim.new.values()) or claim.terms)[:_MAX_WORDS]:
+            yield mark("words", MarkKind.WORDS, [f"{'not ' * t.negated}{t.key}" for t in terms])
+
+    def _spellings(self, value: Any) -> list[str]:
+        """`TP` for `True Positive` and back, where the request or the value glosses it."""
+        if not _is_label(value):
+            return []
+        pairs = self._abbreviations | abbreviations_in(value)
+        said = {fold(value), *map(fold, abbreviations_in(value))}
+        return [one for pair in pairs.items() if said & set(map(fold, pair)) for one in pair]
+
+    def _is_copied(self, value: Any) -> bool:
+        text = fold(str(value)[:200])
+        # In the request a path may have its backslashes doubled, once or more.
+        return len(text) >= _MIN_COPIED_CHARS and text.replace("\\", "") in self._request
+
+    def _is_offered(self, value: Any) -> bool:
+        """Whether the request has each of its words, as instructions have their options."""
+        return self._words.issuperset(words_of(fold(str(value))))
+
+    @cached_property
+    def _request(self) -> str:
+        return fold(f"{self._question.context}\n{self._question.text}").replace("\\", "")
+
+    @cached_property
+    def _words(self) -> frozenset[str]:
+        return frozenset(words_of(self._request))
+
+    @cached_property
+    def _terms(self) -> frozenset[int]:
+        return frozenset(term_of(self._secret, word) for word in self._words)
+
+    @cached_property
+    def _abbreviations(self) -> dict[str, str]:
+        return abbreviations_in(self._question.context) | abbreviations_in(self._question.text)
+
+
+def precedent_of(
+    secret: bytes,
+    id: str,
+    vector: Vector,
+    primary: Marks,
+    rules: FieldRules,
+    *,
+    correct: bool | None = None,
+    truth: Mapping[str, Any] | None = None,
+    better: Marks = (),
+) -> Precedent | None:
+    """None if what is known decides nothing. `better` is an answer chosen over the primary."""
+    stated = tuple(islice(_truths(secret, truth or {}, primary, rules), MAX_MARKS))
+    right, wrong = stated, Marks()
+    if not any(counterpart(mark, primary) for mark in stated):
+        right = stated + (primary if correct else better)
+        wrong = primary if correct is False else ()
+    return Precedent(id, vector, right, wrong) if vector.entries and (right or wrong) else None
+
+
+def counterpart(mark: Mark, marks: Marks) -> Mark | None:
+    """An answer's mark for the same field. A truth may name an argument without its tool."""
+    return next((other for other in marks if mark.paths[0] in other.paths), None)
+
+
+def _truths(
+    secret: bytes, truth: Mapping[str, Any], primary: Marks, rules: FieldRules
+) -> Iterator[Mark]:
+    pending = [(plain(path), value) for path, value in truth.items()]
+    for path, value in pending:  # It grows on the way.
+        if isinstance(value, dict):
+            pending += [(f"{path}.{key}", inner) for key, inner in value.items()]
+            continue
+        items, keys = value if isinstance(value, list) else [value], tuple(path.split("."))
+        if len(items) > _MAX_ITEMS or any(isinstance(item, dict | list) for item in items):
+            continue
+        # Only an answer shows how its field is compared, so this takes each way that it may be.
+        types = dict.fromkeys([setting_for(rules.types, None, keys) or infer_type(keys), None])
+        hashes = (
+            hash_value(secret, value, type, unordered=unordered)
+            for type in types
+            for unordered in (False, True)
+        )
+        first = _first_term(secret, items[0]) if items else None
+        mark = Mark((hash_key(secret, path),), (*dict.fromkeys(hashes),), MarkKind.VALUE, first)
+        answered = counterpart(mark, primary)
+        if answered and answered.kind is not MarkKind.VALUE:
+            yield replace(mark, kind=MarkKind.LABEL)
+        elif all(isinstance(one, bool) or _is_label(one) for one in items):
+            yield mark if last_word(keys) in _OPEN else replace(mark, kind=MarkKind.LABEL)
+        else:
+            yield mark
+
+
+def _is_label(value: Any) -> bool:
+    return isinstance(value, str) and _LABEL.fullmatch(value.strip()) is not None
+
+
+def _is_name(value: Any) -> bool:
+    """Words, and no identifier."""
+    return _is_label(value) or (isinstance(value, str) and value[:1].isalpha() and " " in value)
+
+
+def _names_a_class(keys: tuple[str, ...]) -> bool:
+    return bool(keys and CONCLUSION.fullmatch(key_of(keys[-1]))) and last_word(keys) not in _OPEN
+
+
+def _first_term(secret: bytes, value: Any) -> int | None:
+    words = words_of(fold(str(value)[:200]))
+    return term_of(secret, words[0]) if words else None
