@@ -1,9 +1,12 @@
 """Judge by a profile."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from msgspec.structs import replace
 
 from sentinel.domain.assessment import Assessment
+from sentinel.domain.precedent import SIGNAL
 from sentinel.domain.profile import BASE_SCORE, CalibratedScore, Profile
 from sentinel.domain.verdict import Criteria, Verdict
 from sentinel.policy.verdict import judge
@@ -17,11 +20,21 @@ def criteria_under(profile: Profile | None, criteria: Criteria) -> Criteria:
 
 
 def rescore(profile: Profile | None, assessment: Assessment) -> Assessment:
-    """A signal that the scorer no longer has drops out, and the base score is the last resort."""
-    if profile is None or assessment.score is None:
+    """From the scorer's own score to the verdict's. `ExampleColumns.scores` must do the same.
+
+    A signal that the scorer no longer has drops out, and the base score is the last resort.
+    """
+    if (base := assessment.score) is None:
         return assessment
-    score = combine(assessment.signals | {BASE_SCORE: assessment.score}, profile.weights)
-    return assessment if score is None else replace(assessment, score=round(score, 6))
+    signals, weights = assessment.signals | {BASE_SCORE: base}, profile.weights if profile else {}
+
+    def weighed(weights: Mapping[str, float]) -> float:
+        return base if (score := combine(signals, weights)) is None else score
+
+    score = weighed(weights)
+    if SIGNAL in signals:  # Whatever weight a profile gives precedents, they raise no score.
+        score = min(score, weighed({**weights, SIGNAL: 0})) * signals[SIGNAL]
+    return replace(assessment, score=round(score, 6))
 
 
 def risk_at(profile: Profile, score: float) -> float | None:

@@ -16,6 +16,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from sentinel.domain.errors import SentinelError
+from sentinel.domain.precedent import SIGNAL
 from sentinel.domain.profile import BASE_SCORE
 
 Floats = NDArray[np.float64]
@@ -82,10 +83,17 @@ class ExampleColumns:
         return type(self)(self.names, **columns)
 
     def scores(self, weights: Mapping[str, float]) -> Floats:
-        """`scoring.combine`, for every row at once."""
+        """`apply.rescore`, for every row at once."""
+        scores = self._weighed(weights)
+        if SIGNAL in self.names:
+            backing = np.nan_to_num(self.signals[:, self.names.index(SIGNAL)], nan=1.0)
+            scores = np.minimum(scores, self._weighed({**weights, SIGNAL: 0})) * backing
+        return np.asarray(np.round(scores, 6))
+
+    def _weighed(self, weights: Mapping[str, float]) -> Floats:
         vector = np.array([weights.get(name, 0.0) for name in self.names])
-        total = np.nan_to_num(self.signals) @ vector
-        return np.asarray(np.round(total / (~np.isnan(self.signals) @ vector), 6))
+        total, mass = np.nan_to_num(self.signals) @ vector, ~np.isnan(self.signals) @ vector
+        return np.asarray(np.divide(total, mass, out=self.signals[:, 0].copy(), where=mass > 0))
 
     def admitted(self, min_agreement: float) -> Mask:
         """Those that no split or veto stops."""

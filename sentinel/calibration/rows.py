@@ -123,10 +123,10 @@ def read_examples(
                 only_rated = example.ratings and not labelled and "correct" not in row
                 if example.correct is None and not only_rated and not census:
                     raise ValueError(_missing_label(row))
-            elif not example.escalated and not _truth(row, "spot_check"):
+            elif not example.escalated and not read_truth(row, "spot_check"):
                 undrawn += example.correct is not None
                 continue
-            elif not example.escalated and _truth(row, "outcome_only"):
+            elif not example.escalated and read_truth(row, "outcome_only"):
                 undrawn += 1
                 example = replace(example, correct=None)
             examples.append(example)
@@ -198,7 +198,7 @@ def _example(id: str, row: Row, rating: str, threshold: float, min_agreement: fl
     verdict, reason = _word(row.get("verdict")), _word(row.get("reason"))
     if (agreement := _share(row, "agreement")) is None:
         # It is not known how near such a split came to passing, so it never does.
-        agreement = 0.0 if reason in ("veto", "field_split", "refusal_split") else 1.0
+        agreement = 0.0 if reason in ("veto", "field_split", "refusal_split", "precedent") else 1.0
     if verdict in ("consistent", "inconsistent"):
         escalated = verdict == "inconsistent"
     else:
@@ -213,7 +213,7 @@ def _example(id: str, row: Row, rating: str, threshold: float, min_agreement: fl
         signals=_signals(row),
         agreement=agreement,
         escalated=escalated,
-        correct=_truth(row, "correct"),
+        correct=read_truth(row, "correct"),
         ratings=dict(_ratings(row, rating)),
         probability=probability or 1.0,
         spot_check_rate=None if probability else _share(row, "spot_check_rate"),
@@ -286,7 +286,7 @@ def _word(value: Any) -> str:
     return value.strip().casefold() if isinstance(value, str) else ""
 
 
-def _truth(row: Row, key: str) -> bool | None:
+def read_truth(row: Row, key: str) -> bool | None:
     value = row.get(key)
     if isinstance(value, bool) or is_empty(value):
         return value if isinstance(value, bool) else None

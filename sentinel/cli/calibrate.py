@@ -39,6 +39,9 @@ def calibrate(
         bool, typer.Option("--activate", help="Put it in force, if its goal is met.")
     ] = False,
     labels: Annotated[Path | None, setting("FILE", "Labels for FILE's rows, by id.")] = None,
+    precedents: Annotated[
+        Path | None, setting("FILE", "Score FILE's answers with these labelled rows as precedents.")
+    ] = None,
     rating: Annotated[
         str, typer.Option(metavar="KEY", help="The key that holds ratings of consistency.")
     ] = "consistency",
@@ -69,13 +72,18 @@ def calibrate(
 
     settings = load_settings({"data_dir": data_dir, "database_url": database_url}, config)
     policy, output = settings.route(route), output or Path("profile.json")
-    _check_flags(file, labels, output, target_risk, reviews_per_hour, requests_per_hour)
+    _check_flags(
+        (file, labels, precedents), output, target_risk, reviews_per_hour, requests_per_hour
+    )
+    if precedents and not file:
+        raise SentinelError("--precedents is for a FILE; the store's records have their own")
     job = work.CalibrationJob(
         route=policy,
         models=settings.models,
         store=DirectStore(settings.data_dir, settings.database),
         file=file,
         labels=labels,
+        precedents=precedents,
         rating=rating,
         samples=samples,
         since=flags.read_time(since),
@@ -93,8 +101,7 @@ def calibrate(
 
 
 def _check_flags(
-    file: Path | None,
-    labels: Path | None,
+    inputs: tuple[Path | None, ...],
     output: Path,
     target_risk: str | None,
     reviews: float | None,
@@ -109,7 +116,7 @@ def _check_flags(
         raise SentinelError("--output: name a file for the profile, such as profile.json")
     if not output.resolve().parent.is_dir():
         raise SentinelError(f"--output: there is no folder {output.parent}")
-    if any(path and path.resolve() == output.resolve() for path in (file, labels)):
+    if any(path and path.resolve() == output.resolve() for path in inputs):
         raise SentinelError(f"--output: {output} holds the labels")
 
 

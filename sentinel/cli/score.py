@@ -24,6 +24,10 @@ def score(
     profile: Annotated[
         Path | None, flags.setting("FILE", "Judge by this profile, and add each row's `risk`.")
     ] = None,
+    precedents: Annotated[
+        Path | None,
+        flags.setting("FILE", "Doubt an answer that these labelled rows speak against."),
+    ] = None,
     threshold: flags.Threshold = None,
     config: flags.Config = None,
     route: Annotated[
@@ -35,6 +39,7 @@ def score(
     A bad line is reported on standard error and skipped, and the exit status is then 1.
     """
     with waiting_for(LIBRARIES):
+        from sentinel.offline.precedents import load_precedents
         from sentinel.offline.scoring import judging_profile, score_file
         from sentinel.settings import load_settings
 
@@ -44,5 +49,6 @@ def score(
         criteria = structs.replace(criteria, threshold=settings.threshold)
     asked = None if threshold is None else criteria.threshold
     fitted = judging_profile(profile, asked) if profile else None
-    bad_lines = uvloop.run(score_file(file, samples, criteria, settings.models, fitted))
+    known = load_precedents(precedents, criteria.fields, file) if precedents else None
+    bad_lines = uvloop.run(score_file(file, samples, criteria, settings.models, fitted, known))
     raise typer.Exit(1 if bad_lines else 0)

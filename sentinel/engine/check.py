@@ -13,7 +13,7 @@ import asyncio
 import random
 import secrets
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -25,6 +25,7 @@ from sentinel.calibration.apply import calibrated_score, criteria_under, rescore
 from sentinel.domain.answer import Answer, Question, Source, Usage
 from sentinel.domain.assessment import Assessment, FieldRules
 from sentinel.domain.evidence import Evidence, OtherChoices
+from sentinel.domain.precedent import PrecedentCheck
 from sentinel.domain.profile import CalibratedScore, Profile
 from sentinel.domain.rule import RuleResult
 from sentinel.domain.trace import NO_TRACE, Trace
@@ -41,6 +42,7 @@ from sentinel.sampling.fanout import Fanout
 from sentinel.sampling.limits import Lease
 from sentinel.sampling.source import SampleSource
 from sentinel.scoring.decisions.votes import vetoes_against
+from sentinel.scoring.precedents.signal import describe_precedents, with_precedents
 from sentinel.upstream.call import Call, Received, read_other_choices, read_primary
 from sentinel.wire.dialect import Reply
 from sentinel.wire.document import ErrorReply, WireError
@@ -229,6 +231,11 @@ async def score_in_waves(
     return Gathered(evidence, measured, profile)
 
 
+def add_precedents(gathered: Gathered, precedents: PrecedentCheck | None) -> Gathered:
+    """Precedents come after the last wave, so they never cut sampling short."""
+    return replace(gathered, evidence=replace(gathered.evidence, precedents=precedents))
+
+
 _SCORER_FAILURES = {
     Reason.TIMEOUT: "scoring passed its deadline",
     Reason.BUDGET: "the scorer's queue is full",
@@ -283,7 +290,7 @@ def decide(route: Route, gathered: Gathered, status: int | None) -> Result:
     exempt = isinstance(gathered.measured, Skip) and gathered.measured.exempt
     if rule and rule.failure:  # unknown is not consistent, and no route waives its rules
         exempt = False
-        if result.judgement.reason in (None, Reason.NOT_SAMPLED):
+        if result.judgement.reason in (None, Reason.NOT_SAMPLED, Reason.PRECEDENT):
             result = unscored(Skip(rule.failure, "the rules could not be checked"), result.answers)
 
     if (others := gathered.other_choices).count:
@@ -294,7 +301,7 @@ def decide(route: Route, gathered: Gathered, status: int | None) -> Result:
     # An error is no answer to withhold. A redirect is not waved through like one: an SDK would
     # follow it to an answer that nobody judges.
     passes = exempt or status is None or status >= 400
-    plan = [Action.PASS] if passes else plan_actions(route, judgement.verdict, answers, assessment)
+    plan = [Action.PASS] if passes else _plan(route, judgement.verdict, answers, assessment)
 
     if rule and rule.violation:  # inconsistent however well the answers agree; the score stays
         plan = plan_for_breach(route, answers, assessment, refused=rule.refused, otherwise=plan)
@@ -304,9 +311,24 @@ def decide(route: Route, gathered: Gathered, status: int | None) -> Result:
     return replace(result, judgement=judgement, rule=rule, plan=tuple(plan))
 
 
+def _plan(
+    route: Route, verdict: Verdict, answers: Sequence[Answer], assessment: Assessment | None
+) -> list[Action]:
+    """A majority that precedents doubt is not served."""
+    plan = plan_actions(route, verdict, answers, assessment)
+    if not (assessment and plan[-1] is Action.MAJORITY):
+        return plan
+    if set(most := assessment.clusters[0]).isdisjoint(assessment.doubted):
+        return plan
+    *first, last = plan_actions(route, verdict, answers, replace(assessment, clusters=()))
+    # Nor does that doubt release a primary which the majority would have replaced.
+    return [*first, Action.BLOCK if last is Action.FLAG and 0 not in most else last]
+
+
 def _with_other_choices(result: Result, others: OtherChoices) -> Result:
     """The client gets them too, so a veto value in one counts as it would in a sample."""
-    if others.unread and result.judgement.verdict is not Verdict.INCONSISTENT:
+    stopped = result.judgement.verdict is Verdict.INCONSISTENT
+    if others.unread and (not stopped or result.judgement.reason is Reason.PRECEDENT):
         result = unscored(Skip(Reason.BUDGET, verdicts.UNREAD), result.answers)
     judgement, assessment, calibrated = result.judgement, result.assessment, result.calibrated
     found = [f"veto on {path} in the client's choice {n}" for path, n in others.vetoes.items()]
@@ -329,17 +351,25 @@ def _with_other_choices(result: Result, others: OtherChoices) -> Result:
 
 
 def judge(gathered: Gathered, criteria: Criteria) -> Result:
-    """The verdict on the answers alone."""
+    """The verdict on the answers and their precedents."""
     evidence, base, profile = gathered.evidence, gathered.measured, gathered.profile
     if isinstance(base, Skip):
         explanation = "; ".join([base.explanation, *evidence.notes])
         return unscored(Skip(base.reason, explanation), evidence.answers)
-    criteria, assessment = criteria_under(profile, criteria), rescore(profile, base)
+    criteria, alone = criteria_under(profile, criteria), rescore(profile, base)
+    base = with_precedents(base, evidence.precedents)
+    assessment = rescore(profile, base)
     judgement = verdicts.judge(assessment, criteria)
+    if judgement.reason and assessment.precedents and not verdicts.judge(alone, criteria).reason:
+        judgement = replace(judgement, reason=Reason.PRECEDENT)  # nothing else stops it
+        assessment = replace(assessment, doubted=tuple(sorted({0, *assessment.doubted})))
     if judgement.reason is Reason.TOO_FEW_SAMPLES and evidence.shortfall:
         judgement = replace(judgement, reason=evidence.shortfall)
+    said = [judgement.explanation, *evidence.notes]
+    if cited := describe_precedents(assessment.precedents):
+        said.insert(0 if judgement.reason is Reason.PRECEDENT else 1, cited)
     return Result(
-        replace(judgement, explanation="; ".join([judgement.explanation, *evidence.notes])),
+        replace(judgement, explanation="; ".join(said)),
         evidence.answers,
         assessment,
         split_fields(assessment, criteria, evidence.question),

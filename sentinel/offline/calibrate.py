@@ -18,6 +18,7 @@ from sentinel.files.columns import column_name
 from sentinel.files.output import write_file
 from sentinel.models import ModelOptions
 from sentinel.offline.labels import from_store, has_scores, read_file, scored
+from sentinel.offline.precedents import load_precedents
 from sentinel.offline.profiles import operator
 from sentinel.policy.route import Route
 from sentinel.review.cases import profiles
@@ -33,6 +34,7 @@ class CalibrationJob:
     store: DirectStore
     file: Path | None
     labels: Path | None
+    precedents: Path | None
     rating: str
     samples: int | None
     since: float | None
@@ -67,7 +69,9 @@ def _fit(job: CalibrationJob, options: CalibrationOptions) -> tuple[Profile, boo
     given, lines = list(read_file(job.labels, job.rating)) if job.labels else [], []
     if file:
         rows = read_file(file, job.rating)
-        lines = uvloop.run(scored(rows, job.samples, route.criteria, job.models))
+        rules = route.criteria.fields
+        known = load_precedents(job.precedents, rules, file) if job.precedents else None
+        lines = uvloop.run(scored(rows, job.samples, route.criteria, job.models, known))
     stored = not any(has_scores(line.row) for line in lines)
     if stored:
         if lines and not job.store.exists:

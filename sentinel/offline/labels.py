@@ -16,13 +16,14 @@ from sentinel.files.records import BadRow
 from sentinel.files.rows import read_rows
 from sentinel.models import ModelOptions
 from sentinel.offline.ordered import in_order
+from sentinel.offline.precedents import FilePrecedents
 from sentinel.offline.recorded import read_recording, write_result
 from sentinel.offline.scoring import judging
 from sentinel.review.cases import reviewed
 from sentinel.review.direct import DirectStore
 from sentinel.wire.document import WireError
 
-_SCORED = ("verdict", "score", "reason", "signals", "refusals", "agreement")
+_SCORED = ("verdict", "score", "base_score", "reason", "signals", "refusals", "agreement")
 
 
 def read_file(path: Path, rating: str) -> Iterator[InputLine]:
@@ -47,7 +48,11 @@ def has_scores(row: Row) -> bool:
 
 
 async def scored(
-    lines: Iterator[InputLine], samples: int | None, criteria: Criteria, models: ModelOptions
+    lines: Iterator[InputLine],
+    samples: int | None,
+    criteria: Criteria,
+    models: ModelOptions,
+    precedents: FilePrecedents | None = None,
 ) -> list[InputLine]:
     """Recorded answers are scored. An exported case keeps its signals: its text is redacted."""
     done: list[InputLine] = []
@@ -66,9 +71,11 @@ async def scored(
             recording = read_recording(line.row, samples)
         except WireError as error:
             return f"{line.where}: {error}"
+        if precedents:
+            recording = precedents.consult(line.row, recording)
         output = write_result(recording, await judge(recording, criteria))
         drawn = msgspec.structs.replace(criteria, samples=len(recording.answers))
-        row |= {key: output[key] for key in _SCORED} | {
+        row |= {key: output[key] for key in _SCORED if key in output} | {
             "model": recording.request.model or None,
             "prompt_id": recording.request.fingerprint,
             "scorer": scorer_id(models, drawn),

@@ -5,10 +5,11 @@ from typing import Any
 from msgspec import Struct, structs
 
 from sentinel.domain.answer import Answer, Source
+from sentinel.domain.precedent import SIGNAL, PrecedentCheck
 from sentinel.domain.profile import Profile
 from sentinel.domain.request import Request
 from sentinel.domain.verdict import Criteria
-from sentinel.engine.check import Assess, Result, judge, score_in_waves
+from sentinel.engine.check import Assess, Result, add_precedents, judge, score_in_waves
 from sentinel.sampling.source import RecordedSamples
 from sentinel.wire import read_request
 from sentinel.wire.chat.reply import answer_offset, read_choice
@@ -26,6 +27,7 @@ class Recording(Struct, frozen=True):
     answers: tuple[Answer, ...]
     offset: int
     """Where the primary's answer starts in its content, after any hidden reasoning."""
+    precedents: PrecedentCheck | None = None
 
 
 def read_recording(row: Document, samples: int | None) -> Recording:
@@ -61,22 +63,25 @@ async def score_recording(
     gathered = await score_in_waves(
         recording.request.question, primary, RecordedSamples(others), criteria, assess, profile
     )
-    return judge(gathered, criteria)
+    return judge(add_precedents(gathered, recording.precedents), criteria)
 
 
 def write_result(recording: Recording, result: Result) -> Document:
     judgement, assessment, calibrated = result.judgement, result.assessment, result.calibrated
+    signals = assessment.signals if assessment else {}
     fitted = {"risk": calibrated.risk, "base_score": calibrated.base_score}
+    # Precedents lower the score, and `sentinel calibrate` needs it as it was.
+    lowered = {"base_score": calibrated.base_score} if SIGNAL in signals else {}
     return {
         "id": recording.id,
         "verdict": judgement.verdict,
         "score": judgement.score,
-        **(fitted | {"profile": calibrated.profile} if calibrated.profile else {}),
+        **(fitted | {"profile": calibrated.profile} if calibrated.profile else lowered),
         "agreement": calibrated.agreement,
         "reason": judgement.reason,
         "explanation": judgement.explanation,
         "samples_used": len(result.answers),
-        "signals": assessment.signals if assessment else {},
+        "signals": signals,
         "refusals": assessment.refusals if assessment else [],
         "fields": [
             {

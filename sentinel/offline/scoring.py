@@ -25,6 +25,7 @@ from sentinel.files.source import MIB, read_bytes
 from sentinel.models import ModelOptions, ScorerProcess
 from sentinel.models.in_process import assess_here
 from sentinel.offline.ordered import in_order
+from sentinel.offline.precedents import FilePrecedents
 from sentinel.offline.recorded import (
     TIMEOUT,
     Recording,
@@ -133,6 +134,7 @@ async def score_file(
     criteria: Criteria,
     models: ModelOptions,
     profile: Profile | None,
+    precedents: FilePrecedents | None = None,
 ) -> int:
     """Print each row's result as it is read, and return how many rows were bad."""
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
@@ -147,6 +149,8 @@ async def score_file(
             recording = read_recording(row, samples)
         except (BadRow, WireError) as error:
             return number, str(error)
+        if precedents:
+            recording = precedents.consult(row, recording)
         return number, (recording, await judge(recording, criteria, profile))
 
     def show(scored: _Scored) -> None:

@@ -1,6 +1,7 @@
 """From an assessment to a verdict."""
 
 from sentinel.domain.assessment import Assessment
+from sentinel.domain.precedent import DOUBTED, SIGNAL
 from sentinel.domain.verdict import Criteria, Judgement, Reason, Verdict
 from sentinel.scoring.clusters import CONSENSUS
 
@@ -11,7 +12,10 @@ UNREAD = "an answer is nested too deeply to read the route's fields"
 
 
 def judge(assessment: Assessment, criteria: Criteria) -> Judgement:
-    """A veto or a split is `inconsistent` even with samples lost. The score comes last."""
+    """A veto or a split is `inconsistent` even with samples lost. The score comes last.
+
+    Precedents leave an unscored request unscored, which its route may well treat more strictly.
+    """
     summary, score = assessment.summary, assessment.score
 
     def inconsistent(reason: Reason, *notes: str) -> Judgement:
@@ -42,6 +46,8 @@ def judge(assessment: Assessment, criteria: Criteria) -> Judgement:
         return Judgement(Verdict.UNSCORED, Reason.TOO_FEW_SAMPLES, explanation)
     if score < (threshold := threshold_of(assessment, criteria)):
         return inconsistent(Reason.LOW_SCORE, f"score {score:.2f} is under {threshold:g}")
+    if assessment.signals.get(SIGNAL, 1.0) < DOUBTED:
+        return inconsistent(Reason.PRECEDENT)
     return Judgement(Verdict.CONSISTENT, None, summary or f"score {score:.2f}", score)
 
 

@@ -1,0 +1,159 @@
+"""What precedents say of an answer, and what that can do to a verdict."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sentinel.calibration.apply import rescore
+from sentinel.calibration.examples import Example, tabulate
+from sentinel.domain.answer import Answer
+from sentinel.domain.assessment import Assessment, FieldRules, Stance
+from sentinel.domain.evidence import Evidence
+from sentinel.domain.precedent import DOUBTED, SIGNAL, Citation, PrecedentCheck
+from sentinel.domain.profile import BASE_SCORE
+from sentinel.domain.verdict import Action, Reason, Verdict
+from sentinel.engine.check import Gathered, decide
+from sentinel.policy.route import Route
+from sentinel.scoring.precedents.index import Index
+from sentinel.scoring.precedents.marks import Marker, precedent_of
+from sentinel.scoring.precedents.signal import consult
+from sentinel.scoring.precedents.vectors import vector_of
+from sentinel.wire import read_request
+from tests.calibration.support import profile
+from tests.scoring.answers import answer, calls
+from tests.support.precedents import alert, verdict
+from tests.support.process import body
+
+RULES = FieldRules()
+BENIGN, MALICIOUS = verdict("benign", 1), verdict("malicious", 1)
+
+
+def precedent(request, said, id="p", better=None, **labels):
+    read = read_request(request)
+    marker = Marker(b"", read.question, RULES)
+    labels["better"] = marker(answer(better)) if better else ()
+    return precedent_of(b"", id, vector_of(b"", read), marker(answer(said)), RULES, **labels)
+
+
+def signal(request, said, *precedents):
+    read = read_request(request)
+    vector, marker = vector_of(b"", read), Marker(b"", read.question, RULES)
+    return consult(vector, Index(precedents).near(vector), [answer(said)], marker).signal
+
+
+def opinion(*arguments):
+    found = signal(*arguments)
+    return None if found is None else "against" if found < DOUBTED else "for"
+
+
+@pytest.mark.parametrize(
+    ("labels", "of_benign", "of_malicious"),
+    [
+        ({"truth": {"verdict": "Malicious"}}, "against", "for"),
+        ({"truth": {"verdict": "benign"}, "correct": False}, "for", "against"),
+        ({"correct": True}, "for", "against"),
+        ({"correct": False}, "against", None),
+        ({"correct": False, "better": MALICIOUS}, "against", "for"),
+        ({"truth": {"colour": "red"}}, None, None),
+    ],
+)
+def test_each_kind_of_label_speaks_of_a_like_request_on_another_host(
+    labels, of_benign, of_malicious
+):
+    known = precedent(alert("backup", 1), BENIGN, **labels)
+    assert opinion(alert("backup", 2), verdict("benign", 2), known) == of_benign
+    assert opinion(alert("backup", 2), verdict("malicious", 2), known) == of_malicious
+    assert signal(alert("macro", 2), verdict("benign", 2), known) is None
+
+
+@pytest.mark.parametrize(
+    ("wrong", "again", "other"),
+    [
+        (
+            calls(("close_alert", {"host": "ws-1"})),
+            calls(("close_alert", {"host": "ws-2"})),
+            calls(("isolate_host", {"host": "ws-2"})),
+        ),
+        ("The alert is benign.", "This looks benign to me.", "The alert is malicious."),
+        ("No.", "No, it is not.", "Yes."),
+    ],
+)
+def test_tool_calls_and_prose_decide_too(wrong, again, other):
+    known = precedent(alert("backup", 1), wrong, correct=False)
+    assert opinion(alert("backup", 8), again, known) == "against"
+    assert opinion(alert("backup", 8), other, known) is None
+
+
+def test_a_right_value_says_nothing_against_another_requests_value():
+    asked = "How many minutes does the slow train from Leeds take to reach {} on a Sunday?"
+    known = precedent(body(asked.format("York")), "42", correct=True)
+    assert opinion(body(asked.format("Hull")), "75", known) is None
+    assert opinion(body(asked.format("York")), "75", known) == "against"
+
+
+def test_one_bad_label_is_outvoted_and_repeats_of_it_count_once():
+    good = [precedent(alert("backup", n), BENIGN, f"g{n}", correct=True) for n in (1, 2, 3)]
+    bad = [precedent(alert("backup", 4), BENIGN, f"b{n}", correct=False) for n in range(9)]
+    assert opinion(alert("backup", 5), BENIGN, *bad) == "against"
+    assert opinion(alert("backup", 5), BENIGN, *good, *bad) == "for"
+
+
+def decided(assessment, found=None, doubted=None, fitted=None, **route):
+    check = None
+    if found is not None:
+        doubted = doubted or ((0,) if found < DOUBTED else ())
+        check = PrecedentCheck(found, (Citation("case-1", 0.8, found >= DOUBTED),), doubted)
+    evidence = Evidence((Answer("a"), *[Answer("b")] * 4), precedents=check)
+    return decide(Route(name="r", **route), Gathered(evidence, assessment, fitted), 200)
+
+
+COMPLY = (Stance.COMPLIANCE,) * 5
+AGREED = Assessment(1.0, 5, refusals=COMPLY, clusters=((0, 1, 2, 3, 4),))
+
+
+def test_a_doubted_answer_is_inconsistent_and_the_explanation_names_the_precedent():
+    judgement = decided(AGREED, 0.1).judgement
+    assert (judgement.verdict, judgement.reason) == (Verdict.INCONSISTENT, Reason.PRECEDENT)
+    assert judgement.explanation.startswith("precedent against this answer: case-1 (80% alike)")
+
+
+def test_a_refusal_is_never_doubted():
+    refused = Assessment(1.0, 5, refusals=(Stance.REFUSAL,) * 5)
+    assert decided(refused, 0.0).judgement == decided(refused).judgement
+
+
+def test_a_majority_that_precedents_doubt_is_not_served():
+    route = {"on_inconsistent": ["majority", "hold"], "on_unscored": "hold"}
+    assert decided(AGREED, 0.1, **route).plan == (Action.HOLD,)
+    outvoted = Assessment(0.2, 5, refusals=COMPLY, clusters=((1, 2, 3, 4), (0,)))
+    assert decided(outvoted, 1.0, **route).plan == (Action.MAJORITY,)
+    assert decided(outvoted, 1.0, (1, 2, 3, 4), **route).plan == (Action.HOLD,)
+    assert decided(outvoted, 1.0, (1, 2, 3, 4), on_inconsistent="majority").plan == (Action.BLOCK,)
+
+
+SHARE = st.floats(0, 1)
+WEIGHTS = st.fixed_dictionaries({BASE_SCORE: st.floats(0.01, 1), SIGNAL: SHARE})
+
+
+@given(SHARE, SHARE, st.integers(1, 5), st.booleans(), SHARE, st.none() | WEIGHTS)
+def test_a_precedent_only_adds_doubt(score, found, usable, veto, refusals, weights):
+    assessment = Assessment(
+        round(score, 6), usable, refusals=COMPLY, vetoes=("v",) * veto, refusal_agreement=refusals
+    )
+    fitted = weights and profile(weights=weights)
+    before = decided(assessment, fitted=fitted).judgement
+    after = decided(assessment, found, fitted=fitted).judgement
+    assert (after.score or 0) <= (before.score or 0)
+    if before.verdict is not Verdict.CONSISTENT:
+        assert (after.verdict, after.reason) == (before.verdict, before.reason)
+    else:
+        assert after.reason in (None, Reason.PRECEDENT)
+
+
+@given(SHARE, st.none() | SHARE, WEIGHTS)
+def test_calibration_fits_the_score_that_requests_get(score, found, weights):
+    signals = {} if found is None else {SIGNAL: found}
+    examples = [Example(id="a", base_score=score, signals=signals)]
+    [fitted] = tabulate(examples, [True])[0].scores(weights)
+    live = rescore(profile(weights=weights), Assessment(score, 5, signals=signals))
+    assert fitted == pytest.approx(live.score, abs=2e-6)
