@@ -46,6 +46,8 @@ class Record(Struct, frozen=True, kw_only=True):
     refusals: tuple[Stance, ...] = ()
     split_fields: tuple[str, ...] = ()
     """Declared paths only; any other is `other`."""
+    vetoed_fields: tuple[str, ...] = ()
+    """The route's paths on which a veto was cast."""
     unmatched_paths: dict[str, str | None] = {}
     """The route's paths that named no field, each with the nearest real one that is safe to say."""
     unjudged_choices: int = 0
@@ -71,6 +73,10 @@ class Record(Struct, frozen=True, kw_only=True):
     """From the end of the primary to the verdict: what `enforce` adds to the latency."""
     votes: Votes | None = None
     """For the store alone. None if no answers were compared, or an earlier release wrote it."""
+
+    @property
+    def disputed_fields(self) -> set[str]:
+        return {*self.split_fields, *self.vetoed_fields}
 
     @property
     def refused(self) -> bool:

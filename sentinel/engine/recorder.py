@@ -76,6 +76,8 @@ class Recorder:
         record = self._record(result, action)
         if result.answers:
             engine.review.keep(self._with_votes(record, result))
+        else:
+            engine.review.count(record)
         if record.spot_check:
             engine.calibrator.spot_check(lambda: self.open_case(result, action))
         for sink in (engine.calibrator.observe, *engine.sinks, check.arrival.call.trace.finish):
@@ -121,6 +123,7 @@ class Recorder:
             scorer=self._engine.calibrator.scorer(route) if scored else None,
             refusals=_refusals(result),
             split_fields=result.split_fields,
+            vetoed_fields=result.assessment.vetoes if result.assessment else (),
             unmatched_paths={one.path: one.hint for one in unmatched},
             unjudged_choices=result.unjudged_choices,
             rule_result=result.rule.result if result.rule else unchecked,

@@ -92,6 +92,7 @@ class Review:
             raise
         review._every(POLL_SECONDS, review._watcher.poll, review._watcher.nudged)
         review._every(0.25, review._records.flush)
+        review._every(2, review._records.flush_counts)
         review._every(0.5, review._recover)
         review._every(1, review._count)
         review._every(0.5, review.profile_store.poll)
@@ -111,6 +112,7 @@ class Review:
         await self._deliveries.flush()
         with suppress(StoreUnavailable):
             await self._records.flush()
+            await self._records.flush_counts()
         if lost := self._records.abandon():
             log.error("records_lost", count=lost)
         for sender in self._senders:
@@ -130,6 +132,10 @@ class Review:
     def keep(self, record: Record) -> None:
         """Stores the record of a request that is not a case, soon. It never blocks or raises."""
         self._records.put(record)
+
+    def count(self, record: Record) -> None:
+        """Counts a request of which nothing is stored, such as one that was not sampled."""
+        self._records.count(record)
 
     async def open_case(
         self, case: Case, *, hold: Hold | None = None, hourly_cap: int | None = None

@@ -12,30 +12,12 @@ from sentinel.domain.answer import Usage
 from sentinel.domain.record import Record
 from sentinel.domain.rule import RuleResult
 from sentinel.domain.verdict import Reason, Verdict
+from sentinel.telemetry.labels import CappedLabel, RecordLabels
 
-MAX_MODELS = 100
-# Names that no upstream has accepted get a small share, so that typos cannot use up the rest.
-MAX_UNPROVEN_MODELS = 20
-MAX_FIELDS = 100
 MAX_CATEGORIES = 500
-OTHER = "other"
 
 _SHARES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
 _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
-
-
-class CappedLabel:
-    """A label whose values come from outside. Those past the cap all become `other`."""
-
-    def __init__(self) -> None:
-        self._known: set[str] = set()
-
-    def admit(self, value: str, cap: int) -> str:
-        if value not in self._known:
-            if len(self._known) >= cap:
-                return OTHER
-            self._known.add(value)
-        return value
 
 
 class Metrics:
@@ -45,8 +27,7 @@ class Metrics:
         ProcessCollector(registry=self.registry)
         build = Info("sentinel_build", "The running version.", registry=self.registry)
         build.info({"version": __version__})
-        self._models, self._fields = CappedLabel(), CappedLabel()
-        self._categories = CappedLabel()
+        self._labels, self._categories = RecordLabels(), CappedLabel()
         self._seen: set[tuple[str, str]] = set()
         self._ruled: set[tuple[str, str]] = set()
         self.rule_categories: Callable[[str, str], Iterable[str]] = lambda route, model: ()
@@ -76,6 +57,7 @@ class Metrics:
         self._signals = histogram("signal_score", "Each signal's value.", _SHARES, *by, "signal")
         self._answers = counter("answers", "Answers by whether they refuse.", *by, "stance")
         self._splits = counter("field_splits", "Decision fields that split.", *by, "field")
+        self._vetoes = counter("field_vetoes", "Fields on which a veto was cast.", *by, "field")
         self._unmatched = counter(
             "unmatched_paths", "Paths in a route's fields that named no field.", "route", "path"
         )
@@ -105,8 +87,7 @@ class Metrics:
         self._valid.set(1)
 
     def count_record(self, record: Record) -> None:
-        cap = MAX_MODELS if record.status == 200 else MAX_UNPROVEN_MODELS
-        by = (record.route, self._models.admit(record.model or "unknown", cap))
+        by = (record.route, self._labels.model(record))
         if by not in self._seen:
             self._seen.add(by)
             self._start_at_zero(by)
@@ -117,8 +98,10 @@ class Metrics:
             self._reasons(*by, record.verdict, record.reason).inc(exemplar=exemplar)
         if record.score is not None:
             self._score(*by).observe(record.score, exemplar)
-        for field in record.split_fields:
-            self._splits(*by, self._fields.admit(field[:128], MAX_FIELDS)).inc(1, exemplar)
+        for field in self._labels.fields(record.split_fields, *by):
+            self._splits(*by, field).inc(1, exemplar)
+        for field in self._labels.fields(record.vetoed_fields, *by):
+            self._vetoes(*by, field).inc(1, exemplar)
         for path in record.unmatched_paths:
             self._unmatched(record.route, path).inc()
         if record.verdict is not Verdict.UNSCORED:

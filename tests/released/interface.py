@@ -138,6 +138,7 @@ def _served(work, upstream):
     env = {"PYTHONPATH": os.pathsep.join(paths), "ROUTES_FILE": str(work / "routes")}
     routes = {
         "held": HOLDING,
+        "vetoed": {"fields": {"veto": {"verdict": "malicious"}}},
         "capped": {"max_cases_per_hour": 0},
         "ruled": {"rules": str(work / "rules.yaml")},
         "witnessed": {"second_model": {"model": "other", "api": "messages"}},
@@ -205,6 +206,8 @@ def _other_traffic(sentinel, upstream):
         return error(500)
 
     sentinel.ask(model="capped")
+    CHAT.script(upstream, BENIGN, MALICIOUS)
+    sentinel.ask(model="vetoed")
     sentinel.ask(model="witnessed", response_format={"type": "json_object"})
     sentinel.ask(model="held", headers={"x-sentinel-wait": "0"}, user="stays open")
     upstream.answers(REFUSAL)

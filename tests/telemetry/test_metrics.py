@@ -5,7 +5,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from sentinel.domain.record import Record
 from sentinel.domain.verdict import Action, Mode, Verdict
-from sentinel.telemetry.metrics import MAX_MODELS, MAX_UNPROVEN_MODELS, Metrics
+from sentinel.telemetry.labels import MAX_MODELS, MAX_UNPROVEN_MODELS
+from sentinel.telemetry.metrics import Metrics
 from tests.support.upstream import tool_call
 
 RECORD = Record(

@@ -21,6 +21,7 @@ from sentinel.review.store.tables import (
     holds,
     labels,
     lulls,
+    model_tallies,
     outbox,
     records,
     state,
@@ -80,7 +81,8 @@ def prune_rest(connection: sa.Connection, options: ReviewOptions) -> bool:
     noted = labels.c.note.is_not(None) & (labels.c.at < cutoff)
     connection.execute(labels.update().where(noted).values(note=None))
     connection.execute(lulls.delete().where(lulls.c.until < now))
-    connection.execute(tallies.delete().where(tallies.c.hour < (now - TALLY_DAYS * DAY) // HOUR))
+    for table in (tallies, model_tallies):
+        connection.execute(table.delete().where(table.c.hour < (now - TALLY_DAYS * DAY) // HOUR))
     # The day's grace is for replicas that have a target which this one has yet to be given.
     connection.execute(
         outbox.update()

@@ -12,7 +12,7 @@ from sentinel.calibration.rates import Rate, rate_of
 from sentinel.calibration.staleness import DAY
 from sentinel.review.cases import labels
 from sentinel.review.cases.census import read_census
-from sentinel.review.cases.overview import read_overview
+from sentinel.review.cases.overview import scored_per_hour
 from sentinel.review.store.counts import HOUR
 from sentinel.review.store.records import ESCALATION, SPOT_CHECK, decode_record
 from sentinel.review.store.tables import records
@@ -74,15 +74,13 @@ def read_traffic(
 ) -> tuple[float | None, list[tuple[float, bool]]]:
     """Scored requests an hour over the last week, and the latest ones' scores and refusals."""
     hours = min(max(math.ceil((time.time() - since) / HOUR), 1), 7 * 24)
-    week = read_overview(connection, hours, route)
-    scored = week.total.consistent + week.total.inconsistent
     query = _latest(route, since, records.c.data).limit(_MOST_BASELINE)
     latest = [
         (record.base_score, record.refused)
         for record in map(decode_record, connection.scalars(query))
         if record.base_score is not None
     ]
-    return scored / week.daily_cost[0].hours if scored else None, latest
+    return scored_per_hour(connection, route, hours), latest
 
 
 def _latest(route: str, since: float, column: sa.Column[Any]) -> sa.Select[Any]:

@@ -178,9 +178,13 @@ class CaseService:
         """One entry for each route that has ever had a case. It is cheap enough for every page."""
         return await self._database.read(read_backlog)
 
-    async def overview(self, hours: int = 24, route: str | None = None) -> Overview:
+    async def overview(
+        self, hours: int = 24, route: str | None = None, model: str | None = None
+    ) -> Overview:
         await self._flush_records()
-        return await self._database.read(read_overview, hours, route)
+        with suppress(StoreUnavailable):
+            await self._records.flush_counts()
+        return await self._database.read(read_overview, hours, route, model)
 
     async def set_switch(
         self, relay_only: bool, analyst: str, *, holds_choice: HoldsChoice = "default"

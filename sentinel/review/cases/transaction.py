@@ -54,7 +54,7 @@ class CaseTransaction:
         self.context = context
         self.switch = switch
         self.now = time.time()
-        self.tally = HourlyCounts()
+        self.tally = HourlyCounts(context)
         self.touched = False
         """Whether other replicas and open pages have something new to see."""
 

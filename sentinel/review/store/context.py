@@ -7,6 +7,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from sentinel.review.options import ReviewOptions
 from sentinel.review.store.redaction import Redactor
+from sentinel.telemetry.labels import RecordLabels
 
 
 class StoreContext:
@@ -15,6 +16,7 @@ class StoreContext:
         self.secret = secret
         self.console_url = options.public_url or "http://127.0.0.1:8081"
         self.redactor = Redactor(options.redact)
+        self.labels = RecordLabels()
         self._hasher = hashlib.blake2b(key=secret, person=b"review-digest", digest_size=16)
         self._cipher = AESGCM(hashlib.blake2s(key=secret, person=b"content").digest())
 

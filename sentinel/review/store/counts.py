@@ -1,7 +1,8 @@
 """The counts that are changed in the same transaction as what they count.
 
 `facets` and `backlog` sum the open cases, so that the queue shows a storm as one row, and /metrics
-counts the backlog, without reading it. `tallies` counts requests and decisions by the hour.
+counts the backlog, without reading it. `tallies` counts requests and decisions by the hour and
+the route, and `model_tallies` the same requests by model, reason and field as well.
 """
 
 from collections import Counter, defaultdict
@@ -10,10 +11,20 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from sentinel.domain.answer import Usage
 from sentinel.domain.record import Record
-from sentinel.domain.verdict import Action
+from sentinel.domain.verdict import Action, Verdict
 from sentinel.review.store.connections import upsert
-from sentinel.review.store.tables import IS_OPEN, TALLIES, backlog, cases, facets, tallies
+from sentinel.review.store.context import StoreContext
+from sentinel.review.store.tables import (
+    IS_OPEN,
+    TALLIES,
+    backlog,
+    cases,
+    facets,
+    model_tallies,
+    tallies,
+)
 
 CaseRow = Mapping[Any, Any]
 """A row of `cases`."""
@@ -21,6 +32,9 @@ CaseRow = Mapping[Any, Any]
 _SHARED = ("facet", "storm", "route", "model", "verdict", "reason")
 
 HOUR = 3600
+Tally = tuple[str, str]
+"""What is counted: a kind, and a name within it. The kind of the plain counts is `TOTAL`."""
+TOTAL = "total"
 _MOST_TOKENS = 1 << 32  # An upstream's usage is not trusted to fit a column.
 
 
@@ -79,35 +93,83 @@ def _put(
 
 
 class HourlyCounts:
-    def __init__(self) -> None:
+    def __init__(self, context: StoreContext) -> None:
+        self._context = context
         self._counts: defaultdict[tuple[int, str], Counter[str]] = defaultdict(Counter)
+        self._by_model: defaultdict[tuple[int, str, str, str, str], float] = defaultdict(float)
+
+    def __bool__(self) -> bool:
+        return bool(self._counts)
 
     def add(self, at: float, route: str, name: str, amount: int = 1) -> None:
         self._counts[int(at // HOUR), route][name] += amount
 
     def add_record(self, record: Record) -> None:
-        counts = self._counts[int(record.created_at // HOUR), record.route]
-        counts[record.verdict.value] += 1
-        counts["escalated"] += record.action is not Action.PASS
-        counts["held"] += record.action is Action.HOLD
-        counts["blocked"] += record.action is Action.BLOCK
-        counts["sample_calls"] += record.sample_calls
-        for name, usage in (("sample", record.sample_usage), ("primary", record.primary_usage)):
-            tokens = usage.input_tokens + usage.output_tokens
-            counts[f"{name}_tokens"] += max(0, min(tokens, _MOST_TOKENS))
+        """It may run on the relay's path, so names are redacted only when they are saved."""
+        hour, route, labels = int(record.created_at // HOUR), record.route, self._context.labels
+        model, counts = labels.model(record), self._counts[hour, route]
+        fields = labels.fields(record.disputed_fields, route, model)
+        for (kind, name), amount in _tallies_of(record, fields).items():
+            if amount:
+                self._by_model[hour, route, model, kind, name] += amount
+                if kind == TOTAL and name in TALLIES:
+                    counts[name] += int(amount)
+
+    def merge(self, other: "HourlyCounts") -> None:
+        for key, counts in other._counts.items():
+            self._counts[key].update(counts)
+        for row, amount in other._by_model.items():
+            self._by_model[row] += amount
 
     def save(self, connection: sa.Connection) -> None:
         """Call it last: rows are locked in one order, so that replicas cannot deadlock."""
-        if not self._counts:
-            return
-        insert = upsert(connection, tallies)
-        connection.execute(
-            insert.on_conflict_do_update(
-                index_elements=["hour", "route"],
-                set_={name: tallies.c[name] + insert.excluded[name] for name in TALLIES},
-            ),
-            [
-                {"hour": hour, "route": route} | {name: counts[name] for name in TALLIES}
-                for (hour, route), counts in sorted(self._counts.items())
-            ],
-        )
+        by_route = {key: [counts[n] for n in TALLIES] for key, counts in self._counts.items()}
+        _add_to(connection, tallies, by_route)
+        clean = self._context.redactor.text
+        by_model: defaultdict[tuple[object, ...], list[float]] = defaultdict(lambda: [0.0])
+        for (hour, route, model, kind, name), amount in self._by_model.items():
+            key = hour, route, clean(model), kind, clean(name) if "field" in kind else name
+            by_model[key][0] += amount
+        _add_to(connection, model_tallies, by_model)
+
+
+def _tallies_of(record: Record, fields: set[str]) -> dict[Tally, float]:
+    primary_tokens, action = _tokens(record.primary_usage), record.action
+    found: dict[Tally, float] = {
+        (TOTAL, record.verdict.value): 1,
+        (TOTAL, "sample_calls"): record.sample_calls,
+        (TOTAL, "sample_tokens"): _tokens(record.sample_usage),
+        (TOTAL, "sample_cost"): max(0, min(record.sample_cost or 0, _MOST_TOKENS)),
+        (TOTAL, "primary_tokens"): primary_tokens,
+        # Answered requests, by whether their tokens are known. An unsampled reply is never read.
+        ("usage", "known" if primary_tokens else "unknown"): record.status == 200,
+    }
+    reason = str(record.reason or record.verdict)
+    if action is not Action.PASS:
+        found[TOTAL, "escalated"] = found["reasons", reason] = 1
+        found[TOTAL, "held"] = action is Action.HOLD
+        found[TOTAL, "blocked"] = action is Action.BLOCK
+        for field in fields:
+            found["fields", field] = 1
+            found["sole_fields", field] = len(record.disputed_fields) == 1
+    elif record.verdict is Verdict.UNSCORED:
+        found["unchecked", reason] = 1
+    return found
+
+
+def _tokens(usage: Usage) -> int:
+    return max(0, min(usage.input_tokens + usage.output_tokens, _MOST_TOKENS))
+
+
+def _add_to(
+    connection: sa.Connection, table: sa.Table, rows: Mapping[Any, Sequence[float]]
+) -> None:
+    """`rows` maps a primary key to the amounts for the table's other columns."""
+    if not rows:
+        return
+    insert, names = upsert(connection, table), table.columns.keys()
+    sums = {one.name: one + insert.excluded[one.name] for one in table.c if not one.primary_key}
+    connection.execute(
+        insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=sums),
+        [dict(zip(names, (*key, *rows[key]), strict=True)) for key in sorted(rows)],
+    )

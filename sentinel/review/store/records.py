@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from sentinel.domain.record import Record
 from sentinel.domain.verdict import Reason, Verdict
 from sentinel.domain.votes import HASHED, RecordedField
+from sentinel.review.errors import StoreUnavailable
 from sentinel.review.store import reasons
 from sentinel.review.store.connections import is_sqlite, upsert
 from sentinel.review.store.context import StoreContext
@@ -44,6 +45,7 @@ def storable(context: StoreContext, record: Record) -> Record:
         reasons.blanked(record),
         votes=votes,
         model=context.redactor.text(record.model)[:MAX_NAME],
+        split_fields=tuple(map(context.redactor.text, record.split_fields)),
         prompt_id=record.prompt_id and context.redactor.text(record.prompt_id),
         served_model=record.served_model and encodable(record.served_model),
         group=record.group and context.redactor.text(record.group)[:MAX_NAME],
@@ -115,6 +117,7 @@ class RecordQueue:
         self._database = database
         self._context = context
         self._waiting: deque[Record] = deque()
+        self._unstored = HourlyCounts(context)
         self._flushing = asyncio.Lock()
         self.dropped = 0
 
@@ -123,6 +126,22 @@ class RecordQueue:
             self._waiting.append(record)
         else:
             self.dropped += 1
+
+    def count(self, record: Record) -> None:
+        """For a request that keeps no record. It only adds to sums in memory."""
+        self._unstored.add_record(record)
+
+    async def flush_counts(self) -> None:
+        async with self._flushing:
+            if not self._unstored:
+                return
+            self._database.require_up()
+            counts, self._unstored = self._unstored, HourlyCounts(self._context)
+            try:
+                await self._database.write(counts.save)
+            except StoreUnavailable:
+                self._unstored.merge(counts)
+                raise
 
     async def flush(self) -> None:
         """Stores what was waiting when it began."""
@@ -146,6 +165,6 @@ class RecordQueue:
         return lost
 
     def _insert(self, connection: sa.Connection, batch: list[Record]) -> None:
-        tally = HourlyCounts()
+        tally = HourlyCounts(self._context)
         insert_records(connection, self._context, batch, tally)
         tally.save(connection)

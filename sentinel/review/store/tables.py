@@ -219,13 +219,15 @@ profiles = sa.Table(
     _required("route", Plain),
     _required("stored_at", sa.Double),
     sa.Column("place", sa.BigInteger),  # In the stack of activations; a route's highest is active.
+    sa.Column("watch", Plain),  # What the tests for staleness and drift have seen under it.
     _required("data", sa.Text),
 )
 
+CASE_TALLIES = ("opened", "over_cap", "approved", "rejected", "replaced", "expired")
 TALLIES = (
     *("consistent", "inconsistent", "unscored", "escalated", "held", "blocked"),
     *("sample_calls", "sample_tokens", "primary_tokens"),
-    *("opened", "over_cap", "approved", "rejected", "replaced", "expired"),
+    *CASE_TALLIES,
 )
 
 # Counts by the hour, so that the overview never reads the records.
@@ -235,6 +237,16 @@ tallies = sa.Table(
     _required("hour", sa.BigInteger, primary_key=True, autoincrement=False),
     _required("route", Plain, primary_key=True),
     *(_required(name, sa.BigInteger) for name in TALLIES),
+)
+
+# The same requests by model, a row for each thing that was counted; see counts.py.
+model_tallies = sa.Table(
+    "model_tallies",
+    metadata,
+    _required("hour", sa.BigInteger, primary_key=True, autoincrement=False),
+    *(_required(name, Plain, primary_key=True) for name in ("route", "model", "kind", "name")),
+    _required("amount", sa.Double),
+    sqlite_with_rowid=False,
 )
 
 outbox = sa.Table(

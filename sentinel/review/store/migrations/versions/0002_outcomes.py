@@ -43,6 +43,7 @@ def upgrade() -> None:
     op.add_column("labels", sa.Column("truth", sa.Text))
     op.add_column("decisions", sa.Column("records", sa.Integer))
     _add_corrections()
+    _add_operations()
     if mended:
         connection.execute(sa.text(_MEND), mended)
 
@@ -62,6 +63,17 @@ def _add_corrections() -> None:
         "case_previews",
         sa.Column("seq", seq, case, primary_key=True, autoincrement=False),
         sa.Column("data", sa.Text, nullable=False),
+    )
+
+
+def _add_operations() -> None:
+    op.add_column("profiles", sa.Column("watch", sa.Text))
+    op.create_table(
+        "model_tallies",
+        sa.Column("hour", sa.BigInteger, primary_key=True, autoincrement=False),
+        *(sa.Column(n, sa.Text, primary_key=True) for n in ("route", "model", "kind", "name")),
+        sa.Column("amount", sa.Double, nullable=False),
+        sqlite_with_rowid=False,
     )
 
 
