@@ -17,14 +17,18 @@ class EngineGauges(Collector):
         store = review.stats()
         yield _gauge("samples_in_flight", "Samples being drawn.", sampler.slots.used)
         yield _gauge("buffered_bytes", "Bytes kept for checks.", sampler.memory.used)
-        untranslatable = CounterMetricFamily(
-            "sentinel_second_model_untranslatable",
+        yield _causes(
+            "second_model_untranslatable",
             "Requests that the second model's API could not hold.",
-            labels=["route", "loss"],
+            "loss",
+            sampler.untranslatable,
         )
-        for labels, count in list(sampler.untranslatable.items()):
-            untranslatable.add_metric(labels, count)
-        yield untranslatable
+        yield _causes(
+            "reworded_missing",
+            "Reworded samples that requests went without.",
+            "cause",
+            sampler.reworded_missing,
+        )
         yield _gauge("scorer_up", "Whether a worker of the scorer is ready.", scorer.ready)
         yield _gauge("scorer_queued", "Requests waiting to be scored.", scorer.queued)
         yield _counter("scorer_restarts", "Restarts of the scorer's workers.", scorer.restarts)
@@ -47,6 +51,13 @@ def _gauge(name: str, text: str, value: float | Mapping[str, float]) -> Metric:
 
 def _counter(name: str, text: str, value: float | Mapping[str, float]) -> Metric:
     return _family(CounterMetricFamily, name, text, value)
+
+
+def _causes(name: str, text: str, label: str, counts: Mapping[tuple[str, str], int]) -> Metric:
+    family = CounterMetricFamily(f"sentinel_{name}", text, labels=["route", label])
+    for labels, count in list(counts.items()):
+        family.add_metric(labels, count)
+    return family
 
 
 def _family(

@@ -220,6 +220,7 @@ class Policy(Options):
     primary_logprobs: bool = False
     store_samples: bool = False
     second_model: SecondModel | None = None
+    reworded: int = Field(0, ge=0)
     sample_tokens_per_minute: int | None = Field(None, ge=1)
     quota_reserve: Share = 0.75
     prices: dict[str, Price] = {}
@@ -243,6 +244,13 @@ class Policy(Options):
     @classmethod
     def _client_keeps_its_own(cls, value: Any) -> Any:
         return None if value == "client" else value
+
+    @field_validator("reworded", mode="before")
+    @classmethod
+    def _is_a_count(cls, value: Any) -> Any:
+        if value is True:
+            raise ValueError("should be how many of the samples are reworded, such as 2")
+        return value
 
     @property
     def enforces(self) -> bool:
@@ -284,6 +292,12 @@ class Policy(Options):
         second = self.second_model
         if second and second.samples >= self.samples:
             raise ValueError("second_model.samples must be less than samples")
+        if self.samples < (fewest := 1 + self.reworded + (second.samples if second else 0)):
+            others = "the primary and second_model.samples" if second else "the primary"
+            raise ValueError(
+                f"reworded: {self.reworded} and {others} count in samples, "
+                f"so samples must be at least {fewest}"
+            )
         if second and second.when == "samples_agree" and second.samples == self.samples - 1:
             raise ValueError(
                 "second_model.when: samples_agree needs a sample of the first model, "

@@ -27,6 +27,8 @@ _SEED_RANGE = 2**30
 # give the choices of one call `seed + index`.
 _SEED_STEP = 64
 
+_SAMPLE_OF = {Source.SECOND_MODEL: "a second model's sample", Source.REWORDED: "a reworded sample"}
+
 
 @dataclass
 class Tally:
@@ -64,24 +66,26 @@ def _cost_of(usage: Usage, model: str, prices: Mapping[str, Price]) -> float | N
     ) / 1e6
 
 
+@dataclass(frozen=True)
+class Drawing:
+    """What all the sources of one request's samples share."""
+
+    sampler: Sampler
+    route: Route
+    tally: Tally
+    memory: Lease
+
+
 class ModelSampler:
     """Draws one source's samples, by sending `call` again and again."""
 
     def __init__(
-        self,
-        sampler: Sampler,
-        route: Route,
-        tally: Tally,
-        memory: Lease,
-        source: Source,
-        call: Call,
-        *,
-        translated: bool = False,
+        self, drawing: Drawing, source: Source, call: Call, *, translated: bool = False
     ) -> None:
-        self._sampler, self._route, self._tally, self._memory = sampler, route, tally, memory
+        self._drawing, self._route, self._tally = drawing, drawing.route, drawing.tally
         self._source, self._translated = source, translated
         self._asked = call.request.parameters
-        warm = route.sample_temperature
+        warm = self._route.sample_temperature
         self._temperature = warm and min(warm, call.dialect.max_temperature)
         own = self._asked.temperature
         self._warms = is_cold(own) and self._temperature not in (None, own)
@@ -91,9 +95,11 @@ class ModelSampler:
             self._features.discard(Feature.TEMPERATURE)
         if translated and self._asked.token_limit:
             self._features.add(Feature.TOKEN_LIMIT)
+        if source is Source.REWORDED:  # they would be for another prompt
+            self._features.discard(Feature.LOGPROBS)
         self._call = structs.replace(call, target=own_body(call.target))
-        self._capabilities = sampler.capabilities(call)
-        self.quota = sampler.quota(call.target)
+        self._capabilities = drawing.sampler.capabilities(call)
+        self.quota = drawing.sampler.quota(call.target)
         self._choices: list[Answer] = []
 
     async def draw(self, count: int) -> None:
@@ -157,13 +163,13 @@ class ModelSampler:
             for feature, certain in (blamed | guess).items():
                 capabilities.refused(feature, time.monotonic(), certain=certain)
             capabilities.worked(features - {Feature.N})
-            return self._accept(replies[:n], n, features), None
+            return await self._accept(replies[:n], n, features), None
         self._tally.failures += 1
         return None, None
 
     async def _ask(self, features: set[Feature], n: int) -> list[Reply]:
         """No replies if a cache gave them."""
-        tally, sampler, call = self._tally, self._sampler, self._call
+        tally, sampler, call = self._tally, self._drawing.sampler, self._call
         tally.seed += _SEED_STEP
         tally.calls += 1
         refused = self._features - features
@@ -172,7 +178,7 @@ class ModelSampler:
             logprobs=Feature.LOGPROBS in features,
             temperature=self._temperature,
             n=n,
-            stored=self._route.store_samples,
+            stored=self._route.store_samples and self._source is not Source.REWORDED,
             default_temperature=Feature.TEMPERATURE in refused,
         )
         body = call.body
@@ -180,15 +186,15 @@ class ModelSampler:
             body = with_modest_limit(call.request, call.dialect)
         sample = structs.replace(call, body=call.dialect.sample_body(body, draw))
         span, limit = call.span("sample"), sampler.limits.max_reply_bytes
-        answered = await ask(sampler.client, sample, limit, self._memory.take, span, self.quota)
+        reserve = self._drawing.memory.take
+        answered = await ask(sampler.client, sample, limit, reserve, span, self.quota)
         if from_cache(answered.received.headers):
             return []
         span.used(answered.replies[0].usage)
         return answered.replies
 
-    def _accept(self, replies: list[Reply], n: int, features: set[Feature]) -> int:
+    async def _accept(self, replies: list[Reply], n: int, features: set[Feature]) -> int:
         tally = self._tally
-        tally.replies += map(self._marked, replies)
         tally.spend(replies[0].usage, self._call.model, self._route.prices)
         if self._warms and Feature.TEMPERATURE not in features:
             tally.note("the upstream refused `sample_temperature`, so samples had its default")
@@ -196,17 +202,22 @@ class ModelSampler:
             self._choices = [reply.answer for reply in replies]
         elif n > 1 and not replies[0].answer.refusal:
             self._capabilities.refused(Feature.N, time.monotonic(), certain=True)
+        for reply in replies:
+            await self._keep(reply)
         return len(replies)
 
-    def _marked(self, reply: Reply) -> Reply:
+    async def _keep(self, reply: Reply) -> None:
         answer = reply.answer.from_source(self._source)
         if self._translated:  # the client's SDK could not read its document, so that is not kept
-            return Reply({}, structs.replace(answer, servable=False), reply.usage)
-        return structs.replace(reply, answer=answer)
+            reply, answer = (
+                structs.replace(reply, document={}),
+                structs.replace(answer, servable=False),
+            )
+        self._tally.replies.append(structs.replace(reply, answer=answer))
 
 
 def _describe(failure: UpstreamError, source: Source) -> str:
-    sample = "a second model's sample" if source is Source.SECOND_MODEL else "a sample"
+    sample = _SAMPLE_OF.get(source, "a sample")
     if failure.fault is Fault.STATUS:
         return f"{sample} got status {failure.status}"
     if failure.fault is Fault.TOO_LARGE:

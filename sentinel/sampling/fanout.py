@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cached_property
 
 import structlog
 
@@ -12,9 +12,10 @@ from sentinel.domain.answer import Answer, Source, Usage
 from sentinel.domain.verdict import Reason
 from sentinel.policy.route import Route, SecondModel
 from sentinel.policy.stopping import Wave
-from sentinel.sampling.draw import ModelSampler, Tally
+from sentinel.sampling.draw import Drawing, ModelSampler, Tally
 from sentinel.sampling.limits import Lease
 from sentinel.sampling.plan import Allotment, Plan
+from sentinel.sampling.reworded import RewordedSampler
 from sentinel.sampling.sampler import Sampler
 from sentinel.upstream.call import Call
 from sentinel.wire.body import estimate_usage
@@ -51,14 +52,19 @@ class Fanout:
         """Why samples are missing, where a cap or the deadline is the cause."""
 
     @cached_property
-    def _models(self) -> dict[Source, ModelSampler]:
+    def _models(self) -> dict[Source, ModelSampler | RewordedSampler]:
         """The sources that this request can draw from."""
         route, call = self._route, self._call
-        model = partial(ModelSampler, self._sampler, route, self.tally, self._memory)
-        models = {Source.SAMPLE: model(Source.SAMPLE, call)}
+        drawing = Drawing(self._sampler, route, self.tally, self._memory)
+        plain = ModelSampler(drawing, Source.SAMPLE, call)
+        models: dict[Source, ModelSampler | RewordedSampler] = {Source.SAMPLE: plain}
+        if route.reworded:
+            models[Source.REWORDED] = RewordedSampler(drawing, call, plain)
         if route.second_model and (other := self._second_call(route.second_model)):
             translated = other.dialect is not call.dialect
-            models[Source.SECOND_MODEL] = model(Source.SECOND_MODEL, other, translated=translated)
+            models[Source.SECOND_MODEL] = ModelSampler(
+                drawing, Source.SECOND_MODEL, other, translated=translated
+            )
         return models
 
     def _second_call(self, second: SecondModel) -> Call | None:
@@ -74,6 +80,7 @@ class Fanout:
         """The share of a witness that cannot be asked goes to plain samples."""
         second = self._route.second_model
         wanted = Counter({Source.SECOND_MODEL: second.samples if second else 0})
+        wanted[Source.REWORDED] = self._route.reworded
         wanted.subtract(self._recorded)
         witnesses = {source: wanted[source] for source in self._models}
         return Allotment.of(self._route.samples - 1 - len(self._recorded), witnesses)
@@ -129,7 +136,7 @@ class Fanout:
             return "`max_buffered_bytes` is reached"
         return None
 
-    def _spawn(self, model: ModelSampler, count: int) -> asyncio.Task[None]:
+    def _spawn(self, model: ModelSampler | RewordedSampler, count: int) -> asyncio.Task[None]:
         def finished(task: asyncio.Task[None]) -> None:
             model.quota.count(-count, -count * self._tokens_each)
             self._slots.give(count)

@@ -35,6 +35,8 @@ class Sampler:
         self._budgets: dict[str, TokenBudget] = {}
         self.untranslatable: Counter[tuple[str, str]] = Counter()
         """The requests that a second model's dialect could not hold, by route and loss."""
+        self.reworded_missing: Counter[tuple[str, str]] = Counter()
+        """The reworded samples that requests went without, by route and cause."""
 
     def configure(self, limits: Limits) -> None:
         self.limits = limits
