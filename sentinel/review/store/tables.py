@@ -212,6 +212,32 @@ decisions = sa.Table(
     sqlite_autoincrement=True,
 )
 
+# Append-only, as `decisions` is.
+accesses = sa.Table(
+    "accesses",
+    metadata,
+    _required("seq", Seq, primary_key=True),
+    _required("at", sa.Double),
+    _required("analyst", Plain),
+    _required("act", sa.Text),
+    sa.Column("case_id", Plain),
+    sa.Column("route", Plain),
+    sa.Column("detail", Plain),
+    sa.Column("digests", sa.Text),  # For `settings`: a keyed hash of each one's value.
+    sa.Index("accesses_by_act", "act", "seq"),
+    sa.Index("accesses_by_analyst", "analyst", "seq"),
+    sa.Index("accesses_by_case", "case_id"),
+    sqlite_autoincrement=True,
+)
+
+# Sessions whose cookies are refused. After `until` they are too old anyway.
+sign_outs = sa.Table(
+    "sign_outs",
+    metadata,
+    _required("session", sa.Text, primary_key=True),
+    _required("until", sa.Double),
+)
+
 profiles = sa.Table(
     "profiles",
     metadata,

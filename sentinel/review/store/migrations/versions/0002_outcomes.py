@@ -44,6 +44,7 @@ def upgrade() -> None:
     op.add_column("decisions", sa.Column("records", sa.Integer))
     _add_corrections()
     _add_operations()
+    _add_access()
     if mended:
         connection.execute(sa.text(_MEND), mended)
 
@@ -75,6 +76,42 @@ def _add_operations() -> None:
         sa.Column("amount", sa.Double, nullable=False),
         sqlite_with_rowid=False,
     )
+
+
+def _add_access() -> None:
+    op.create_table(
+        "sign_outs",
+        sa.Column("session", sa.Text, primary_key=True),
+        sa.Column("until", sa.Double, nullable=False),
+    )
+    op.create_table(
+        "accesses",
+        sa.Column("seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
+        sa.Column("at", sa.Double, nullable=False),
+        *(sa.Column(name, sa.Text, nullable=False) for name in ("analyst", "act")),
+        *(sa.Column(name, sa.Text) for name in ("case_id", "route", "detail", "digests")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("accesses_by_act", "accesses", ["act", "seq"])
+    op.create_index("accesses_by_analyst", "accesses", ["analyst", "seq"])
+    op.create_index("accesses_by_case", "accesses", ["case_id"])
+    message = "'the access log is append-only'"
+    if op.get_bind().dialect.name == "sqlite":
+        taken = "WHEN EXISTS (SELECT 1 FROM accesses WHERE seq = new.seq)"  # As REPLACE does.
+        for event, when in (("update", ""), ("delete", ""), ("insert", taken)):
+            op.execute(
+                f"CREATE TRIGGER accesses_guard_{event} BEFORE {event} ON accesses {when} "
+                f"BEGIN SELECT RAISE(ABORT, {message}); END"
+            )
+    else:
+        op.execute(
+            "CREATE FUNCTION accesses_refuse() RETURNS trigger LANGUAGE plpgsql AS "
+            f"$$ BEGIN RAISE EXCEPTION {message}; END $$"
+        )
+        op.execute(
+            "CREATE TRIGGER accesses_append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON accesses "
+            "FOR EACH STATEMENT EXECUTE FUNCTION accesses_refuse()"
+        )
 
 
 def _mended_labels(connection: sa.Connection) -> Iterator[dict[str, Any]]:
