@@ -19,7 +19,7 @@ from sentinel.review.store.connections import is_sqlite, upsert
 from sentinel.review.store.context import StoreContext
 from sentinel.review.store.counts import HourlyCounts
 from sentinel.review.store.database import Database
-from sentinel.review.store.tables import records
+from sentinel.review.store.tables import precedents, records
 from sentinel.text.unicode import encodable
 
 MAX_WAITING = 20_000
@@ -38,7 +38,7 @@ def decode_record(data: str) -> Record:
 
 
 def storable(context: StoreContext, record: Record) -> Record:
-    votes = record.votes
+    votes = record.votes and replace(record.votes, candidate=None)
     if votes and context.options.redact:
         votes = replace(votes, fields=tuple(_redacted(context, field) for field in votes.fields))
     return replace(
@@ -106,8 +106,14 @@ def insert_records(
         connection.execute(insert, rows)
     else:
         new = connection.scalars(insert.returning(records.c.id), rows)
-    for id in new:
-        tally.add_record(by_id[id])
+    candidates = []
+    for record in map(by_id.__getitem__, new):
+        tally.add_record(record)
+        if candidate := record.votes and record.votes.candidate:
+            row = {"id": record.id, "route": record.route, "changed_at": record.created_at}
+            candidates.append(row | {"candidate": candidate})
+    if candidates:
+        connection.execute(upsert(connection, precedents).on_conflict_do_nothing(), candidates)
 
 
 class RecordQueue:

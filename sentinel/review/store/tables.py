@@ -191,6 +191,21 @@ labels = sa.Table(
     _partial("labels_with_note", "at", where="note IS NOT NULL"),
 )
 
+# See cases/precedents.py. Both binary columns hold only keyed hashes and a route's settings.
+precedents = sa.Table(
+    "precedents",
+    metadata,
+    _required("id", Plain, primary_key=True),
+    _required("route", Plain),
+    _required("changed_at", sa.Double),
+    sa.Column("revision", sa.BigInteger),  # Null until it first is a precedent, or is erased.
+    sa.Column("candidate", sa.LargeBinary),
+    sa.Column("precedent", sa.LargeBinary),
+    _partial("precedents_changed", "route", "revision", "id", where="revision IS NOT NULL"),
+    _partial("precedents_by_age", "changed_at", where="precedent IS NOT NULL"),
+    _partial("precedents_unused", "changed_at", where="precedent IS NULL"),
+)
+
 # Triggers refuse every UPDATE and DELETE, so nothing private may ever be written here.
 decisions = sa.Table(
     "decisions",

@@ -45,6 +45,7 @@ def upgrade() -> None:
     _add_corrections()
     _add_operations()
     _add_access()
+    _add_precedents()
     if mended:
         connection.execute(sa.text(_MEND), mended)
 
@@ -112,6 +113,25 @@ def _add_access() -> None:
             "CREATE TRIGGER accesses_append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON accesses "
             "FOR EACH STATEMENT EXECUTE FUNCTION accesses_refuse()"
         )
+
+
+def _add_precedents() -> None:
+    op.create_table(
+        "precedents",
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("route", sa.Text, nullable=False),
+        sa.Column("changed_at", sa.Double, nullable=False),
+        sa.Column("revision", sa.BigInteger),
+        sa.Column("candidate", sa.LargeBinary),
+        sa.Column("precedent", sa.LargeBinary),
+    )
+    for name, columns, condition in (
+        ("precedents_changed", ["route", "revision", "id"], "revision IS NOT NULL"),
+        ("precedents_by_age", ["changed_at"], "precedent IS NOT NULL"),
+        ("precedents_unused", ["changed_at"], "precedent IS NULL"),
+    ):
+        where = sa.text(condition)
+        op.create_index(name, "precedents", columns, sqlite_where=where, postgresql_where=where)
 
 
 def _mended_labels(connection: sa.Connection) -> Iterator[dict[str, Any]]:
