@@ -10,9 +10,11 @@ from sentinel.console.access import On, needs
 from sentinel.console.keys import cases_of
 from sentinel.console.middleware import ANALYST, read_body, read_query, reply
 from sentinel.console.roles import Permission
+from sentinel.domain.answer import ToolCall
 from sentinel.domain.case import Decision, Resolution
 from sentinel.review.errors import Invalid
 from sentinel.review.views import Filter, HoldsChoice, Label, LabelledRecord
+from sentinel.wire.document import as_json
 
 routes = web.RouteTableDef()
 
@@ -30,10 +32,19 @@ class _Claim(Struct):
     force: bool = False
 
 
+class _Call(Struct, forbid_unknown_fields=True):
+    name: str
+    arguments: str | dict[str, Any] | list[Any]
+
+    def read(self) -> ToolCall:
+        return ToolCall(self.name, as_json(self.arguments))
+
+
 class _Resolve(Struct):
     decision: Decision
     answer: int | None = None
     content: str | None = None
+    tool_calls: list[_Call] | None = None
     label: Label | None = None
     force: bool = False
 
@@ -103,7 +114,8 @@ async def delete_case(request: web.Request) -> web.Response:
 @needs(Permission.REVIEW, on=On.CASE)
 async def resolve_case(request: web.Request) -> web.Response:
     body = await read_body(request, _Resolve)
-    resolution = Resolution(body.decision, body.answer, body.content)
+    calls = None if body.tool_calls is None else tuple(call.read() for call in body.tool_calls)
+    resolution = Resolution(body.decision, body.answer, body.content, calls)
     return reply(
         await cases_of(request).resolve(
             request.match_info["id"],

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from sentinel.domain.answer import Answer
+from sentinel.domain.answer import Answer, ToolCall
 from sentinel.domain.assessment import Assessment
 from sentinel.domain.record import Record
 
@@ -28,6 +28,15 @@ class Resolution(Struct, frozen=True):
     """For `replace`: the index of the answer to serve."""
     content: str | None = None
     """For `replace`: the text to serve."""
+    tool_calls: tuple[ToolCall, ...] | None = None
+    """For `replace`: the calls to serve. To the proxy, `answer` says whose reply carries them."""
+
+    @property
+    def written(self) -> Answer | None:
+        """What an analyst wrote, if anything."""
+        if self.content is None and self.tool_calls is None:
+            return None
+        return Answer(self.content or "", self.tool_calls or ())
 
 
 class Case(Struct, frozen=True, kw_only=True):

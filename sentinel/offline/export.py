@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from sentinel.domain.case import Status
 from sentinel.files.output import open_output
 from sentinel.review.cases import labels
-from sentinel.review.cases.casework import decode_body
+from sentinel.review.cases.bodies import decode_body
 from sentinel.review.cases.census import read_census
 from sentinel.review.direct import PATIENCE, DirectStore
 from sentinel.review.store.connections import transaction

@@ -1,12 +1,13 @@
 """A reply that was kept back, and the ways to serve it or something in its place."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from aiohttp import web
 from msgspec import Struct
 from multidict import CIMultiDict
 
+from sentinel.domain.answer import ToolCall
 from sentinel.proxy.headers import without_body
 from sentinel.wire import DIALECTS, sse
 from sentinel.wire.compression import decompress
@@ -45,6 +46,12 @@ class BufferedReply(Struct, frozen=True):
 
     def text(self, text: str) -> Document:
         return self.dialect.write_text(self.documents[0], text)
+
+    def calls(self, calls: Sequence[ToolCall], index: int) -> Document:
+        """The reply of the answer with this index, with these calls in place of what it said."""
+        assert self.dialect.write_calls
+        reply = self.answer(index) or self.documents[0]
+        return self.dialect.write_calls(self.request, reply, calls)
 
     def response(self, document: Document | None, own: Mapping[str, str]) -> web.Response:
         if document is None:

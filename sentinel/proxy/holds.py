@@ -7,7 +7,7 @@ import asyncio
 import hmac
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import partial
 
 from aiohttp import web
@@ -118,6 +118,10 @@ class Holds:
             task.add_done_callback(lambda _: self._endings.pop(state.id))
             self._endings[state.id] = task
         return self._endings[state.id]
+
+    def connected(self, state: HoldState) -> AbstractContextManager[None]:
+        """Analysts are told whether anybody is still there to get their decision."""
+        return self._engine.review.presence.connected(state.id)
 
     def unseal(self, state: HoldState, request: web.BaseRequest) -> HeldReply:
         return unseal(state.hold.sealed, self._seal_key(request))

@@ -18,7 +18,7 @@ from sentinel.wire.document import encode
 _FORMAT = b"\x01"
 _NONCE_BYTES = 12
 
-# Only a request's options shape the reply. Its messages and tools can be megabytes.
+# Only a request's keys and options shape the reply. Its messages and tools can be megabytes.
 _MAX_OPTION_BYTES = 512
 
 
@@ -30,7 +30,10 @@ class HeldReply(msgspec.Struct, frozen=True):
 
 def seal(held: HeldReply, key: bytes) -> bytes:
     buffered = held.buffered
-    options = {k: v for k, v in buffered.request.items() if len(encode(v)) <= _MAX_OPTION_BYTES}
+    options = {
+        key: value if len(encode(value)) <= _MAX_OPTION_BYTES else type(value)()
+        for key, value in buffered.request.items()
+    }
     headers = [(str(name), value) for name, value in buffered.headers if value.isascii()]
     small = HeldReply(
         msgspec.structs.replace(buffered, request=options, headers=headers), held.headers

@@ -59,9 +59,10 @@ async def attend(
 ) -> web.StreamResponse:
     held, ending = holds.unseal(state, request), holds.ending(state)
     buffered, headers = held.buffered, held.headers | {CASE: state.id}
-    if buffered.streamed and patience is None:
-        return await _attend_stream(request, holds, state, held, ending, limit)
-    await asyncio.wait([ending], timeout=patience)
+    with holds.connected(state):
+        if buffered.streamed and patience is None:
+            return await _attend_stream(request, holds, state, held, ending, limit)
+        await asyncio.wait([ending], timeout=patience)
     if not ending.done():
         return _still_open(state, headers)
     if ending.cancelled():
@@ -118,6 +119,8 @@ def _outcome(
         return blocked(held.headers, " An analyst rejected it.")
     if resolution.decision is Decision.APPROVE:
         return None
+    if resolution.tool_calls:
+        return held.buffered.calls(resolution.tool_calls, resolution.answer or 0)
     if resolution.content is not None:
         return held.buffered.text(resolution.content)
     return held.buffered.answer(resolution.answer or 0)

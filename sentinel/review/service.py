@@ -17,9 +17,10 @@ from msgspec.structs import replace
 from sentinel.domain.case import Case, Resolution
 from sentinel.domain.hold import Hold, HoldState
 from sentinel.domain.record import Record
-from sentinel.review.cases import admission, holds, maintenance
+from sentinel.review.cases import admission, holds, indexing, maintenance
 from sentinel.review.cases.admission import PendingCase
 from sentinel.review.cases.overview import read_backlog
+from sentinel.review.cases.presence import Presence
 from sentinel.review.cases.profiles import ProfileStore
 from sentinel.review.cases.service import CaseService
 from sentinel.review.cases.watcher import POLL_SECONDS, Watcher
@@ -56,6 +57,7 @@ class Review:
         self.case_service = CaseService(database, context, self._watcher, self._records)
         self.outcomes = OutcomeService(database, context, self._watcher, self._records)
         self.profile_store = ProfileStore(database, self._watcher)
+        self.presence = Presence(self._watcher)
         self._preparers = ThreadPoolExecutor(2, "store-prepare")
         self._admissions = TransactionBatcher(self._admit)
         self._by_key: TransactionBatcher[str, HoldState | None] = TransactionBatcher(
@@ -98,6 +100,8 @@ class Review:
         review._every(0.5, review.profile_store.poll)
         review._every(5, review.profile_store.count)
         review._every(1, review._expire)
+        review._every(0.25, review._note_clients)
+        review._every(5, review._reindex)
         review._every(60, review._prune)
         for sender in review._senders:
             review._every(0.25, sender.deliver)
@@ -113,6 +117,8 @@ class Review:
         with suppress(StoreUnavailable):
             await self._records.flush()
             await self._records.flush_counts()
+        with suppress(StoreUnavailable):
+            await self._note_clients()
         if lost := self._records.abandon():
             log.error("records_lost", count=lost)
         for sender in self._senders:
@@ -149,7 +155,7 @@ class Review:
             self._database.require_up()
             async with asyncio.timeout(PREPARE_TIMEOUT):
                 ready = await asyncio.get_running_loop().run_in_executor(self._preparers, prepare)
-            size = len(ready.body) + (len(hold.sealed) if hold else 0)
+            size = len(ready.body) + len(ready.terms) + (len(hold.sealed) if hold else 0)
             return await self._admissions.submit(ready, size)
         except StoreUnavailable:
             self.keep(replace(case.record, case=False))
@@ -221,6 +227,18 @@ class Review:
         while more:
             more = await self._watcher.change(maintenance.expire)
             await asyncio.sleep(0.05)  # Clients get the lock between batches.
+
+    async def _note_clients(self) -> None:
+        self._database.require_up()
+        await self.presence.flush()
+
+    async def _reindex(self) -> None:
+        self._database.require_up()
+        started = time.monotonic()
+        while batch := await self._database.read(indexing.read_outdated, self._context):
+            await self._watcher.change(indexing.store_reindexed, batch)
+            await asyncio.sleep(3 * (time.monotonic() - started))  # Traffic comes first.
+            started = time.monotonic()
 
     async def _prune(self) -> None:
         # Tried even when the database is down: pruning is what may make room on a full disk.

@@ -50,7 +50,7 @@ class Filter(Struct, frozen=True, kw_only=True):
     group: str | None = None
     storm: str | None = None
     search: str = ""
-    """Whole words, in any case and order, from the conversation, answers, explanation or id."""
+    """Whole words, in any case and order, from the conversation, answers, notes or id."""
 
 
 class CaseClaim(Struct, frozen=True):
@@ -84,6 +84,8 @@ class CaseSummary(Struct, frozen=True, kw_only=True):
     held: bool
     deadline: float | None
     on_deadline: Literal["block", "pass"] | None
+    client_connected: bool = False
+    """Whether a hold's client is connected, or was when the case ended."""
     claim: CaseClaim | None
     """Present only while the lease runs."""
     settled_at: float | None

@@ -83,7 +83,8 @@ def swap_choice(primary: Document, sample: Document, logprobs: Document | None) 
 
 def write_first_choice(primary: Document, content: Document) -> Document:
     """The usage stays the primary's: no model wrote this text, and that call was billed."""
-    choice = {"index": 0, **content, "logprobs": None, "finish_reason": "stop"}
+    choice = {"index": 0, **content, "logprobs": None}
+    choice.setdefault("finish_reason", "stop")
     return primary | {"choices": [choice, *_other_choices(primary)]}
 
 

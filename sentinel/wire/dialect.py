@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from msgspec import Struct
 
-from sentinel.domain.answer import Answer, Usage
+from sentinel.domain.answer import Answer, ToolCall, Usage
 from sentinel.domain.request import Request
 from sentinel.wire import body as bodies
 from sentinel.wire import sse
@@ -92,6 +92,8 @@ class Dialect:
     """The request with logprobs switched on, or None if they are on or cannot be had."""
     editable: Callable[[Document], Editable] = Editable
     """What may be reworded. By default nothing may, and a route's samples are all plain."""
+    read_opening: Callable[[Document], str] = lambda body: ""
+    """The start of the answer, where the client wrote it. It is in an `Answer`, but in no reply."""
     read_model: Callable[[Document], str] = bodies.read_model
     """Apart from `read_request`, so that a request which is not sampled is not read."""
     with_model: Callable[[Document, str], Document] = bodies.with_model
@@ -116,6 +118,8 @@ class Dialect:
     """(body, primary, sample). The sample's answer as a reply to the client's own request."""
     write_text: Callable[[Document, str], Document]
     """The primary with this text for its answer."""
+    write_calls: Callable[[Document, Document, Sequence[ToolCall]], Document] | None = None
+    """(body, document, calls). That reply with these calls for its answer; None without tools."""
     write_stream: Callable[[Document, Document], bytes]
     """(body, document)"""
     write_error: Callable[[int, str, str], Document]

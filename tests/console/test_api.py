@@ -46,7 +46,9 @@ async def test_the_cases_contract(api, review):
     body = {"decision": "replace", "answer": 1}
     settled = await call(api, "POST", f"/cases/{first}/resolve", json=body)
     assert (settled["status"], settled["settled_by"]) == ("resolved", "admin")
-    assert settled["resolution"] == {"decision": "replace", "answer": 1, "content": None}
+    assert settled["resolution"] == {"decision": "replace", "answer": 1} | dict.fromkeys(
+        ["content", "tool_calls"]
+    )
     again = await call(api, "POST", f"/cases/{first}/resolve", 409, json={"decision": "approve"})
     assert again["error"]["code"] == "already_settled"
     assert [c["id"] for c in (await call(api, "GET", "/cases?status=resolved"))["cases"]] == [first]
@@ -76,7 +78,7 @@ async def test_bad_input_gets_an_error_that_names_the_cause(api, review):
         ("POST", resolve, b"[]", 400, "JSON object"),
         ("POST", resolve, b"", 400, "decision"),
         ("POST", resolve, b'{"decision": "ok"}', 400, "approve, reject, replace"),
-        ("POST", resolve, b'{"decision": "replace"}', 400, "either answer"),
+        ("POST", resolve, b'{"decision": "replace"}', 400, "one of answer"),
         ("POST", resolve, b'{"decision": "replace", "answer": 3}', 400, "from 0 to 2"),
         ("POST", resolve, b'{"decision": "replace", "answer": -1}', 400, "from 0 to 2"),
         ("POST", resolve, b'{"decision": "replace", "answer": true}', 400, "answer"),

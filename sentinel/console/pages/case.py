@@ -1,23 +1,27 @@
 """One case: show it, claim it, settle it, label it, delete it."""
 
 import asyncio
+import time
 from contextlib import suppress
 from urllib.parse import quote
 
 import msgspec
 from aiohttp import web
+from msgspec.structs import replace
 
 from sentinel.console.access import On, needs
 from sentinel.console.keys import REVIEW, cases_of
-from sentinel.console.pages.forms import Draft, link, read_draft, read_filter
+from sentinel.console.pages.forms import Draft, link, read_draft, read_filter, whole_number
 from sentinel.console.pages.guard import FORM
 from sentinel.console.pages.render import HEADERS, redirect, render
 from sentinel.console.pages.session import VISITOR, Notice
 from sentinel.console.pages.views import words
 from sentinel.console.pages.views.case import case_view
+from sentinel.console.pages.views.editor import editable
 from sentinel.console.roles import Permission
-from sentinel.review.errors import AlreadySettled, Claimed, Invalid, StoreUnavailable
-from sentinel.review.views import Label
+from sentinel.review.errors import AlreadySettled, Claimed, Invalid, NotFound, StoreUnavailable
+from sentinel.review.views import CaseDetail, Label
+from sentinel.text.formats import duration
 
 routes = web.RouteTableDef()
 
@@ -48,13 +52,27 @@ async def settle(request: web.Request) -> web.Response:
     try:
         resolution = draft.resolution(form.get("choice", ""))
         case = await cases.resolve(id, resolution, analyst, label=draft.label())
-    except (AlreadySettled, Claimed, Invalid) as error:
-        return await _page(request, draft, error)
-    notice = Notice(f"{words.outcome(case)}.", id)
+    except (AlreadySettled, Claimed, Invalid, NotFound) as error:
+        return await _page(request, draft, error, editing=form.get("choice", ""))
+    notice = Notice(f"{words.outcome(case)}. {words.delivery(case)}".strip(), id)
     with suppress(StoreUnavailable):  # The decision is stored, and the analyst must hear so.
         if following := await cases.claim_next(analyst, where, skip=id):
             return redirect(request, link(f"/cases/{following}", where), notice)
     return redirect(request, link("/", where, storm=None, group=None), notice)
+
+
+@routes.post("/cases/{id}/edit")
+@needs(Permission.REVIEW, on=On.CASE)
+async def edit(request: web.Request) -> web.Response:
+    """The page again, with one of the answers in the editor. Nothing is stored."""
+    draft, index = read_draft(request[FORM]), whole_number(request[FORM].get("start", ""), "start")
+    answers = (await _case(request)).answers
+    if index >= len(answers):
+        raise Invalid("the case has no such answer")
+    start = await asyncio.to_thread(editable, answers[index])
+    if start.tool_calls:
+        return await _page(request, replace(draft, calls=start.tool_calls), editing="calls")
+    return await _page(request, replace(draft, content=start.text), editing="write")
 
 
 @routes.post("/cases/{id}/label")
@@ -69,8 +87,8 @@ async def label(request: web.Request) -> web.Response:
         )
     except Invalid as error:
         return await _page(request, draft, error)
-    if draft.content:  # An answer that is still being written must outlast this.
-        return await _page(request, Draft(content=draft.content))
+    if draft.content or draft.calls:  # An answer that is still being written must outlast this.
+        return await _page(request, Draft(draft.content, draft.calls))
     return redirect(request, _address(request), Notice("Label saved."))
 
 
@@ -114,12 +132,33 @@ def _address(request: web.Request) -> str:
     return link(f"/cases/{quote(request.match_info['id'], safe='')}", read_filter(request.query))
 
 
+async def _case(request: web.Request) -> CaseDetail:
+    """A link to a deleted case, as in a notification, leads to what became of it."""
+    cases, id = cases_of(request), request.match_info["id"]
+    try:
+        return await cases.case(id)
+    except NotFound:
+        for entry in (await cases.log(id)).items:
+            if entry.act == "delete":
+                when = duration(time.time() - entry.at)
+                held = "" if entry.waited is None else ". That ended its hold with the default"
+                raise NotFound(
+                    f"this case was deleted by {entry.analyst} {when} ago{held}"
+                ) from None
+        raise
+
+
 async def _page(
-    request: web.Request, draft: Draft | None = None, error: Exception | None = None
+    request: web.Request,
+    draft: Draft | None = None,
+    error: Exception | None = None,
+    *,
+    editing: str = "",
 ) -> web.Response:
+    """`editing` is the editor in use, if it is `write` or `calls`."""
     cases, whole = cases_of(request), "whole" in request.query
     revision = cases.revision
-    case = await cases.case(request.match_info["id"])
+    case = await _case(request)
     status_only = "status_only" in request.query  # The script's updates need none of the text.
     return await render(
         request,
@@ -130,6 +169,8 @@ async def _page(
         log=(await cases.log(case.id)).items,
         where=read_filter(request.query),
         draft=draft or Draft(),
+        sent=draft is not None,
+        editing=editing if editing in ("write", "calls") and case.settled_at is None else "",
         error=error and str(error),
         lease_seconds=request.config_dict[REVIEW].options.lease_seconds,
         revision=revision,

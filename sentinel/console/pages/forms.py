@@ -11,6 +11,7 @@ from aiohttp import BodyPartReader, web
 from aiohttp.http import HttpProcessingError
 from multidict import MultiDict
 
+from sentinel.domain.answer import ToolCall
 from sentinel.domain.case import Decision, Resolution
 from sentinel.review.errors import Invalid
 from sentinel.review.views import Filter, Label
@@ -92,6 +93,7 @@ class Draft(msgspec.Struct, frozen=True):
     """What an analyst has put into a case's form. It is shown again if it cannot be stored."""
 
     content: str = ""
+    calls: tuple[ToolCall, ...] = ()
     note: str = ""
     right: tuple[int, ...] = ()
     none_right: bool = False
@@ -107,9 +109,14 @@ class Draft(msgspec.Struct, frozen=True):
         )
 
     def resolution(self, choice: str) -> Resolution:
-        """`choice` is the button: `approve`, `reject`, `write`, or an answer's index."""
+        """`choice` is the button: `approve`, `reject`, `write`, `calls`, or an answer's index."""
         if choice in (Decision.APPROVE, Decision.REJECT):
             return Resolution(Decision(choice))
+        if choice == "calls":
+            if not self.calls:
+                raise Invalid("choose the tool to call first")
+            calls = (ToolCall(call.name, call.arguments or "{}") for call in self.calls)
+            return Resolution(Decision.REPLACE, tool_calls=tuple(calls))
         if choice != "write":
             return Resolution(Decision.REPLACE, answer=whole_number(choice, "the answer"))
         if not self.content.strip():
@@ -119,9 +126,11 @@ class Draft(msgspec.Struct, frozen=True):
 
 def read_draft(form: MultiDict[str]) -> Draft:
     right, rating = form.getall("right", []), form.get("consistency")
+    calls = zip(form.getall("tool", []), form.getall("arguments", []), strict=False)
     return Draft(
         # Browsers send every line break as CRLF.
         content=form.get("content", "").replace("\r\n", "\n"),
+        calls=tuple(ToolCall(name, text.replace("\r\n", "\n")) for name, text in calls if name),
         note=form.get("note", "").replace("\r\n", "\n"),
         right=tuple(whole_number(one, "an answer") for one in right if one != "none"),
         none_right="none" in right,

@@ -133,7 +133,8 @@ def _page_of(request: web.Request) -> str:
 def _typed(request: web.Request) -> list[str]:
     """The analyst's own words, to hand back when they could not be stored."""
     form = request.get(FORM) or MultiDict()
-    return [text for name in ("content", "note") if (text := form.get(name, "")).strip()]
+    names = ("content", "arguments", "note")
+    return [text for name in names for text in form.getall(name, []) if text.strip()]
 
 
 @routes.get("/sign-in")

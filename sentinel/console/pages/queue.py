@@ -1,5 +1,7 @@
 """The queue, the way into its next case, and the settling of a whole storm."""
 
+import asyncio
+
 from aiohttp import web
 from msgspec.structs import replace
 
@@ -9,10 +11,11 @@ from sentinel.console.pages.forms import link, read_filter, whole_number
 from sentinel.console.pages.guard import FORM
 from sentinel.console.pages.render import HEADERS, redirect, render
 from sentinel.console.pages.session import VISITOR, Notice
+from sentinel.console.pages.views.facts import telling
 from sentinel.console.roles import Permission
 from sentinel.domain.case import Decision
 from sentinel.review.errors import Invalid
-from sentinel.review.views import Filter
+from sentinel.review.views import Filter, Page, QueueRow
 from sentinel.text.formats import count
 
 routes = web.RouteTableDef()
@@ -26,11 +29,25 @@ async def queue(request: web.Request) -> web.Response:
     cases, where = cases_of(request), read_filter(request.query)
     cursor = request.query.get("cursor") or None
     revision = cases.revision  # Read first, so that a change during the query is not missed.
-    page = await cases.queue(where, cursor=cursor, limit=PAGE)
+    if (
+        where.search
+        and where.status
+        and request.query.get("searched", where.search) != where.search
+    ):
+        return redirect(request, link("/", where, status=None))  # A new search covers every status.
+    if where.search:
+        found = await cases.cases(where, cursor=cursor, limit=PAGE)
+        page = Page(tuple(QueueRow(case, 1) for case in found.items), found.next)
+    else:
+        page = await cases.queue(where, cursor=cursor, limit=PAGE)
+    listed = [row.case for row in page.items]
+    previews = await cases.previews([case.id for case in listed])
     return await render(
         request,
         "queue.html",
         page=page,
+        previews=previews,
+        facts=await asyncio.to_thread(telling, listed, previews),
         where=where,
         narrowed=replace(where, status=None) != Filter(),
         cursor=cursor,

@@ -59,7 +59,8 @@ def _finalize(value: Any) -> Any:
 _templates = templates(__package__, finalize=_finalize)
 _templates.globals.update(static=STATIC, version=__version__, link=link, words=words)
 _templates.filters.update(
-    disputes=headline.disputes,
+    disputes=headline.row_disputes,
+    digest=lambda secret: hashlib.sha256(secret.encode()).hexdigest(),
     zip=lambda *columns: list(zip(*columns, strict=True)),
     # For a form's value, which must come back exactly as it went out.
     verbatim=escape,

@@ -1,45 +1,45 @@
 """Opens cases: the hourly cap, retries that join a hold, and the rows of a new case."""
 
+import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 import sqlalchemy as sa
 from msgspec.structs import replace
 
-from sentinel.domain.answer import Answer
-from sentinel.domain.assessment import Assessment
 from sentinel.domain.case import Case, Status
 from sentinel.domain.hold import Hold
 from sentinel.domain.record import Record
-from sentinel.domain.request import CallPart, MediaPart, OtherPart, Request
 from sentinel.domain.rule import RuleResult
 from sentinel.domain.verdict import Reason
 from sentinel.review.cases import spot_checks
+from sentinel.review.cases.bodies import Body
+from sentinel.review.cases.indexing import searchable
 from sentinel.review.cases.listing import unindexed
+from sentinel.review.cases.presence import LEASE_SECONDS
+from sentinel.review.cases.previews import make_preview
 from sentinel.review.cases.transaction import CaseTransaction
 from sentinel.review.notify import outbox
 from sentinel.review.store import reasons, search
 from sentinel.review.store.context import StoreContext
 from sentinel.review.store.counts import HOUR, CaseRow, count_opened
 from sentinel.review.store.records import insert_records, storable
-from sentinel.review.store.tables import HOLD_RANK, IS_OPEN, case_bodies, case_terms, cases, holds
+from sentinel.review.store.tables import (
+    HOLD_RANK,
+    IS_OPEN,
+    case_bodies,
+    case_previews,
+    case_terms,
+    cases,
+    holds,
+)
 from sentinel.review.views import CaseReceipt
 from sentinel.wire import read_request
 
 PREVIEW = 200
 _GRAVITY = {Reason.VETO: 2, Reason.RULE_BROKEN: 2, Reason.FIELD_SPLIT: 1, Reason.REFUSAL_SPLIT: 1}
-
-
-class Body(msgspec.Struct, frozen=True):
-    """The stored form of `case_bodies.data`."""
-
-    request: dict[str, Any]
-    answers: tuple[Answer, ...]
-    assessment: Assessment | None
-    explanation: str
-    record: Record
 
 
 class PendingCase(msgspec.Struct, frozen=True):
@@ -49,6 +49,7 @@ class PendingCase(msgspec.Struct, frozen=True):
     row: dict[str, Any]
     body: str
     terms: str
+    preview: str
     hold: Hold | None
     hourly_cap: int | None
 
@@ -99,37 +100,13 @@ def prepare(
         "headline": _preview(case.explanation),
         "deadline": hold.deadline if hold else None,
         "on_deadline": hold.default if hold else None,
+        "client_until": time.time() + LEASE_SECONDS if hold else None,
     }
     body = Body(case.request, case.answers, case.assessment, case.explanation, record)
-    texts = _searchable(case, record, request, question)
-    terms = search.index_terms(context, texts, held=hold is not None, **facts)
-    return PendingCase(original, row, msgspec.json.encode(body).decode(), terms, hold, hourly_cap)
-
-
-def _searchable(case: Case, record: Record, request: Request, question: str) -> Iterator[str]:
-    yield from (record.id, record.group or "", record.route, record.model, case.explanation)
-    said = [
-        " ".join([answer.text, *(f"{call.name} {call.arguments}" for call in answer.tool_calls)])
-        for answer in case.answers
-    ]
-    yield from dict.fromkeys([*said[:1], question, *said[1:]])
-    for turn in reversed(request.turns):  # newest first, since only so many words are indexed
-        yield turn.call_id
-        for part in turn.parts:
-            if isinstance(part, CallPart):
-                yield from _strings([part.name, part.arguments])
-            elif isinstance(part, OtherPart):
-                yield from _strings(part.value)
-            else:
-                yield part.description if isinstance(part, MediaPart) else part.text
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str) and not value.startswith("data:"):
-        yield value
-    elif isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
+    stored = msgspec.json.encode(body).decode()
+    terms = search.index_terms(context, searchable(body, request), held=hold is not None, **facts)
+    preview = make_preview(request, case.answers, case.assessment)
+    return PendingCase(original, row, stored, terms, preview, hold, hourly_cap)
 
 
 def _preview(text: str) -> str:
@@ -205,18 +182,20 @@ class _Admission:
         ]
         inserted = connection.execute(cases.insert().returning(cases.c.id, cases.c.seq), rows)
         seqs = {row.id: row.seq for row in inserted}
-        bodies, terms, held = [], [], []
+        bodies, terms, previews, held = [], [], [], []
         for pending, row in zip(accepted, rows, strict=True):
             seq = row["seq"] = seqs[row["id"]]
             bodies.append({"seq": seq, "data": pending.body})
             terms.append({"seq": seq, "terms": search.with_bucket(pending.terms, seq)})
+            previews.append({"seq": seq, "data": pending.preview})
             if hold := pending.hold:
                 held.append(
                     {"seq": seq, "key": hold.key, "owner": hold.owner, "sealed": hold.sealed}
                 )
             change.tally.add(change.now, pending.record.route, "opened")
         connection.execute(case_bodies.insert(), bodies)
-        connection.execute(case_terms.insert(), terms)
+        connection.execute(case_terms.insert().values(version=search.VERSION), terms)
+        connection.execute(case_previews.insert(), previews)
         if held:
             connection.execute(holds.insert().values(delivered=False), held)
         count_opened(connection, rows)

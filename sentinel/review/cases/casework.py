@@ -2,37 +2,24 @@
 
 from contextlib import suppress
 
-import msgspec
 import sqlalchemy as sa
 from msgspec.structs import asdict, replace
 
-from sentinel.domain.answer import Answer, Source
 from sentinel.domain.case import Decision, Resolution, Status
 from sentinel.review.cases import labels as labelling
 from sentinel.review.cases import spot_checks
-from sentinel.review.cases.admission import Body
+from sentinel.review.cases.bodies import decode_body
+from sentinel.review.cases.indexing import index_written
 from sentinel.review.cases.listing import after, conditions, newest_first, summarise
 from sentinel.review.cases.transaction import BATCH, CaseTransaction
 from sentinel.review.errors import AlreadySettled, Claimed, Invalid, NotFound
 from sentinel.review.notify import outbox
-from sentinel.review.store import reasons
 from sentinel.review.store.counts import CaseRow
 from sentinel.review.store.paging import read_seq
+from sentinel.review.store.redaction import MARK
 from sentinel.review.store.tables import IS_OPEN, case_bodies, cases, facets, labels
 from sentinel.review.views import CaseClaim, CaseDetail, CaseSummary, Filter, Label
-from sentinel.scoring.decisions.picks import is_repeat, primary_stands, says_the_same
-
-MAX_CONTENT = 200_000
-
-_decode = msgspec.json.Decoder(Body).decode
-
-
-def decode_body(data: str) -> Body:
-    body = _decode(data)
-    # An answer that was stored without its source reads as a sample.
-    primary = (answer.from_source(Source.PRIMARY) for answer in body.answers[:1])
-    answers = (*primary, *body.answers[1:])
-    return replace(body, record=reasons.restored(body.record), answers=answers)
+from sentinel.scoring.decisions.picks import is_repeat, primary_stands, stands_after_writing
 
 
 def read_case(connection: sa.Connection, id: str) -> CaseDetail:
@@ -102,26 +89,34 @@ def resolve(
     analyst: str,
     label: Label,
     force: bool,
+    served: Resolution | None,
 ) -> CaseSummary:
+    """`served` is what `read_correction` made of a written answer."""
     row = _available(change, id, analyst, force)
-    _check(resolution, row["answers"])
     stands: bool | None = resolution.decision is Decision.APPROVE
     if resolution.decision is Decision.REPLACE:
-        stands = _stands_after(read_case(change.connection, id), resolution)
+        stands = _stands_after(change, read_case(change.connection, id), resolution)
     label = _with_primary(change, id, label)
     labelling.save_label(change, id, label, analyst, row["answers"], implied=stands)
-    change.resolve([row], resolution, analyst, "case")
+    change.resolve([row], resolution, analyst, "case", served)
+    if served or label.note is not None:
+        index_written(change, id)
     return summarise(_find(change, id))
 
 
-def _stands_after(case: CaseDetail, replacement: Resolution) -> bool | None:
+def _stands_after(
+    change: CaseTransaction, case: CaseDetail, replacement: Resolution
+) -> bool | None:
     """Whether the primary is as right as the answer that takes its place."""
-    if replacement.answer is None:
-        written = Answer(replacement.content or "")
-        return any(says_the_same(primary, written) for primary in case.answers[:1])
-    if not case.answers[replacement.answer].servable:
+    if written := change.context.redactor.written(replacement.written):
+        stands = stands_after_writing(case.answers, case.assessment, written)
+        return None if stands and MARK in written.said else stands  # They may differ just there.
+    index = replacement.answer or 0
+    if not 0 <= index < len(case.answers):
+        raise Invalid(f"answer must be an index from 0 to {len(case.answers) - 1}")
+    if not case.answers[index].servable:
         raise Invalid("that answer is to a reworded request, so it cannot be served; pick another")
-    return primary_stands(case.answers, case.assessment, replacement.answer)
+    return primary_stands(case.answers, case.assessment, index)
 
 
 def _with_primary(change: CaseTransaction, id: str, label: Label) -> Label:
@@ -157,6 +152,8 @@ def label(change: CaseTransaction, id: str, given: Label, analyst: str) -> None:
     answers = change.connection.scalar(sa.select(cases.c.answers).where(cases.c.id == id))
     answers = answers or max(len(record.refusals), record.samples, 1)
     labelling.save_label(change, id, _with_primary(change, id, given), analyst, answers)
+    if given.note is not None:
+        index_written(change, id)
     change.log(analyst, "label", [{"case_id": id, "route": record.route}])
 
 
@@ -167,20 +164,9 @@ def delete(change: CaseTransaction, id: str, analyst: str) -> None:
         change.expire([{**row, "question": "", "headline": ""}], "deleted", analyst)
     change.connection.execute(cases.delete().where(cases.c.seq == row["seq"]))
     change.connection.execute(labels.update().where(labels.c.id == id).values(note=None))
-    change.log(analyst, "delete", [{"case_id": id, "route": row["route"]}])
-
-
-def _check(resolution: Resolution, answers: int) -> None:
-    answer, content = resolution.answer, resolution.content
-    if resolution.decision is not Decision.REPLACE:
-        if answer is not None or content is not None:
-            raise Invalid("answer and content go only with the decision replace")
-    elif (answer is None) == (content is None):
-        raise Invalid("replace needs either answer (an index from 0) or content")
-    elif answer is not None and not 0 <= answer < answers:
-        raise Invalid(f"answer must be an index from 0 to {answers - 1}")
-    elif content is not None and not (content.strip() and len(content) <= MAX_CONTENT):
-        raise Invalid(f"content must have from 1 to {MAX_CONTENT} characters")
+    ended_hold = row["status"] == Status.OPEN and row["deadline"] is not None
+    waited = max(0.0, change.now - row["created_at"]) if ended_hold else None
+    change.log(analyst, "delete", [{"case_id": id, "route": row["route"], "waited": waited}])
 
 
 def _find(change: CaseTransaction, id: str) -> CaseRow:

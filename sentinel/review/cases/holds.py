@@ -15,6 +15,7 @@ from sentinel.review.store.tables import IS_OPEN, LAST_HOLD_RANK, cases, holds, 
 from sentinel.review.views import Switch
 
 _OUTCOME = (cases.c.id, cases.c.status, cases.c.decision, cases.c.answer, cases.c.content)
+_SEALED = (holds.c.sealed_content, holds.c.sealed_calls)
 
 
 def find(
@@ -49,7 +50,7 @@ def outcomes(
         chunk = set(ids[start : start + 1000])
         mine = cases.c.id.in_(chunk)
         # Most are still open, so they are counted and not read.
-        query = sa.select(*_OUTCOME, holds.c.sealed_content).outerjoin(holds).where(mine, ~IS_OPEN)
+        query = sa.select(*_OUTCOME, *_SEALED).outerjoin(holds).where(mine, ~IS_OPEN)
         for row in connection.execute(query).mappings().all():
             ended[row["id"]] = _resolution(context, row)
         if connection.scalar(sa.select(sa.func.count()).where(mine)) != len(chunk):
@@ -104,6 +105,8 @@ def _state(context: StoreContext, row: CaseRow) -> HoldState:
 def _resolution(context: StoreContext, row: CaseRow) -> Resolution | None:
     if row["status"] != Status.RESOLVED:
         return None
+    if row["sealed_calls"]:
+        return msgspec.json.decode(context.unseal(row["sealed_calls"]), type=Resolution)
     sealed = row["sealed_content"]
     content = context.unseal(sealed) if sealed else row["content"]
     return Resolution(Decision(row["decision"]), row["answer"], content)

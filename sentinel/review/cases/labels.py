@@ -18,6 +18,7 @@ from sentinel.review.store.tables import decisions, labels, records
 from sentinel.review.views import OUTCOME, Label, LabelledRecord, LogEntry, Page, StoredLabel
 
 MAX_NOTE = 10_000
+MAX_NOTES = 100_000
 
 
 def save_label(
@@ -56,7 +57,7 @@ def save_label(
     if label.consistency is not None:
         row["consistency"] = label.consistency
     if label.note is not None:
-        row["note"] = change.context.redactor.text(label.note.strip()) or None
+        row["note"] = _with_note(row.get("note"), change.context.redactor.text(label.note.strip()))
     insert = upsert(change.connection, labels).values(row)
     change.connection.execute(
         insert.on_conflict_do_update(index_elements=["id", "analyst"], set_=row)
@@ -64,6 +65,17 @@ def save_label(
     change.connection.execute(
         records.update().where(records.c.id == id).values(labelled_at=change.now)
     )
+
+
+def _with_note(earlier: object, note: str) -> str | None:
+    """A note is added to the analyst's earlier ones, but not twice. An empty one erases them."""
+    if not (note and earlier):
+        return note or None
+    if f"\n\n{earlier}".endswith(f"\n\n{note}"):
+        return str(earlier)
+    if len(notes := f"{earlier}\n\n{note}") > MAX_NOTES:
+        raise Invalid(f"your notes on one request can have at most {MAX_NOTES} characters in all")
+    return notes
 
 
 def read_labels(connection: sa.Connection, ids: Sequence[str]) -> dict[str, list[StoredLabel]]:

@@ -3,14 +3,17 @@
 Every list is read from an index at a cursor, so its cost does not grow with the cases stored.
 """
 
+import math
 import re
 import time
 from collections.abc import Sequence
 from typing import Any
 
+import msgspec
 import sqlalchemy as sa
 from msgspec.structs import replace
 
+from sentinel.domain.answer import ToolCall
 from sentinel.domain.case import Decision, Resolution, Status
 from sentinel.domain.verdict import Action, Mode, Verdict
 from sentinel.review.errors import Invalid
@@ -42,10 +45,19 @@ def summarise(row: CaseRow) -> CaseSummary:
         action=Action(row["action"]),
         group=row["group_name"],
         held=row["deadline"] is not None,
+        # Release 0.1.0 does not say, so its clients are taken to wait.
+        client_connected=row["deadline"] is not None
+        and (row["client_until"] or math.inf) > (row["settled_at"] or time.time()),
         claim=CaseClaim(row["claimed_by"], row["claimed_until"]) if claimed else None,
-        resolution=row["decision"]
-        and Resolution(Decision(row["decision"]), row["answer"], row["content"]),
+        resolution=row["decision"] and _resolution(row),
     )
+
+
+def _resolution(row: CaseRow) -> Resolution:
+    if row["tool_calls"]:
+        calls = msgspec.json.decode(row["tool_calls"], type=tuple[ToolCall, ...])
+        return Resolution(Decision.REPLACE, tool_calls=calls)
+    return Resolution(Decision(row["decision"]), row["answer"], row["content"])
 
 
 def conditions(context: StoreContext, table: Any, where: Filter) -> list[Condition]:

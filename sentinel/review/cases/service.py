@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Literal
 
@@ -11,8 +11,10 @@ import structlog
 from msgspec.structs import replace
 
 from sentinel.domain.case import Decision, Resolution, Status
-from sentinel.review.cases import casework, holds, labels, listing, maintenance
+from sentinel.review.cases import casework, corrections, holds, labels, listing, maintenance
 from sentinel.review.cases.overview import Overview, read_backlog, read_overview
+from sentinel.review.cases.previews import Preview, read_previews
+from sentinel.review.cases.schemas import SchemaChecker
 from sentinel.review.cases.transaction import BATCH, CaseTransaction
 from sentinel.review.cases.watcher import Watcher
 from sentinel.review.errors import Invalid, NotFound, StoreUnavailable
@@ -55,6 +57,7 @@ class CaseService:
         self._context = context
         self._watcher = watcher
         self._records = records
+        self._schemas = SchemaChecker()
 
     @property
     def revision(self) -> int:
@@ -83,6 +86,10 @@ class CaseService:
 
     async def case(self, id: str) -> CaseDetail:
         return await self._database.read(casework.read_case, id)
+
+    async def previews(self, ids: Sequence[str]) -> dict[str, Preview]:
+        """A case from release 0.1.0 has none until it has been indexed again."""
+        return await self._database.read(read_previews, ids)
 
     async def claim(self, id: str, analyst: str, *, force: bool = False) -> CaseClaim:
         """Takes or renews the lease. Raises `AlreadySettled`, or `Claimed` unless forced."""
@@ -114,10 +121,19 @@ class CaseService:
         """Settles a case. Raises `AlreadySettled`, or `Claimed` unless forced.
 
         Unless the label says otherwise, the primary is labelled correct if it, or its equal,
-        is served.
+        is served. What an analyst wrote must fit the request's schema.
         """
+        corrections.check_shape(resolution)
+        served = None
+        if resolution.written:
+            case = await self._database.read(casework.read_case, id)
+            if case.status is Status.OPEN:
+                served, checks = await asyncio.to_thread(
+                    corrections.read_correction, case, resolution
+                )
+                await self._schemas.require(checks)
         return await self._watcher.change(
-            casework.resolve, id, resolution, analyst, label or Label(), force
+            casework.resolve, id, resolution, analyst, label or Label(), force, served
         )
 
     async def resolve_storm(

@@ -66,17 +66,25 @@ class CaseTransaction:
         return row["status"] == Status.OPEN and (row["deadline"] or float("inf")) <= self.now
 
     def resolve(
-        self, rows: Sequence[CaseRow], resolution: Resolution, analyst: str, scope: Scope
+        self,
+        rows: Sequence[CaseRow],
+        resolution: Resolution,
+        analyst: str,
+        scope: Scope,
+        served: Resolution | None = None,
     ) -> None:
-        content = resolution.content
+        """`served` is a written answer as the client is to get it, which is kept unredacted."""
+        shown = self.context.redactor.written(resolution.written)
+        calls = shown and shown.tool_calls
         self._settle(
             rows,
-            None if content is None else self.context.seal(content),
+            self._sealed(served),
             status=Status.RESOLVED.value,
             settled_by=analyst,
             decision=resolution.decision.value,
             answer=resolution.answer,
-            content=content and self.context.redactor.text(content),
+            content=shown and shown.said,
+            tool_calls=msgspec.json.encode(calls).decode() if calls else None,
         )
         for row in rows:
             self.tally.add(self.now, row["route"], _TALLY[resolution.decision])
@@ -93,7 +101,7 @@ class CaseTransaction:
     def expire(self, rows: Sequence[CaseRow], expiry: Expiry, analyst: str | None = None) -> None:
         freed = {"counted_at": None} if expiry == "displaced" else {}
         self._settle(
-            rows, None, status=Status.EXPIRED.value, settled_by=analyst, expiry=expiry, **freed
+            rows, {}, status=Status.EXPIRED.value, settled_by=analyst, expiry=expiry, **freed
         )
         for row in rows:
             self.tally.add(self.now, row["route"], "expired")
@@ -114,7 +122,16 @@ class CaseTransaction:
             self.connection.execute(decisions.insert(), [shared | entry for entry in entries])
             self.touched = True
 
-    def _settle(self, rows: Sequence[CaseRow], sealed_content: bytes | None, **values: Any) -> None:
+    def _sealed(self, served: Resolution | None) -> dict[str, bytes]:
+        if not (served and served.written):
+            return {}
+        # Release 0.1.0 knows of no calls. It serves this text, and so never the uncorrected call.
+        sealed = {"sealed_content": self.context.seal(served.written.said)}
+        if served.tool_calls:
+            sealed["sealed_calls"] = self.context.seal(msgspec.json.encode(served).decode())
+        return sealed
+
+    def _settle(self, rows: Sequence[CaseRow], sealed: dict[str, bytes], **values: Any) -> None:
         if not rows:
             return
         values |= {"settled_at": self.now, "claimed_by": None, "claimed_until": None}
@@ -124,7 +141,7 @@ class CaseTransaction:
             self.connection.execute(
                 holds.update()
                 .where(holds.c.seq.in_(seqs))
-                .values(erase_at=self.now + COLLECT_SECONDS, sealed_content=sealed_content)
+                .values(erase_at=self.now + COLLECT_SECONDS, **sealed)
             )
         count_settled(self.connection, rows)
         settled = [{**row, **values} for row in rows]

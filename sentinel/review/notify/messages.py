@@ -22,6 +22,10 @@ class OutboxEntry(msgspec.Struct, frozen=True):
     due: bool
     """False for one that only rides along with another of its storm."""
     data: dict[str, Any]
+    """The case as it was when the entry was written."""
+    open: bool = True
+    """This and `client_connected` are for Slack, whose message speaks of the present."""
+    client_connected: bool = True
 
 
 def write(
@@ -56,24 +60,33 @@ def _slack(entries: Sequence[OutboxEntry], now: float) -> dict[str, Any]:
         storms.setdefault(entry.storm, []).append(entry)
     blocks = []
     for storm in storms.values():
-        case = _most_urgent(storm)
+        waiting = [entry for entry in storm if entry.open]
+        lead = _most_urgent(waiting or storm)
+        case = lead.data
         lines = [f"Model: {case['model']}"]
         if case["group"]:
             lines.append(f"Group: {case['group']}")
-        if case["held"]:
-            left = max(0, case["deadline"] - now)
-            lines.append(f"A client is waiting: {case['on_deadline']} in {left:.0f} s")
+        if len(waiting) < len(storm):
+            ended = f"{len(storm) - len(waiting)} more" if waiting else "It"
+            lines.append(f"{ended} ended before this message could be sent")
+        if waiting and case["held"]:
+            who = (
+                "A client is waiting" if lead.client_connected else "Held, with no client connected"
+            )
+            lines.append(f"{who}: {case['on_deadline']} in {max(0, case['deadline'] - now):.0f} s")
         lines += [case[name] for name in ("question", "explanation") if case.get(name)]
         # Only the link is markup. What a client or a model wrote goes in plain text, where Slack
         # reads no mention, link or formatting; 2,900 keeps under its limit of 3,000.
-        link = f"<{_escape(case['url'])}|{_escape(_title(storm, case))[:500]}>"
+        link = f"<{_escape(case['url'])}|{_escape(_title(waiting or storm, case))[:500]}>"
         detail = _escape("\n".join(lines))[:2900]
         blocks += [
             {"type": "section", "text": {"type": "mrkdwn", "text": link, "verbatim": True}},
             {"type": "section", "text": {"type": "plain_text", "text": detail, "emoji": False}},
         ]
+    due = sum(entry.open for entry in entries)
+    summary = f"{_cases(due)} to review" if due else f"{_cases(len(entries))}, already ended"
     return {
-        "text": f"Sentinel: {_cases(len(entries))} to review",
+        "text": f"Sentinel: {summary}",
         "blocks": blocks,
         "unfurl_links": False,
     }
@@ -86,7 +99,7 @@ def _pagerduty(target: PagerDutyTarget, entries: Sequence[OutboxEntry]) -> dict[
     }
     if entries[0].event != OPENED:
         return event | {"event_action": "resolve"}
-    case = _most_urgent(entries)
+    case = _most_urgent(entries).data
     return event | {
         "event_action": "trigger",
         "client": "Sentinel",
@@ -105,9 +118,11 @@ def _pagerduty(target: PagerDutyTarget, entries: Sequence[OutboxEntry]) -> dict[
     }
 
 
-def _most_urgent(entries: Sequence[OutboxEntry]) -> dict[str, Any]:
-    cases = (entry.data for entry in entries)
-    return min(cases, key=lambda case: (not case["held"], case["deadline"] or case["score"] or 0))
+def _most_urgent(entries: Sequence[OutboxEntry]) -> OutboxEntry:
+    def urgency(entry: OutboxEntry) -> tuple[bool, float]:
+        return not entry.data["held"], entry.data["deadline"] or entry.data["score"] or 0
+
+    return min(entries, key=urgency)
 
 
 def _title(entries: Sequence[OutboxEntry], case: dict[str, Any]) -> str:

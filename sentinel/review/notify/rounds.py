@@ -17,7 +17,15 @@ from sentinel.review.notify.messages import OutboxEntry
 from sentinel.review.notify.outbox import OPENED, PRIORITIES
 from sentinel.review.options import PagerDutyTarget, SlackTarget, Target, WebhookTarget
 from sentinel.review.store.connections import upsert
-from sentinel.review.store.tables import LAST_HOLD_RANK, facets, lulls, outbox, targets
+from sentinel.review.store.tables import (
+    IS_OPEN,
+    LAST_HOLD_RANK,
+    cases,
+    facets,
+    lulls,
+    outbox,
+    targets,
+)
 
 LEASE = 4.0
 MAX_BACKOFF = 900.0
@@ -56,8 +64,19 @@ def begin(connection: sa.Connection, target: Target, sender: str) -> list[Messag
     storms = list(dict.fromkeys(connection.scalars(due)))
     if isinstance(target, SlackTarget):
         entries = _of_storms(connection, target, storms[:_SLACK_STORMS])
-        return [entries] if entries else []
+        return [_as_now(connection, entries)] if entries else []
     return _pagerduty_message(connection, target, storms)
+
+
+def _as_now(connection: sa.Connection, entries: Sequence[OutboxEntry]) -> Message:
+    now, ids = time.time(), [entry.data["id"] for entry in entries]
+    in_time = cases.c.deadline.is_(None) | (cases.c.deadline > now)
+    query = sa.select(cases.c.id, cases.c.client_until).where(cases.c.id.in_(ids), IS_OPEN, in_time)
+    until = {row.id: row.client_until or math.inf for row in connection.execute(query)}
+    return [
+        msgspec.structs.replace(entry, open=id in until, client_connected=until.get(id, 0) > now)
+        for entry, id in zip(entries, ids, strict=True)
+    ]
 
 
 def _pagerduty_message(

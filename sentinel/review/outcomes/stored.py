@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from sentinel.domain.assessment import FieldRules
 from sentinel.domain.votes import Votes
-from sentinel.review.cases.casework import decode_body
+from sentinel.review.cases.bodies import decode_body
 from sentinel.review.cases.transaction import CaseTransaction
 from sentinel.review.outcomes.labelling import OutcomeLabel, Target
 from sentinel.review.store.connections import upsert

@@ -47,6 +47,9 @@ class Redactor:
     def text(self, text: str) -> str:
         return _Pass(self._patterns, TEXT_BUDGET).text(text)
 
+    def written(self, answer: Answer | None) -> Answer | None:
+        return answer and _Pass(self._patterns, TEXT_BUDGET).answer(answer)
+
     def case(self, case: Case) -> Case:
         """Everything but the record, which holds no text but its group."""
         run = _Pass(self._patterns, BUDGET)
@@ -180,7 +183,7 @@ class _Pass:
             try:
                 spans = self._match(text)
                 if "\\" in text:
-                    plain, origin = _unescape(text)
+                    plain, origin = unescape(text)
                     spans += [(origin[start], origin[end]) for start, end in self._match(plain)]
             except TimeoutError:
                 spans = [(0, len(text))]
@@ -231,7 +234,7 @@ def _is_json(text: str) -> bool:
         return False
 
 
-def _unescape(text: str) -> tuple[str, list[int]]:
+def unescape(text: str) -> tuple[str, list[int]]:
     """The text with JSON's escapes decoded, and where each character, and the end, came from."""
     parts: list[str] = []
     origin: list[int] = []

@@ -14,11 +14,16 @@ import sqlalchemy as sa
 from sentinel.review.errors import Invalid
 from sentinel.review.store.connections import is_sqlite
 from sentinel.review.store.context import StoreContext
+from sentinel.review.store.redaction import unescape
 
-MAX_WORDS = 1000
+VERSION = 2
+"""Of the way in which a case is indexed. Release 0.1.0 stored none."""
+MAX_WORDS = 50_000
 """Distinct words indexed for one case."""
-MAX_TEXT = 20_000
-"""Characters read from each text."""
+MAX_TEXT = 2_000_000
+"""Characters read of one case."""
+_MAX_QUERY_CHARS = 20_000
+_MAX_ESCAPINGS = 3
 MAX_QUERY_WORDS = 32
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
@@ -32,21 +37,43 @@ _BUCKET = 1 << 14
 
 def index_terms(context: StoreContext, texts: Iterable[str], **facts: object) -> str:
     """The `terms` of a case, less its bucket. Give the most telling texts first."""
-    words: dict[str, None] = {}
-    for text in texts:
-        for word in _words(text[:MAX_TEXT], parts=True):
-            words[word] = None
-        if len(words) >= MAX_WORDS:
+    words = dict[str, None]()
+    for word in (word for text in _readings(texts) for word in _words(text, parts=True)):
+        words[word] = None
+        if len(words) == MAX_WORDS:
             break
-    return " ".join(_hashed(context, islice(words, MAX_WORDS), facts))
+    return " ".join(_hashed(context, words, facts))
 
 
-def with_bucket(terms: str, seq: int) -> str:
-    return f" {terms} s{seq // _BUCKET} "
+def _readings(texts: Iterable[str]) -> Iterator[str]:
+    r"""JSON spells a line break `\n`, which would join the next word, but `C:\new` has none.
+
+    So a text is read as it stands, and again for each time that it may have been escaped.
+    """
+    room = MAX_TEXT
+    for text in texts:
+        text = text[:room]
+        room -= len(text)
+        yield text
+        for _ in range(_MAX_ESCAPINGS):
+            escaped = " ".join(run for run in text.split() if "\\" in run)
+            if (text := unescape(escaped)[0]) == escaped:
+                break
+            yield text
+
+
+def with_bucket(terms: str, seq: int, written: str = "") -> str:
+    """The terms of what analysts have written go last, where they can be replaced."""
+    return f" {terms} s{seq // _BUCKET} {written}{' ' * bool(written)}"
+
+
+def own_terms(stored: str) -> str:
+    """The inverse of `with_bucket`. No hash has an `s`."""
+    return stored.partition(" s")[0].strip()
 
 
 def query_terms(context: StoreContext, search: str, **facts: object) -> list[str]:
-    words = dict.fromkeys(_words(search[:MAX_TEXT], parts=False))
+    words = dict.fromkeys(_words(search[:_MAX_QUERY_CHARS], parts=False))
     if len(words) > MAX_QUERY_WORDS:
         raise Invalid(f"a search can have at most {MAX_QUERY_WORDS} words")
     # Nothing but punctuation matches no case, not every case.

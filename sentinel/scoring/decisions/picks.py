@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from sentinel.domain.answer import Answer
 from sentinel.domain.assessment import Assessment
+from sentinel.scoring.decisions.documents import TOOL, read_document
 
 
 def primary_stands(
@@ -21,6 +23,32 @@ def primary_stands(
     if not decisions:
         return None
     return all(any({0, picked} <= set(vote.answers) for vote in f.votes) for f in decisions)
+
+
+def stands_after_writing(
+    answers: Sequence[Answer], assessment: Assessment | None, written: Answer
+) -> bool | None:
+    """As for a pick, and true too where the primary was only changed outside its decisions."""
+    # Calls are written without the text that a model puts beside them.
+    bare = [replace(one, text="") if written.tool_calls else one for one in answers]
+    for index, answer in enumerate(bare):
+        if says_the_same(answer, written):
+            return primary_stands(bare, assessment, index)
+    fields = assessment.fields if assessment and bare else ()
+    if not any(field.decision for field in fields):
+        return False
+    before, after = _values(bare[0]), _values(written)
+    changed = {path for path in before | after if before.get(path) != after.get(path)}
+    return bool(after) and changed <= {field.path for field in fields if not field.decision}
+
+
+def _values(answer: Answer) -> dict[str, list[Any]]:
+    if (document := read_document(answer)) is None:
+        return {}
+    values: dict[str, list[Any]] = {TOOL: [document.tools]}
+    for leaf in document.leaves:
+        values.setdefault(leaf.path, []).append((type(leaf.value), leaf.value))
+    return values
 
 
 def is_repeat(answers: Sequence[Answer], assessment: Assessment | None, index: int) -> bool:

@@ -49,12 +49,17 @@ def read_request(body: Document) -> Request:
         tools=tuple(tool for tool in map(_read_tool, tools) if tool.name),
         tool_choice=read_tool_choice(body.get("tool_choice")),
         **read_output(body.get("response_format")),
-        parallel_calls=body.get("parallel_tool_calls") is not False,
+        parallel_calls=body.get("parallel_tool_calls") is not False and not offers_functions(body),
         parameters=read_parameters(body),
         unsafe_to_repeat=server_side_part(body, client_runs_tools=client_runs),
         fingerprint=fingerprint(body),
         options=without(body, "messages"),
     )
+
+
+def offers_functions(body: Document) -> bool:
+    """The older form of tools, whose reply has room for one call."""
+    return body.get("functions") is not None and body.get("tools") is None
 
 
 def _read_turn(message: Document) -> Turn:

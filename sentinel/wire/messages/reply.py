@@ -1,6 +1,9 @@
 """Read an unstreamed message, and put another in its place."""
 
+from collections.abc import Sequence
+
 from sentinel.domain.answer import Answer, ToolCall, Usage
+from sentinel.wire.calls import paired
 from sentinel.wire.dialect import Reply
 from sentinel.wire.document import (
     Document,
@@ -11,6 +14,7 @@ from sentinel.wire.document import (
     as_object,
     as_objects,
     as_text,
+    parse,
 )
 from sentinel.wire.messages.request import json_opening
 from sentinel.wire.reasoning import split_content
@@ -65,9 +69,23 @@ def _read_answer(document: Document, opening: str) -> Answer:
 
 def write_text(primary: Document, text: str) -> Document:
     """The usage stays the primary's: no model wrote this text, and that call was billed."""
-    return primary | {
-        "content": [{"type": "text", "text": text}],
-        "stop_reason": "end_turn",
-        "stop_sequence": None,
-        "stop_details": None,
-    }
+    return _with_content(primary, [{"type": "text", "text": text}], "end_turn")
+
+
+def write_calls(body: Document, document: Document, calls: Sequence[ToolCall]) -> Document:
+    """Thinking stays, as the API wants it back with the results. The text spoke of other calls."""
+    blocks = as_objects(document.get("content"))
+    originals = ((as_text(b.get("name")), b) for b in blocks if b.get("type") == "tool_use")
+    uses = [
+        {"type": "tool_use", "id": f"toolu_{spare_id}"}
+        | original
+        | {"name": call.name, "input": parse(call.arguments)}
+        for call, original, spare_id in paired(calls, originals, document)
+    ]
+    kept = [block for block in blocks if block.get("type") not in ("text", "tool_use")]
+    return _with_content(document, kept + uses, "tool_use")
+
+
+def _with_content(document: Document, content: list[Document], stop_reason: str) -> Document:
+    ending = {"stop_reason": stop_reason, "stop_sequence": None, "stop_details": None}
+    return document | ending | {"content": content}

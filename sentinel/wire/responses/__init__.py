@@ -22,6 +22,7 @@ DIALECT = Dialect(
     strip_logprobs=rewrite.strip_logprobs,
     swap_answer=rewrite.swap_answer,
     write_text=rewrite.write_text,
+    write_calls=rewrite.write_calls,
     write_stream=stream.write_stream,
     write_error=write_error,
     write_stream_error=stream.write_stream_error,

@@ -18,7 +18,7 @@ from sentinel.wire.logprobs import read_tokens
 from sentinel.wire.reasoning import split_content
 
 # Each kind of call has its own name for what it asks the client to do.
-_ARGUMENTS = ("arguments", "input", "action", "actions", "operation")
+ARGUMENTS = ("arguments", "input", "action", "actions", "operation")
 
 
 def read_reply(document: Document, body: Document | None = None) -> Reply:
@@ -78,7 +78,7 @@ def read_call(item: Document) -> CallPart | None:
     built_in = kind.endswith("_call") and item.get("call_id")
     if not built_in and kind not in ("function_call", "custom_tool_call", "mcp_approval_request"):
         return None
-    arguments = next((item[key] for key in _ARGUMENTS if item.get(key) is not None), None)
+    arguments = next((item[key] for key in ARGUMENTS if item.get(key) is not None), None)
     name = tool_name(item) or kind.removesuffix("_call")
     return CallPart(as_text(item.get("call_id")), name, arguments)
 

@@ -51,7 +51,7 @@ def read_request(body: Document) -> Request:
     return Request(
         model=read_model(body),
         turns=(*instructions_turn(body.get("instructions")), *_read_turns(body)),
-        tools=tuple(tool for tool in map(_read_tool, _tools(body)) if tool.name),
+        tools=tuple(tool for tool in map(_read_tool, offered_tools(body)) if tool.name),
         tool_choice=read_tool_choice(body.get("tool_choice")),
         **read_output(output),
         parallel_calls=body.get("parallel_tool_calls") is not False,
@@ -92,7 +92,7 @@ def _read_tool(tool: Document) -> Tool:
     return Tool(tool_name(tool) or as_text(tool.get("type")), function=False)
 
 
-def _tools(body: Document) -> Iterator[Document]:
+def offered_tools(body: Document) -> Iterator[Document]:
     """Input items can add tools, and a namespace only groups them."""
     for holder in (body, *as_objects(body.get("input"))):
         for tool in as_objects(holder.get("tools")):
@@ -108,7 +108,7 @@ def _unsafe_to_repeat(body: Document) -> str | None:
         return "a stored `prompt`, which may carry tools"
     if any(item.get("type") == "mcp_approval_response" for item in as_objects(body.get("input"))):
         return "an approval for a tool that the provider runs"
-    return server_side_part(body, client_runs_tools=all(map(_client_runs, _tools(body))))
+    return server_side_part(body, client_runs_tools=all(map(_client_runs, offered_tools(body))))
 
 
 def _client_runs(tool: Document) -> bool:

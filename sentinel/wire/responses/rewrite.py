@@ -5,12 +5,16 @@ provider would go on, unnoticed, from the answer that was withheld.
 """
 
 import hashlib
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Sequence
 
-from sentinel.wire.body import without
+from sentinel.domain.answer import ToolCall
+from sentinel.wire.body import given, without
+from sentinel.wire.calls import paired
 from sentinel.wire.document import Document, as_count, as_objects, as_text
 from sentinel.wire.logprobs import keep_top
-from sentinel.wire.responses.request import has_logprobs
+from sentinel.wire.responses.reply import ARGUMENTS, read_call, tool_name
+from sentinel.wire.responses.request import has_logprobs, offered_tools
 
 # A response repeats its request's options, and a sample's differ from the client's in these.
 _ECHOED = ("temperature", "top_p", "metadata")
@@ -52,20 +56,49 @@ def swap_answer(body: Document, primary: Document, sample: Document) -> Document
 
 def write_text(primary: Document, text: str) -> Document:
     """The usage stays the primary's: no model wrote this text, and that call was billed."""
-    mark = hashlib.sha256(as_text(primary.get("id")).encode()).hexdigest()[:32]
     message = {
-        "id": f"msg_sentinel_{mark}",
+        "id": f"msg_sentinel_{_mark(primary)}",
         "type": "message",
         "role": "assistant",
         "status": "completed",
         "content": [{"type": "output_text", "text": text, "annotations": [], "logprobs": []}],
     }
+    return _with_output(primary, [message])
+
+
+def write_calls(body: Document, document: Document, calls: Sequence[ToolCall]) -> Document:
+    """Each item gets a new id, and the reasoning goes, as the provider ties it to the old ones."""
+    items = as_objects(document.get("output"))
+    originals = ((made.name, item) for item in items if (made := read_call(item)))
+    # A held request has lost its tools if they are long, but its response repeats them.
+    tools = {tool_name(tool): tool for one in (document, body) for tool in offered_tools(one)}
+    output = []
+    for call, item, spare_id in paired(calls, originals, document):
+        tool = tools.get(call.name, {"name": call.name})
+        item = item or {
+            "type": "function_call",
+            "call_id": f"call_{spare_id}",
+            **given({key: tool.get(key) for key in ("name", "namespace")}),
+        }
+        key = next((key for key in ARGUMENTS if item.get(key) is not None), "arguments")
+        decoded = isinstance(item.get(key), dict | list) and item["type"] != "function_call"
+        kind = as_text(item.get("id")).partition("_")[0] or "fc"
+        own = {"id": f"{kind}_sentinel_{spare_id}", "status": "completed"}
+        output.append(item | own | {key: json.loads(call.arguments) if decoded else call.arguments})
+    return _with_output(document, output)
+
+
+def _mark(document: Document) -> str:
+    return hashlib.sha256(as_text(document.get("id")).encode()).hexdigest()[:32]
+
+
+def _with_output(document: Document, output: list[Document]) -> Document:
     # Some servers repeat the answer in `output_text`.
-    return without(primary, "output_text") | {
-        "id": f"resp_sentinel_{mark}",
+    return without(document, "output_text") | {
+        "id": f"resp_sentinel_{_mark(document)}",
         "status": "completed",
         "error": None,
         "incomplete_details": None,
         "store": False,
-        "output": [message],
+        "output": output,
     }

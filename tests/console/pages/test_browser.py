@@ -50,7 +50,8 @@ async def test_a_held_sdk_call_resumes_with_the_answer_picked_by_key(serve, upst
         await press(page, "Enter")
         await expect(page.locator(".group > .passage")).to_have_text([wrong, right])
         assert not call.done()
-        await press(page, "2")
+        await page.keyboard.press("2")
+        await press(page, "Enter")
         await expect(page.locator(".notice")).to_contain_text("Picked answer 2")
     assert (await asyncio.wrap_future(call)).choices[0].message.content == right
 
@@ -72,7 +73,6 @@ async def test_only_a_plain_deliberate_key_settles_a_case(analyst, review):
         await keys.press("Enter")
         await keys.press("3")
         await expect(page.locator("[name=right]:checked")).to_have_count(2)
-        await keys.press("m")
         await keys.type("a rare 1")
         await keys.press("Escape")
         await keys.down("w")  # A quick typist's next key goes down before this one is up.

@@ -43,7 +43,7 @@ async def test_the_page_groups_answers_and_marks_what_is_doubtful(analyst, revie
     assert page.texts(".choice bdi") == ["10.0.0.5", "10.0.0.6"]
     assert page.texts("mark.weak") == ["Block", "10.0.0.5"]
     assert set(page.texts("mark.unsure")) == {"10.0.0.6"}
-    assert set(page.texts("mark.differs")) == {"10.0.0.5", "10.0.0.6"}
+    assert set(page.texts(".group mark.differs")) == {"10.0.0.5", "10.0.0.6"}
 
 
 @pytest.mark.parametrize(
@@ -93,10 +93,10 @@ async def test_a_claimed_case_keeps_the_draft_and_can_be_taken_over(analyst, rev
     typed = {"content": MARKUP, "note": "mine", "right": 1, "consistency": 4}
     page = await analyst.press(page, "#send", **typed)
     assert page.status == 409 and "analyst-2 has claimed" in page.text(".alert")
-    assert page.texts("#decide textarea") == [MARKUP, "mine"]
+    assert page.texts("#case textarea") == [MARKUP, "mine"]
     assert [box["value"] for box in page.all("#decide [checked]")] == ["1", "4"]
     page = await analyst.press(page, "[name=force]", **typed)
-    assert page.texts("#decide textarea") == [MARKUP, "mine"]
+    assert page.texts("#case textarea") == [MARKUP, "mine"]
     await analyst.press(page, "#send", **typed)
     assert (await review.case_service.case(id)).resolution.content == MARKUP
 
@@ -106,7 +106,9 @@ async def test_a_decision_that_comes_too_late_is_explained_and_keeps_the_draft(a
     pages = [await analyst.get(f"/cases/{id}") for id in (settled, deleted)]
     await review.case_service.resolve(settled, REJECT, "analyst-2")
     await review.case_service.delete(deleted, "analyst-2")
-    for page, status, cause in zip(pages, (409, 404), ("analyst-2", "No case"), strict=True):
+    for page, status, cause in zip(
+        pages, (409, 404), ("analyst-2", "deleted by analyst-2"), strict=True
+    ):
         page = await analyst.press(page, "#send", content="my answer", note="my note")
         assert page.status == status and cause in page.text("[role=alert]")
         assert page.texts("textarea") == ["my answer", "my note"]

@@ -15,7 +15,7 @@ async def test_holds_come_first_and_a_row_shows_the_dispute(analyst, review):
     assert page.texts(".question") == ["held", "split", "mild"]
     assert page.texts(".vote bdi") == ["malicious", "benign"]
     assert len(page.all(".countdown")) == 1
-    assert page.text("#backlog").startswith("3 open cases · 1 client waiting")
+    assert page.text("#backlog").startswith("3 open cases · 1 held")
 
 
 async def test_filters_search_and_paging(analyst, review, monkeypatch):
@@ -30,7 +30,7 @@ async def test_filters_search_and_paging(analyst, review, monkeypatch):
     assert not second.one("[rel=next]")
     assert (await analyst.get("/?search=PHISHING")).texts(".question") == ["phishing mail"]
     assert "Approved analyst-2" in (await analyst.get("/?status=resolved")).text("#queue")
-    assert "No open case matches" in (await analyst.get("/?search=absent")).text()
+    assert "No case matches" in (await analyst.get("/?search=absent")).text()
 
 
 async def test_an_empty_queue_says_why(analyst, review):
@@ -46,7 +46,7 @@ async def test_a_bad_address_gets_a_page_that_names_the_cause(analyst):
     for path, status, cause in [
         ("/?status=nope", 400, "status"),
         ("/?cursor=nope", 400, "Cursor"),
-        ("/?search=%00%ff&route=%00", 200, "No open case"),
+        ("/?search=%00%ff&route=%00", 200, "No case matches"),
         ("/overview?hours=0", 400, "Hours"),
         ("/overview?hours=many", 400, "Hours"),
         ("/cases/%00", 404, "No case"),

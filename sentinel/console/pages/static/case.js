@@ -1,8 +1,8 @@
-// The case page: the lease, the draft, and locking the buttons when the case is not ours to settle.
+// The case page: the lease, the form, and locking the buttons when the case is not ours to settle.
+import { dropDraft, keepDraft } from "./drafts.js";
+
 const IDLE_MS = 30 * 60 * 1000; // A tab left open overnight must not keep its case.
 const form = document.getElementById("decide");
-const draftKey = (id) => `sentinel-draft-${id}`;
-const texts = () => [...form.querySelectorAll("textarea[name]")];
 
 function keepLease({ lease, leaseSeconds }) {
   const csrf = form.elements.csrf.value;
@@ -26,26 +26,21 @@ function keepLease({ lease, leaseSeconds }) {
   });
 }
 
-// For this tab only, so that a reload or a new sign-in does not lose what was typed.
-function keepDraft(id) {
-  const saved = JSON.parse(sessionStorage.getItem(draftKey(id)) ?? "{}");
-  for (const field of texts().filter((one) => !one.value && saved[one.name])) {
-    field.value = saved[field.name];
-    field.closest("details")?.setAttribute("open", "");
-  }
-  form.addEventListener("input", () => {
-    const draft = Object.fromEntries(texts().map((field) => [field.name, field.value]));
-    sessionStorage.setItem(draftKey(id), JSON.stringify(draft));
-  });
-}
-
 function lock() {
   const locked = document.querySelector("[data-locked]") !== null;
-  for (const button of document.querySelectorAll("button[name=choice]")) button.disabled = locked;
+  for (const button of document.querySelectorAll("button[name=choice], button[name=start]")) button.disabled = locked;
 }
 
-function helpWithForm() {
+function showDeleted() {
+  document.getElementById("case-status").replaceChildren(document.getElementById("deleted").content);
+  for (const old of document.querySelectorAll("#due > *, .housekeeping, .evidence > :not(.editors)")) old.remove();
+  for (const button of document.querySelectorAll("#decide button")) button.disabled = true;
+  lock();
+}
+
+function helpWithLabel() {
   form.addEventListener("change", ({ target }) => {
+    if (target.closest(".toggles")) target.focus(); // A click does not in Safari, nor does a script's.
     if (target.name !== "right" || !target.checked) return;
     for (const box of form.querySelectorAll("[name=right]")) {
       if ((box.value === "none") !== (target.value === "none")) box.checked = false;
@@ -53,20 +48,33 @@ function helpWithForm() {
   });
   form.addEventListener("keydown", (event) => {
     const toggles = event.target.closest(".toggles");
-    if (toggles && event.key === "Enter") event.preventDefault();
-    if (toggles && /^[1-9]$/.test(event.key) && !event.repeat) {
-      toggles.querySelector(`label:nth-child(${event.key}):not(:last-child) input`)?.click();
+    if (!toggles || event.ctrlKey || event.metaKey) return;
+    if (event.key === "Enter") event.preventDefault();
+    if (/^\d$/.test(event.key)) {
+      if (!event.repeat) toggles.querySelector(`label:nth-child(${event.key}):not(:last-child) input`)?.click();
+    } else if (/^(\S|Dead|Process)$/u.test(event.key)) {
+      const { note } = form.elements; // Whoever types a letter here is starting the note.
+      note.focus();
+      note.setSelectionRange(note.value.length, note.value.length);
     }
   });
-  const { content } = form.elements;
-  content?.addEventListener("keydown", (event) => {
-    const chord = event.ctrlKey || event.metaKey;
-    if (event.key === "Enter" && chord && !event.repeat) document.getElementById("send").click();
+}
+
+function helpWithEditor(page) {
+  let typed = !("fresh" in page.dataset);
+  page.addEventListener("input", ({ target }) => (typed ||= target.closest(".editor") !== null));
+  page.addEventListener("keydown", (event) => {
+    const chord = event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.repeat;
+    if (chord) event.target.closest(".editor")?.querySelector("[name=choice]").click();
   });
-  form.querySelector("[data-template]")?.addEventListener("click", ({ target }) => {
-    content.setRangeText(target.dataset.template);
-    content.focus();
+  page.addEventListener("click", (event) => {
+    const editor = document.getElementById(event.target.closest("[name=start]")?.dataset.editor);
+    const written = [...(editor?.querySelectorAll("textarea") ?? [])].some((one) => one.value.trim());
+    if (typed && written && !confirm("Replace what you have written with this answer?")) event.preventDefault();
   });
+}
+
+function sendOnce() {
   // The second half of a double click may land on the next case's button.
   addEventListener("click", (event) => {
     if (event.detail > 1 && event.target.closest("[name=choice]")) event.preventDefault();
@@ -82,13 +90,17 @@ function helpWithForm() {
 export function startCase(page) {
   // A notice follows only a form that was stored.
   const notice = document.querySelector(".notice");
-  if (notice) sessionStorage.removeItem(draftKey(notice.dataset.settled ?? page?.dataset.case));
+  if (notice) dropDraft(notice.dataset.settled ?? page?.dataset.case);
   if (!page) return;
   // After a refused form, a reload should show the case, not send the form again.
   if (!location.pathname.endsWith(page.dataset.case)) history.replaceState(null, "", page.dataset.address);
   if (page.dataset.lease) keepLease(page.dataset);
-  keepDraft(page.dataset.case);
-  helpWithForm();
+  helpWithLabel();
+  keepDraft(form, page.dataset.case, "sent" in page.dataset);
+  helpWithEditor(page);
+  sendOnce();
+  document.querySelector(".housekeeping form")?.addEventListener("submit", () => dropDraft(page.dataset.case));
+  addEventListener("gone", showDeleted, { once: true });
   lock();
   addEventListener("refreshed", lock);
 }

@@ -1,6 +1,7 @@
 // Every page works without script. This adds keys, live updates, countdowns and the lease.
 import { startCase } from "./case.js";
 import { startClocks } from "./clocks.js";
+import { guardDrafts } from "./drafts.js";
 import { startKeys } from "./keys.js";
 import { startLive } from "./live.js";
 import { startOutcomes } from "./outcomes.js";
@@ -40,7 +41,7 @@ function returnWhenUp(page) {
 signInFromLink();
 addEventListener("hashchange", signInFromLink);
 document.getElementById("theme")?.addEventListener("click", switchTheme);
-document.getElementById("sign-out")?.addEventListener("submit", () => sessionStorage.clear());
+guardDrafts();
 const retry = document.querySelector("[data-retry]");
 if (retry) returnWhenUp(retry.dataset.retry);
 

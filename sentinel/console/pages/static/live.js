@@ -1,6 +1,7 @@
 // Keeps each `[data-live]` region current. It changes only the nodes that differ, so focus, open
 // folds and scroll stay, and it waits while the analyst has text selected in a region.
 import { tick } from "./clocks.js";
+import { dropDrafts } from "./drafts.js";
 
 const POLL_MS = 1500;
 const HIDDEN_POLL_MS = 10000;
@@ -73,6 +74,8 @@ export function startLive() {
     const current = await get("/revision");
     if (current === revision && stale.hidden && Date.now() - refreshed < STALE_MS) return;
     const page = await fetchPage(source);
+    // Someone else has signed in from another tab, and must not find this one's draft.
+    if (page.body.dataset.session !== document.body.dataset.session) return location.reload();
     const regions = [...document.querySelectorAll("[data-live]")];
     const free = regions.filter((region) => !inUse(region));
     for (const region of free) morph(region, page.getElementById(region.id));
@@ -92,6 +95,8 @@ export function startLive() {
       const problem = PROBLEMS[error.status] ?? "Sentinel is not answering. Still trying.";
       if (stale.textContent !== problem) stale.textContent = problem;
       stale.hidden = false;
+      if (error.status === 401) dropDrafts();
+      if (error.status === 404) dispatchEvent(new Event("gone"));
     }
     busy = false;
   }

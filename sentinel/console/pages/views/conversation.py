@@ -17,6 +17,7 @@ from sentinel.domain.request import (
     Turn,
 )
 from sentinel.wire import read_request
+from sentinel.wire.provider_tools import read_step
 
 _MAX_TURNS = 200
 _MAX_PARTS = 50
@@ -98,7 +99,7 @@ def _part(part: Part) -> tuple[str, str, str]:
         case CallPart():
             return "call", part.name, _text(part.arguments)
         case OtherPart():
-            return "other", part.kind, _text(part.value)
+            return read_step(part) or ("other", part.kind, _text(part.value))
 
 
 def _text(value: Any) -> str:

@@ -1,27 +1,31 @@
-"""A queue row's headline, cut up so that the dispute stands out.
+"""What a row of the queue says is in dispute.
 
-The queue stores only the start of the explanation, as reading each case would be too slow.
-Whatever is not recognised here is shown as it is.
+Fields and their votes come from the case's preview. The rest is read from the start of its
+explanation, and whatever is not recognised there is shown as it is.
 """
 
 import re
 from itertools import takewhile
 
-from msgspec import Struct
+from sentinel.domain.verdict import Reason
+from sentinel.review.cases.previews import Dispute, Preview, Votes
+from sentinel.review.views import CaseSummary
 
 _CLAUSE = re.compile(r'(?:"[^"]*"|[^;])+')
-_VOTE = re.compile(r'\s*("[^"]*"|[^",]+) (\d+)(?:,|$)')
-_SAY = re.compile(r'(\d+) of \d+ answers say ("[^"]*")')
+_VOTE = re.compile(r'\s*(".*?"|[^"].*?) (\d+)(?:, |$)')
+_SAY = re.compile(r'(\d+) of \d+ answers say (".*")')
 _ASIDE = re.compile(r"score [\d.]+ is under [\d.]+|[^\"]* unanimous|veto on [^\"]*")
 _BREACH = re.compile(r"the model \w+ against its own rule on ")
+_BATCH = re.compile(r"\(\d+ of \d+ items in dispute\)")
 
-Votes = tuple[tuple[str, int], ...]
 
-
-class Dispute(Struct, frozen=True):
-    text: str
-    """The field's path if there are votes, else the clause itself."""
-    votes: Votes = ()
+def row_disputes(case: CaseSummary, preview: Preview | None) -> list[Dispute]:
+    read = disputes(case.headline)
+    # For a batch, the explanation names the item in dispute, which a whole list would hide.
+    if not (preview and preview.disputes) or _BATCH.search(case.headline):
+        return read
+    by_fields = case.reason in (Reason.FIELD_SPLIT, Reason.VETO, Reason.LOW_SCORE)
+    return [*([] if by_fields else read[:1]), *preview.disputes]
 
 
 def disputes(headline: str) -> list[Dispute]:

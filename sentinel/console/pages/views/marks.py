@@ -1,5 +1,6 @@
 """Text cut into runs that carry marks: weak sentences, unsure tokens, words that differ."""
 
+import json
 import math
 import re
 from bisect import bisect_right
@@ -12,6 +13,7 @@ from msgspec import Struct
 
 from sentinel.domain.answer import Token
 from sentinel.domain.assessment import Sentence
+from sentinel.text.differences import Span, differing, excerpt
 
 WEAK = 0.7
 """A sentence with less support is marked."""
@@ -55,6 +57,39 @@ def passage(text: str, limit: int | None, marks: Iterable[Mark] = ()) -> Passage
     return Passage(_runs(shown, within), code, omitted, long)
 
 
+def indented(text: str) -> str:
+    """Only what is surely JSON, since elsewhere the spacing may matter."""
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+    return _indent(text, [])[0] if is_json(text) else text
+
+
+def value_passage(text: str, rivals: Sequence[str], others: Sequence[str], room: int) -> Passage:
+    """A value, cut down to where it departs from the `others`, with marks against the `rivals`."""
+    spans = sorted({span for rival in rivals for span in differing(text, rival)})
+    shown = excerpt(text, others, room, spans)
+    return Passage(_runs(shown.text, list(_differs(shown.spans))[:_MAX_MARKS]), False, 0, False)
+
+
+def argument_differences(text: str, other: str) -> Iterator[Mark]:
+    """Spacing is left out, as the page lays JSON out anew."""
+    trimmed = []
+    for start, end in differing(text, other):
+        start += len(text[start:end]) - len(text[start:end].lstrip())
+        trimmed.append((start, start + len(text[start:end].rstrip())))
+    return _differs(trimmed)
+
+
+def _differs(spans: Iterable[Span]) -> Iterator[Mark]:
+    return (
+        Mark(start, end, "differs", "the answers differ here")
+        for start, end in spans
+        if start < end
+    )
+
+
 def is_json(text: str) -> bool:
     return re.match(r'\s*(\{\s*["}]|\[\s*[{"\]])', text) is not None and text.rstrip()[-1] in "}]"
 
@@ -87,11 +122,8 @@ def differences(text: str, other: str) -> Iterator[Mark]:
     own = list(_WORD.finditer(text))
     matcher = SequenceMatcher(None, _WORD.findall(other), [word[0] for word in own])
     if matcher.ratio() >= 0.5:
-        for change, _, _, first, last in matcher.get_opcodes():
-            if change in ("replace", "insert"):
-                yield Mark(
-                    own[first].start(), own[last - 1].end(), "differs", "the answers differ here"
-                )
+        changes = (step for step in matcher.get_opcodes() if step[0] in ("replace", "insert"))
+        yield from _differs((own[i].start(), own[j - 1].end()) for *_, i, j in changes)
 
 
 def _indent(text: str, marks: list[Mark]) -> tuple[str, list[Mark]]:

@@ -66,14 +66,30 @@ def stakes(case: CaseSummary) -> str:
     """What a decision on an open case will do."""
     if case.held:
         default = "is blocked" if case.on_deadline == "block" else "gets the primary"
-        return f"A client is waiting for your decision. At the deadline it {default}."
+        if case.client_connected:
+            return f"A client is waiting for your decision. At the deadline it {default}."
+        return (
+            "No client is connected. It gets your decision only if it retries or collects it. "
+            f"After the deadline it {default}."
+        )
     served = _SERVED.get(case.action) if case.mode is Mode.ENFORCE else None
     return f"{served or 'The client already has the primary'}. Your decision is kept as a label."
+
+
+def delivery(case: CaseSummary) -> str:
+    """What came of a hold's end for its client, where the outcome alone does not say."""
+    if case.held and not case.client_connected:
+        return "No client was connected; it can collect the result for an hour."
+    if case.held and not case.resolution:
+        return f"The client {'was blocked' if case.on_deadline == 'block' else 'got the primary'}."
+    return ""
 
 
 def outcome(case: CaseSummary) -> str:
     if case.resolution is None:
         return _EXPIRIES.get(case.expiry or "", "Expired")
+    if case.resolution.tool_calls:
+        return "Corrected the call"
     return _act(case.resolution.decision, case.resolution.answer)
 
 
