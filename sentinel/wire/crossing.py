@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from sentinel.domain.request import CallPart, OtherPart, Parameters, Part, Request, Turn
+from sentinel.text.formats import short
 from sentinel.wire.dialect import Dialect
 from sentinel.wire.document import Document, WireError, as_json, as_object, parse
 from sentinel.wire.schemas import Unfit
@@ -46,8 +47,8 @@ _ASIDES = re.compile("reasoning|thinking|annotations|parsed|extra_content|provid
 
 
 class Untranslatable(Exception):
-    def __init__(self, loss: Loss) -> None:
-        super().__init__(loss.value)
+    def __init__(self, loss: Loss, what: str = "") -> None:
+        super().__init__(what or loss.value)
         self.loss = loss
 
 
@@ -64,6 +65,9 @@ def translate(request: Request, dialect: Dialect) -> Document:
 def _translate(request: Request, dialect: Dialect) -> Document:
     if lost := _unportable(request, dialect):
         raise Untranslatable(lost[0])
+    for key, value in request.options.items():
+        if not _is_harmless(key, value):
+            raise Untranslatable(Loss.OPTION, f"the request's `{short(key)}`")
     asked = replace(
         request,
         turns=tuple(_portable_turns(request.turns)),
@@ -137,7 +141,6 @@ def _unportable(request: Request, dialect: Dialect) -> list[Loss]:
         Loss.MEDIA: any(turn.media and turn.role not in dialect.picture_roles for turn in turns),
         Loss.CONTENT: not all(_ASIDES.search(part.kind) for part in others),
         Loss.STOP: not dialect.takes_stop(stop),
-        Loss.OPTION: not all(_is_harmless(*option) for option in request.options.items()),
     }
     return [loss for loss, holds in lost.items() if holds]
 

@@ -184,6 +184,11 @@ def test_a_request_that_would_arrive_as_another_question_is_refused(own, other, 
     assert raised.value.loss is loss
 
 
+def test_the_option_that_cannot_cross_is_named():
+    with pytest.raises(Untranslatable, match="the request's `guided_choice`"):
+        crossed(body(seed=1, guided_choice=["yes", "no"]), "chat", "messages")
+
+
 KEYS = st.sampled_from(
     ["type", "properties", "items", "anyOf", "oneOf", "$ref", "$defs", "format", "required"]
 )
