@@ -102,6 +102,8 @@ def describe_routes(routes: Sequence[Route], books: Rulebooks) -> Iterator[str]:
             yield f"  Warning: no request gets here, as the route {catch_all} takes them all."
         if not route.enforces and route.actions - {"flag", "pass"}:
             yield "  Note: in observe mode the actions are only recorded, not taken."
+        if route.reworded and route.fields.veto:
+            yield "  Note: with a veto, `reworded` leaves a question's options in their order."
         catch_all = catch_all or (None if match else route.name)
 
 

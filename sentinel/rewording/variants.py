@@ -50,7 +50,9 @@ _ABOUT_WORDS = re.compile(
     r"|tone\b|polite|emotion|intent|spam|toxic|moderat|(?:which|what) language|continue)",
     re.IGNORECASE,
 )
-_ENGLISH = re.compile(r"\b(?:the|and|what|which|this|that|with|from|you|how|should)\b", re.I)
+_ENGLISH = re.compile(
+    r"\b(?:the|and|what|which|who|why|when|where|this|that|with|from|you|how|should)\b", re.I
+)
 # How an agent without tool turns hands a result back.
 _TOOL_RESULT = re.compile(
     r"^\W{0,3}(?:observation|(?:tool|function)[ _](?:result|response|output)s?)\b", re.I | re.M

@@ -18,6 +18,7 @@ from sentinel.sampling.plan import Allotment, Plan
 from sentinel.sampling.reworded import RewordedSampler
 from sentinel.sampling.sampler import Sampler
 from sentinel.upstream.call import Call
+from sentinel.upstream.quota import Quota
 from sentinel.wire.body import estimate_usage
 from sentinel.wire.crossing import Untranslatable
 from sentinel.wire.dialect import Reply
@@ -118,13 +119,14 @@ class Fanout:
         return True
 
     def _obstacle(self, plan: Plan) -> str | None:
-        count = sum(plan.values())
-        for source, share in plan.items():
-            model = self._models[source]
-            if model.quota.paused(time.time()):
+        count, shares = sum(plan.values()), Counter[Quota]()
+        for source, share in plan.items():  # sources may share a quota
+            shares[self._models[source].quota] += share
+        for quota, share in shares.items():
+            if quota.paused(time.time()):
                 return "sampling is backing off after a 429 for this credential"
             reserve, tokens = self._route.quota_reserve, share * self._tokens_each
-            if not self._urgent and not model.quota.spares(share, tokens, reserve):
+            if not self._urgent and not quota.spares(share, tokens, reserve):
                 return "the upstream's quota is down to `quota_reserve`"
         tokens, now = count * self._tokens_each, time.monotonic()
         if not all(budget.affords(tokens, now, urgent=self._urgent) for budget in self._budgets):

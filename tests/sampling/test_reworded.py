@@ -4,6 +4,8 @@ import json
 import re
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from sentinel.policy.route import Policy
@@ -22,7 +24,7 @@ from tests.support.dialects import (
     VOTING,
     Refusal,
 )
-from tests.support.process import eventually
+from tests.support.process import eventually, run
 from tests.support.upstream import choice, error
 
 MISSING = "sentinel_reworded_missing_total"
@@ -50,7 +52,7 @@ def model(upstream, answer, api=CHAT):
 
 
 def knows(seen):
-    return re.search(r"(\w)\. Paris", asked(seen))[1]
+    return re.search(r"(\w)[.):] Paris", asked(seen))[1]
 
 
 def explanation(sentinel, response):
@@ -98,6 +100,37 @@ def test_a_model_that_knows_passes_and_one_that_likes_a_letter_is_stopped(
     )
 
 
+WORDS = st.lists(
+    st.sampled_from(["Lyon", "Nice", "10.0.0.5", "C++", "`x = 1.10`", "Zürich", '"Brest"']),
+    min_size=1,
+    max_size=5,
+    unique=True,
+)
+
+
+def test_a_model_that_knows_never_seems_to_flip(serve, upstream):
+    sentinel = serve(mode="enforce", samples=4, reworded=3)
+
+    @settings(max_examples=25)
+    @given(
+        st.sampled_from(ALL),
+        WORDS.flatmap(lambda wrong: st.permutations(["Paris", *wrong])),
+        st.sampled_from(["{}. {}", "({}) {}", "- {}: {}"]),
+        st.sampled_from(["{}", "The answer is {}.", "({}) Paris", '{{"answer": "{}"}}']),
+    )
+    def check(api, options, line, form):
+        lines = (line.format(*pair) for pair in zip("ABCDEF", options, strict=False))
+        text = "\n".join(["Which is the capital of France?", *lines])
+        model(upstream, lambda seen: form.format(knows(seen)), api)
+        upstream.calls.clear()
+        record = sentinel.record(api.post(sentinel, **asking(api, text)))
+        assert (record["verdict"], record["signals"]["reworded"]) == ("consistent", 1)
+        assert {knows(seen) for seen in upstream.samples} != {knows(upstream.primaries[0])}
+        assert all(one in asked(seen) for seen in upstream.samples for one in options)
+
+    check()
+
+
 @pytest.mark.parametrize("mode", ["observe", "enforce"])
 def test_reworded_samples_are_costed_like_any_and_give_a_signal(serve, upstream, mode):
     model(upstream, lambda seen: BENIGN if asked(seen) == ALERT else MALICIOUS)
@@ -120,6 +153,21 @@ def test_reworded_samples_are_costed_like_any_and_give_a_signal(serve, upstream,
 def test_a_wave_that_the_budget_cannot_pay_for_draws_no_reworded_sample(serve, upstream):
     response = serve(**REWORDING, sample_tokens_per_minute=700).ask()
     assert (response.headers["x-sentinel-reason"], upstream.samples) == ("budget", [])
+
+
+@pytest.mark.parametrize(("remaining", "drawn"), [(78, 0), (79, 4)])
+def test_reworded_and_plain_samples_together_leave_the_quotas_reserve(
+    serve, upstream, remaining, drawn
+):
+    async def script(seen):
+        response = await CHAT.says(BENIGN)(seen)
+        response.headers["x-ratelimit-limit-requests"] = "100"
+        response.headers["x-ratelimit-remaining-requests"] = str(remaining)
+        return response
+
+    upstream.script = script
+    sentinel = serve(reworded=2)
+    assert sentinel.record(sentinel.ask())["sample_calls"] == drawn
 
 
 def test_tools_move_and_a_tools_result_stays(serve, upstream):
@@ -268,8 +316,15 @@ def test_a_recorded_line_draws_only_the_reworded_samples_that_it_lacks(serve, up
     assert [asked(seen) != QUIZ for seen in upstream.calls] == [True]
 
 
+def test_check_shows_the_setting_and_what_a_veto_does_to_it(tmp_path, upstream):
+    route = {"upstream": upstream.url, "reworded": 2, "fields": {"veto": {"verdict": "malicious"}}}
+    (config := tmp_path / "check.yaml").write_text(json.dumps(route))
+    said = run("check", "--config", config, "--settings-only").stdout
+    assert re.search(r"reworded +2\n", said) and "options in their order" in said
+
+
 @pytest.mark.parametrize(
-    ("settings", "message"),
+    ("route", "message"),
     [
         ({"reworded": 5}, "samples must be at least 6"),
         ({"reworded": 3, "second_model": {"model": "other"}}, "samples must be at least 6"),
@@ -277,6 +332,6 @@ def test_a_recorded_line_draws_only_the_reworded_samples_that_it_lacks(serve, up
         ({"reworded": -1}, "greater than or equal to 0"),
     ],
 )
-def test_a_count_that_does_not_fit_is_refused(settings, message):
+def test_a_count_that_does_not_fit_is_refused(route, message):
     with pytest.raises(ValidationError, match=message):
-        Policy.model_validate(settings)
+        Policy.model_validate(route)
