@@ -13,8 +13,8 @@ from sentinel.audit.analysis import analyse
 from sentinel.audit.calls.journal import Journal
 from sentinel.audit.calls.live import LiveCaller, transcript
 from sentinel.audit.output.gauges import gauges
-from sentinel.audit.output.html import html_report
-from sentinel.audit.report import ModelRun, Report
+from sentinel.audit.output.html import html_report, html_transcripts
+from sentinel.audit.report import ModelRun, Report, Transcript
 from sentinel.audit.results import Results
 from sentinel.domain.errors import SentinelError
 from sentinel.files.output import write_file
@@ -54,7 +54,12 @@ def publish(
     write_file(folder / "transcripts.jsonl", lines)
     for attachment in found.attachments:
         write_file(folder / attachment.name, [attachment.content])
-    page = html_report(report, lambda id_: transcript(journal, observations[id_]))
+
+    def read(id_: int) -> Transcript:
+        return transcript(journal, observations[id_])
+
+    page = html_report(report, read)
+    write_file(folder / "transcripts.html", [html_transcripts(report, page, read)])
     write_file(folder / "report.html", [page])
     write_file(folder / "report.json", [msgspec.json.format(msgspec.json.encode(report)), b"\n"])
     write_file(folder / "metrics.prom", [gauges(report)])

@@ -78,7 +78,13 @@ def test_a_dry_run_counts_what_the_run_then_asks_and_a_rerun_asks_nothing(audit,
     assert audit.report["endpoints"][0]["usage"]["input_tokens"] == 40 * 20
     assert "19 urgent" in (audit.output / "transcripts.jsonl").read_text()
     private = {path.name for path in audit.output.iterdir() if not path.stat().st_mode & 0o077}
-    assert private == {"journal.sqlite", "report.html", "report.json", "transcripts.jsonl"}
+    assert private == {
+        "journal.sqlite",
+        "report.html",
+        "report.json",
+        "transcripts.jsonl",
+        "transcripts.html",
+    }
 
     first = audit.report["figures"]
     again = audit("--fail-if", "approved_gap claimed", status=1)

@@ -39,7 +39,7 @@ _FIRST = 2
 _MOST_SHOWN = 12
 _ROOM = (600, 16_000)
 """The least and the most bytes for one transcript's turns."""
-_VIEW, _TAB, _MARKS = 700, 80, 150
+_VIEW, _TAB, _MARKS = 900, 80, 150
 """About the bytes of a view's heading, of a link in it to another case, and of a prompt's marks."""
 _FAVOUR = 4
 """How much faster headline figures and claims get further cases."""

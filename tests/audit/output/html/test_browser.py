@@ -36,13 +36,14 @@ async def test_links_lead_to_the_right_transcripts_and_back(tmp_path):
     async with opened(tmp_path, html_report(found, transcript)) as page:
         assert await page.evaluate(SHOWN) == []
         dead = """[...document.querySelectorAll("a")].map(one => one.getAttribute("href"))
+            .filter(href => !href.startsWith("transcripts.html#t"))
             .filter(href => href[0] != "#" || document.querySelectorAll(href).length != 1)"""
         assert await page.evaluate(dead) == []
 
         # A row of a table shows two of the six transcripts that its case has in the page.
-        await page.locator("#r0-1 a").scroll_into_view_if_needed()
+        await page.locator("#r0-1 .go a").scroll_into_view_if_needed()
         place = await page.evaluate("scrollY")
-        await page.click("#r0-1 a")
+        await page.click("#r0-1 .go a")
         assert await page.evaluate(SHOWN) == [6, 7]
         await page.go_back()
         assert await page.evaluate("scrollY") == place > 0
@@ -138,3 +139,17 @@ async def test_the_policy_would_stop_markup_that_got_through(tmp_path, upstream)
         assert await page.locator("img, script").count() == 2
         assert await page.title() == "An example audit · Sentinel"
     assert upstream.calls == []
+
+
+async def test_a_term_opens_its_meaning_where_it_stands(tmp_path):
+    found = crowded(models=2, categories=3, cases=4)
+    async with opened(tmp_path, html_report(found, transcript)) as page:
+        term = page.locator("th .term:text('adjusted p')").first
+        await term.scroll_into_view_if_needed()
+        place = await page.evaluate("scrollY")
+        await term.click()
+        assert "Holm" in await page.inner_text(":popover-open")
+        assert await page.evaluate("scrollY") == place
+        await page.click("#f0 .go a")
+        await page.click(".view:target .term >> nth=0")
+        assert "One request" in await page.inner_text(":popover-open")

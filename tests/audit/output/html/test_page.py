@@ -62,7 +62,7 @@ def test_the_summary_has_the_gates_the_claims_and_the_missing_answers():
 
 def test_no_claim_and_no_gate_do_not_look_like_a_pass():
     found = page(report(effect(False)))
-    assert "“Not shown” is not “no effect”" in words(found.select_one("#claims"))
+    assert "“Not shown” is not “no effect”" in found.select_one("#claims").text
     assert words(found.select_one("#gates h2")) == "No gate was set"
     assert [tile["id"] for tile in found.select(".tile.good")] == ["answers"]
 
@@ -71,7 +71,7 @@ def test_a_contrast_without_a_test_is_not_called_not_shown():
     found = page(report(figure(GAP, contrast=True, low=None, high=None, cases=1)))
     assert words(found.select_one("#f0 .test")) == "not tested"
     assert words(found.select_one("#f0 .estimate")) == "+40.0 points no interval"
-    assert "Not tested: 1 contrast." in words(found.select_one("#claims"))
+    assert "Not tested: 1 contrast." in found.select_one("#claims").text
 
 
 def test_a_change_between_models_is_in_its_measures_card():
@@ -160,7 +160,7 @@ def test_a_long_table_says_where_the_rest_is():
     rows = tuple(TableRow((f"row {number}",), (number,)) for number in range(MOST_ROWS + 1))
     tables = Table("t", "Flips", "", ("Case",), rows), Table("u", "Others", "", ("Case",), ())
     found = page(report(tables=tables))
-    assert len(found.select("#l0 tbody a")) == MOST_ROWS
+    assert len(found.select("#l0 tbody .go a")) == MOST_ROWS
     assert f"report.json has all {MOST_ROWS + 1}" in words(found.select_one("#l0"))
     assert words(found.select_one("#l1")) == "Others 0 rows None."
 
