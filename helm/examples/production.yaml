@@ -3,6 +3,7 @@
 #   kubectl create secret generic sentinel \
 #     --from-literal=DATABASE_URL=postgresql://... \
 #     --from-literal=ADMIN_TOKEN="$(openssl rand -hex 24)" \
+#     --from-literal=OIDC_CLIENT_SECRET=... \
 #     --from-literal=SLACK_URL=https://hooks.slack.com/services/...
 envFrom:
   - secretRef: {name: sentinel}
@@ -26,6 +27,14 @@ settings:
   review:
     notify:
       - {type: slack, url: "${SLACK_URL}", only_holds: true}
+  console:
+    oidc:  # its redirect address is https://sentinel.example.com/sign-in/oidc/callback
+      issuer: https://login.example.com
+      client_id: sentinel
+      client_secret: ${OIDC_CLIENT_SECRET}
+      groups:
+        soc-leads: admin
+        soc: {role: analyst, routes: [triage]}
 
 autoscaling:
   enabled: true

@@ -30,10 +30,14 @@ needs no restart.
 {{- toYaml $settings }}
 {{- end }}
 
-{{/* Sentinel reloads the others by itself, so only a change to these replaces the pods. */}}
+{{/*
+Sentinel reloads the others by itself, so only a change to these replaces the pods. It reloads
+`console` too, but a running pod lacks the variable behind a new token.
+*/}}
 {{- define "sentinel.restartSettings" -}}
 {{- $settings := include "sentinel.settings" . | fromYaml }}
-{{- pick $settings "admin_token" "database_url" "drain_timeout" "models" "review" "console" | toYaml }}
+{{- $variables := regexFindAll `\$\{\w+\}` (toJson $settings.console) -1 | uniq | sortAlpha }}
+{{- set (pick $settings "admin_token" "database_url" "drain_timeout" "models" "review") "console" $variables | toYaml }}
 {{- end }}
 
 {{- define "sentinel.check" -}}

@@ -1,13 +1,16 @@
 """Take up new settings on SIGHUP or when a file changes. Bad ones leave the old in force."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import structlog
+from aiohttp import web
 
+from sentinel.console.auth import admin_token
+from sentinel.console.keys import ANALYSTS, REVIEW
 from sentinel.domain.errors import SentinelError
 from sentinel.engine.rules import LiveRules, Rulebooks
 from sentinel.policy.route import Policy
@@ -15,6 +18,7 @@ from sentinel.proxy.server import Proxy
 from sentinel.sampling.sampler import Sampler
 from sentinel.settings import Settings, config_path, load_settings
 from sentinel.settings.rules import load_rulebooks
+from sentinel.settings.values import named_values
 from sentinel.telemetry.logs import set_level
 from sentinel.telemetry.metrics import Metrics
 from sentinel.upstream.client import trust
@@ -25,16 +29,19 @@ POLL_SECONDS = 0.5
 
 Stamp = tuple[int, int, int] | None
 
-_LIVE = {*Policy.model_fields, "routes", "limits", "log_level"}
+_LIVE = {*Policy.model_fields, "routes", "limits", "log_level", "console", "admin_token"}
 
 
-def load_serving_settings(flags: Mapping[str, Any], config: Path | None) -> Settings:
+def load_serving_settings(
+    flags: Mapping[str, Any], config: Path | None, former_analysts: Collection[str] = ()
+) -> Settings:
     """The settings, with the checks that only matter to a process that calls upstreams."""
     settings = load_settings(flags, config)
     for route in settings.all_routes:
         if route.upstream is None:
             raise SentinelError("upstream: required; pass --upstream URL, the SDK's base URL")
         trust.__wrapped__(route.ca_file)
+    settings.console.check_names([route.name for route in settings.all_routes], former_analysts)
     return settings
 
 
@@ -50,6 +57,7 @@ class Reloader:
     def __init__(self, flags: Mapping[str, Any], config: Path | None, settings: Settings) -> None:
         self._flags, self._path, self._started_with = flags, config_path(config), settings
         self._requested = asyncio.Event()
+        self._analysts_seen = set(settings.console.analysts)
         self._loaded = {self._path: _stamp(self._path)} if self._path else {}
         self.books = self._load_rules(settings)
         """Those that it started with."""
@@ -57,30 +65,43 @@ class Reloader:
     def request(self) -> None:
         self._requested.set()
 
-    async def run(self, proxy: Proxy, sampler: Sampler, metrics: Metrics, rules: LiveRules) -> None:
+    async def run(
+        self,
+        proxy: Proxy,
+        sampler: Sampler,
+        metrics: Metrics,
+        rules: LiveRules,
+        console: web.Application,
+    ) -> None:
+        access_log = console[REVIEW].access
+        await access_log.note_settings(named_values(self._started_with))
         while True:
             await self._change()
             try:
-                settings, books = await asyncio.to_thread(self._load)
+                settings, books, token = await asyncio.to_thread(self._load)
+                trust.cache_clear()
+                console[ANALYSTS].configure(settings.console, token)
             except Exception as error:  # no file may stop a running proxy
                 metrics.count_reload(ok=False)
                 cause = error if isinstance(error, SentinelError) else type(error).__name__
                 log.error("settings_rejected", cause=str(cause))
                 continue
+            self._analysts_seen |= settings.console.analysts.keys()
             await rules.warm(books)
-            trust.cache_clear()
             proxy.routes, rules.books = settings.all_routes, books
             sampler.configure(settings.limits)
             set_level(settings.log_level)
             metrics.count_reload(ok=True)
+            await access_log.note_settings(named_values(settings))
             log.info("settings_reloaded", needs_restart=self._needs_restart(settings))
 
-    def _load(self) -> tuple[Settings, Rulebooks]:
+    def _load(self) -> tuple[Settings, Rulebooks, str]:
         # More likely a failed write than a wish to stop enforcing.
         if self._path and self._path.is_file() and not self._path.stat().st_size:
             raise SentinelError(f"{self._path}: the file is empty")
-        settings = load_serving_settings(self._flags, self._path)
-        return settings, self._load_rules(settings)
+        settings = load_serving_settings(self._flags, self._path, self._analysts_seen)
+        token = admin_token(settings.admin_token, self._started_with.data_dir)
+        return settings, self._load_rules(settings), token
 
     def _load_rules(self, settings: Settings) -> Rulebooks:
         """They are watched even if they are bad, so that mending one is enough."""

@@ -119,7 +119,7 @@ async def _serve(stack: AsyncExitStack, settings: Settings, reloader: Reloader) 
     )
 
     with suppress(asyncio.CancelledError):
-        await reloader.run(proxy, sampler, metrics, rules)
+        await reloader.run(proxy, sampler, metrics, rules, app)
     log.info("draining", seconds=settings.drain_timeout)
     proxy.draining = True
     for site in clients.sites:

@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict
 
 from sentinel.console.access import On, needs
+from sentinel.console.access_log import log_case
 from sentinel.console.keys import cases_of
 from sentinel.console.middleware import ANALYST, read_body, read_query, reply
 from sentinel.console.roles import Permission
@@ -89,6 +90,12 @@ def _flat(found: LabelledRecord) -> dict[str, Any]:
     return asdict(found.record) | {"labels": found.labels}
 
 
+async def _whole_case(request: web.Request, id: str) -> web.Response:
+    case = await cases_of(request).case(id)
+    await log_case(request, "read", case)
+    return reply(case)
+
+
 @routes.get("/v1/cases")
 @needs(Permission.READ)
 async def list_cases(request: web.Request) -> web.Response:
@@ -100,7 +107,7 @@ async def list_cases(request: web.Request) -> web.Response:
 @routes.get("/v1/cases/{id}")
 @needs(Permission.READ, on=On.CASE)
 async def get_case(request: web.Request) -> web.Response:
-    return reply(await cases_of(request).case(request.match_info["id"]))
+    return await _whole_case(request, request.match_info["id"])
 
 
 @routes.delete("/v1/cases/{id}")
@@ -162,7 +169,7 @@ async def get_revision(request: web.Request) -> web.Response:
 async def claim_next(request: web.Request) -> web.Response:
     cases, body = cases_of(request), await read_body(request, _Next)
     id = await cases.claim_next(request[ANALYST], body, skip=body.skip)
-    return reply(await cases.case(id)) if id else web.Response(status=204)
+    return await _whole_case(request, id) if id else web.Response(status=204)
 
 
 @routes.post("/v1/storms/{storm}/resolve")

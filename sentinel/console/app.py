@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from aiohttp import web
 
-from sentinel.console import api, outcomes, scoring
+from sentinel.console import access_log, api, outcomes, scoring
 from sentinel.console import calibration as calibrating
 from sentinel.console.access import open_to_all
 from sentinel.console.auth import Analysts
@@ -57,7 +57,7 @@ def create_app(
         [web.get("/healthz", healthz), web.get("/readyz", readyz), web.get("/metrics", scrape)]
     )
     guarded = web.Application(middlewares=[guard_api])
-    guarded.add_routes([*api.routes, *outcomes.routes])
+    guarded.add_routes([*api.routes, *outcomes.routes, *access_log.routes])
     if calibration:
         app[calibrating.CALIBRATION] = calibration
         guarded.add_routes(calibrating.routes)

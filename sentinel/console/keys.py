@@ -10,6 +10,7 @@ from sentinel.review.service import Review
 
 REVIEW = web.AppKey("review", Review)
 ANALYSTS = web.AppKey("analysts", Analysts)
+ANALYST = web.RequestKey("analyst", str)
 ACCESS = web.RequestKey("access", Access)
 
 

@@ -8,13 +8,13 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from sentinel.console.access import authorise
-from sentinel.console.keys import ACCESS, ANALYSTS
+from sentinel.console.keys import ACCESS, ANALYST, ANALYSTS
 from sentinel.console.roles import Forbidden
 from sentinel.review.errors import AlreadySettled, Claimed, Invalid, NotFound, StoreUnavailable
 
-S = TypeVar("S", bound=msgspec.Struct)
+__all__ = ["ANALYST", "guard_api", "read_body", "read_query", "reply"]
 
-ANALYST = web.RequestKey("analyst", str)
+S = TypeVar("S", bound=msgspec.Struct)
 
 _ERRORS = {
     Invalid: (400, "invalid"),
@@ -45,15 +45,15 @@ def _error(status: int, code: str, message: str, **headers: str) -> web.Response
 @web.middleware
 async def guard_api(request: web.Request, handler: Handler) -> web.StreamResponse:
     analysts = request.config_dict[ANALYSTS]
-    analyst = analysts.by_bearer(request)
-    if analyst is None and (analyst := analysts.by_proxy(request)):
+    caller = analysts.by_bearer(request)
+    if caller is None and (caller := analysts.by_proxy(request)):
         # Another site can make a signed-in browser post a form, but not JSON.
         if request.method == "POST" and request.content_type != "application/json":
             return _error(403, "forbidden", "send Content-Type: application/json")
-    elif analyst is None:
+    elif caller is None:
         message = "send the admin token or an analyst's token as Authorization: Bearer"
         return _error(401, "unauthorized", message, **{"WWW-Authenticate": "Bearer"})
-    request[ANALYST], request[ACCESS] = analyst, analysts.access(analyst)
+    request[ANALYST], request[ACCESS] = caller.name, caller.access
     try:
         if request.match_info.http_exception is None:
             await authorise(request)

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from sentinel.domain.options import Options
+from sentinel.policy.values import Names
 
 
 class Permission(StrEnum):
@@ -43,8 +44,8 @@ _HOLDERS = {
 
 class Grant(Options):
     role: Role
-    routes: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
-    """Left out, it holds on every route."""
+    routes: Annotated[Names, Field(min_length=1)] = ()
+    """Left out, it holds on every route. An empty list is refused, lest it mean the same."""
 
 
 def _as_grants(given: Any) -> Any:
@@ -67,7 +68,7 @@ class Access:
     def routes(self, permission: Permission) -> frozenset[str] | None:
         """Where it holds. None is every route, those that the settings no longer name too."""
         held = [grant.routes for grant in self.grants if grant.role in _HOLDERS[permission]]
-        return None if None in held else frozenset(name for some in held for name in some or ())
+        return frozenset().union(*held) if all(held) else None
 
     def may(self, permission: Permission, route: str | None = None) -> bool:
         """Without a route, it must hold on all of them."""

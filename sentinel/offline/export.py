@@ -13,13 +13,16 @@ import sqlalchemy as sa
 
 from sentinel.domain.case import Status
 from sentinel.files.output import open_output
+from sentinel.offline.profiles import operator
+from sentinel.review.access import add_entry
 from sentinel.review.cases import labels
 from sentinel.review.cases.bodies import decode_body
 from sentinel.review.cases.census import read_census
 from sentinel.review.direct import PATIENCE, DirectStore
-from sentinel.review.store.connections import transaction
+from sentinel.review.store.connections import cause, transaction
 from sentinel.review.store.records import decode_record
 from sentinel.review.store.tables import case_bodies, cases, records
+from sentinel.text.formats import utc
 from sentinel.wire import read_request
 from sentinel.wire.chat.rewrite import write_choice
 from sentinel.wire.translation import to_chat
@@ -39,6 +42,7 @@ CASE_COLUMNS = (
 )
 MAX_CELL = 32_000
 """Excel's limit is 32,767 UTF-16 units, and it spills the rest into the next rows."""
+_LOG_SECONDS = 10
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
@@ -57,6 +61,7 @@ def export_file(
 ) -> None:
     rows = read_rows(store, which)
     with open_output(output) as out:
+        _log_export(store, which)
         if (format or (output and output.suffix.lower()[1:])) == "csv":
             columns = RECORD_COLUMNS if which.records else CASE_COLUMNS
             count = write_csv(rows, out, columns)
@@ -64,6 +69,20 @@ def export_file(
             count = write_json_lines(rows, out)
     noun = ("record" if which.records else "case") + ("" if count == 1 else "s")
     print(f"Exported {count} {noun}.", file=sys.stderr)
+
+
+def _log_export(store: DirectStore, which: Selection) -> None:
+    """Before the first row, so that an export which is cut short is logged too."""
+    words = [which.labelled and "labelled", which.status, "records" if which.records else "cases"]
+    if which.since is not None:
+        words.append(f"since {utc(which.since)}")
+    facts = {"route": which.route, "detail": " ".join(word for word in words if word)}
+    with store.connection() as connection:
+        try:
+            with transaction(connection, write=True, timeout=_LOG_SECONDS):
+                add_entry(connection, operator(), "export", **facts)
+        except sa.exc.SQLAlchemyError as error:  # A copy or a standby may be read-only.
+            print(f"This export is not in the access log: {cause(error)}", file=sys.stderr)
 
 
 def read_rows(store: DirectStore, which: Selection) -> Iterator[Row]:

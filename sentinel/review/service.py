@@ -17,6 +17,7 @@ from msgspec.structs import replace
 from sentinel.domain.case import Case, Resolution
 from sentinel.domain.hold import Hold, HoldState
 from sentinel.domain.record import Record
+from sentinel.review.access import AccessStore
 from sentinel.review.cases import admission, holds, indexing, maintenance
 from sentinel.review.cases.admission import PendingCase
 from sentinel.review.cases.overview import read_backlog
@@ -58,6 +59,7 @@ class Review:
         self.outcomes = OutcomeService(database, context, self._watcher, self._records)
         self.profile_store = ProfileStore(database, self._watcher)
         self.presence = Presence(self._watcher)
+        self.access = AccessStore(database, context, self._watcher)
         self._preparers = ThreadPoolExecutor(2, "store-prepare")
         self._admissions = TransactionBatcher(self._admit)
         self._by_key: TransactionBatcher[str, HoldState | None] = TransactionBatcher(

@@ -1,4 +1,4 @@
-from tests.review.support import open_review, review, sql
+from tests.review.support import dump, open_review, review, sql
 from tests.support.database import database_url
 
-__all__ = ["database_url", "open_review", "review", "sql"]
+__all__ = ["database_url", "dump", "open_review", "review", "sql"]

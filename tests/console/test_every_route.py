@@ -22,7 +22,10 @@ MAY = {
     "scorer": {"score"},
     "recorder": {"score", "record"},
 }
-OPEN = {"GET /sign-in", "POST /sign-in", "GET /static/{version}/{name}"}
+OPEN = {
+    *("GET /sign-in", "POST /sign-in", "GET /sign-in/oidc", "GET /sign-in/oidc/callback"),
+    "GET /static/{version}/{name}",
+}
 CHANGES_NOTHING = {"POST /sign-out"}
 """What a viewer may post."""
 ONLY_ADMINS = re.compile(r"POST .*(switch|rollback|activate|fit|delete|notifications)|DELETE .*}$")

@@ -174,6 +174,18 @@ def test_pods_are_replaced_for_exactly_the_settings_that_sentinel_cannot_reload(
         assert after["metadata"] != before["metadata"], f"add {name} to sentinel.restartSettings"
 
 
+def test_a_role_changes_in_place_and_a_new_secret_replaces_the_pods():
+    def console(**values):
+        return {"settings": POSTGRES | {"console": {"analysts": {"analyst-1": "${ONE}"}} | values}}
+
+    before = pod(render(console()))
+    assert pod(render(console(roles={"analyst-1": "viewer"}))) == before
+    oidc = {"issuer": "https://id.example.com", "client_id": "a", "groups": {"soc": "analyst"}}
+    assert pod(render(console(oidc=oidc | {"client_secret": "${TWO}"}))) != before
+    refused = template(console(oidc=oidc | {"client_secret": "literal"}), check=False)
+    assert refused.returncode and "client_secret" in refused.stderr
+
+
 def test_an_empty_list_of_peers_does_not_open_a_port():
     objects = render({"networkPolicy": {"enabled": True, "adminFrom": []}})
     [peer] = objects["NetworkPolicy"]["spec"]["ingress"][1]["from"]

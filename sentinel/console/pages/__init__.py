@@ -1,7 +1,8 @@
 """The review console: server-rendered pages that work without script, and better with it.
 
-    guard, session      signing in, who is asking, CSRF, and errors as pages
-    queue, case, operations, outcomes, calibration
+    guard, session      who is asking, whether they may, CSRF, and errors as pages
+    sign_in             signing in and out
+    queue, case, operations, outcomes, calibration, access_log
                         the handlers: read the request, call the `CaseService`, name a template
     forms               queries and forms -> its arguments
     views/              pure functions from the store's types to what a template shows
@@ -16,7 +17,17 @@ from aiohttp import web
 
 from sentinel.console.calibration import CALIBRATION
 from sentinel.console.keys import ANALYSTS, REVIEW
-from sentinel.console.pages import calibration, case, guard, operations, outcomes, queue, render
+from sentinel.console.pages import (
+    access_log,
+    calibration,
+    case,
+    guard,
+    operations,
+    outcomes,
+    queue,
+    render,
+    sign_in,
+)
 from sentinel.console.pages.session import SESSIONS, Sessions
 
 
@@ -25,7 +36,7 @@ def add_pages(app: web.Application) -> None:
     app[SESSIONS] = Sessions(app[REVIEW].secret, app[ANALYSTS])
     app.middlewares.append(guard.guard_pages)
     render.compile_queue()
-    for module in (render, guard, queue, case, operations, outcomes):
+    for module in (render, sign_in, access_log, queue, case, operations, outcomes):
         app.add_routes(module.routes)
     if CALIBRATION in app:
         app.add_routes(calibration.routes)

@@ -10,6 +10,7 @@ from aiohttp import web
 from msgspec.structs import replace
 
 from sentinel.console.access import On, needs
+from sentinel.console.access_log import log_case
 from sentinel.console.keys import REVIEW, cases_of
 from sentinel.console.pages.forms import Draft, link, read_draft, read_filter, whole_number
 from sentinel.console.pages.guard import FORM
@@ -36,6 +37,7 @@ async def show(request: web.Request) -> web.Response:
 @needs(Permission.READ, on=On.CASE)
 async def download(request: web.Request) -> web.Response:
     case = await cases_of(request).case(request.match_info["id"])
+    await log_case(request, "export", case)
     name = f'attachment; filename="case-{quote(case.id, safe="")}.json"'
     return web.Response(
         body=msgspec.json.encode(case),
@@ -159,6 +161,7 @@ async def _page(
     cases, whole = cases_of(request), "whole" in request.query
     revision = cases.revision
     case = await _case(request)
+    await log_case(request, "read", case)
     status_only = "status_only" in request.query  # The script's updates need none of the text.
     return await render(
         request,

@@ -1,19 +1,18 @@
-"""Signing in and out, and what every page passes through: who may, CSRF, error pages."""
+"""What every page passes through: who is asking, whether they may, CSRF, and errors as pages."""
 
 import hmac
 from collections.abc import Callable
 
-import structlog
 from aiohttp import web
 from aiohttp.typedefs import Handler
 from multidict import MultiDict
 
-from sentinel.console.access import OPEN, H, On, authorise, need_of, needs, open_to_all
-from sentinel.console.keys import ACCESS, ANALYSTS, REVIEW
+from sentinel.console.access import OPEN, H, authorise, need_of
+from sentinel.console.keys import ACCESS, ANALYST, ANALYSTS, REVIEW
 from sentinel.console.pages.forms import local_path, read_form, read_upload
-from sentinel.console.pages.render import redirect, render
-from sentinel.console.pages.session import SESSION, SESSIONS, VISITOR
-from sentinel.console.roles import Forbidden, Permission
+from sentinel.console.pages.render import render
+from sentinel.console.pages.session import SESSIONS, VISITOR, Visitor
+from sentinel.console.roles import Forbidden
 from sentinel.review.errors import AlreadySettled, Claimed, Invalid, NotFound, StoreUnavailable
 
 FORM = web.RequestKey("form", MultiDict[str])
@@ -28,9 +27,6 @@ _PROBLEMS: dict[type[Exception], tuple[int, str]] = {
     Claimed: (409, "Someone else has this case"),
     StoreUnavailable: (503, "The database is not answering"),
 }
-
-log = structlog.get_logger()
-routes = web.RouteTableDef()
 
 
 def takes_upload(limit: int) -> Callable[[H], H]:
@@ -69,11 +65,8 @@ async def _admit(request: web.Request) -> web.Response | None:
         request[FORM] = await read_form(request)
     if need_of(handler) == OPEN:
         return None
-    visitor = request.config_dict[SESSIONS].visitor(request)
-    if visitor is None:
-        return await _sign_in_page(request, _page_of(request))
-    request[VISITOR] = visitor
-    request[ACCESS] = request.config_dict[ANALYSTS].access(visitor.name)
+    if (visitor := await _visitor(request)) is None:
+        return await sign_in_page(request, _page_of(request))
     await authorise(request)
     if upload_limit:
         request[FORM], upload = await read_upload(request, upload_limit)
@@ -88,9 +81,28 @@ async def _admit(request: web.Request) -> web.Response | None:
     return None
 
 
-async def _sign_in_page(request: web.Request, back: str, *, refused: bool = False) -> web.Response:
+async def _visitor(request: web.Request) -> Visitor | None:
+    if (visitor := request.config_dict[SESSIONS].visitor(request)) is None:
+        return None
+    # Set first, so that the page about a database that is down has its navigation.
+    request[VISITOR], request[ANALYST], request[ACCESS] = visitor, visitor.name, visitor.access
+    if visitor.session and await request.config_dict[REVIEW].access.is_signed_out(visitor.session):
+        del request[VISITOR]
+        return None
+    return visitor
+
+
+async def sign_in_page(
+    request: web.Request, back: str, refusal: str | None = None, status: int = 401
+) -> web.Response:
     response = await render(
-        request, "sign_in.html", 401, back=back, refused=refused, typed=_typed(request)
+        request,
+        "sign_in.html",
+        status,
+        back=back,
+        refusal=refusal,
+        single_sign_on=request.config_dict[ANALYSTS].provider is not None,
+        typed=_typed(request),
     )
     response.headers["WWW-Authenticate"] = "Bearer"
     return response
@@ -135,32 +147,3 @@ def _typed(request: web.Request) -> list[str]:
     form = request.get(FORM) or MultiDict()
     names = ("content", "arguments", "note")
     return [text for name in names for text in form.getall(name, []) if text.strip()]
-
-
-@routes.get("/sign-in")
-@open_to_all
-async def to_queue(request: web.Request) -> web.Response:
-    """The form has no page of its own: it stands in for whichever page was asked for."""
-    return redirect(request, "/")
-
-
-@routes.post("/sign-in")
-@open_to_all
-async def sign_in(request: web.Request) -> web.Response:
-    back = local_path(request[FORM].get("back", ""))
-    name = request.config_dict[ANALYSTS].by_token(request[FORM].get("token", ""))
-    if name is None:
-        log.warning("sign_in_refused", peer=request.remote)
-        return await _sign_in_page(request, back, refused=True)
-    log.info("signed_in", analyst=name, peer=request.remote)
-    response = redirect(request, back)
-    request.config_dict[SESSIONS].start(request, response, name)
-    return response
-
-
-@routes.post("/sign-out")
-@needs(Permission.SIGN_IN, on=On.SOME_ROUTE)
-async def sign_out(request: web.Request) -> web.Response:
-    response = redirect(request, "/")
-    response.del_cookie(SESSION)
-    return response

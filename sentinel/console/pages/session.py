@@ -1,7 +1,8 @@
 """Who a browser is, from one request to the next.
 
-Nothing is kept on the server. Cookies are sealed with the database's secret, so every replica
-reads them, and a session names its token by a keyed hash, so changing the token ends it.
+Cookies are sealed with the database's secret, so every replica reads them. A session names its
+token by a keyed hash, so changing the token ends it, and holds no roles, so a reload changes them.
+The server keeps only the sessions that were signed out.
 """
 
 import base64
@@ -13,19 +14,25 @@ import msgspec
 from aiohttp import web
 from cryptography.fernet import Fernet, InvalidToken
 
-from sentinel.console.auth import Analysts
+from sentinel.console.auth import Analysts, Caller
+from sentinel.console.oidc import Attempt
+from sentinel.console.roles import Access
 
 SESSION = "sentinel_session"
 SESSION_SECONDS = 12 * 3600
 NOTICE = "sentinel_notice"
 _NOTICE_SECONDS = 60
+ATTEMPT = "sentinel_sign_in"
+_ATTEMPT_SECONDS = 600
 
 
 class Visitor(msgspec.Struct, frozen=True):
     name: str
+    access: Access
     by: str
     """`bearer`, `proxy` or `cookie`."""
     csrf: str
+    session: str | None = None
 
 
 class Notice(msgspec.Struct, frozen=True):
@@ -39,6 +46,7 @@ class _Session(msgspec.Struct, frozen=True):
     name: str
     token: str
     nonce: str
+    groups: tuple[str, ...] | None = None
 
 
 class Sessions:
@@ -47,24 +55,41 @@ class Sessions:
         self._analysts = analysts
         self._seals = {
             cookie: Fernet(base64.urlsafe_b64encode(bytes.fromhex(self._digest("seal", cookie))))
-            for cookie in (SESSION, NOTICE)
+            for cookie in (SESSION, NOTICE, ATTEMPT)
         }
 
     def visitor(self, request: web.Request) -> Visitor | None:
-        if name := self._analysts.by_bearer(request):
-            return Visitor(name, "bearer", self._digest("csrf", name))
-        if name := self._analysts.by_proxy(request):
-            return Visitor(name, "proxy", self._digest("csrf", name))
-        if sealed := self._open(request, SESSION, SESSION_SECONDS):
-            session = msgspec.json.decode(sealed, type=_Session)
-            if hmac.compare_digest(session.token, self._token_of(session.name)):
-                csrf = self._digest("csrf", session.name, session.nonce)
-                return Visitor(session.name, "cookie", csrf)
-        return None
+        """The caller has yet to ask the store whether its `session` was signed out."""
+        analysts = self._analysts
+        for by, find in (("bearer", analysts.by_bearer), ("proxy", analysts.by_proxy)):
+            if caller := find(request):
+                return Visitor(caller.name, caller.access, by, self._digest("csrf", caller.name))
+        if (sealed := self._open(request, SESSION, SESSION_SECONDS)) is None:
+            return None
+        session = msgspec.json.decode(sealed, type=_Session)
+        if session.groups is None:
+            caller = analysts.by_name(session.name)
+        else:
+            caller = analysts.by_groups(session.name, session.groups)
+        if caller is None or not hmac.compare_digest(session.token, self._token_of(caller)):
+            return None
+        csrf = self._digest("csrf", session.name, session.nonce)
+        return Visitor(caller.name, caller.access, "cookie", csrf, session.nonce)
 
-    def start(self, request: web.Request, response: web.StreamResponse, name: str) -> None:
-        session = _Session(name, self._token_of(name), secrets.token_hex(16))
+    def start(self, request: web.Request, response: web.StreamResponse, caller: Caller) -> None:
+        session = _Session(
+            caller.name, self._token_of(caller), secrets.token_hex(16), caller.groups
+        )
         self._seal(request, response, SESSION, session, SESSION_SECONDS)
+
+    def keep_attempt(
+        self, request: web.Request, response: web.StreamResponse, attempt: Attempt
+    ) -> None:
+        self._seal(request, response, ATTEMPT, attempt, _ATTEMPT_SECONDS)
+
+    def attempt(self, request: web.Request) -> Attempt | None:
+        sealed = self._open(request, ATTEMPT, _ATTEMPT_SECONDS)
+        return msgspec.json.decode(sealed, type=Attempt) if sealed else None
 
     def tell(self, request: web.Request, response: web.StreamResponse, notice: Notice) -> None:
         self._seal(request, response, NOTICE, notice, _NOTICE_SECONDS)
@@ -73,8 +98,8 @@ class Sessions:
         sealed = self._open(request, NOTICE, _NOTICE_SECONDS)
         return msgspec.json.decode(sealed, type=Notice) if sealed else None
 
-    def _token_of(self, name: str) -> str:
-        digest = self._analysts.token_digest(name)
+    def _token_of(self, caller: Caller) -> str:
+        digest = self._analysts.credential(caller)
         return self._digest("token", digest.hex()) if digest else secrets.token_hex()
 
     def _digest(self, *parts: str) -> str:
@@ -91,7 +116,7 @@ class Sessions:
         sealed = self._seals[cookie].encrypt(msgspec.json.encode(value)).decode().rstrip("=")
         # Lax, not Strict, so that a link in a notification opens the case signed in.
         response.set_cookie(
-            cookie, sealed, max_age=seconds, httponly=True, samesite="Lax", secure=_https(request)
+            cookie, sealed, max_age=seconds, httponly=True, samesite="Lax", secure=is_https(request)
         )
 
     def _open(self, request: web.Request, cookie: str, seconds: int) -> bytes | None:
@@ -101,7 +126,7 @@ class Sessions:
         return None
 
 
-def _https(request: web.Request) -> bool:
+def is_https(request: web.Request) -> bool:
     """These headers need no trust: a caller who fakes them only makes their own cookie stricter."""
     return (
         request.secure
