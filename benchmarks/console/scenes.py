@@ -21,6 +21,7 @@ class Scene:
     earlier: list = field(default_factory=list)
     group: str | None = None
     repeats: int = 1
+    tools: list = field(default_factory=list)
 
     @property
     def messages(self):
@@ -31,6 +32,11 @@ class Scene:
 def triage(host, *votes):
     keys = ("verdict", "severity", "reason")
     return [json.dumps(dict(zip(keys, vote, strict=True)) | {"host": host}) for vote in votes]
+
+
+def alert(rule, host, command):
+    event = {"agent": {"name": host}, "process": {"command_line": command}}
+    return json.dumps({"id": "A-7731", "source": "edr", "rule": {"description": rule}} | event)
 
 
 def unsure(text, word):
@@ -81,19 +87,30 @@ SUMMARY = Scene(
         ),
     ],
 )
-_CLOSE, _ISOLATE = tool_call("close_alert", id="A-7731"), tool_call("isolate_host", host="DC-01")
+_CLOSE = tool_call("close_alert", id="A-7731")
+_ISOLATE = tool_call("isolate_host", host="DC-01", hours=168)
 _TRAVEL = ("suspicious", "medium", "Two countries within an hour.")
 _VPN = ("benign", "medium", "The second address is the company's VPN.")
 _BLOCK = "Block 203.0.113.{} at the firewall."
 _REFUSAL = "I'm sorry, but I can't help with that request."
 _DECODED = "The macro decodes a URL, downloads a DLL and starts it with rundll32."
+_ISOLATION = {
+    "type": "object",
+    "properties": {"host": {"type": "string"}, "hours": {"type": "integer", "maximum": 72}},
+    "required": ["host", "hours"],
+}
+LSASS = Scene(
+    "triage",
+    alert("LSASS memory was read during the patch window", "DC-01", "procdump64.exe -ma lsass"),
+    [_CLOSE, _ISOLATE, _CLOSE, _ISOLATE, _CLOSE],
+    tools=[
+        {"type": "function", "function": {"name": "close_alert"}},
+        {"type": "function", "function": {"name": "isolate_host", "parameters": _ISOLATION}},
+    ],
+)
 SCENES = [
     POWERSHELL,
-    Scene(
-        "triage",
-        "LSASS memory was read by procdump64.exe on DC-01 during the patch window.",
-        [_CLOSE, _ISOLATE, _CLOSE, _ISOLATE, _CLOSE],
-    ),
+    LSASS,
     Scene(
         "sign-ins",
         "Impossible travel for svc-backup: Lisbon, then Singapore 41 minutes later.",

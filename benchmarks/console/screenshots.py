@@ -12,9 +12,10 @@ import shutil
 import subprocess
 import tempfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks.console.scenes import POWERSHELL, SCENES, SUMMARY
+from benchmarks.console.scenes import LSASS, POWERSHELL, SCENES, SUMMARY
 from sentinel.domain.answer import Usage
 from sentinel.domain.verdict import Action, Verdict
 from sentinel.review.options import ReviewOptions
@@ -25,7 +26,7 @@ from tests.support.process import Sentinel, eventually
 from tests.support.upstream import Upstream, error
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
-PUBLISHED = ("queue-light", "case-light", "prose-dark", "overview-dark")
+PUBLISHED = ("queue-light", "case-light", "editor-light", "prose-dark", "overview-dark")
 TOKENS = {"analyst-1": "token-of-analyst-1", "analyst-2": "token-of-analyst-2"}
 HOLDING = {"mode": "enforce", "on_inconsistent": "hold", "on_unscored": "hold"}
 ROUTES = {
@@ -55,29 +56,30 @@ async def add_history(data_dir):
     await review.close()
 
 
-def play(sentinel, upstream, scene):
-    """Returns the id of the scene's case. A held client hangs up, and its hold stays."""
+def play(sentinel, upstream, clients, scene):
+    """Returns the id of the scene's case. A held client waits until `clients` is closed."""
     upstream.answers(*scene.answers)
     headers = {"x-app": scene.route} | ({"x-sentinel-group": scene.group} if scene.group else {})
     body = {"model": "soc-agent", "messages": scene.messages, "stream": scene.route == "triage"}
+    body |= {"tools": scene.tools} if scene.tools else {}
     for _ in range(scene.repeats):
-        with sentinel.http.stream("POST", "/v1/chat/completions", json=body, headers=headers) as r:
-            id = r.headers.get("x-sentinel-case")
+        call = sentinel.http.stream("POST", "/v1/chat/completions", json=body, headers=headers)
+        id = (r := clients.enter_context(call)).headers.get("x-sentinel-case")
     assert id, f"no case for {scene.question!r}: {r.headers}"
     return id
 
 
-def stage(sentinel, upstream):
+def stage(sentinel, upstream, clients):
     def act(id, path, **body):
         headers = {"authorization": f"Bearer {TOKENS['analyst-2']}"}
         sentinel.admin.post(f"/api/v1/cases/{id}/{path}", json=body, headers=headers)
 
     for scene, decision in zip(SCENES[3:], ("reject", "approve", "reject"), strict=False):
-        id = play(sentinel, upstream, scene)
+        id = play(sentinel, upstream, clients, scene)
         time.sleep(2)
         act(id, "resolve", decision=decision)
-    ids = [play(sentinel, upstream, scene) for scene in SCENES]
-    act(ids[1], "claim")
+    ids = [play(sentinel, upstream, clients, scene) for scene in SCENES]
+    act(ids[2], "claim")
     eventually(
         lambda: sentinel.admin.get("/api/v1/notifications?status=dead").json()["notifications"]
     )
@@ -85,7 +87,8 @@ def stage(sentinel, upstream):
         "queue": "/",
         "case": f"/cases/{ids[SCENES.index(POWERSHELL)]}",
         "prose": f"/cases/{ids[SCENES.index(SUMMARY)]}",
-        "claimed": f"/cases/{ids[1]}",
+        "editor": f"/cases/{ids[SCENES.index(LSASS)]}",
+        "claimed": f"/cases/{ids[2]}",
         "settled": f"/cases/{id}",
         "overview": "/overview",
         "decisions": "/decisions",
@@ -93,6 +96,13 @@ def stage(sentinel, upstream):
         "switch": "/switch",
         "empty": "/?search=nothing",
     }
+
+
+async def refuse_correction(page):
+    for button in (".group:not(.own) > header [name=start]", "#send-calls"):
+        async with page.expect_navigation():
+            await page.click(button)
+    await page.evaluate("scrollTo(0, 130)")
 
 
 async def photograph(url, pages, folder, everything):
@@ -113,6 +123,8 @@ async def photograph(url, pages, folder, everything):
                     await page.goto(url + path)
                     if (name, look) == ("queue", "dark"):
                         await page.click(".storm summary")
+                    if name == "editor":
+                        await refuse_correction(page)
                     await page.wait_for_timeout(700)
                     whole = look == "narrow"
                     await page.screenshot(
@@ -147,8 +159,9 @@ def main():
         asyncio.run(add_history(Path(scratch) / "data"))
         sentinel = Sentinel(Path(scratch), settings=settings)
         try:
-            pages = stage(sentinel, upstream)
-            asyncio.run(photograph(sentinel.admin_url, pages, folder, everything))
+            with ExitStack() as clients:
+                pages = stage(sentinel, upstream, clients)
+                asyncio.run(photograph(sentinel.admin_url, pages, folder, everything))
         finally:
             sentinel.stop()
             upstream.close()

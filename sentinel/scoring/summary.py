@@ -71,15 +71,23 @@ def _describe_fields(fields: Sequence[FieldVotes], columns: Sequence[Column]) ->
     """As in "verdict: malicious 3, benign 2; host unanimous", the most disputed first."""
     decisions = sorted((field for field in fields if field.decision), key=lambda f: f.agreement)
     disputed = [
-        _describe_items(field, columns)
-        or f"{_clip(field.path)}: "
-        + _listed([f"{_value(field.path, vote.value)} {vote.count}" for vote in field.votes])
+        _describe_items(field, columns) or f"{_clip(field.path)}: {_listed(_votes(field))}"
         for field in decisions
         if len(field.votes) > 1
     ]
     unanimous = [_clip(field.path) for field in decisions if len(field.votes) == 1]
     parts = [_listed(disputed, "; ")] if disputed else []
     return [*parts, f"{_listed(unanimous)} unanimous"] if unanimous else parts
+
+
+def _votes(field: FieldVotes) -> list[str]:
+    """A long value is quoted where it departs from the first, and the first from the second."""
+    first, *others = texts = [_text(field.path, vote.value) for vote in field.votes]
+    rivals = [others[0], *[first] * len(others)]
+    return [
+        f"{_clip(text, _departure(text, rival) if len(text) > _MAX_QUOTE else 0)} {vote.count}"
+        for text, rival, vote in zip(texts, rivals, field.votes, strict=True)
+    ]
 
 
 def _describe_items(field: FieldVotes, columns: Sequence[Column]) -> str | None:
@@ -115,11 +123,13 @@ def _batch_size(column: Column) -> int:
 
 
 def _value(path: str, value: Any) -> str:
+    return _clip(_text(path, value))
+
+
+def _text(path: str, value: Any) -> str:
     if value is None:
         return "no call" if path == TOOL else "absent"
-    return _clip(
-        value if isinstance(value, str) and value else json.dumps(value, ensure_ascii=False)
-    )
+    return value if isinstance(value, str) and value else json.dumps(value, ensure_ascii=False)
 
 
 def _describe_clusters(

@@ -39,7 +39,7 @@ _TELLING = tuple(
     for pattern in (
         r"(title|subject|summary|signature|(rule|alert|detection|threat|finding).?(name|desc\w*))$",
         r"(host|computer|device|agent|asset|endpoint|machine)(.?name)?$",
-        r"(command.?line|cmdline|url|query)$",
+        r"(?<!parent)(command.?line|cmdline|url|query)$",
         r"(file|file.?name|path|full.?log)$",
         r"(description|message|reason)$",
         r"(user|account)(.?name)?$|(\b|_|src|dst)ip$|address$|image$|domain$",

@@ -38,6 +38,13 @@ def test_a_difference_beyond_what_the_scorer_keeps_is_shown(serve, upstream):
         assert f'differ here">{host}</mark>' in fields and host in queue
 
 
+def test_an_explanation_quotes_long_values_where_they_differ(serve, upstream):
+    upstream.answers(*(json.dumps({"query": f"{PADDING[:900]} {host}"}) for host in ("dc1", "dc2")))
+    sentinel = serve(mode="enforce", fields={"decide": ["query"]})
+    explanation = sentinel.case(sentinel.ask().headers["x-sentinel-case"])["explanation"]
+    assert "dc1 1" in explanation and "dc2 4" in explanation
+
+
 async def test_values_keep_their_chips_whatever_is_in_them(analyst, review):
     values = ["Block, then isolate 2, wait", 'say "no"; stop', ["a", "b"]]
     await disputing(review, "step: one", *values)

@@ -85,6 +85,18 @@ async def test_without_script_a_call_can_be_corrected_and_another_added(analyst,
     assert case.labels[0].note == "Both."
 
 
+async def test_approve_asks_before_it_passes_over_a_correction(analyst, review):
+    id = await add_calls(review)
+    async with signed_in(analyst.url) as page:
+        await page.goto(f"{analyst.url}/cases/{id}")
+        await click(page, "[name=start][value='1']")
+        await armed(page)
+        await page.click("[data-key=a]")  # Playwright answers no unless told otherwise.
+        page.once("dialog", lambda dialog: dialog.accept())
+        await click(page, "[data-key=r]")
+    assert (await review.case_service.case(id)).resolution == REJECT
+
+
 async def test_no_single_key_settles_a_case_however_slowly_it_is_typed(analyst, review):
     id = await add(review)
     async with signed_in(analyst.url) as page:

@@ -20,7 +20,7 @@ function keepLease({ lease, leaseSeconds }) {
   addEventListener("refreshed", () => document.querySelector("[data-unclaimed]") && renew());
   for (const name of ["keydown", "pointermove"]) addEventListener(name, () => (active = Date.now()));
   // The server sees to the claim after this form, and a late release could undo a new one.
-  form.addEventListener("submit", () => (staying = true));
+  addEventListener("submit", (event) => (staying = event.target === form && !event.defaultPrevented));
   addEventListener("pagehide", () => {
     if (!staying) navigator.sendBeacon(lease, new URLSearchParams({ csrf, release: 1 }));
   });
@@ -72,6 +72,12 @@ function helpWithEditor(page) {
     const written = [...(editor?.querySelectorAll("textarea") ?? [])].some((one) => one.value.trim());
     if (typed && written && !confirm("Replace what you have written with this answer?")) event.preventDefault();
   });
+  // Approve serves the primary as it is, and is easily taken for "approve my correction".
+  form.addEventListener("submit", (event) => {
+    const other = event.submitter?.name === "choice" && !event.submitter.closest(".editor");
+    const written = [...page.querySelectorAll(".editor[open] textarea")].some((one) => one.value.trim());
+    if (other && written && !confirm(`Leave what you have written unused, and ${event.submitter.dataset.does}?`)) event.preventDefault();
+  });
 }
 
 function sendOnce() {
@@ -82,6 +88,7 @@ function sendOnce() {
   // A second press while the first is on its way would only meet its own decision.
   let sent = 0;
   form.addEventListener("submit", (event) => {
+    if (event.defaultPrevented) return;
     if (Date.now() - sent < 2000) event.preventDefault();
     else sent = Date.now();
   });
