@@ -21,4 +21,6 @@ Pure. What the serving process uses needs neither SciPy nor scikit-learn:
     bound        the exact test of those policies on the random sample
     measures     the figures of the report
     calibrate    all of that, in order
+
+`tuning` tries other settings on recorded votes, for `sentinel tune` and what-if.
 """

@@ -19,6 +19,7 @@ from sentinel.cli.profiles import profiles
 from sentinel.cli.replay import replay
 from sentinel.cli.score import score
 from sentinel.cli.serve import serve
+from sentinel.cli.tune import tune
 from sentinel.domain.errors import SentinelError
 
 app = typer.Typer(
@@ -28,7 +29,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (serve, check, score, outcomes, calibrate, replay, export, audit, demo):
+for command in (serve, check, score, outcomes, tune, calibrate, replay, export, audit, demo):
     app.command()(command)
 app.add_typer(profiles, name="profiles")
 

@@ -1,6 +1,5 @@
 """`sentinel calibrate`."""
 
-import math
 import time
 from pathlib import Path
 from typing import Annotated
@@ -91,7 +90,7 @@ def calibrate(
     )
     goal = CalibrationOptions.for_route(
         policy,
-        target_risk=_read_risk(target_risk or "0.05"),
+        target_risk=flags.read_share("--target-risk", target_risk or "0.05"),
         reviews_per_hour=reviews_per_hour,
         requests_per_hour=requests_per_hour,
         fit_to_ratings=fit_to_ratings,
@@ -118,13 +117,3 @@ def _check_flags(
         raise SentinelError(f"--output: there is no folder {output.parent}")
     if any(path and path.resolve() == output.resolve() for path in inputs):
         raise SentinelError(f"--output: {output} holds the labels")
-
-
-def _read_risk(text: str) -> float:
-    from sentinel.text.numerals import sole_number
-
-    share = sole_number(text.strip(), amounts=False).get(".", math.nan)
-    share /= 100 if "%" in text else 1
-    if not 1e-6 <= share < 1:
-        raise SentinelError("--target-risk: should be between 0 and 1, such as 0.05 or 5%")
-    return share

@@ -4,6 +4,7 @@ A flag that stands for a setting is text here. The settings parse it, so that a 
 same one-line error from a flag, a variable or the file.
 """
 
+import math
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -37,6 +38,16 @@ def read_time(text: str | None) -> float | None:
     except ValueError:
         raise SentinelError("--since: should be like 2026-01-31 or 2026-01-31T14:00") from None
     return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
+
+
+def read_share(flag: str, text: str) -> float:
+    from sentinel.text.numerals import sole_number
+
+    share = sole_number(text.strip(), amounts=False).get(".", math.nan)
+    share /= 100 if "%" in text else 1
+    if not 1e-6 <= share < 1:
+        raise SentinelError(f"{flag}: should be between 0 and 1, such as 0.05 or 5%")
+    return share
 
 
 def store(data_dir: str | None, database_url: str | None, config: Path | None) -> "DirectStore":

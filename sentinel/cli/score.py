@@ -28,6 +28,9 @@ def score(
         Path | None,
         flags.setting("FILE", "Doubt an answer that these labelled rows speak against."),
     ] = None,
+    keep_labels: Annotated[
+        bool, typer.Option("--keep-labels", help="Copy each row's other keys into its result.")
+    ] = False,
     threshold: flags.Threshold = None,
     config: flags.Config = None,
     route: Annotated[
@@ -36,7 +39,8 @@ def score(
 ) -> None:
     """Score recorded answers, one JSON line out for each line in.
 
-    A bad line is reported on standard error and skipped, and the exit status is then 1.
+    Standard error gets a summary. A bad line is reported there and skipped, and the exit status
+    is then 1.
     """
     with waiting_for(LIBRARIES):
         from sentinel.offline.precedents import load_precedents
@@ -50,5 +54,7 @@ def score(
     asked = None if threshold is None else criteria.threshold
     fitted = judging_profile(profile, asked) if profile else None
     known = load_precedents(precedents, criteria.fields, file) if precedents else None
-    bad_lines = uvloop.run(score_file(file, samples, criteria, settings.models, fitted, known))
+    bad_lines = uvloop.run(
+        score_file(file, samples, criteria, settings.models, fitted, known, keep_labels=keep_labels)
+    )
     raise typer.Exit(1 if bad_lines else 0)

@@ -1,22 +1,20 @@
 """Precedents from a file of labelled rows, for `--precedents`."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from msgspec import structs
 
-from sentinel.calibration.rows import fail, read_truth
+from sentinel.calibration.rows import fail
 from sentinel.domain.answer import Answer
 from sentinel.domain.assessment import FieldRules
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.precedent import Precedent
-from sentinel.files.columns import column_name
 from sentinel.files.records import BadRow
 from sentinel.files.rows import read_rows
 from sentinel.offline.recorded import Recording, read_recording
+from sentinel.offline.row_labels import SECRET, labels_of, name_of, read_labels
 from sentinel.scoring.precedents.index import Index
 from sentinel.scoring.precedents.marks import Marker, precedent_of
 from sentinel.scoring.precedents.signal import consult
@@ -24,9 +22,6 @@ from sentinel.scoring.precedents.vectors import vector_of
 from sentinel.wire import read_request
 from sentinel.wire.document import Document, WireError
 
-_SECRET = b""
-"""These hashes are never stored, and the same files should give the same results."""
-_LABELS = ("correct", "truth", "group")
 _MAX_NAME_CHARS = 80
 
 
@@ -47,20 +42,20 @@ class FilePrecedents:
     def consult(self, row: Document, recording: Recording) -> Recording:
         """With what they say of it. It was read from `row`, whose `id` and `group` are left out."""
         request, answers = recording.request, recording.answers
-        vector = vector_of(_SECRET, request)
-        id, group = _name(row.get("id")), _name(_labels(row).get("group"))
+        vector = vector_of(SECRET, request)
+        id, group = name_of(row.get("id")), name_of(labels_of(row).get("group"))
         own = [*self._by_id.get(id, ()), *self._by_group.get(group, ())]
         if not id and _has_label(row):  # Then only its request can show that it is in both files.
             own += self._unnamed.get((vector.entries, vector.digest), ())
         near = self._index.near(vector, without=own)
-        marker = Marker(_SECRET, request.question, self._rules)
+        marker = Marker(SECRET, request.question, self._rules)
         return structs.replace(recording, precedents=consult(vector, near, answers, marker))
 
     def _take(self, line: int, row: Document | BadRow) -> Precedent | None:
         try:
             if isinstance(row, BadRow):
                 raise row
-            id = _name(row.get("id"))
+            id = name_of(row.get("id"))
             name = id[:_MAX_NAME_CHARS] or f"line {line}"
             while name in self._names:
                 name += f" on line {line}"
@@ -74,15 +69,13 @@ class FilePrecedents:
                 self._by_id[id].append(name)
             else:
                 self._unnamed[precedent.vector.entries, precedent.vector.digest].append(name)
-            if group := _name(_labels(row).get("group")):
+            if group := name_of(labels_of(row).get("group")):
                 self._by_group[group].append(name)
         return precedent
 
     def _read(self, name: str, row: Document) -> Precedent | None:
-        labels = _labels(row)
-        correct, truth = read_truth(labels, "correct"), labels.get("truth")
-        if not isinstance(truth, dict | None) and truth != "":
-            raise ValueError('`truth` should be an object, such as {"verdict": "benign"}')
+        labels = read_labels(row)
+        correct, truth = labels.correct, labels.truth
         if correct is None and not truth:
             return None
         self.labelled += 1
@@ -91,10 +84,10 @@ class FilePrecedents:
         else:
             recording = read_recording(row, 1)
             request, primary = recording.request, recording.answers[0]
-        marks = Marker(_SECRET, request.question, self._rules)(primary)
-        vector = vector_of(_SECRET, request)
+        marks = Marker(SECRET, request.question, self._rules)(primary)
+        vector = vector_of(SECRET, request)
         return precedent_of(
-            _SECRET, name, vector, marks, self._rules, correct=correct, truth=truth or None
+            SECRET, name, vector, marks, self._rules, correct=correct, truth=truth or None
         )
 
 
@@ -109,19 +102,6 @@ def load_precedents(path: Path, rules: FieldRules, judged: Path) -> FilePreceden
     return found
 
 
-def _labels(row: Document) -> dict[str, Any]:
-    """As `sentinel calibrate` reads them: `Correct` is `correct`."""
-    typed = {name: row[key] for key in row if (name := column_name(key)) in _LABELS}
-    return typed | {name: row[name] for name in _LABELS if name in row}
-
-
 def _has_label(row: Document) -> bool:
-    labels = _labels(row)
+    labels = labels_of(row)
     return labels.get("correct") is not None or bool(labels.get("truth"))
-
-
-def _name(value: Any) -> str:
-    """The number 7, 7.0 and the text "7" are one id."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return "" if value is None else value.strip() if isinstance(value, str) else json.dumps(value)

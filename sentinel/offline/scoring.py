@@ -33,6 +33,7 @@ from sentinel.offline.recorded import (
     score_recording,
     write_result,
 )
+from sentinel.offline.summary import Progress, Summary
 from sentinel.telemetry.logs import json_logs
 from sentinel.wire.document import Document, WireError, encode
 
@@ -41,7 +42,10 @@ _STALE = (
     "(its version, a digest of its models and `fields`, and the number of answers)"
 )
 
-_Scored = tuple[int, tuple[Recording, Result] | str]
+_NO_LABELS = ("request", "choices", "risk", "base_score", "profile")
+"""The last three are results too, and an earlier run's must not pass for this one's."""
+
+_Scored = tuple[int, tuple[Document, Recording, Result] | str]
 """A line's number, and its result or what is wrong with it."""
 
 
@@ -135,11 +139,14 @@ async def score_file(
     models: ModelOptions,
     profile: Profile | None,
     precedents: FilePrecedents | None = None,
+    *,
+    keep_labels: bool = False,
 ) -> int:
-    """Print each row's result as it is read, and return how many rows were bad."""
+    """Print each row's result as it is read and then a summary. Returns how many rows were bad."""
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     bad_lines, stale = 0, None
     unmatched: set[str] = set()
+    progress, summary = Progress(file), Summary(criteria, profile)
 
     async def score(line: tuple[int, Document | BadRow]) -> _Scored:
         number, row = line
@@ -151,7 +158,7 @@ async def score_file(
             return number, str(error)
         if precedents:
             recording = precedents.consult(row, recording)
-        return number, (recording, await judge(recording, criteria, profile))
+        return number, (row, recording, await judge(recording, criteria, profile))
 
     def show(scored: _Scored) -> None:
         nonlocal bad_lines, stale
@@ -160,16 +167,23 @@ async def score_file(
             bad_lines += 1
             _say(f"{file}, line {number}: {outcome}")
             return
-        recording, result = outcome
+        row, recording, result = outcome
         if not stale and (stale := staleness(profile, models, criteria, recording)):
             _say(stale)
         for one in result.assessment.unmatched if result.assessment else ():
             if one.path not in unmatched:
                 unmatched.add(one.path)
                 _say(f"{file}, line {number}: {_unmatched(one)}")
-        print(encode(write_result(recording, result)).decode(), flush=True)
+        output = write_result(recording, result)
+        if keep_labels:
+            output |= {key: row[key] for key in row if key not in (*output, *_NO_LABELS)}
+        print(encode(output).decode(), flush=True)
+        summary.add(row, recording, result)
+        progress.step()
 
     async with judging(models) as judge:
         rows = read_rows(file, ("request", "choices"), "Scoring", tables=False)
         await in_order(rows, score, show, judge.at_once)
+    for line in summary.lines():
+        print(line, file=sys.stderr)
     return bad_lines

@@ -1,6 +1,7 @@
 """Numbers, times and strangers' text, in the form that people read."""
 
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 _HIDDEN = re.compile(
@@ -53,6 +54,13 @@ def percent(part: float, whole: float) -> str:
     if 0.999 < (share := part / whole) < 1:
         return ">99.9%"
     return "<0.1%" if 0 < share < 0.001 else f"{share:.1%}".replace(".0%", "%")
+
+
+def columns(rows: Sequence[Sequence[str]]) -> str:
+    """A table for a terminal: numbers to the right, and last a name of any length."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ([*map(str.rjust, row[:-1], widths), row[-1]] for row in rows)
+    return "\n".join("  " + "  ".join(line) for line in lines)
 
 
 def duration(seconds: float | None) -> str:

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.precedents import KINDS, row
-from tests.support.process import run
+from tests.support.process import problems, run
 
 FAST = {"SENTINEL_MODELS__PRESET": "fast"}
 MALICIOUS = {"truth": {"verdict": "malicious"}}
@@ -18,7 +18,7 @@ def write(path, rows):
 
 def score(file, *flags):
     done = run("score", file, *flags, env=FAST)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, problems(done)) == (0, [])
     return {line["id"]: line for line in map(json.loads, done.stdout.splitlines())}
 
 

@@ -4,10 +4,12 @@ import os
 import pty
 import signal
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
-from tests.support.process import COMMAND, body, environment, run
+from sentinel.offline import summary
+from tests.support.process import COMMAND, body, environment, problems, run
 from tests.support.upstream import choice
 
 BENIGN, MALICIOUS = '{"verdict": "benign"}', '{"verdict": "malicious"}'
@@ -42,7 +44,7 @@ def test_each_line_is_scored_and_a_bad_one_is_named(tmp_path):
         ],
     )
     assert result.returncode == 1
-    assert [line.split(": ")[1][-6:] for line in result.stderr.splitlines()] == [
+    assert [line.split(": ")[1][-6:] for line in problems(result)] == [
         "line 2",
         "line 5",
         "line 9",
@@ -69,7 +71,7 @@ def test_samples_and_adaptive_limit_what_is_read(tmp_path):
     rows = [row("late", *[BENIGN] * 8, *[MALICIOUS] * 8)]
     assert score(tmp_path, rows)[1]["late"]["verdict"] == "inconsistent"
     result, lines = score(tmp_path, rows, "--samples", 8, "--adaptive")
-    assert (result.returncode, result.stderr, lines["late"]["verdict"]) == (0, "", "consistent")
+    assert (result.returncode, problems(result), lines["late"]["verdict"]) == (0, [], "consistent")
     assert lines["late"]["samples_used"] < 8
 
 
@@ -116,7 +118,7 @@ def test_a_path_that_matches_no_field_is_named_once(tmp_path):
     result, _ = score(
         tmp_path, [row(n, BENIGN, BENIGN, MALICIOUS) for n in "ab"], "--config", config
     )
-    [warning] = result.stderr.splitlines()
+    [warning] = problems(result)
     assert warning.endswith("matches no field; the nearest is 'verdict'")
     assert "line 1: 'verdcit'" in warning
     assert result.returncode == 0
@@ -150,3 +152,38 @@ def test_a_pipes_line_is_answered_before_the_next_one_comes(ending, status):
             process.stdin.close()
         assert process.wait(60) == status
         assert "Error" not in process.stderr.read()
+
+
+def test_it_ends_with_a_summary_and_can_carry_the_labels(tmp_path):
+    split, same = [BENIGN, MALICIOUS, MALICIOUS], [BENIGN] * 3
+    rows = [
+        row("caught", *split, correct=False, group=7, note="x", score=9, risk=0.5),
+        row("missed", *same, truth={"verdict": "Malicious"}),
+        row("alarm", *split, Correct="yes"),
+        row("right", *same, truth={"verdict": "benign"}),
+        row("also", *same, correct=True),
+        row("odd", BENIGN, correct="perhaps"),
+    ]
+    plain, lines = score(tmp_path, rows)
+    assert plain.returncode == 0
+    assert plain.stderr.splitlines() == [
+        "Scored 6 rows: consistent 3 (50%), inconsistent 2 (33.3%), unscored 1 (16.7%)",
+        "  Reasons: field_split 2, too_few_samples 1",
+        "  Fields that split: verdict 2",
+        "  Wrong answers caught: 1 of 2 (50%)",
+        "  Right answers escalated: 1 of 3 (33.3%)",
+        "  Labels that could not be read: 1",
+    ]
+    assert not lines["caught"].keys() & {"correct", "group", "note", "risk"}
+    _, kept = score(tmp_path, rows, "--keep-labels")
+    assert kept["caught"] == lines["caught"] | {"correct": False, "group": 7, "note": "x"}
+    assert kept["missed"] == lines["missed"] | {"truth": {"verdict": "Malicious"}}
+
+
+def test_a_log_gets_a_line_of_progress_now_and_then(tmp_path, monkeypatch, capsys):
+    clock = iter(range(100, 200, 4))
+    monkeypatch.setattr(summary, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    progress = summary.Progress(tmp_path)
+    for _ in range(8):
+        progress.step()
+    assert capsys.readouterr().err == "sentinel: 4 rows so far\nsentinel: 7 rows so far\n"

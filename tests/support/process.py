@@ -45,7 +45,14 @@ def run(*arguments, env=None, **options):
 
 
 def without_waits(stderr):
-    return re.sub(r'(?m)^(sentinel: waiting for |\{.*"event":"starting").*\n', "", stderr)
+    return re.sub(
+        r'(?m)^(sentinel: (waiting for |[\d,]+ rows so far)|\{.*"event":"starting").*\n', "", stderr
+    )
+
+
+def problems(done):
+    """The lines of standard error, without the summary of `sentinel score`."""
+    return re.sub(r"(?m)^Scored \d.*\n(  .*\n)*", "", done.stderr).splitlines()
 
 
 def free_port():
