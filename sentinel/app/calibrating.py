@@ -29,6 +29,7 @@ class _Input(msgspec.Struct):
     data_dir: str
     database_url: str | None
     options: CalibrationOptions
+    since: float | None
 
 
 class CalibrationProcess:
@@ -37,7 +38,7 @@ class CalibrationProcess:
         self._busy = asyncio.Lock()
 
     async def __call__(
-        self, route: Route, target_risk: float, reviews_per_hour: float | None
+        self, route: Route, target_risk: float, reviews_per_hour: float | None, since: float | None
     ) -> Profile:
         """Raises `Invalid` with the cause."""
         if self._busy.locked():
@@ -51,10 +52,10 @@ class CalibrationProcess:
                 sys.executable, "-P", "-m", __name__, stdin=pipe, stdout=pipe
             )
             try:
-                job = msgspec.json.encode(_Input(*self._where, options))
+                job = msgspec.json.encode(_Input(*self._where, options, since))
                 output, _ = await asyncio.wait_for(child.communicate(job), _TIMEOUT)
             except TimeoutError:
-                raise Invalid("calibrating took too long; run `sentinel calibrate`") from None
+                raise Invalid("calibrating took too long; choose a later time for since") from None
             finally:
                 with suppress(ProcessLookupError):
                     child.kill()
@@ -75,7 +76,7 @@ def _main() -> int:
     job = msgspec.json.decode(sys.stdin.buffer.read(), type=_Input)
     store = DirectStore(Path(job.data_dir), job.database_url)
     try:
-        lines, options = from_store(store, job.options, None, [], RATING)
+        lines, options = from_store(store, job.options, job.since, [], RATING)
         examples, notes = read_examples(lines, options.threshold, options.min_agreement)
         sys.stdout.buffer.write(write_profile(calibrate(examples, options, notes)))
     except SentinelError as error:

@@ -30,6 +30,7 @@ _DOUBT = 0.75
 """How many standard errors of the baseline are allowed for."""
 
 Floats = NDArray[np.float64]
+Levels = tuple[tuple[float, bool], ...]
 
 
 @dataclass(slots=True)
@@ -130,10 +131,18 @@ class _Series:
 
 
 class DriftTest:
-    def __init__(self, baseline: Baseline) -> None:
+    def __init__(self, baseline: Baseline, levels: Levels = ()) -> None:
         self._scores = _Series(baseline.scores, BINS, _score_charts)
         self._refusals = _Series(baseline.refusals, 2, _refusal_charts)
         self.raised: Counter[str] = Counter()
+        self._given = [*self._scores.charts, *self._refusals.charts]
+        for chart, (level, alarm) in zip(self._given, levels, strict=False):
+            chart.level, chart.alarm = level, alarm
+
+    @property
+    def levels(self) -> Levels:
+        """With these a later test on the same baseline goes on. A learnt baseline has none."""
+        return tuple((chart.level, chart.alarm) for chart in self._given)
 
     def observe(self, score: float, refused: bool) -> None:
         self._scores.observe(score, self.raised)

@@ -3,6 +3,8 @@
 from collections import Counter, deque
 from collections.abc import Iterable
 
+from msgspec import Struct
+
 from sentinel.calibration.profiles import created_at
 from sentinel.domain.profile import FittedFor, Profile
 from sentinel.domain.record import Record
@@ -49,14 +51,35 @@ def _as_known(prompt: str | None, known: tuple[str, ...]) -> str | None:
     return prompt
 
 
+class Seen(Struct, frozen=True):
+    """What `Freshness` needs to go on after a restart, by cause."""
+
+    latest: dict[str, tuple[str | None, ...]] = {}
+    """Each request's value if it was unfamiliar."""
+    began: dict[str, float] = {}
+
+
+_NOTHING = Seen()
+
+
 class Freshness:
     """Watches one profile's requests."""
 
-    def __init__(self, profile: Profile) -> None:
+    def __init__(self, profile: Profile, seen: Seen = _NOTHING) -> None:
         self._fitted_for, self._created_at = profile.fitted_for, created_at(profile)
-        self._latest: dict[str, deque[str | None]] = {
-            cause: deque(maxlen=_WINDOW) for cause in ("model", "prompt")
+        self._latest = {
+            cause: deque(seen.latest.get(cause, ()), _WINDOW) for cause in ("model", "prompt")
         }
+        self._began = dict(seen.began)
+
+    @property
+    def seen(self) -> Seen:
+        return Seen({cause: tuple(one) for cause, one in self._latest.items()}, dict(self._began))
+
+    @property
+    def since(self) -> float | None:
+        """When the latest change of model or prompt that makes it stale was first seen."""
+        return max((at for cause, at in self._began.items() if self._strange(cause)), default=None)
 
     def observe(self, record: Record) -> None:
         known = self._fitted_for
@@ -66,15 +89,19 @@ class Freshness:
             ("model", model or record.model, known.models),
             ("prompt", _as_known(record.prompt_id, known.prompts), known.prompts),
         ):
-            self._latest[cause].append(value if usual and value not in usual else None)
+            latest, stranger = self._latest[cause], value if usual and value not in usual else None
+            if stranger and not any(latest):
+                self._began[cause] = record.created_at
+            latest.append(stranger)
+
+    def _strange(self, cause: str) -> str | None:
+        strangers = Counter(filter(None, self._latest[cause]))
+        often = strangers.total() > _STRANGERS * len(self._latest[cause])
+        return strangers.most_common(1)[0][0] if often else None
 
     def stale(self, now: float, max_age_days: float, scorer: str) -> dict[str, str]:
         """Each cause that holds, and what is new."""
-        found = {}
-        for cause, latest in self._latest.items():
-            strangers = Counter(filter(None, latest))
-            if strangers.total() > _STRANGERS * len(latest):
-                found[cause] = strangers.most_common(1)[0][0]
+        found = {cause: new for cause in self._latest if (new := self._strange(cause))}
         if not fits_scorer(self._fitted_for, scorer):
             found["scorer"] = scorer
         if (days := (now - self._created_at) / DAY) > max_age_days:

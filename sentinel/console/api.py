@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from aiohttp import web
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.structs import asdict
 
 from sentinel.console.access import On, needs
@@ -69,11 +69,13 @@ class _Log(Struct):
 class _Overview(Struct):
     hours: int = 24
     route: str | None = None
+    model: str | None = None
 
 
 class _Switch(Struct):
     relay_only: bool
     holds: HoldsChoice | None = None
+    expected: float | UnsetType | None = UNSET
 
 
 class _Notifications(Struct):
@@ -84,6 +86,8 @@ class _Notifications(Struct):
 
 class _Retry(Struct):
     id: Annotated[int, Meta(ge=1, lt=1 << 62)] | None = None
+    status: Literal["pending", "dead"] = "dead"
+    target: str | None = None
 
 
 def _flat(found: LabelledRecord) -> dict[str, Any]:
@@ -221,7 +225,7 @@ async def list_decisions(request: web.Request) -> web.Response:
 @needs(Permission.READ)
 async def get_overview(request: web.Request) -> web.Response:
     query = read_query(request, _Overview)
-    return reply(await cases_of(request).overview(query.hours, query.route))
+    return reply(await cases_of(request).overview(query.hours, query.route, query.model))
 
 
 @routes.get("/v1/switch")
@@ -237,7 +241,9 @@ async def set_switch(request: web.Request) -> web.Response:
     if body.holds and not body.relay_only:
         raise Invalid("holds goes only with relay_only: true")
     choice = body.holds or "default"
-    settled = await cases.set_switch(body.relay_only, request[ANALYST], holds_choice=choice)
+    settled = await cases.set_switch(
+        body.relay_only, request[ANALYST], holds_choice=choice, expected=body.expected
+    )
     return reply(asdict(cases.switch) | {"settled": settled})
 
 
@@ -248,11 +254,13 @@ async def list_notifications(request: web.Request) -> web.Response:
     page = await cases_of(request).notifications(
         query.status, cursor=query.cursor, limit=query.limit
     )
-    return reply({"notifications": page.items, "next": page.next})
+    targets = await cases_of(request).targets()
+    return reply({"notifications": page.items, "next": page.next, "targets": targets})
 
 
 @routes.post("/v1/notifications/retry")
 @needs(Permission.MANAGE)
 async def retry_notifications(request: web.Request) -> web.Response:
     body = await read_body(request, _Retry)
-    return reply({"retried": await cases_of(request).retry_notifications(body.id)})
+    retry = cases_of(request).retry_notifications
+    return reply({"retried": await retry(body.id, status=body.status, target=body.target)})

@@ -1,11 +1,13 @@
 """Calibration for operators: what the pages and the API share, and the API's calls."""
 
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from aiohttp import web
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct
 from msgspec.structs import asdict, replace
 
 from sentinel.calibration.profiles import BadProfile, for_route, read_profile
@@ -16,7 +18,7 @@ from sentinel.console.roles import Permission
 from sentinel.domain.profile import Profile
 from sentinel.engine.calibrator import Calibrator, RouteStatus
 from sentinel.policy.route import Route
-from sentinel.review.cases.profiles import StoredProfile
+from sentinel.review.cases.profiles import Expected, StoredProfile
 from sentinel.review.errors import Invalid, NotFound
 
 routes = web.RouteTableDef()
@@ -26,16 +28,26 @@ class Goal(Struct, frozen=True):
     route: str = "default"
     target_risk: Annotated[float, Meta(ge=1e-6, lt=1)] | None = None
     reviews_per_hour: Annotated[float, Meta(gt=0, lt=1e12)] | None = None
+    since: str | None = None
+    """An ISO date or time; UTC unless it has an offset."""
 
 
 class _Route(Struct):
     route: str | None = None
 
 
+class _Activate(Struct):
+    expected: Expected = UNSET
+
+
+class _RollBack(_Route):
+    expected: Expected = UNSET
+
+
 @dataclass(frozen=True)
 class Calibration:
     calibrator: Calibrator
-    fit: Callable[[Route, float, float | None], Awaitable[Profile]]
+    fit: Callable[[Route, float, float | None, float | None], Awaitable[Profile]]
 
     def route(self, name: str) -> Route:
         known = {route.name: route for route in self.calibrator.routes()}
@@ -65,15 +77,26 @@ async def fit_and_store(request: web.Request, goal: Goal) -> Profile:
     require(request, goal.route)
     calibration = request.config_dict[CALIBRATION]
     route = calibration.route(goal.route)
-    profile = await calibration.fit(route, goal.target_risk or 0.05, goal.reviews_per_hour)
+    since = _read_since(goal.since) if goal.since else None
+    profile = await calibration.fit(route, goal.target_risk or 0.05, goal.reviews_per_hour, since)
     await profiles_of(request).save(profile)
     return profile
 
 
-async def activate_stored(request: web.Request, analyst: str) -> Profile:
+def _read_since(text: str) -> float:
+    try:
+        moment = datetime.fromisoformat(text.strip())
+    except ValueError:
+        raise Invalid("since should be like 2026-01-31 or 2026-01-31T14:00") from None
+    if (since := moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()) > time.time():
+        raise Invalid("since is in the future; it is read as UTC")
+    return since
+
+
+async def activate_stored(request: web.Request, analyst: str, expected: Expected) -> Profile:
     profile = await profiles_of(request).profile(request.match_info["id"])
     request.config_dict[CALIBRATION].route(profile.route)
-    await profiles_of(request).activate(profile, analyst)
+    await profiles_of(request).activate(profile, analyst, expected)
     return profile
 
 
@@ -99,9 +122,10 @@ async def fit(request: web.Request) -> web.Response:
 @routes.post("/v1/calibration/rollback")
 @needs(Permission.MANAGE, on=On.SOME_ROUTE)
 async def roll_back(request: web.Request) -> web.Response:
-    route = (await read_body(request, _Route)).route or "default"
+    body = await read_body(request, _RollBack)
+    route = body.route or "default"
     require(request, route)
-    active = await profiles_of(request).roll_back(route, request[ANALYST])
+    active = await profiles_of(request).roll_back(route, request[ANALYST], body.expected)
     return reply({"route": route, "profile": active})
 
 
@@ -136,5 +160,8 @@ async def get_profile(request: web.Request) -> web.Response:
 @routes.post("/v1/profiles/{id}/activate")
 @needs(Permission.MANAGE, on=On.PROFILE)
 async def activate(request: web.Request) -> web.Response:
-    profile = await activate_stored(request, request[ANALYST])
+    # The released call reads no body, so one that names no state may still be anything.
+    named = b'"expected"' in await request.read()
+    expected = (await read_body(request, _Activate)).expected if named else UNSET
+    profile = await activate_stored(request, request[ANALYST], expected)
     return reply({"route": profile.route, "profile": profile.id})

@@ -10,7 +10,14 @@ from aiohttp.typedefs import Handler
 from sentinel.console.access import authorise
 from sentinel.console.keys import ACCESS, ANALYST, ANALYSTS
 from sentinel.console.roles import Forbidden
-from sentinel.review.errors import AlreadySettled, Claimed, Invalid, NotFound, StoreUnavailable
+from sentinel.review.errors import (
+    AlreadySettled,
+    Changed,
+    Claimed,
+    Invalid,
+    NotFound,
+    StoreUnavailable,
+)
 
 __all__ = ["ANALYST", "guard_api", "read_body", "read_query", "reply"]
 
@@ -21,6 +28,7 @@ _ERRORS = {
     Forbidden: (403, "forbidden"),
     NotFound: (404, "not_found"),
     AlreadySettled: (409, "already_settled"),
+    Changed: (409, "changed"),
     Claimed: (423, "claimed"),
     StoreUnavailable: (503, "store_unavailable"),
 }

@@ -25,3 +25,5 @@ class HoldState(Struct, frozen=True, kw_only=True):
     status: Status
     resolution: Resolution | None = None
     """Present exactly when the status is `resolved`."""
+    expiry: str | None = None
+    """Why it ended without a decision, once it has."""

@@ -7,12 +7,13 @@ from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 from cachetools import LRUCache
 from msgspec import Struct
 
-from sentinel.calibration.drift import DriftTest
+from sentinel.calibration.drift import DriftTest, Levels
 from sentinel.calibration.rates import Rate
-from sentinel.calibration.staleness import Freshness
+from sentinel.calibration.staleness import Freshness, Seen
 from sentinel.domain.profile import Baseline, Profile
 from sentinel.domain.record import Record
 from sentinel.engine.provenance import scorer_id
@@ -33,9 +34,18 @@ class RouteStatus(Struct, frozen=True, kw_only=True):
     profile: Profile | None
     stale: dict[str, str]
     """Each cause, and what is new. Like `drift`, it is as this replica has seen it."""
+    stale_since: float | None
+    """When the new model or prompt was first seen."""
     drift: list[str] | None
     """The tests in alarm; None until there is a baseline."""
     drift_alarms: dict[str, int]
+
+
+class _Stored(Struct, frozen=True):
+    """A watch as the store keeps it, so that its warnings outlast a restart."""
+
+    seen: Seen = Seen()
+    levels: Levels = ()
 
 
 @dataclass
@@ -43,6 +53,7 @@ class _Watch:
     profile: Profile | None
     drift: DriftTest
     freshness: Freshness | None
+    used: bool = False
 
 
 class Calibrator:
@@ -53,6 +64,8 @@ class Calibrator:
         self._watches: dict[str, _Watch] = {}
         self._versions: LRUCache[int, tuple[Route, str]] = LRUCache(1024)
         self._waiting: set[asyncio.Task[Any]] = set()
+        self._redact = review.redact
+        review.profile_store.watching = self._to_store
 
     def profile(self, route: Route) -> Profile | None:
         return self._profile_store.active.get(route.name)
@@ -80,6 +93,7 @@ class Calibrator:
     def observe(self, record: Record) -> None:
         if record.base_score is not None:
             watch = self._watch(record.route)
+            watch.used = True
             watch.drift.observe(record.base_score, record.refused)
             if watch.freshness:
                 watch.freshness.observe(record)
@@ -97,6 +111,7 @@ class Calibrator:
             precision=rates.precision,
             profile=watch.profile,
             stale=fresh.stale(time.time(), days, self.scorer(route)) if fresh else {},
+            stale_since=fresh.since if fresh else None,
             drift=sorted(watch.drift.alarms) if watch.drift.running else None,
             drift_alarms=dict(watch.drift.raised),
         )
@@ -106,8 +121,23 @@ class Calibrator:
         profile, old = self._profile_store.active.get(route), self._watches.get(route)
         if old and (old.profile and old.profile.id) == (profile and profile.id):
             return old
-        drift = DriftTest(profile.baseline if profile else Baseline())
+        kept = self._profile_store.watches.get(profile.id) if profile else None
+        stored = msgspec.json.decode(kept or "{}", type=_Stored)
+        drift = DriftTest(profile.baseline if profile else Baseline(), stored.levels)
         if old:
             drift.raised = old.drift.raised
-        self._watches[route] = _Watch(profile, drift, Freshness(profile) if profile else None)
+        self._watches[route] = _Watch(profile, drift, profile and Freshness(profile, stored.seen))
         return self._watches[route]
+
+    def _to_store(self) -> dict[str, str]:
+        found = {}
+        for watch in self._watches.values():
+            if watch.used and watch.profile and watch.freshness:
+                seen = watch.freshness.seen
+                latest = {  # A client names its model and its prompt's version.
+                    cause: tuple(one and self._redact(one) for one in values)
+                    for cause, values in seen.latest.items()
+                }
+                stored = _Stored(Seen(latest, seen.began), watch.drift.levels)
+                found[watch.profile.id] = msgspec.json.encode(stored).decode()
+        return found

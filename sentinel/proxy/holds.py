@@ -123,6 +123,17 @@ class Holds:
         """Analysts are told whether anybody is still there to get their decision."""
         return self._engine.review.presence.connected(state.id)
 
+    async def expiry(self, state: HoldState) -> str | None:
+        """Why a hold that has ended had no decision. None if the database cannot say."""
+        if state.status is not Status.OPEN:
+            return state.expiry
+        if time.time() >= state.hold.deadline:
+            return "deadline"
+        with suppress(StoreUnavailable):
+            ended = await self._engine.review.hold_state(state.id)
+            return ended.expiry if ended else "deleted"
+        return None
+
     def unseal(self, state: HoldState, request: web.BaseRequest) -> HeldReply:
         return unseal(state.hold.sealed, self._seal_key(request))
 

@@ -30,6 +30,11 @@ _NO_STORE = Problem(503, "sentinel_unavailable", "Sentinel cannot reach its data
 _STOPPING = Problem(
     503, "sentinel_unavailable", "Sentinel is stopping. Send the request again to rejoin its hold."
 )
+_ENDED: dict[str | None, str] = {
+    "deadline": " No analyst decided in time.",
+    "switch": " An operator switched Sentinel off, and chose the route's default.",
+    "deleted": " Its case was deleted before a decision, so the route's default applies.",
+}
 
 
 def patience_of(request: web.BaseRequest) -> float | None:
@@ -69,7 +74,7 @@ async def attend(
         return _STOPPING.response(buffered.dialect, headers | {"x-should-retry": "true"})
     resolution = ending.result()
     headers[DECISION] = resolution.decision.value if resolution else "expired"
-    outcome = _outcome(held, state, resolution)
+    outcome = await _outcome(holds, held, state, resolution)
     if isinstance(outcome, Problem):
         response = outcome.response(buffered.dialect, headers)
     else:
@@ -98,7 +103,7 @@ async def _attend_stream(
             await asyncio.wait([ending], timeout=KEEP_ALIVE_SECONDS)
         outcome: Problem | Document | None = _STOPPING
         if not ending.cancelled():
-            outcome = _outcome(held, state, ending.result())
+            outcome = await _outcome(holds, held, state, ending.result())
         if isinstance(outcome, Problem):
             await response.write(buffered.dialect.write_stream_error(*outcome))
         else:
@@ -108,13 +113,14 @@ async def _attend_stream(
     return response
 
 
-def _outcome(
-    held: HeldReply, state: HoldState, resolution: Resolution | None
+async def _outcome(
+    holds: Holds, held: HeldReply, state: HoldState, resolution: Resolution | None
 ) -> Problem | Document | None:
     """A block, a reply to serve in the primary's place, or None for the primary."""
     if resolution is None:
-        passes = state.hold.default == "pass"
-        return None if passes else blocked(held.headers, " No analyst decided in time.")
+        if state.hold.default == "pass":
+            return None
+        return blocked(held.headers, _ENDED.get(await holds.expiry(state), " Its review ended."))
     if resolution.decision is Decision.REJECT:
         return blocked(held.headers, " An analyst rejected it.")
     if resolution.decision is Decision.APPROVE:

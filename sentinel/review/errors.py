@@ -21,3 +21,7 @@ class AlreadySettled(SentinelError):
 
 class Claimed(SentinelError):
     """Another analyst's lease on the case is still running."""
+
+
+class Changed(SentinelError):
+    """The state that the caller named is no longer the state, so nothing was done."""

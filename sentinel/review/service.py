@@ -36,7 +36,7 @@ from sentinel.review.store.context import StoreContext
 from sentinel.review.store.database import Database
 from sentinel.review.store.records import RecordQueue
 from sentinel.review.store.schema import migrate
-from sentinel.review.views import CaseReceipt, ReviewStats, RouteBacklog
+from sentinel.review.views import CaseReceipt, ReviewStats, RouteBacklog, TargetStatus
 
 log = structlog.get_logger()
 
@@ -75,7 +75,7 @@ class Review:
         self._tasks: list[asyncio.Task[None]] = []
         self._over_cap: Counter[str] = Counter()
         self._backlog: tuple[RouteBacklog, ...] = ()
-        self._outbox: dict[str, int] = {}
+        self._outbox: tuple[TargetStatus, ...] = ()
 
     @classmethod
     async def open(cls, options: ReviewOptions, data_dir: Path, database_url: str | None) -> Self:
@@ -101,6 +101,7 @@ class Review:
         review._every(1, review._count)
         review._every(0.5, review.profile_store.poll)
         review._every(5, review.profile_store.count)
+        review._every(5, review.profile_store.save_watches)
         review._every(1, review._expire)
         review._every(0.25, review._note_clients)
         review._every(5, review._reindex)
@@ -119,6 +120,7 @@ class Review:
         with suppress(StoreUnavailable):
             await self._records.flush()
             await self._records.flush_counts()
+            await self.profile_store.save_watches()
         with suppress(StoreUnavailable):
             await self._note_clients()
         if lost := self._records.abandon():
@@ -136,6 +138,9 @@ class Review:
     def link_to(self, admin_url: str) -> None:
         """Notifications link to this address, unless `public_url` is set."""
         self._context.console_url = self.options.public_url or admin_url
+
+    def redact(self, text: str) -> str:
+        return self._context.redactor.text(text)
 
     def keep(self, record: Record) -> None:
         """Stores the record of a request that is not a case, soon. It never blocks or raises."""
@@ -203,8 +208,9 @@ class Review:
             open_cases={one.route: one.cases for one in self._backlog},
             oldest_age={one.route: max(0.0, now - (one.oldest_at or now)) for one in self._backlog},
             open_holds=sum(one.holds for one in self._backlog),
-            outbox_pending=self._outbox.get("pending", 0),
-            outbox_dead=self._outbox.get("dead", 0),
+            outbox_pending=sum(one.pending for one in self._outbox),
+            outbox_dead=sum(one.dead for one in self._outbox),
+            outbox_troubled=sum(one.dead + one.pending * one.failing for one in self._outbox),
         )
 
     async def _admit(self, batch: list[PendingCase]) -> list[CaseReceipt]:
@@ -220,7 +226,7 @@ class Review:
 
     async def _count(self) -> None:
         self._backlog, self._outbox = await self._database.read(
-            lambda connection: (read_backlog(connection), outbox.count(connection))
+            lambda connection: (read_backlog(connection), outbox.read_targets(connection))
         )
 
     async def _expire(self) -> None:

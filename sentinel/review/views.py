@@ -129,7 +129,7 @@ class LogEntry(Struct, frozen=True, kw_only=True):
     analyst: str
     act: str
     """`approve`, `reject`, `replace`, `label`, `outcomes`, `delete`, `relay_on` or `relay_off`;
-    for a profile, `activate` or `rollback`."""
+    `default` for a hold that the off switch ended so; for a profile, `activate` or `rollback`."""
     case_id: str | None
     route: str | None
     answer: int | None
@@ -178,6 +178,19 @@ class Notification(Struct, frozen=True, kw_only=True):
     error: str | None
 
 
+class TargetStatus(Struct, frozen=True, kw_only=True):
+    name: str
+    pending: int = 0
+    dead: int = 0
+    failing: bool = False
+    """Whether a pending notification has been tried in vain."""
+    error: str | None = None
+    """Of the newest that has."""
+    oldest_at: float | None = None
+    next_at: float | None = None
+    """When the first of the pending ones will be sent."""
+
+
 class RouteBacklog(Struct, frozen=True):
     route: str
     cases: int
@@ -205,3 +218,5 @@ class ReviewStats(Struct, frozen=True, kw_only=True):
     open_holds: int
     outbox_pending: int
     outbox_dead: int
+    outbox_troubled: int
+    """The dead, and all that is pending for a target that is failing."""

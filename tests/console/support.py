@@ -16,13 +16,16 @@ def bearer(token: str) -> dict[str, str]:
     return {"Authorization": f"Bearer {token}"}
 
 
-def serve(review: Review, *, ready: bool = True, **options: Any) -> TestClient:
+def serve(
+    review: Review, *, ready: bool = True, calibration: Any = None, **options: Any
+) -> TestClient:
     """Its /metrics echoes the Accept header."""
     app = create_app(
         review,
         ConsoleOptions(**options),
         admin_token=ADMIN,
         ready=lambda: ready,
+        calibration=calibration,
         metrics=lambda accept: (accept.encode(), "text/plain; version=0.0.4; charset=utf-8"),
     )
     return TestClient(TestServer(app))

@@ -19,6 +19,8 @@ from sentinel.console.pages.guard import FORM
 from sentinel.console.pages.render import HEADERS, redirect, render
 from sentinel.console.pages.session import VISITOR, Notice
 from sentinel.console.roles import Permission
+from sentinel.domain.profile import Profile
+from sentinel.review.cases.profiles import Expected
 from sentinel.review.cases.reviewed import RATE_DAYS
 from sentinel.review.errors import Invalid
 
@@ -50,12 +52,11 @@ async def fit(request: web.Request) -> web.Response:
         given = {"target_risk": amount / 100}
         if form.get("goal") == "budget":
             given = {"reviews_per_hour": amount}
-        goal = msgspec.convert(given | {"route": form.get("route", "")}, Goal)
+        goal = msgspec.convert(given | {n: form.get(n, "") for n in ("route", "since")}, Goal)
     except (ValueError, msgspec.ValidationError):
         raise Invalid("give a number above 0, and for a risk under 100") from None
     profile = await fit_and_store(request, goal)
-    notice = f"The profile {profile.id} is ready. Read its report; it is not active yet."
-    return redirect(request, _PAGE, Notice(wording.shortfall(profile) or notice))
+    return redirect(request, _PAGE, _notice(profile, "is stored, and not active yet"))
 
 
 @routes.post(f"{_PAGE}/rollback")
@@ -63,15 +64,15 @@ async def fit(request: web.Request) -> web.Response:
 async def roll_back(request: web.Request) -> web.Response:
     route = request[FORM].get("route", "")
     require(request, route)
-    active = await profiles_of(request).roll_back(route, request[VISITOR].name)
+    active = await profiles_of(request).roll_back(route, request[VISITOR].name, _expected(request))
     return redirect(request, _PAGE, Notice(wording.rolled_back(route, active)))
 
 
 @routes.post("/profiles/{id}/activate")
 @needs(Permission.MANAGE, on=On.PROFILE)
 async def activate(request: web.Request) -> web.Response:
-    profile = await activate_stored(request, request[VISITOR].name)
-    return redirect(request, _PAGE, Notice(f"The profile {profile.id} is active."))
+    profile = await activate_stored(request, request[VISITOR].name, _expected(request))
+    return redirect(request, _PAGE, _notice(profile, "is active"))
 
 
 @routes.get("/profiles/{id}")
@@ -81,3 +82,14 @@ async def show_report(request: web.Request) -> web.Response:
     profile = await profiles_of(request).profile(request.match_info["id"])
     page = await asyncio.to_thread(report.profile_report, profile, _PAGE)
     return web.Response(body=page, content_type="text/html", headers=_REPORT_HEADERS)
+
+
+def _expected(request: web.Request) -> Expected:
+    form = request[FORM]
+    return (form["expected"] or None) if "expected" in form else msgspec.UNSET
+
+
+def _notice(profile: Profile, state: str) -> Notice:
+    shortfall = wording.shortfall(profile)
+    text = f"{shortfall or ''} The profile {profile.id} {state}.".lstrip()
+    return Notice(text, warning=bool(shortfall))

@@ -13,7 +13,7 @@ from sentinel.console.pages.forms import local_path, read_form, read_upload
 from sentinel.console.pages.render import render
 from sentinel.console.pages.session import SESSIONS, VISITOR, Visitor
 from sentinel.console.roles import Forbidden
-from sentinel.review.errors import AlreadySettled, Claimed, Invalid, NotFound, StoreUnavailable
+from sentinel.review.errors import AlreadySettled, Changed, Claimed, Invalid, NotFound, StoreUnavailable
 
 FORM = web.RequestKey("form", MultiDict[str])
 UPLOAD = web.RequestKey("upload", tuple[str, bytes])
@@ -24,6 +24,7 @@ _PROBLEMS: dict[type[Exception], tuple[int, str]] = {
     Forbidden: (403, "Not allowed"),
     NotFound: (404, "Not found"),
     AlreadySettled: (409, "Already settled"),
+    Changed: (409, "Nothing was done"),
     Claimed: (409, "Someone else has this case"),
     StoreUnavailable: (503, "The database is not answering"),
 }
@@ -116,6 +117,7 @@ async def _problem(request: web.Request, status: int, title: str, message: str) 
         title=title,
         message=message,
         down=status == 503,
+        posted=request.method == "POST",
         back=_page_of(request),
         typed=_typed(request),
     )

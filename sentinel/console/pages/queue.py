@@ -87,6 +87,11 @@ async def settle_storm(request: web.Request) -> web.Response:
         where=where,
         before=max(whole_number(form.get("seen_ms", ""), "seen_ms"), 1) / 1000,
     )
+    if not settled:
+        text = "Nothing was done: the cases that you saw are settled, or claimed by others."
+        return redirect(
+            request, link("/", where, storm=None, group=None), Notice(text, warning=True)
+        )
     verb = "Approved" if decision is Decision.APPROVE else "Rejected"
     notice = Notice(f"{verb} {count(settled, 'case')}. Newer and claimed ones stay open.")
     return redirect(request, link("/", where, storm=None, group=None), notice)

@@ -88,7 +88,7 @@ async def render(
         "notice": notice,
         "now": time.time(),
         "switch": review.case_service.switch,
-        "dead_letters": review.stats().outbox_dead,
+        "undelivered": review.stats().outbox_troubled,
         "theme": theme if theme in ("light", "dark") else "auto",
         "revision": None,
     }

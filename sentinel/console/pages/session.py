@@ -40,6 +40,8 @@ class Notice(msgspec.Struct, frozen=True):
 
     text: str
     case_id: str | None = None
+    warning: bool = False
+    """It was done, but did not give what was asked for."""
 
 
 class _Session(msgspec.Struct, frozen=True):

@@ -85,7 +85,8 @@ def settle_switched(change: CaseTransaction) -> int:
 
 
 def _read(connection: sa.Connection, which: sa.ColumnElement[bool]) -> Sequence[CaseRow]:
-    query = sa.select(holds, *_OUTCOME, cases.c.deadline, cases.c.on_deadline).join(cases)
+    query = sa.select(holds, *_OUTCOME, cases.c.deadline, cases.c.on_deadline, cases.c.expiry)
+    query = query.join(cases)
     rows = connection.execute(query.where(which)).mappings().all()
     return [row for row in rows if row["erase_at"] is None or row["erase_at"] > time.time()]
 
@@ -99,7 +100,13 @@ def _state(context: StoreContext, row: CaseRow) -> HoldState:
         sealed=bytes(row["sealed"]),
     )
     resolution = _resolution(context, row)
-    return HoldState(id=row["id"], hold=hold, status=Status(row["status"]), resolution=resolution)
+    return HoldState(
+        id=row["id"],
+        hold=hold,
+        status=Status(row["status"]),
+        resolution=resolution,
+        expiry=row["expiry"],
+    )
 
 
 def _resolution(context: StoreContext, row: CaseRow) -> Resolution | None:

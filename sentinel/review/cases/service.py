@@ -8,6 +8,7 @@ from typing import Literal
 
 import sqlalchemy as sa
 import structlog
+from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
 from sentinel.domain.case import Decision, Resolution, Status
@@ -17,7 +18,7 @@ from sentinel.review.cases.previews import Preview, read_previews
 from sentinel.review.cases.schemas import SchemaChecker
 from sentinel.review.cases.transaction import BATCH, CaseTransaction
 from sentinel.review.cases.watcher import Watcher
-from sentinel.review.errors import Invalid, NotFound, StoreUnavailable
+from sentinel.review.errors import Changed, Invalid, NotFound, StoreUnavailable
 from sentinel.review.notify import outbox
 from sentinel.review.store.context import StoreContext
 from sentinel.review.store.database import Database
@@ -36,7 +37,9 @@ from sentinel.review.views import (
     QueueRow,
     RouteBacklog,
     Switch,
+    TargetStatus,
 )
+from sentinel.text.formats import duration
 
 log = structlog.get_logger()
 
@@ -203,13 +206,23 @@ class CaseService:
         return await self._database.read(read_overview, hours, route, model)
 
     async def set_switch(
-        self, relay_only: bool, analyst: str, *, holds_choice: HoldsChoice = "default"
+        self,
+        relay_only: bool,
+        analyst: str,
+        *,
+        holds_choice: HoldsChoice = "default",
+        expected: float | UnsetType | None = UNSET,
     ) -> int:
-        """Turns plain relay on or off for every replica. Returns how many holds it settled."""
+        """Turns plain relay on or off for every replica. Returns how many holds it settled.
+
+        `expected` is the `at` of the switch as the caller saw it. Any other raises `Changed`.
+        """
         choice = holds_choice if relay_only else None
         switch = Switch(relay_only=relay_only, holds=choice, analyst=analyst)
 
         def throw(change: CaseTransaction) -> int:
+            if expected is not UNSET and expected != change.switch.at:
+                raise Changed(_last_thrown(change))
             holds.throw_switch(change, switch)
             return holds.settle_switched(change)
 
@@ -227,11 +240,22 @@ class CaseService:
         """What has not been delivered, newest first."""
         return await self._database.read(outbox.read, status, cursor, limit)
 
-    async def retry_notifications(self, id: int | None = None) -> int:
-        """Sends one dead letter again, or up to 10,000 of them. Returns how many."""
-        retried = await self._database.write(outbox.retry, id, 10_000)
+    async def targets(self) -> tuple[TargetStatus, ...]:
+        names = [target.name for target in self._context.options.notify]
+        return await self._database.read(outbox.read_targets, names)
+
+    async def retry_notifications(
+        self,
+        id: int | None = None,
+        *,
+        status: Literal["pending", "dead"] = "dead",
+        target: str | None = None,
+    ) -> int:
+        """Sends one notification of this status now, or up to 10,000 of them. Returns how many."""
+        retried = await self._database.write(outbox.retry, status, id, target)
         if id is not None and not retried:
-            raise NotFound("no dead letter has this id")
+            kind = "dead letter" if status == "dead" else "pending notification"
+            raise NotFound(f"no {kind} has this id")
         return retried
 
     async def _flush_records(self) -> None:
@@ -244,3 +268,13 @@ class CaseService:
             total += (done := await self._watcher.change(work))
             if done < BATCH:
                 return total
+
+
+def _last_thrown(change: CaseTransaction) -> str:
+    switch = change.switch
+    if switch.at is None:
+        return "the switch has never been set, and Sentinel is on"
+    state, ago = "off" if switch.relay_only else "on", duration(change.now - switch.at)
+    return (
+        f"the switch has been set meanwhile: {switch.analyst} switched Sentinel {state} {ago} ago"
+    )

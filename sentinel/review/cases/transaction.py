@@ -88,15 +88,7 @@ class CaseTransaction:
         )
         for row in rows:
             self.tally.add(self.now, row["route"], _TALLY[resolution.decision])
-        entries = [
-            {
-                "case_id": row["id"],
-                "route": row["route"],
-                "waited": max(0.0, self.now - row["created_at"]),
-            }
-            for row in rows
-        ]
-        self.log(analyst, resolution.decision, entries, answer=resolution.answer, scope=scope)
+        self._log_each(analyst, resolution.decision, rows, answer=resolution.answer, scope=scope)
 
     def expire(self, rows: Sequence[CaseRow], expiry: Expiry, analyst: str | None = None) -> None:
         freed = {"counted_at": None} if expiry == "displaced" else {}
@@ -115,12 +107,24 @@ class CaseTransaction:
             self.resolve(rows, Resolution(Decision(self.switch.holds)), analyst, "switch")
         else:
             self.expire(rows, "switch", analyst)
+            self._log_each(analyst, "default", rows, scope="switch")
 
     def log(self, analyst: str, act: str, entries: list[dict[str, Any]], **shared: Any) -> None:
         if entries:
             shared |= {"at": self.now, "analyst": analyst, "act": str(act)}
             self.connection.execute(decisions.insert(), [shared | entry for entry in entries])
             self.touched = True
+
+    def _log_each(self, analyst: str, act: str, rows: Sequence[CaseRow], **shared: Any) -> None:
+        entries = [
+            {
+                "case_id": row["id"],
+                "route": row["route"],
+                "waited": max(0.0, self.now - row["created_at"]),
+            }
+            for row in rows
+        ]
+        self.log(analyst, act, entries, **shared)
 
     def _sealed(self, served: Resolution | None) -> dict[str, bytes]:
         if not (served and served.written):

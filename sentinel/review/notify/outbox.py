@@ -1,7 +1,7 @@
 """The outbox: rows written with the change that they report, and deleted once delivered."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import msgspec
@@ -13,8 +13,8 @@ from sentinel.review.store import reasons
 from sentinel.review.store.context import StoreContext
 from sentinel.review.store.counts import CaseRow
 from sentinel.review.store.paging import newest_page
-from sentinel.review.store.tables import lulls, outbox
-from sentinel.review.views import Notification, Page
+from sentinel.review.store.tables import lulls, outbox, targets
+from sentinel.review.views import Notification, Page, TargetStatus
 
 OPENED = "case.opened"
 SETTLED = "case.settled"
@@ -23,6 +23,10 @@ PRIORITIES = URGENT, ORDINARY = 0, 1
 """The column `lane`. A client is waiting on a hold, so its news goes before a backlog and is never
 gathered."""
 
+LEASE = 4.0
+"""How long a replica has a target to itself, unless it renews."""
+
+_MOST_RETRIED = 10_000
 _TEXTS = ("question", "explanation", "content")
 _FACTS = ("id", "status", "route", "model", "mode", "verdict", "reason", "score", "action", "storm")
 _TIMES = ("created_at", "deadline", "on_deadline")
@@ -95,9 +99,32 @@ def _data(context: StoreContext, target: Target, event: str, row: CaseRow) -> di
     return data
 
 
-def count(connection: sa.Connection) -> dict[str, int]:
-    query = sa.select(outbox.c.status, sa.func.count()).group_by(outbox.c.status)
-    return {row[0]: row[1] for row in connection.execute(query)}
+def read_targets(connection: sa.Connection, also: Iterable[str] = ()) -> tuple[TargetStatus, ...]:
+    """Each target that has something undelivered, and those named."""
+    pending, count = outbox.c.status == "pending", sa.func.count()
+    query = sa.select(
+        outbox.c.target,
+        count.filter(pending),
+        count.filter(~pending),
+        sa.func.max(outbox.c.seq).filter(pending, outbox.c.attempts > 0),
+        sa.func.min(outbox.c.created_at).filter(pending),
+        sa.func.min(outbox.c.due_at).filter(pending),
+    )
+    found = {name: TargetStatus(name=name) for name in also}
+    rows = connection.execute(query.group_by(outbox.c.target)).all()
+    for name, waiting, dead, failed, oldest_at, due_at in rows:
+        busy = connection.scalar(sa.select(targets.c.busy_until).where(targets.c.name == name))
+        error = sa.select(outbox.c.error).where(outbox.c.seq == failed)
+        found[name] = TargetStatus(
+            name=name,
+            pending=waiting,
+            dead=dead,
+            failing=failed is not None,
+            error=failed and connection.scalar(error),
+            oldest_at=oldest_at,
+            next_at=due_at and max(due_at, busy or 0),
+        )
+    return tuple(found[name] for name in sorted(found))
 
 
 def read(
@@ -109,10 +136,21 @@ def read(
     return newest_page(connection, query, Notification, cursor, limit)
 
 
-def retry(connection: sa.Connection, id: int | None, most: int) -> int:
-    """Gives dead letters all their attempts again."""
-    dead = sa.select(outbox.c.seq).where(outbox.c.status == "dead").limit(most)
+def retry(connection: sa.Connection, status: str, id: int | None, target: str | None) -> int:
+    """Makes notifications of this status due now. Dead letters get all their attempts again."""
+    now = time.time()
+    which = sa.select(outbox.c.seq).where(outbox.c.status == status)
     if id is not None:
-        dead = dead.where(outbox.c.seq == id)
-    revive = outbox.update().values(status="pending", attempts=0, due_at=time.time())
-    return connection.execute(revive.where(outbox.c.seq.in_(dead))).rowcount
+        which = which.where(outbox.c.seq == id)
+    if target is not None:
+        which = which.where(outbox.c.target == target)
+    due = outbox.update().values(status="pending", due_at=now)
+    due = due.where(outbox.c.seq.in_(which.order_by(outbox.c.seq).limit(_MOST_RETRIED)))
+    # The target's row comes after the entries, as for a sender, so the two cannot deadlock.
+    names = connection.scalars(
+        (due.values(attempts=0) if status == "dead" else due).returning(outbox.c.target)
+    ).all()
+    # It ends a Retry-After too, but leaves the lease of a replica that is sending.
+    paused = targets.c.name.in_(set(names)) & (targets.c.busy_until > now + 2 * LEASE)
+    connection.execute(targets.update().where(paused).values(busy_until=now))
+    return len(names)

@@ -14,7 +14,7 @@ import msgspec
 import sqlalchemy as sa
 
 from sentinel.review.notify.messages import OutboxEntry
-from sentinel.review.notify.outbox import OPENED, PRIORITIES
+from sentinel.review.notify.outbox import LEASE, OPENED, PRIORITIES
 from sentinel.review.options import PagerDutyTarget, SlackTarget, Target, WebhookTarget
 from sentinel.review.store.connections import upsert
 from sentinel.review.store.tables import (
@@ -27,7 +27,6 @@ from sentinel.review.store.tables import (
     targets,
 )
 
-LEASE = 4.0
 MAX_BACKOFF = 900.0
 _SLACK_STORMS = 10
 _MOST_ENTRIES = 1000

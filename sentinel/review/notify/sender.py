@@ -14,6 +14,7 @@ from sentinel import __version__
 from sentinel.review.errors import StoreUnavailable
 from sentinel.review.notify import messages, rounds
 from sentinel.review.notify.messages import OutboxEntry
+from sentinel.review.notify.outbox import LEASE
 from sentinel.review.notify.rounds import Failure, Message
 from sentinel.review.options import Target, WebhookTarget
 from sentinel.review.store.database import Database
@@ -85,10 +86,10 @@ class NotificationSender:
 
     async def _renew(self) -> None:
         def extend(connection: sa.Connection) -> None:
-            rounds.hold_target(connection, self._target, self._sender, time.time() + rounds.LEASE)
+            rounds.hold_target(connection, self._target, self._sender, time.time() + LEASE)
 
         while True:
-            await asyncio.sleep(rounds.LEASE / 3)
+            await asyncio.sleep(LEASE / 3)
             with suppress(StoreUnavailable):
                 await self._database.write(extend)
 

@@ -50,7 +50,7 @@ async def test_a_dead_letter_is_shown_and_sent_again(open_review, upstream):
         assert id in page.text("tbody") and "410" in page.text("tbody")
         upstream.script = lambda seen: reply(seen, "ok")
         page = await console.press(page, "tbody button")
-        assert "No dead letters" in page.text()
+        assert "Dead letters (0)" in page.text()
         await eventually(lambda: len(upstream.calls) == 2)
 
 

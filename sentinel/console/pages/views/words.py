@@ -34,6 +34,7 @@ _EXPIRIES = {
 _ACTS = {
     "approve": "Approved",
     "reject": "Rejected",
+    "default": "Took the default",
     "label": "Labelled",
     "delete": "Deleted",
     "activate": "Activated a profile",
