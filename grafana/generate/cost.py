@@ -34,6 +34,10 @@ def _cost() -> list[list[Panel]]:
     calls, tokens = MODEL("sentinel_sample_calls_total"), MODEL("sentinel_sample_tokens_total")
     cost = MODEL("sentinel_sample_cost_total")
     capped = MODEL("sentinel_verdict_reasons_total", reason("budget"))
+    # The primaries' tokens are counted exactly for the requests whose check is timed.
+    read = total(MODEL("sentinel_check_duration_seconds_count"), _PAIR)
+    each = f"{total(MODEL('sentinel_primary_tokens_total'), _PAIR)} / ({read} > 0)"
+    clients = f"sum({each} * {total(MODEL('sentinel_verdicts_total'), _PAIR)})"
     figures: list[Panel] = [
         number(
             "Cost of samples",
@@ -44,12 +48,20 @@ def _cost() -> list[list[Panel]]:
         ),
         number("Sample tokens", "Tokens of the extra calls in this range.", "short", total(tokens)),
         number(
+            "Token overhead",
+            "Sample tokens over those of all the clients' calls. A call that was not read counts "
+            "as its model's mean.",
+            "percentunit",
+            f"{total(tokens)} / {clients}",
+        ),
+        number(
             "Token overhead when sampled",
             "Sample tokens over those of the calls that they checked. Unsampled calls are not "
             "counted. It reads too high where streams report no usage.",
             "percentunit",
             share(tokens, MODEL("sentinel_primary_tokens_total")),
         ),
+        number("Extra calls", "In this range, failed ones included.", "short", total(calls)),
         number(
             "Extra calls a request",
             "A sample rate, adaptive sampling and an upstream that honours n all lower it.",

@@ -138,6 +138,32 @@ def overview() -> Dashboard:
             buckets,
         ),
     ]
+    splits = MODEL("sentinel_field_splits_total")
+    vetoes = MODEL("sentinel_field_vetoes_total")
+
+    def by_field(counter: str) -> dict[str, str]:
+        each = rate(counter, f"{_PAIR}, field")
+        shares = f"{each} / on ({_PAIR}) group_left () {rate(scored, _PAIR)}"
+        return {f"{_NAME}: {{{{field}}}}": f"topk(10, {shares})"}
+
+    fields = [
+        chart(
+            "Splits by field",
+            "The share of a model's scored requests that split on each field, for the ten highest. "
+            "A field that no schema or route declares counts as other. Click a line for its cases.",
+            "percentunit",
+            by_field(splits),
+            link=f"{_CASES}&field={{field}}",
+        ),
+        chart(
+            "Vetoes by field",
+            "The share of a model's scored requests in which a sample cast a veto on each field.",
+            "percentunit",
+            by_field(vetoes),
+            link=f"{_CASES}&reason=veto&field={{field}}",
+            absent="No veto was cast",
+        ),
+    ]
     detail = [
         chart(
             "Signals",
@@ -150,8 +176,8 @@ def overview() -> Dashboard:
             "The ten fields on which the answers disagree most. A field that no schema or route "
             "declares counts as other.",
             "reqps",
-            {"{{field}}": f"topk(10, {rate(MODEL('sentinel_field_splits_total'), 'field')})"},
-            link="/?reason=field_split",
+            {"{{field}}": f"topk(10, {rate(splits, 'field')})"},
+            link="/?field={field}",
         ),
     ]
     refusing = [
@@ -180,7 +206,7 @@ def overview() -> Dashboard:
         "Overview",
         "Whether each model agrees with itself, and what it disagrees about.",
         {
-            "Verdicts": [figures, verdicts, causes],
+            "Verdicts": [figures, verdicts, causes, fields],
             "Scores": [scores, detail],
             "Refusals and drift": [refusing],
         },

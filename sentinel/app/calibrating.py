@@ -80,7 +80,7 @@ def _main() -> int:
         examples, notes = read_examples(lines, options.threshold, options.min_agreement)
         sys.stdout.buffer.write(write_profile(calibrate(examples, options, notes)))
     except SentinelError as error:
-        sys.stdout.buffer.write(str(error).encode(errors="replace"))
+        sys.stdout.buffer.write(error.problem.encode(errors="replace"))
         return _REFUSED
     return 0
 

@@ -104,7 +104,9 @@ def _choose(
             table, fitting, weights, options.min_agreement, options.target_risk, options.threshold
         )
     if not options.requests_per_hour:
-        raise CannotCalibrate("a budget needs the traffic too: give --requests-per-hour")
+        raise CannotCalibrate(
+            "a budget needs the traffic too, and none is known", flags="give --requests-per-hour"
+        )
     share = choose.must_pass(budget, options.requests_per_hour, options.spot_check_rate)
     return choose.for_budget(table, fitting, weights, options.min_agreement, share, budget)
 

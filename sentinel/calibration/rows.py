@@ -238,7 +238,9 @@ def of_route(lines: Sequence[InputLine], route: str) -> list[InputLine]:
     """An export may hold several routes, and a promise is for one."""
     named = {_text(line.row.get("route")) or route for line in lines}
     if len(named) > 1 and route not in named:
-        raise CannotCalibrate(f"the rows are of several routes, such as {min(named)}; give --route")
+        raise CannotCalibrate(
+            f"the rows are of several routes, such as {min(named)}", flags="give --route"
+        )
     if len(named) > 1:
         return [line for line in lines if (_text(line.row.get("route")) or route) == route]
     return list(lines)

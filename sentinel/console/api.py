@@ -6,7 +6,7 @@ from aiohttp import web
 from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.structs import asdict
 
-from sentinel.console.access import On, needs
+from sentinel.console.access import On, needs, require
 from sentinel.console.access_log import log_case
 from sentinel.console.keys import cases_of
 from sentinel.console.middleware import ANALYST, read_body, read_query, reply
@@ -222,9 +222,10 @@ async def list_decisions(request: web.Request) -> web.Response:
 
 
 @routes.get("/v1/overview")
-@needs(Permission.READ)
+@needs(Permission.READ, on=On.SOME_ROUTE)
 async def get_overview(request: web.Request) -> web.Response:
     query = read_query(request, _Overview)
+    require(request, query.route)
     return reply(await cases_of(request).overview(query.hours, query.route, query.model))
 
 

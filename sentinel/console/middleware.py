@@ -23,7 +23,7 @@ __all__ = ["ANALYST", "guard_api", "read_body", "read_query", "reply"]
 
 S = TypeVar("S", bound=msgspec.Struct)
 
-_ERRORS = {
+_ERRORS: dict[type[Exception], tuple[int, str]] = {
     Invalid: (400, "invalid"),
     Forbidden: (403, "forbidden"),
     NotFound: (404, "not_found"),

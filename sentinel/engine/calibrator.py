@@ -126,7 +126,8 @@ class Calibrator:
         drift = DriftTest(profile.baseline if profile else Baseline(), stored.levels)
         if old:
             drift.raised = old.drift.raised
-        self._watches[route] = _Watch(profile, drift, profile and Freshness(profile, stored.seen))
+        freshness = Freshness(profile, stored.seen) if profile else None
+        self._watches[route] = _Watch(profile, drift, freshness)
         return self._watches[route]
 
     def _to_store(self) -> dict[str, str]:

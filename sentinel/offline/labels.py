@@ -105,7 +105,8 @@ def from_store(
     if not lines:
         raise SentinelError(
             f"the route {options.route} has no escalations or spot checks to calibrate on, and "
-            "no stretch of its traffic is labelled throughout; is --route right?"
+            "no stretch of its traffic is labelled throughout",
+            flags="is --route right?",
         )
     hourly, latest = store.read(lambda c: reviewed.read_traffic(c, options.route, start))
     return lines, msgspec.structs.replace(

@@ -54,8 +54,8 @@ class DirectStore:
         url = locate(*self._where)
         if not self.exists:
             raise SentinelError(
-                f"there is no database at {url.database}; give the --data-dir or --database-url "
-                "that `sentinel serve` has"
+                f"there is no database at {url.database}",
+                flags="give the --data-dir or --database-url that `sentinel serve` has",
             )
         engine = connect(url)
         try:

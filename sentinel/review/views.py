@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from sentinel.domain.answer import Answer
 from sentinel.domain.assessment import Assessment
-from sentinel.domain.case import Resolution, Status
+from sentinel.domain.case import Decision, Resolution, Status
 from sentinel.domain.record import Record
 from sentinel.domain.verdict import Action, Mode, Reason, Verdict
 
@@ -20,6 +20,7 @@ Expiry = Literal["deadline", "unreviewed", "displaced", "switch", "deleted"]
 Scope = Literal["case", "storm", "switch"]
 """Whether a decision was made on the one case, on its whole storm, or by the off switch."""
 HoldsChoice = Literal["approve", "reject", "default"]
+Moment = Annotated[float, Meta(ge=0, le=1e11)]
 
 OUTCOME = "(outcome)"
 """The `analyst` of the label that a reported outcome leaves."""
@@ -51,6 +52,27 @@ class Filter(Struct, frozen=True, kw_only=True):
     storm: str | None = None
     search: str = ""
     """Whole words, in any case and order, from the conversation, answers, notes or id."""
+    field: str | None = None
+    """A field that split or drew a veto, as the overview names it."""
+    sole_field: str | None = None
+    """The same, where no other did."""
+    action: Action | None = None
+    escalated: bool | None = None
+    """False is a spot check."""
+    decision: Decision | None = None
+    since: Moment | None = None
+    until: Moment | None = None
+    """Like `since`, of the case's opening."""
+    settled_since: Moment | None = None
+
+    @property
+    def is_search(self) -> bool:
+        """Whether it asks for more than the queue's indexes hold, so that the newest come first."""
+        given = (getattr(self, name) for name in _SEARCHED)
+        return bool(self.search.strip()) or any(value is not None for value in given)
+
+
+_SEARCHED = Filter.__struct_fields__[Filter.__struct_fields__.index("field") :]
 
 
 class CaseClaim(Struct, frozen=True):

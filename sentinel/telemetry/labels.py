@@ -10,7 +10,7 @@ MAX_UNPROVEN_MODELS = 20
 MAX_FIELDS = 100
 MAX_FIELD_SERIES = 1000
 """Of a route, a model and a field together, or the caps above would multiply."""
-OTHER = "other"
+OTHER, UNKNOWN = "other", "unknown"
 
 _MAX_FIELD_CHARS = 128
 
@@ -35,7 +35,7 @@ class RecordLabels:
 
     def model(self, record: Record) -> str:
         cap = MAX_MODELS if record.status == 200 else MAX_UNPROVEN_MODELS
-        return self._models.admit(record.model or "unknown", cap)
+        return self._models.admit(record.model or UNKNOWN, cap)
 
     def fields(self, paths: Iterable[str], route: str, model: str) -> set[str]:
         names = (self._fields.admit(path[:_MAX_FIELD_CHARS], MAX_FIELDS) for path in paths)

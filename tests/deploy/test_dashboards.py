@@ -33,7 +33,7 @@ VARIABLES = {
 ROUTES = {
     "watched": {"spot_check_rate": 1, "prices": {"*": {"input": 1, "output": 2}}},
     "held": {"mode": "enforce", "on_inconsistent": "hold", "on_unscored": "pass"},
-    "capped": {"max_cases_per_hour": 0},
+    "capped": {"max_cases_per_hour": 0, "fields": {"veto": {"ip": "10.0.0.6"}}},
     "spent": {"sample_tokens_per_minute": 1},
 }
 STEADY, OTHER = (tool_call("block_ip", ip=ip) for ip in ("10.0.0.5", "10.0.0.6"))
@@ -154,7 +154,7 @@ def check_exemplars(monitoring, sentinel):
 
 
 def check_links(sentinel):
-    labels = {"route": "watched", "model": "m", "reason": "field_split"}
+    labels = {"route": "watched", "model": "m", "reason": "field_split", "field": "ip"}
     paths = set(re.findall(r'"\$\{console:raw\}([^"]+)"', json.dumps(DASHBOARDS)))
     assert len(paths) > 5
     for path in paths:

@@ -1,7 +1,12 @@
 """What an operator's actions and a restart look like from outside the real process."""
 
+import ast
+import re
+from pathlib import Path
+
 import pytest
 
+import sentinel as package
 from sentinel.domain.profile import Baseline, FittedFor
 from tests.proxy.test_calibration import activate
 from tests.proxy.test_holds import BENIGN, HOLDING, KEY, MALICIOUS, NO_WAIT
@@ -37,7 +42,7 @@ def test_a_hold_that_reaches_its_deadline_says_so(serve, upstream):
 def test_a_profiles_warnings_outlast_a_restart(launch, upstream):
     def status():
         [route] = sentinel.admin.get("/api/v1/calibration").json()["routes"]
-        return route["stale"], route["drift"], route["stale_since"]
+        return route["stale"].get("model"), route["drift"], route["stale_since"]
 
     settings = {"upstream": upstream.url, "samples": 3, "models": {"preset": "fast"}}
     sentinel = launch(settings=settings)
@@ -46,7 +51,7 @@ def test_a_profiles_warnings_outlast_a_restart(launch, upstream):
     for _ in range(8):
         sentinel.record(sentinel.ask())
     stale, drift, since = before = status()
-    assert stale == {"model": "scripted"} and "score_up" in drift and since
+    assert stale == "scripted" and "score_up" in drift and since
     sentinel.stop()
     sentinel = launch(settings=settings)
     assert status() == before
@@ -58,3 +63,33 @@ def test_a_refused_calibration_names_no_flag_of_the_command_line(serve):
     page = sentinel.admin.post("/calibration/fit", data={"route": sentinel.route, "amount": "5"})
     assert page.status_code == 400 and "to calibrate on" in page.text
     assert "--" not in page.text
+
+
+def test_no_error_that_the_console_may_show_has_a_flag_in_its_text():
+    root = Path(package.__file__).parent
+    shared = [root / "offline/labels.py", root / "app/calibrating.py"]
+    shared += [path for name in ("calibration", "review") for path in (root / name).rglob("*.py")]
+    texts = [
+        ast.unparse(argument)
+        for path in shared
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.Raise) and isinstance(node.exc, ast.Call)
+        for argument in node.exc.args
+    ]
+    assert len(texts) > 50
+    assert [text for text in texts if re.search(r"\s--[a-z]", text)] == []
+
+
+def test_the_overview_counts_what_sample_rate_leaves_out(serve, upstream):
+    upstream.answers(BENIGN, MALICIOUS)
+    sentinel = serve(sample_rate=0.25, samples=3, fields={"veto": {"verdict": "malicious"}})
+    for n in range(60):
+        sentinel.record(sentinel.ask(f"Alert {n}"))
+    where = {"route": sentinel.route}
+    total = sentinel.admin.get("/api/v1/overview", params=where).json()["total"]
+    assert total["consistent"] + total["inconsistent"] + total["unscored"] == 60
+    overhead = total["sample_tokens"] / (total["primary_tokens"] + total["unread_tokens"])
+    assert overhead == pytest.approx(total["sample_calls"] / 60) and overhead > 0
+    vetoes = sentinel.metric("sentinel_field_vetoes_total", field="verdict", **where)
+    assert total["fields"]["verdict"] >= total["reasons"]["veto"] == vetoes > 0
+    assert "would hold nothing here" in sentinel.admin.get("/overview", params=where).text

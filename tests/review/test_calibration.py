@@ -106,7 +106,8 @@ async def test_activations_stack_and_reach_the_other_replica(open_review):
 async def test_a_profile_from_a_newer_release_leaves_the_old_one_in_force(review, sql):
     await review.profile_store.activate(FIRST, "owner")
     newer = '{"format": "sentinel-profile", "version": 99}'
-    sql("INSERT INTO profiles VALUES ('new', 'triage', 0, 9, :data)", data=newer)
+    columns = "id, route, stored_at, place, data"
+    sql(f"INSERT INTO profiles ({columns}) VALUES ('new', 'triage', 0, 9, :data)", data=newer)
     await review.profile_store.poll()
     assert review.profile_store.active == {"triage": FIRST}
 

@@ -2,7 +2,7 @@
 
     guard, session      who is asking, whether they may, CSRF, and errors as pages
     sign_in             signing in and out
-    queue, case, operations, outcomes, calibration, access_log
+    queue, case, overview, operations, outcomes, calibration, access_log
                         the handlers: read the request, call the `CaseService`, name a template
     forms               queries and forms -> its arguments
     views/              pure functions from the store's types to what a template shows
@@ -24,6 +24,7 @@ from sentinel.console.pages import (
     guard,
     operations,
     outcomes,
+    overview,
     queue,
     render,
     sign_in,
@@ -36,7 +37,7 @@ def add_pages(app: web.Application) -> None:
     app[SESSIONS] = Sessions(app[REVIEW].secret, app[ANALYSTS])
     app.middlewares.append(guard.guard_pages)
     render.compile_queue()
-    for module in (render, sign_in, access_log, queue, case, operations, outcomes):
+    for module in (render, sign_in, access_log, queue, case, overview, operations, outcomes):
         app.add_routes(module.routes)
     if CALIBRATION in app:
         app.add_routes(calibration.routes)

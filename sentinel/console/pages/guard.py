@@ -13,7 +13,14 @@ from sentinel.console.pages.forms import local_path, read_form, read_upload
 from sentinel.console.pages.render import render
 from sentinel.console.pages.session import SESSIONS, VISITOR, Visitor
 from sentinel.console.roles import Forbidden
-from sentinel.review.errors import AlreadySettled, Changed, Claimed, Invalid, NotFound, StoreUnavailable
+from sentinel.review.errors import (
+    AlreadySettled,
+    Changed,
+    Claimed,
+    Invalid,
+    NotFound,
+    StoreUnavailable,
+)
 
 FORM = web.RequestKey("form", MultiDict[str])
 UPLOAD = web.RequestKey("upload", tuple[str, bytes])

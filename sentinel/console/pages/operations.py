@@ -1,4 +1,4 @@
-"""The pages about the service as a whole: overview, decision log, notifications, off switch."""
+"""The pages about the service as a whole: decision log, notifications, off switch."""
 
 from contextlib import suppress
 from typing import Literal, get_args
@@ -12,7 +12,6 @@ from sentinel.console.pages.forms import whole_number
 from sentinel.console.pages.guard import FORM
 from sentinel.console.pages.render import redirect, render
 from sentinel.console.pages.session import VISITOR, Notice
-from sentinel.console.pages.views.chart import verdict_chart
 from sentinel.console.roles import Permission
 from sentinel.review.errors import Changed, Invalid, NotFound
 from sentinel.review.views import HoldsChoice
@@ -21,24 +20,6 @@ from sentinel.text.formats import count
 routes = web.RouteTableDef()
 
 _STATUSES: dict[str, Literal["pending", "dead"]] = {"pending": "pending", "dead": "dead"}
-
-
-@routes.get("/overview")
-@needs(Permission.READ)
-async def overview(request: web.Request) -> web.Response:
-    cases, route = cases_of(request), request.query.get("route") or None
-    hours = whole_number(request.query.get("hours") or "24", "hours")
-    figures = await cases.overview(hours, route)
-    known = {one.route for one in await cases.backlog()} | {one.route for one in figures.daily_cost}
-    return await render(
-        request,
-        "overview.html",
-        overview=figures,
-        chart=verdict_chart(figures.periods, figures.step),
-        hours=hours,
-        route=route,
-        routes=sorted(known),
-    )
 
 
 @routes.get("/decisions")
@@ -61,7 +42,7 @@ async def notifications(request: web.Request) -> web.Response:
         page=await cases.notifications(status, cursor=cursor),
         targets=await cases.targets(),
         known={target.name for target in request.config_dict[REVIEW].options.notify},
-        status=status,
+        shown=status,
         cursor=cursor,
     )
 

@@ -35,7 +35,7 @@ async def queue(request: web.Request) -> web.Response:
         and request.query.get("searched", where.search) != where.search
     ):
         return redirect(request, link("/", where, status=None))  # A new search covers every status.
-    if where.search:
+    if where.is_search:
         found = await cases.cases(where, cursor=cursor, limit=PAGE)
         page = Page(tuple(QueueRow(case, 1) for case in found.items), found.next)
     else:

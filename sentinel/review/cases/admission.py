@@ -104,7 +104,10 @@ def prepare(
     }
     body = Body(case.request, case.answers, case.assessment, case.explanation, record)
     stored = msgspec.json.encode(body).decode()
-    terms = search.index_terms(context, searchable(body, request), held=hold is not None, **facts)
+    fields = record.disputed_fields
+    disputes = {"field": fields, "sole_field": fields if len(fields) == 1 else None}
+    texts = searchable(body, request)
+    terms = search.index_terms(context, texts, held=hold is not None, **facts, **disputes)
     preview = make_preview(request, case.answers, case.assessment)
     return PendingCase(original, row, stored, terms, preview, hold, hourly_cap)
 

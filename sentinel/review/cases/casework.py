@@ -54,7 +54,7 @@ def claim_next(
 ) -> str | None:
     skipped = change.rows(sa.select(cases).where(cases.c.id == skip)) if skip else []
     skipped = [row for row in skipped if row["status"] == Status.OPEN]
-    if where.search.strip():
+    if where.is_search:
         where = replace(where, status=Status.OPEN)
         found = [
             row

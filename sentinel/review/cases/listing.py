@@ -6,6 +6,7 @@ Every list is read from an index at a cursor, so its cost does not grow with the
 import math
 import re
 import time
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,12 +21,13 @@ from sentinel.review.errors import Invalid
 from sentinel.review.store import reasons, search
 from sentinel.review.store.connections import is_sqlite
 from sentinel.review.store.context import StoreContext
-from sentinel.review.store.counts import CaseRow
+from sentinel.review.store.counts import HOUR, CaseRow
 from sentinel.review.store.paging import BAD_CURSOR, check_limit, read_seq
 from sentinel.review.store.tables import IS_OPEN, LAST_HOLD_RANK, case_terms, cases, facets
 from sentinel.review.views import CaseClaim, CaseSummary, Filter, Page, QueueRow
 
 _PLACE = re.compile(r"(-?[0-9]{1,16}(?:\.[0-9]+)?(?:e-[0-9]+)?)_([0-9]{1,18})")
+_LONGEST_HOLD = 7 * 24 * HOUR
 _WALK = 500
 """A search first reads this many cases in order, which is quickest when its words are common."""
 
@@ -82,7 +84,7 @@ def list_cases(
     connection: sa.Connection, context: StoreContext, where: Filter, cursor: str | None, limit: int
 ) -> Page[CaseSummary]:
     check_limit(limit)
-    if where.status is Status.OPEN and not where.search.strip():
+    if where.status is Status.OPEN and not where.is_search:
         query = sa.select(cases).where(IS_OPEN, *conditions(context, cases, where))
         rows = _by_urgency(connection, query, cases, cursor, limit)
         following = _place(rows[limit - 1]) if len(rows) > limit else None
@@ -96,7 +98,7 @@ def list_queue(
     connection: sa.Connection, context: StoreContext, where: Filter, cursor: str | None, limit: int
 ) -> Page[QueueRow]:
     where = replace(where, status=where.status or Status.OPEN)
-    if where.status is not Status.OPEN or where.search.strip() or where.storm or where.group:
+    if where.status is not Status.OPEN or where.is_search or where.storm or where.group:
         page = list_cases(connection, context, where, cursor, limit)
         return Page(tuple(QueueRow(case, 1) for case in page.items), page.next)
     check_limit(limit)
@@ -126,11 +128,14 @@ def list_queue(
 def newest_first(
     connection: sa.Connection, context: StoreContext, where: Filter, below: int, count: int
 ) -> Sequence[CaseRow]:
-    terms = search.query_terms(context, where.search, held=where.held, **_facts(context, where))
-    newest = by_age(where.status, descending=True).where(cases.c.seq < below)
+    facts = _facts(context, where) | {"field": where.field, "sole_field": where.sole_field}
+    terms = search.query_terms(context, where.search, held=where.held, **facts)
+    checks, (first, end) = _checks(where), _opened_within(connection, context, where)
+    newest = by_age(where.status, descending=True)
+    newest = newest.where(cases.c.seq >= first, cases.c.seq < min(below, end))
 
     def read(*more: Condition, limit: int) -> Sequence[CaseRow]:
-        return connection.execute(newest.where(*more).limit(limit)).mappings().all()
+        return connection.execute(newest.where(*checks, *more).limit(limit)).mappings().all()
 
     if not terms:
         return read(limit=count)
@@ -141,8 +146,8 @@ def newest_first(
     rows = list(read(cases.c.seq > edge, matching, limit=count))
     if len(rows) < count and edge:
         low = connection.scalar(by_age(where.status).with_only_columns(cases.c.seq).limit(1)) or 0
-        for chunk in search.matches(connection, terms, low, edge):
-            found = sa.select(cases).where(cases.c.seq.in_(chunk))
+        for chunk in search.matches(connection, terms, max(low, first), edge):
+            found = sa.select(cases).where(cases.c.seq.in_(chunk), *checks)
             if where.status:
                 found = found.where(*unindexed([cases.c.status == where.status.value]))
             found = found.order_by(cases.c.seq.desc()).limit(count - len(rows))
@@ -150,6 +155,37 @@ def newest_first(
             if len(rows) == count:
                 break
     return rows
+
+
+def _checks(where: Filter) -> list[Condition]:
+    """The parts of a search that are read from each case's own row."""
+    found = [
+        cases.c[n] == str(value) for n in ("action", "decision") if (value := getattr(where, n))
+    ]
+    if where.escalated is not None:
+        found.append((cases.c.verdict != Verdict.CONSISTENT.value) == where.escalated)
+    if where.settled_since is not None:
+        found.append(cases.c.settled_at >= where.settled_since)
+    return unindexed(found)
+
+
+def _opened_within(
+    connection: sa.Connection, context: StoreContext, where: Filter
+) -> tuple[int, int]:
+    """The first seq and the end. Cases are numbered by age, so a bisection needs no index."""
+
+    def first_from(moment: float) -> int:
+        def is_later(seq: int) -> bool:
+            query = by_age(None).with_only_columns(cases.c.created_at).where(cases.c.seq >= seq)
+            return bool((connection.scalar(query.limit(1)) or math.inf) >= moment)
+
+        last = connection.scalar(sa.select(sa.func.max(cases.c.seq))) or 0
+        return bisect_left(range(last + 1), True, key=is_later)
+
+    longest_open = max(context.options.expire_hours * HOUR, _LONGEST_HOLD) + HOUR
+    since = max(where.since or 0, (where.settled_since or 0) - longest_open)
+    end = read_seq(None) if where.until is None else first_from(where.until)
+    return first_from(since) if since else 0, end
 
 
 def by_age(status: Status | None, *, descending: bool = False) -> sa.Select[*tuple[Any, ...]]:

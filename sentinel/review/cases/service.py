@@ -155,8 +155,8 @@ class CaseService:
         """
         if decision is Decision.REPLACE:
             raise Invalid("a storm can be approved or rejected; replace is for one case")
-        if not storm or where.search.strip():
-            raise Invalid("name a storm, and give no search")
+        if not storm or where.is_search:
+            raise Invalid("name a storm, and give no search, field, action, decision or time")
         if where.status not in (None, Status.OPEN):
             raise Invalid("only open cases can be settled")
         where, cutoff = replace(where, storm=storm, group=None), before or time.time()

@@ -121,7 +121,8 @@ def _postgresql_matches(
 
 
 def _hashed(context: StoreContext, words: Iterable[str], facts: dict[str, object]) -> list[str]:
-    named = [f"{name} {value}" for name, value in facts.items() if value is not None]
+    several = {name: one if isinstance(one, set) else [one] for name, one in facts.items()}
+    named = [f"{name} {one}" for name in several for one in several[name] if one is not None]
     return [context.digest(word)[:10] for word in (*words, *named)]
 
 

@@ -1,25 +1,9 @@
-from sentinel.domain.answer import Usage
-from sentinel.domain.verdict import Action, Verdict
 from sentinel.review.options import ReviewOptions
 from sentinel.review.service import Review
 from tests.console.pages.support import open_console
-from tests.review.support import APPROVE, add, eventually, make_hold, make_record
+from tests.review.support import APPROVE, add, eventually, make_hold
 from tests.support.database import Postgres
 from tests.support.upstream import error, reply
-
-
-async def test_the_overview_counts_verdicts_and_the_cost_of_enforce(analyst, review):
-    assert "No requests in this period." in (await analyst.get("/overview")).text()
-    usage = {"sample_usage": Usage(400, 0), "primary_usage": Usage(100, 0)}
-    for _ in range(3):
-        review.keep(make_record(verdict=Verdict.CONSISTENT, action=Action.PASS, **usage))
-    await review.case_service.resolve(await add(review, **usage), APPROVE, "analyst-1")
-    page = await analyst.get("/overview")
-    assert page.texts(".figures dd")[1] == "25%1 of 4 scored"
-    assert page.all(".chart rect.inconsistent") and page.all(".chart rect.consistent")
-    cost = page.texts("[aria-labelledby=cost-title] td")
-    assert (cost[:2], cost[-1]) == (["96", "24"], "+400%")
-    assert "No requests" in (await analyst.get("/overview?hours=720&route=other")).text()
 
 
 async def test_the_off_switch_settles_holds_and_shows_a_banner(analyst, review):
@@ -43,7 +27,7 @@ async def test_a_dead_letter_is_shown_and_sent_again(open_review, upstream):
     async with open_console(review, "analyst-1") as console:
 
         async def listed():
-            page = await console.get("/notifications")
+            page = await console.get("/notifications?status=dead")
             return page if page.all("tbody tr") else None
 
         page = await eventually(listed)

@@ -4,18 +4,23 @@ import asyncio
 
 import pytest
 
+from sentinel.calibration.profiles import identified
 from sentinel.console.calibration import Calibration
 from sentinel.domain.profile import Promise
 from sentinel.engine.calibrator import Calibrator
 from sentinel.models import ModelOptions
 from sentinel.policy.route import Route
-from tests.calibration.support import profile
+from tests.calibration import support
 from tests.console.pages.support import open_console
 from tests.console.support import ADMIN, bearer
 from tests.review.support import add, make_hold
 
 ROLL_BACK = "form[action$=rollback] button"
 MISSED = Promise(risk_bound=0.2, confidence=0.95, coverage=0.5, met=False, target_risk=0.05)
+
+
+def profile(**fields):
+    return identified(support.profile(**fields))
 
 
 @pytest.fixture

@@ -1,22 +1,24 @@
-"""The geometry of the verdict chart, in percent, so that it fits any width."""
+"""The geometry of the overview's stacked bars, in percent, so that they fit any width."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from msgspec import Struct
 
 from sentinel.html.axis import Axis, round_axis
 from sentinel.review.cases.overview import PeriodCounts
-from sentinel.text.formats import compact, utc
+from sentinel.text.formats import compact, percent, utc
 
 VERDICTS = ("inconsistent", "unscored", "consistent")
 """From the axis up: the series that matters has the level base."""
+CAUSES = ("field_split", "veto", "low_score", "refusal_split", "rule_broken", "precedent")
+"""The reasons that have a colour. The others are drawn as one, `rest`."""
 _MAX_LABELS = 6
 _FILL = 0.72
 
 
 class BarSegment(Struct, frozen=True):
-    verdict: str
+    series: str
     y: float
     height: float
 
@@ -37,14 +39,34 @@ class BarChart(Struct, frozen=True):
 
 
 def verdict_chart(periods: Sequence[PeriodCounts], step: int) -> BarChart:
-    tallest = max(sum(getattr(period, name) for name in VERDICTS) for period in periods)
-    axis = round_axis(0, max(tallest, 1), compact, counts=True)
+    axis = round_axis(0, max(1, *(one.requests for one in periods)), compact, counts=True)
+    return _stacked(periods, step, axis, lambda one: {n: getattr(one, n) for n in VERDICTS})
+
+
+def escalation_chart(periods: Sequence[PeriodCounts], step: int) -> BarChart:
+    """The escalated share of the checked requests, by reason."""
+
+    def shares(period: PeriodCounts) -> dict[str, float]:
+        counts = {name: period.reasons.get(name, 0) for name in CAUSES}
+        counts["rest"] = period.escalated - sum(counts.values())
+        return {name: count / period.checked for name, count in counts.items() if count}
+
+    tallest = max(0.05, *(one.escalated / (one.checked or 1) for one in periods))
+    return _stacked(periods, step, round_axis(0, tallest, lambda tick: percent(tick, 1)), shares)
+
+
+def _stacked(
+    periods: Sequence[PeriodCounts],
+    step: int,
+    axis: Axis,
+    values: Callable[[PeriodCounts], Mapping[str, float]],
+) -> BarChart:
     slot, hourly = 100 / len(periods), step < 86_400
     bars = []
     for index, period in enumerate(periods):
         segments, y = [], 100.0
-        for name in VERDICTS:
-            if height := 100 * getattr(period, name) / axis.ticks[-1]:
+        for name, value in values(period).items():
+            if height := 100 * value / axis.ticks[-1]:
                 y -= height
                 segments.append(BarSegment(name, round(y, 3), round(height, 3)))
         x = round(slot * (index + (1 - _FILL) / 2), 3)
