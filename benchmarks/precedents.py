@@ -23,8 +23,9 @@ from sentinel.models import ModelOptions, load_models
 from sentinel.offline.recorded import Recording, read_recording
 from sentinel.scoring import assess
 from sentinel.scoring.precedents.index import Index
-from sentinel.scoring.precedents.marks import Marker, precedent_of
+from sentinel.scoring.precedents.marks import Marker
 from sentinel.scoring.precedents.signal import consult
+from sentinel.scoring.precedents.truths import precedent_of
 from sentinel.scoring.precedents.vectors import MAX_ENTRIES, entries_of, vector_of
 
 RULES = FieldRules()
@@ -45,7 +46,7 @@ def made_up(alerts: Sequence[Recording], count: int, longest: bool) -> Iterator[
     for one in alerts:
         marker, vector = Marker(b"", one.request.question, RULES), vector_of(b"", one.request)
         wrong, better = marker(one.answers[0]), marker(one.answers[1])
-        real.append(precedent_of(b"", "", vector, wrong, RULES, correct=False, better=better))
+        real.append(precedent_of("", vector, wrong, correct=False, better=better))
     for number in range(count):
         one = real[number % len(real)]
         one = Precedent(f"{number:032x}", changed(one.vector, longest), one.right, one.wrong)

@@ -12,10 +12,13 @@ from aiohttp import web
 from sentinel.console.auth import admin_token
 from sentinel.console.keys import ANALYSTS, REVIEW
 from sentinel.domain.errors import SentinelError
-from sentinel.engine.rules import LiveRules, Rulebooks
+from sentinel.domain.precedent import Precedent
+from sentinel.engine.parts import Engine
+from sentinel.engine.rules import Rulebooks
+from sentinel.offline.precedents import route_precedents
 from sentinel.policy.route import Policy
 from sentinel.proxy.server import Proxy
-from sentinel.sampling.sampler import Sampler
+from sentinel.review.service import Review
 from sentinel.settings import Settings, config_path, load_settings
 from sentinel.settings.rules import load_rulebooks
 from sentinel.settings.values import named_values
@@ -45,6 +48,18 @@ def load_serving_settings(
     return settings
 
 
+async def read_precedent_files(
+    settings: Settings, review: Review
+) -> dict[str, tuple[Precedent, ...]]:
+    """An entry for each route that has precedents, empty unless it names a file."""
+    hashing = review.secret, review.precedents.redact
+    return {
+        route.name: await asyncio.to_thread(route_precedents, route, *hashing)
+        for route in settings.all_routes
+        if route.precedents
+    }
+
+
 def _stamp(path: Path) -> Stamp:
     """The inode counts too, as Kubernetes and editors replace a file rather than write it."""
     with suppress(OSError):
@@ -68,9 +83,8 @@ class Reloader:
     async def run(
         self,
         proxy: Proxy,
-        sampler: Sampler,
+        engine: Engine,
         metrics: Metrics,
-        rules: LiveRules,
         console: web.Application,
     ) -> None:
         access_log = console[REVIEW].access
@@ -79,6 +93,7 @@ class Reloader:
             await self._change()
             try:
                 settings, books, token = await asyncio.to_thread(self._load)
+                files = await read_precedent_files(settings, engine.review)
                 trust.cache_clear()
                 console[ANALYSTS].configure(settings.console, token)
             except Exception as error:  # no file may stop a running proxy
@@ -87,9 +102,10 @@ class Reloader:
                 log.error("settings_rejected", cause=str(cause))
                 continue
             self._analysts_seen |= settings.console.analysts.keys()
-            await rules.warm(books)
-            proxy.routes, rules.books = settings.all_routes, books
-            sampler.configure(settings.limits)
+            await engine.rules.warm(books)
+            await engine.precedents.configure(files)
+            proxy.routes, engine.rules.books = settings.all_routes, books
+            engine.sampler.configure(settings.limits)
             set_level(settings.log_level)
             metrics.count_reload(ok=True)
             await access_log.note_settings(named_values(settings))
@@ -104,9 +120,10 @@ class Reloader:
         return settings, self._load_rules(settings), token
 
     def _load_rules(self, settings: Settings) -> Rulebooks:
-        """They are watched even if they are bad, so that mending one is enough."""
+        """The routes' files are watched even if they are bad, so that mending one is enough."""
         own = {path: stamp for path, stamp in self._loaded.items() if path == self._path}
-        self._loaded = own | {p: _stamp(p) for route in settings.all_routes for p in route.rules}
+        named = (one for route in settings.all_routes for one in (*route.rules, route.precedents))
+        self._loaded = own | {path: _stamp(path) for path in named if isinstance(path, Path)}
         return load_rulebooks(settings.all_routes, self._started_with.models)
 
     async def _change(self) -> None:

@@ -17,7 +17,7 @@ from yarl import URL
 
 from sentinel import __version__
 from sentinel.app.calibrating import CalibrationProcess
-from sentinel.app.reload import Reloader, load_serving_settings
+from sentinel.app.reload import Reloader, load_serving_settings, read_precedent_files
 from sentinel.console.app import create_app
 from sentinel.console.auth import admin_token
 from sentinel.console.calibration import Calibration
@@ -26,6 +26,7 @@ from sentinel.engine.calibration_gauges import CalibrationGauges
 from sentinel.engine.calibrator import Calibrator
 from sentinel.engine.gauges import EngineGauges
 from sentinel.engine.parts import Engine
+from sentinel.engine.precedents import LivePrecedents
 from sentinel.engine.rules import LiveRules
 from sentinel.models import ScorerProcess
 from sentinel.proxy.server import Proxy
@@ -81,7 +82,12 @@ async def _serve(stack: AsyncExitStack, settings: Settings, reloader: Reloader) 
     rules.books = reloader.books
     with waiting_for("the rules to be indexed"):
         await rules.warm(rules.books)
-    engine = Engine(sampler, scorer, review, (metrics.count_record, log_record), calibrator, rules)
+    precedents = LivePrecedents(review)
+    stack.push_async_callback(precedents.close)
+    with waiting_for("the precedents to be indexed"):
+        await precedents.configure(await read_precedent_files(settings, review))
+    sinks = (metrics.count_record, log_record)
+    engine = Engine(sampler, scorer, review, sinks, calibrator, rules, precedents)
     metrics.registry.register(EngineGauges(engine))
     proxy = Proxy(engine, settings.all_routes, metrics.count_hold, start_trace)
     stack.push_async_callback(proxy.close)
@@ -119,7 +125,7 @@ async def _serve(stack: AsyncExitStack, settings: Settings, reloader: Reloader) 
     )
 
     with suppress(asyncio.CancelledError):
-        await reloader.run(proxy, sampler, metrics, rules, app)
+        await reloader.run(proxy, engine, metrics, app)
     log.info("draining", seconds=settings.drain_timeout)
     proxy.draining = True
     for site in clients.sites:

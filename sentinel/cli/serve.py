@@ -36,6 +36,10 @@ def serve(
     on_unscored: Annotated[
         str | None, setting("pass|block|hold", "Required where requests are blocked or held.")
     ] = None,
+    precedents: Annotated[
+        str | None,
+        setting("true|FILE", "Doubt what labels, and a file's labelled rows, speak against."),
+    ] = None,
     config: flags.Config = None,
 ) -> None:
     """Run the proxy in front of an LLM."""

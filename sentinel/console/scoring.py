@@ -13,6 +13,7 @@ from sentinel.console.calibration import CALIBRATION
 from sentinel.console.keys import ACCESS
 from sentinel.console.middleware import reply
 from sentinel.console.roles import Permission
+from sentinel.domain.precedent import FROM_FILE
 from sentinel.domain.record import MAX_GROUP_CHARS
 from sentinel.engine.check import Arrival, Check
 from sentinel.engine.parts import Engine
@@ -48,6 +49,12 @@ class LineScorer:
         criteria = structs.replace(route.criteria, adaptive=False)
         assess = partial(self.engine.scorer.assess, timeout=TIMEOUT)
         async with self.turns:
+            if route.precedents:  # A line from an export must not be judged by its own label.
+                own = (str(recording.id), f"{FROM_FILE}{recording.id}")
+                found, _ = await self.engine.precedents.consult(
+                    route, recording.request, recording.answers, without=own, urgent=True
+                )
+                recording = structs.replace(recording, precedents=found)
             profile = self.engine.calibrator.profile(route)
             result = await score_recording(recording, criteria, assess, profile)
         return write_result(recording, result)

@@ -1,12 +1,15 @@
 """Earlier requests whose true answer people established. Nothing here holds text."""
 
 from enum import IntEnum
+from typing import Any
 
 from msgspec import Struct
 
 SIGNAL = "precedents"
 DOUBTED = 0.5
 """Under this signal, the precedents speak against an answer."""
+FROM_FILE = "file:"
+"""Starts the id of a route's precedent that is from its file, and not from the store."""
 
 
 class Vector(Struct, frozen=True, array_like=True, gc=False):
@@ -48,6 +51,16 @@ class Mark(Struct, frozen=True, array_like=True, gc=False):
 Marks = tuple[Mark, ...]
 
 
+class Candidate(Struct, frozen=True, array_like=True):
+    """What a scored request leaves, so that a label can make a precedent of it."""
+
+    vector: Vector
+    answers: tuple[Marks, ...]
+    """The primary's first. Empty for a sample that agrees with it."""
+    fields: dict[str, Any]
+    """The route's `FieldRules`, by which an analyst's own answer is to be read."""
+
+
 class Precedent(Struct, frozen=True, gc=False):
     id: str
     vector: Vector
@@ -74,3 +87,5 @@ class PrecedentCheck(Struct, frozen=True):
     """The nearest first."""
     doubted: tuple[int, ...] = ()
     """The answers that they speak against."""
+    missed: bool = False
+    """Whether the look-up failed or was given up, so that nothing is known."""

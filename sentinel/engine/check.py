@@ -368,6 +368,8 @@ def judge(gathered: Gathered, criteria: Criteria) -> Result:
     said = [judgement.explanation, *evidence.notes]
     if cited := describe_precedents(assessment.precedents):
         said.insert(0 if judgement.reason is Reason.PRECEDENT else 1, cited)
+    if evidence.precedents and evidence.precedents.missed:
+        said.append("precedents could not be consulted")
     return Result(
         replace(judgement, explanation="; ".join(said)),
         evidence.answers,
@@ -402,6 +404,8 @@ class Check:
             self.fanout = Fanout(engine.sampler, route, call, self._memory, arrival.recorded[1:])
         self.status: int | None = 200 if arrival.recorded else None
         self.primary: Reply | None = None
+        self.candidate: bytes | None = None
+        """What the store needs to make a precedent of this request."""
         self.seconds = 0.0
         """From the end of the primary to the verdict."""
 
@@ -412,6 +416,7 @@ class Check:
             gathered = await self._gather(received, ended - self._started)
             self.stop_sampling()
             gathered = await self._with_rule(await self._with_choices(gathered))
+            gathered = await self._with_precedents(gathered)
             route = self.arrival.route
             if route.overrides or route.criteria.fields.veto:  # Then the plan reads the answers.
                 return await asyncio.to_thread(decide, route, gathered, self.status)
@@ -471,6 +476,19 @@ class Check:
             book, request, answers[0], timeout=timeout, urgent=self.admission.enforcing
         )
         return replace(gathered, rule=rule)
+
+    async def _with_precedents(self, gathered: Gathered) -> Gathered:
+        route, measured = self.arrival.route, gathered.measured
+        if not route.precedents or isinstance(measured, Skip) or not measured.primary_usable:
+            return gathered
+        found, self.candidate = await self._engine.precedents.consult(
+            route,
+            self.arrival.call.request,
+            gathered.evidence.answers,
+            agreeing=next((cluster for cluster in measured.clusters if 0 in cluster), ()),
+            urgent=self.admission.enforcing,
+        )
+        return add_precedents(gathered, found)
 
     # While the primary is on its way:
 

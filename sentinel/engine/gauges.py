@@ -29,6 +29,9 @@ class EngineGauges(Collector):
             "cause",
             sampler.reworded_missing,
         )
+        precedents = self._engine.precedents
+        yield _gauge("precedents", "Precedents that this replica consults.", precedents.sizes)
+        yield _causes("precedent_lookups", "Look-ups of precedents.", "result", precedents.lookups)
         yield _gauge("scorer_up", "Whether a worker of the scorer is ready.", scorer.ready)
         yield _gauge("scorer_queued", "Requests waiting to be scored.", scorer.queued)
         yield _counter("scorer_restarts", "Restarts of the scorer's workers.", scorer.restarts)

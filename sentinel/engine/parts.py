@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from sentinel.domain.record import Record
 from sentinel.engine.calibrator import Calibrator
+from sentinel.engine.precedents import LivePrecedents
 from sentinel.engine.rules import LiveRules
 from sentinel.models import ScorerProcess
 from sentinel.review.service import Review
@@ -20,6 +21,7 @@ class Engine:
     sinks: Sequence[Callable[[Record], None]]
     calibrator: Calibrator
     rules: LiveRules
+    precedents: LivePrecedents
 
     def digest(self, *parts: bytes) -> str:
         """A hash that stands for private bytes, the same on every replica."""

@@ -146,9 +146,8 @@ class Recorder:
         if self._votes is None and result.assessment and result.assessment.primary_usable:
             question, rules = arrival.call.request.question, arrival.route.criteria.fields
             try:
-                self._votes = record_votes(
-                    secret, question, result.answers, result.assessment, rules
-                )
+                votes = record_votes(secret, question, result.answers, result.assessment, rules)
+                self._votes = structs.replace(votes, candidate=self._check.candidate)
             except Exception as error:  # Its message could quote an answer.
                 log.error("votes_not_recorded", id=arrival.id, error=type(error).__name__)
         return structs.replace(record, votes=self._votes)

@@ -29,6 +29,7 @@ from sentinel.policy.values import (
     OneOrMore,
     Scalar,
     Several,
+    SwitchOrFile,
     UpstreamUrl,
     split_commas,
 )
@@ -230,6 +231,8 @@ class Policy(Options):
     fields: Fields = Fields()
     score_timeout: Seconds = 10.0
     rules: Several[FileName] = ()
+    precedents: SwitchOrFile = False
+    """With a file, its labelled rows are precedents beside the store's."""
 
     on_inconsistent: OnInconsistent = ("flag",)
     on_unscored: OnUnscored | None = None

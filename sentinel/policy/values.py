@@ -1,11 +1,12 @@
 """Setting values that people write in more than one way."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, TypeAdapter, ValidationError
 
 T = TypeVar("T")
 
@@ -52,10 +53,20 @@ def _file_name(value: Any) -> Any:
     return os.path.expanduser(value)  # noqa: PTH111 (`Path`'s own raises for an unknown user)
 
 
+def _switch_or_file(value: Any) -> bool | Path:
+    with suppress(ValidationError):
+        return TypeAdapter(bool).validate_python(value)
+    try:
+        return Path(_file_name(value))
+    except ValueError:
+        raise ValueError("should be true, false or the name of a file") from None
+
+
 OneOrMore = Annotated[tuple[T, ...], BeforeValidator(_listed)]
 Several = Annotated[tuple[T, ...], BeforeValidator(split_commas)]
 Names = Several[str]
 FileName = Annotated[Path, BeforeValidator(_file_name)]
+SwitchOrFile = Annotated[bool | Path, BeforeValidator(_switch_or_file)]
 HttpUrl = Annotated[str, AfterValidator(http_url)]
 UpstreamUrl = Annotated[HttpUrl, AfterValidator(_upstream_url)]
 ApiKey = Annotated[SecretStr, AfterValidator(_header_safe)]

@@ -109,6 +109,8 @@ class ReviewOptions(Options):
     """The console's address as analysts reach it, for links in notifications."""
     retention_days: Positive = 30
     """Cases and unlabelled records are deleted at this age."""
+    precedent_days: Positive = 365
+    """A precedent is erased this long after the label that made it."""
     expire_hours: Positive = 72
     """An unheld case that is still open at this age expires as unreviewed."""
     lease_seconds: Seconds = 300

@@ -18,7 +18,7 @@ from sentinel.domain.case import Case, Resolution
 from sentinel.domain.hold import Hold, HoldState
 from sentinel.domain.record import Record
 from sentinel.review.access import AccessStore
-from sentinel.review.cases import admission, holds, indexing, maintenance
+from sentinel.review.cases import admission, holds, indexing, maintenance, precedents
 from sentinel.review.cases.admission import PendingCase
 from sentinel.review.cases.overview import read_backlog
 from sentinel.review.cases.presence import Presence
@@ -57,6 +57,7 @@ class Review:
         self._records = RecordQueue(database, context)
         self.case_service = CaseService(database, context, self._watcher, self._records)
         self.outcomes = OutcomeService(database, context, self._watcher, self._records)
+        self.precedents = precedents.PrecedentStore(database, context)
         self.profile_store = ProfileStore(database, self._watcher)
         self.presence = Presence(self._watcher)
         self.access = AccessStore(database, context, self._watcher)
@@ -253,6 +254,7 @@ class Review:
         more = True
         while more:
             more = await self._watcher.change(maintenance.prune_cases)
+            more |= await self._watcher.change(precedents.prune)
             more |= await self._database.write(maintenance.prune_rest, self.options)
             await asyncio.sleep(0.05)
 

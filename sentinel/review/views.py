@@ -92,7 +92,7 @@ class CaseSummary(Struct, frozen=True, kw_only=True):
     action: Action
     score: float | None
     priority: float
-    """1 - score (0.5 without one), plus 1 for a split, or 2 for a veto or a broken rule.
+    """1 - score (0.5 without one), plus 1 for a split or a precedent, 2 for a veto or a breach.
 
     A spot check, whose verdict is `consistent` and whose score is hidden, has -1.
     """

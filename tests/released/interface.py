@@ -139,7 +139,7 @@ def _served(work, upstream):
     routes = {
         "held": HOLDING,
         "vetoed": {"fields": {"veto": {"verdict": "malicious"}}},
-        "capped": {"max_cases_per_hour": 0},
+        "capped": {"max_cases_per_hour": 0, "precedents": True},
         "ruled": {"rules": str(work / "rules.yaml")},
         "witnessed": {"second_model": {"model": "other", "api": "messages"}},
     }

@@ -19,6 +19,7 @@ from sentinel.console.pages.session import VISITOR, Notice
 from sentinel.console.pages.views import words
 from sentinel.console.pages.views.case import case_view
 from sentinel.console.pages.views.editor import editable
+from sentinel.console.pages.views.precedents import precedent_views
 from sentinel.console.roles import Permission
 from sentinel.review.errors import AlreadySettled, Claimed, Invalid, NotFound, StoreUnavailable
 from sentinel.review.views import CaseDetail, Label
@@ -159,7 +160,7 @@ async def _page(
 ) -> web.Response:
     """`editing` is the editor in use, if it is `write` or `calls`."""
     cases, whole = cases_of(request), "whole" in request.query
-    revision = cases.revision
+    review, revision = request.config_dict[REVIEW], cases.revision
     case = await _case(request)
     await log_case(request, "read", case)
     status_only = "status_only" in request.query  # The script's updates need none of the text.
@@ -169,12 +170,13 @@ async def _page(
         200 if error is None else 400 if isinstance(error, Invalid) else 409,
         case=case,
         view=None if status_only else await asyncio.to_thread(case_view, case, whole=whole),
+        precedents=() if status_only else await precedent_views(review.precedents, case),
         log=(await cases.log(case.id)).items,
         where=read_filter(request.query),
         draft=draft or Draft(),
         sent=draft is not None,
         editing=editing if editing in ("write", "calls") and case.settled_at is None else "",
         error=error and str(error),
-        lease_seconds=request.config_dict[REVIEW].options.lease_seconds,
+        lease_seconds=review.options.lease_seconds,
         revision=revision,
     )

@@ -39,7 +39,8 @@ from sentinel.review.views import CaseReceipt
 from sentinel.wire import read_request
 
 PREVIEW = 200
-_GRAVITY = {Reason.VETO: 2, Reason.RULE_BROKEN: 2, Reason.FIELD_SPLIT: 1, Reason.REFUSAL_SPLIT: 1}
+_GRAVITY = dict.fromkeys((Reason.FIELD_SPLIT, Reason.REFUSAL_SPLIT, Reason.PRECEDENT), 1)
+_GRAVITY |= {Reason.VETO: 2, Reason.RULE_BROKEN: 2}
 
 
 class PendingCase(msgspec.Struct, frozen=True):

@@ -7,7 +7,7 @@ from msgspec.structs import asdict, replace
 
 from sentinel.domain.case import Decision, Resolution, Status
 from sentinel.review.cases import labels as labelling
-from sentinel.review.cases import spot_checks
+from sentinel.review.cases import precedents, spot_checks
 from sentinel.review.cases.bodies import decode_body
 from sentinel.review.cases.indexing import index_written
 from sentinel.review.cases.listing import after, conditions, newest_first, summarise
@@ -99,6 +99,7 @@ def resolve(
     label = _with_primary(change, id, label)
     labelling.save_label(change, id, label, analyst, row["answers"], implied=stands)
     change.resolve([row], resolution, analyst, "case", served)
+    precedents.refresh(change, [id])
     if served or label.note is not None:
         index_written(change, id)
     return summarise(_find(change, id))
@@ -152,12 +153,17 @@ def label(change: CaseTransaction, id: str, given: Label, analyst: str) -> None:
     answers = change.connection.scalar(sa.select(cases.c.answers).where(cases.c.id == id))
     answers = answers or max(len(record.refusals), record.samples, 1)
     labelling.save_label(change, id, _with_primary(change, id, given), analyst, answers)
+    precedents.refresh(change, [id])
     if given.note is not None:
         index_written(change, id)
     change.log(analyst, "label", [{"case_id": id, "route": record.route}])
 
 
 def delete(change: CaseTransaction, id: str, analyst: str) -> None:
+    # A precedent outlives its case, and one from an outcome never had a case.
+    if (routes := precedents.erase(change, [id])) and not change.rows(_by_id(id)):
+        change.log(analyst, "delete", [{"case_id": id, "route": routes[0]}])
+        return
     row = _find(change, id)
     outbox.forget(change.connection, [id])
     if row["status"] == Status.OPEN:  # So that a ticket or an incident about it is closed.
@@ -169,8 +175,12 @@ def delete(change: CaseTransaction, id: str, analyst: str) -> None:
     change.log(analyst, "delete", [{"case_id": id, "route": row["route"], "waited": waited}])
 
 
+def _by_id(id: str) -> sa.Executable:
+    return sa.select(cases).where(cases.c.id == id)
+
+
 def _find(change: CaseTransaction, id: str) -> CaseRow:
-    for row in change.rows(sa.select(cases).where(cases.c.id == id)):
+    for row in change.rows(_by_id(id)):
         return row
     raise NotFound("no case has this id")
 

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from sentinel.domain.assessment import FieldRules
 from sentinel.domain.votes import Votes
+from sentinel.review.cases import precedents
 from sentinel.review.cases.bodies import decode_body
 from sentinel.review.cases.transaction import CaseTransaction
 from sentinel.review.outcomes.labelling import OutcomeLabel, Target
@@ -91,5 +92,6 @@ def save_outcomes(
     connection.execute(
         insert.on_conflict_do_update(index_elements=["id", "analyst"], set_=replaced), rows
     )
+    precedents.refresh(change, batch.keys())
     if total is not None:
         change.log(reporter, "outcomes", [{"records": total}])

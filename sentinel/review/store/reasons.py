@@ -2,7 +2,7 @@
 
 Those fail on a reason that they do not know, and one such case would cost them the whole queue.
 They take a blank for no reason, so `rule_broken` is stored as that. A later reason needs the same
-care.
+care, unless, like `precedent`, it comes only with a setting that they refuse.
 """
 
 from msgspec.structs import replace

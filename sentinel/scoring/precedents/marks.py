@@ -1,21 +1,19 @@
-"""What an answer decides, or a person said was true, as keyed hashes. This is a stored format."""
+"""What an answer decides, as keyed hashes. This is a stored format."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
 import regex
-from msgspec.structs import replace
 
 from sentinel.domain.answer import Answer, Question
 from sentinel.domain.assessment import FieldRules
-from sentinel.domain.precedent import Mark, MarkKind, Marks, Precedent, Vector
+from sentinel.domain.precedent import Mark, MarkKind, Marks
 from sentinel.scoring.decisions.columns import Column
 from sentinel.scoring.decisions.documents import TOOL, Document
 from sentinel.scoring.decisions.hashes import hash_key, hash_value
 from sentinel.scoring.decisions.labels import abbreviations_in
-from sentinel.scoring.decisions.paths import Key, names, path_of, plain, setting_for
+from sentinel.scoring.decisions.paths import Key, names, path_of, setting_for
 from sentinel.scoring.decisions.roles import infer_type, is_id, is_ordered, last_word, schema_at
 from sentinel.scoring.precedents.vectors import fold, term_of, words_of
 from sentinel.scoring.prose.claims import Claim
@@ -25,10 +23,10 @@ from sentinel.scoring.structure.labelled import CONCLUSION, key_of
 
 MAX_MARKS = 16
 _MAX_WORDS = 12
-_MAX_ITEMS = 100
+MAX_ITEMS = 100
 _MIN_COPIED_CHARS = 4
 """A shorter value, such as 7, stands in many a request by chance."""
-_OPEN = ("answer", "result", "name")
+OPEN_KEYS = ("answer", "result", "name")
 """Under these keys even a single word is one of many."""
 _LABEL = regex.compile(r"(?=.{1,40}$)[\p{L}\p{M}]++(?:[ _()/-]{1,2}[\p{L}\p{M}]++){0,3}[.)]?")
 
@@ -68,12 +66,12 @@ class Marker:
         """None for a value that is only an identifier from the request, such as a host."""
         (tool, keys), value, question = key, column.values[0], self._question
         items = value if isinstance(value, list) else [value]
-        if len(items) > _MAX_ITEMS:
+        if len(items) > MAX_ITEMS:
             return None
         schema = schema_at(question.tools.get(tool) if tool else question.schema, keys)
         is_tool = bool(document.tools) and key == (None, (TOOL,))
         closed = is_tool or "enum" in schema or all(isinstance(item, bool) for item in items)
-        named, labels = names(self._rules.named, *key), all(map(_is_label, items))
+        named, labels = names(self._rules.named, *key), all(map(is_label, items))
         type = setting_for(self._rules.types, *key) or (None if closed else infer_type(keys))
         is_class = is_tool or ((closed or labels) and _names_a_class(keys))
         copied = not (closed or is_class or column.on_scale) and any(map(self._is_copied, items))
@@ -92,8 +90,8 @@ class Marker:
         unordered = not is_ordered(keys, items)
         spellings = [value, *self._spellings(value)]
         values = (hash_value(self._secret, one, type, unordered=unordered) for one in spellings)
-        paths = dict.fromkeys(hash_key(self._secret, path_of(one, keys)) for one in (tool, None))
-        first = _first_term(self._secret, items[0]) if copied else None
+        paths = dict.fromkeys(hash_path(self._secret, path_of(one, keys)) for one in (tool, None))
+        first = first_term(self._secret, items[0]) if copied else None
         return Mark(tuple(paths), tuple(dict.fromkeys(values)), kind, first)
 
     def _prose(self, claim: Claim) -> Iterator[Mark]:
@@ -110,14 +108,14 @@ class Marker:
             yield mark("yes", MarkKind.OPTION, [claim.polarity])
         elif claim.commitment and claim.value:
             yield mark("value", MarkKind.VALUE, [claim.commitment.text])
-        elif _is_label(claim.plain) and self._is_offered(claim.plain) and len(claim.plain) > 1:
+        elif is_label(claim.plain) and self._is_offered(claim.plain) and len(claim.plain) > 1:
             yield mark("label", MarkKind.LABEL, [claim.plain])
         if terms := (entities(claim) or list(claim.new.values()) or claim.terms)[:_MAX_WORDS]:
             yield mark("words", MarkKind.WORDS, [f"{'not ' * t.negated}{t.key}" for t in terms])
 
     def _spellings(self, value: Any) -> list[str]:
         """`TP` for `True Positive` and back, where the request or the value glosses it."""
-        if not _is_label(value):
+        if not is_label(value):
             return []
         pairs = self._abbreviations | abbreviations_in(value)
         said = {fold(value), *map(fold, abbreviations_in(value))}
@@ -149,24 +147,9 @@ class Marker:
         return abbreviations_in(self._question.context) | abbreviations_in(self._question.text)
 
 
-def precedent_of(
-    secret: bytes,
-    id: str,
-    vector: Vector,
-    primary: Marks,
-    rules: FieldRules,
-    *,
-    correct: bool | None = None,
-    truth: Mapping[str, Any] | None = None,
-    better: Marks = (),
-) -> Precedent | None:
-    """None if what is known decides nothing. `better` is an answer chosen over the primary."""
-    stated = tuple(islice(_truths(secret, truth or {}, primary, rules), MAX_MARKS))
-    right, wrong = stated, Marks()
-    if not any(counterpart(mark, primary) for mark in stated):
-        right = stated + (primary if correct else better)
-        wrong = primary if correct is False else ()
-    return Precedent(id, vector, right, wrong) if vector.entries and (right or wrong) else None
+def hash_path(secret: bytes, path: str) -> str:
+    """Part by part, as in a record's votes, so that an outcome's label can be set against it."""
+    return ".".join(hash_key(secret, part) for part in path.split("."))
 
 
 def counterpart(mark: Mark, marks: Marks) -> Mark | None:
@@ -174,48 +157,21 @@ def counterpart(mark: Mark, marks: Marks) -> Mark | None:
     return next((other for other in marks if mark.paths[0] in other.paths), None)
 
 
-def _truths(
-    secret: bytes, truth: Mapping[str, Any], primary: Marks, rules: FieldRules
-) -> Iterator[Mark]:
-    pending = [(plain(path), value) for path, value in truth.items()]
-    for path, value in pending:  # It grows on the way.
-        if isinstance(value, dict):
-            pending += [(f"{path}.{key}", inner) for key, inner in value.items()]
-            continue
-        items, keys = value if isinstance(value, list) else [value], tuple(path.split("."))
-        if len(items) > _MAX_ITEMS or any(isinstance(item, dict | list) for item in items):
-            continue
-        # Only an answer shows how its field is compared, so this takes each way that it may be.
-        types = dict.fromkeys([setting_for(rules.types, None, keys) or infer_type(keys), None])
-        hashes = (
-            hash_value(secret, value, type, unordered=unordered)
-            for type in types
-            for unordered in (False, True)
-        )
-        first = _first_term(secret, items[0]) if items else None
-        mark = Mark((hash_key(secret, path),), (*dict.fromkeys(hashes),), MarkKind.VALUE, first)
-        answered = counterpart(mark, primary)
-        if answered and answered.kind is not MarkKind.VALUE:
-            yield replace(mark, kind=MarkKind.LABEL)
-        elif all(isinstance(one, bool) or _is_label(one) for one in items):
-            yield mark if last_word(keys) in _OPEN else replace(mark, kind=MarkKind.LABEL)
-        else:
-            yield mark
-
-
-def _is_label(value: Any) -> bool:
+def is_label(value: Any) -> bool:
     return isinstance(value, str) and _LABEL.fullmatch(value.strip()) is not None
 
 
 def _is_name(value: Any) -> bool:
     """Words, and no identifier."""
-    return _is_label(value) or (isinstance(value, str) and value[:1].isalpha() and " " in value)
+    return is_label(value) or (isinstance(value, str) and value[:1].isalpha() and " " in value)
 
 
 def _names_a_class(keys: tuple[str, ...]) -> bool:
-    return bool(keys and CONCLUSION.fullmatch(key_of(keys[-1]))) and last_word(keys) not in _OPEN
+    return (
+        bool(keys and CONCLUSION.fullmatch(key_of(keys[-1]))) and last_word(keys) not in OPEN_KEYS
+    )
 
 
-def _first_term(secret: bytes, value: Any) -> int | None:
+def first_term(secret: bytes, value: Any) -> int | None:
     words = words_of(fold(str(value)[:200]))
     return term_of(secret, words[0]) if words else None

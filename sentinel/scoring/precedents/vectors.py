@@ -8,7 +8,7 @@ import hashlib
 import json
 import unicodedata
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import chain, pairwise
@@ -78,7 +78,7 @@ _Piece = tuple[str, str | None]
 """Its text, and its key if it is a field."""
 
 
-def vector_of(secret: bytes, request: Request) -> Vector:
+def vector_of(secret: bytes, request: Request, redact: Callable[[str], str] = str) -> Vector:
     """It reads a bounded part of a request of any length. `secret` has at most 64 bytes."""
     earlier, current, system = _divide(request.turns)
     digest = hashlib.blake2b(key=secret, person=b"request", digest_size=7)
@@ -93,7 +93,7 @@ def vector_of(secret: bytes, request: Request) -> Vector:
             whole = False
             digest.update("\n".join(texts).encode(errors="replace"))
         found: list[int] = []
-        for text, key in chain.from_iterable(_pieces(ends(text, share)) for text in kept):
+        for text, key in chain.from_iterable(_pieces(redact(ends(one, share))) for one in kept):
             if key and _is_id(key) and not text.isalpha():
                 continue
             plain = fold(text)

@@ -15,8 +15,9 @@ from sentinel.domain.verdict import Action, Reason, Verdict
 from sentinel.engine.check import Gathered, decide
 from sentinel.policy.route import Route
 from sentinel.scoring.precedents.index import Index
-from sentinel.scoring.precedents.marks import Marker, precedent_of
+from sentinel.scoring.precedents.marks import Marker
 from sentinel.scoring.precedents.signal import consult
+from sentinel.scoring.precedents.truths import precedent_of, stated_truth
 from sentinel.scoring.precedents.vectors import vector_of
 from sentinel.wire import read_request
 from tests.calibration.support import profile
@@ -28,11 +29,14 @@ RULES = FieldRules()
 BENIGN, MALICIOUS = verdict("benign", 1), verdict("malicious", 1)
 
 
-def precedent(request, said, id="p", better=None, **labels):
+def precedent(request, said, id="p", better=None, truth=(), correct=None):
     read = read_request(request)
     marker = Marker(b"", read.question, RULES)
-    labels["better"] = marker(answer(better)) if better else ()
-    return precedent_of(b"", id, vector_of(b"", read), marker(answer(said)), RULES, **labels)
+    marks, better = marker(answer(said)), marker(answer(better)) if better else ()
+    truth = stated_truth(b"", dict(truth), marks, RULES)
+    return precedent_of(
+        id, vector_of(b"", read), marks, correct=correct, truth=truth, better=better
+    )
 
 
 def signal(request, said, *precedents):

@@ -9,6 +9,7 @@ REASONS = {
     "rule_broken": "Rule broken",
     "field_split": "Split decision",
     "refusal_split": "Refusal split",
+    "precedent": "Precedent",
     "low_score": "Low score",
     "too_few_samples": "Too few samples",
     "not_sampled": "Not sampled",
@@ -23,6 +24,7 @@ _TITLES = {
     "rule_broken": "The model broke its own stated rule",
     "field_split": "The answers split on a decision",
     "refusal_split": "Some answers refuse and some comply",
+    "precedent": "People decided similar requests otherwise",
     "low_score": "The samples do not support the primary",
 }
 _EXPIRIES = {
