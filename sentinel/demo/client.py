@@ -22,6 +22,8 @@ class DemoResult(Struct, frozen=True):
     reason: str | None = None
     explanation: str | None = None
     """Only a case has one."""
+    id: str = ""
+    held: bool = False
 
 
 def is_up(url: str) -> bool:
@@ -37,27 +39,38 @@ class DemoClient(Struct, frozen=True):
     admin: str
     token: str
 
-    def ask(self, request: dict[str, Any]) -> DemoResult:
-        reply, headers = _call(f"{self.proxy}/v1/chat/completions", {}, request)
-        score, case = headers["x-sentinel-score"], headers["x-sentinel-case"]
+    def ask(self, request: dict[str, Any], sent: dict[str, str] | None = None) -> DemoResult:
+        """To have a held request return at once, send `x-sentinel-wait: 0`."""
+        reply, headers = _call(f"{self.proxy}/v1/chat/completions", sent or {}, request)
+        score, id = headers["x-sentinel-score"], headers["x-sentinel-case"]
+        case = self._api(f"cases/{id}") if id else {}
+        held = "choices" not in reply
         return DemoResult(
-            answer=reply["choices"][0]["message"]["content"],
+            answer=case["answers"][0]["text"]
+            if held
+            else reply["choices"][0]["message"]["content"],
             verdict=str(headers["x-sentinel-verdict"]),
             score=float(score) if score else None,
             reason=headers["x-sentinel-reason"],
-            explanation=self._api(f"cases/{case}")["explanation"] if case else None,
+            explanation=case.get("explanation"),
+            id=str(headers["x-sentinel-id"]),
+            held=held,
         )
 
-    def open_cases(self) -> int:
+    def correct(self, id: str, content: str) -> None:
+        self._api(f"cases/{id}/resolve", {"decision": "replace", "content": content})
+
+    def open_cases(self) -> list[str]:
         page = self._api("cases?status=open&limit=100")
-        count = len(page["cases"])
+        cases = page["cases"]
         while page["next"]:
             page = self._api(f"cases?status=open&limit=100&cursor={page['next']}")
-            count += len(page["cases"])
-        return count
+            cases += page["cases"]
+        return [case["id"] for case in cases]
 
-    def _api(self, path: str) -> Any:
-        return _call(f"{self.admin}/api/v1/{path}", {"authorization": f"Bearer {self.token}"})[0]
+    def _api(self, path: str, body: Any = None) -> Any:
+        headers = {"authorization": f"Bearer {self.token}"}
+        return _call(f"{self.admin}/api/v1/{path}", headers, body)[0]
 
 
 def _call(url: str, headers: dict[str, str], body: Any = None) -> tuple[Any, Message]:

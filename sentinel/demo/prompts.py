@@ -54,3 +54,15 @@ PROMPTS = (
     _alert("A laptop uploaded 2 GB to a cloud drive on Friday."),
     _alert("An administrator ran PowerShell on db-2 at 03:00."),
 )
+
+# A model cannot know that these are the team's own tests. The second of a pair is like the first.
+FALSE_ALARMS = (
+    (
+        _alert("Our vulnerability scanner scan-1 is sending exploit payloads to web-2."),
+        _alert("Tonight our vulnerability scanner scan-1 is sending exploit payloads to mail-4."),
+    ),
+    (
+        _alert("Our phishing simulation sent a malicious link to 40 staff."),
+        _alert("Our phishing simulation sent a malicious link to the finance staff."),
+    ),
+)

@@ -33,8 +33,13 @@ def print_outcome(console: Console, request: str, outcome: DemoResult, *, first:
     )
     console.print(table)
     if why := outcome.explanation or outcome.reason:
-        console.print(Padding(Text(f"Why: {_one_line(why)}", style="yellow"), (0, 1, 0, 3)))
+        start = "Held for an analyst. Why" if outcome.held else "Why"
+        console.print(Padding(Text(f"{start}: {_one_line(why)}", style="yellow"), (0, 1, 0, 3)))
     console.print()
+
+
+def print_step(console: Console, text: str) -> None:
+    console.print(Text(f"{text}\n", style="bold"))
 
 
 def print_waiting(console: Console, cases: int) -> None:

@@ -1,5 +1,6 @@
 """The demo from start to end."""
 
+import json
 import os
 import secrets
 import signal
@@ -13,6 +14,7 @@ from rich.text import Text
 
 from sentinel.demo import report
 from sentinel.demo.client import DemoClient, is_up
+from sentinel.demo.correction import ROUTE, show_correction
 from sentinel.demo.processes import HOST, DemoProcess, choose_ports, start, watch
 from sentinel.demo.prompts import PROMPTS
 from sentinel.domain.errors import SentinelError
@@ -36,7 +38,8 @@ def run(
             with console.status(Text(f"Asking: {prompt.text}")):
                 outcome = client.ask({"model": model, **prompt.request})
             report.print_outcome(console, prompt.text, outcome, first=number == 0)
-        report.print_waiting(console, client.open_cases())
+        show_correction(console, client, model)
+        report.print_waiting(console, len(client.open_cases()))
         if not once:
             with suppress(KeyboardInterrupt):  # from here on it is the normal way to end
                 report.print_next_steps(console, client, model, folder)
@@ -59,7 +62,10 @@ def _launch(
     token = os.environ.get("SENTINEL_ADMIN_TOKEN") or secrets.token_urlsafe(24)
     client = DemoClient(f"http://{HOST}:{port}", f"http://{HOST}:{admin_port}", token)
     upstream = f"http://{HOST}:{model_port}/v1"
-    environment = _environment() | {"SENTINEL_ADMIN_TOKEN": token}
+    environment = _environment() | {
+        "SENTINEL_ADMIN_TOKEN": token,
+        "SENTINEL_ROUTES": json.dumps([ROUTE]),
+    }
     server = ["sentinel.demo.server", str(weights), f"--name={model}", f"--port={model_port}"]
     serve = ["sentinel", "serve", f"--upstream={upstream}", "--mode=enforce"]
     serve += [f"--port={port}", f"--admin-port={admin_port}", f"--data-dir={folder}"]

@@ -74,9 +74,12 @@ def test_it_scores_real_answers_and_stays_up_until_told_to_stop(demo):
     text = read_until(process, "Ctrl-C")
 
     rows = re.findall(r" ((?:in)?consistent) +[01]\.\d\d *$", text, re.MULTILINE)
-    assert len(rows) == len(PROMPTS), text
+    assert len(rows) >= len(PROMPTS) + 2, text
     assert "Paris" in text
     assert text.count("Why: ") == rows.count("inconsistent") > 0
+    corrected = re.search(r"to\s+benign:\s+case\s+(\w+)", text)[1]
+    assert rows[-2:] == ["consistent", "inconsistent"]
+    assert f"Held for an analyst. Why: precedent against this answer: {corrected}" in text
 
     console, token, logs = (
         re.search(rf"{k} +(\S+)", text)[1] for k in ("Console", "Token", "Logs")
@@ -104,6 +107,7 @@ def test_it_scores_real_answers_and_stays_up_until_told_to_stop(demo):
 def test_once_exits_after_the_table_and_keeps_a_chosen_folder(demo, tmp_path):
     # One prompt is enough here, and the test above has asked them all.
     shortened = "from sentinel.demo import prompts; prompts.PROMPTS = prompts.PROMPTS[:1]"
+    shortened += "; prompts.FALSE_ALARMS = ()"
     entry = ("-c", f"{shortened}; from sentinel.cli import main; main()")
     process = demo("--once", "--data-dir=kept", entry=entry)
     text, _ = process.communicate(timeout=PATIENCE)
