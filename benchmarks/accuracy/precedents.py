@@ -2,20 +2,23 @@
 
     python -m benchmarks.accuracy.precedents DATA [--preset fast]
 
-Every figure is out of fold: a row is judged by the other rows of its set, less its own group.
+A row is judged by the other rows of its set, less its own group. The shipped parameters were set
+with these rows in view, so one line chooses them out of fold.
 """
 
 import argparse
 import gzip
 import json
 from collections.abc import Callable, Sequence
+from itertools import product
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.accuracy.measures import auroc, interval, table
-from benchmarks.accuracy.sets import SAMPLES
+from benchmarks.accuracy.sets import FOLDS, SAMPLES
 from sentinel.domain.assessment import Assessment, FieldRules
 from sentinel.domain.evidence import Evidence
 from sentinel.domain.precedent import SIGNAL
@@ -25,6 +28,7 @@ from sentinel.models import ModelOptions, load_models
 from sentinel.offline.precedents import FilePrecedents
 from sentinel.offline.recorded import Recording, read_recording
 from sentinel.scoring import assess
+from sentinel.scoring.precedents import signal
 
 CLASSIFICATION = FieldRules(decide=("classification",))
 UNRELATED = ("outputs", "trivia", "questions", "arguments")
@@ -112,6 +116,21 @@ def escalated(results: Sequence[Result]) -> np.ndarray:
     return np.array([result.judgement.verdict is Verdict.INCONSISTENT for result in results])
 
 
+def chosen_out_of_fold(one: Set) -> tuple[np.ndarray, np.ndarray]:
+    """Scores and escalations, each fold's under the two parameters that rank the others best."""
+    ways = []
+    for enough, sharpness in product((0.2, 0.3, 0.4, 0.5), (2, 4, 8)):
+        with patch.multiple(signal, ENOUGH=enough, _SHARPNESS=sharpness):
+            results = one.with_precedents()
+        ways.append((scores(results), escalated(results)))
+    score, flagged = np.zeros(len(one.rows)), np.zeros(len(one.rows), bool)
+    for fold in range(FOLDS):
+        own = one.groups % FOLDS == fold
+        best = ways[np.argmax([auroc(one.good[~own], way[0][~own]) for way in ways])]
+        score[own], flagged[own] = best[0][own], best[1][own]
+    return score, flagged
+
+
 def alerts_table(rows: list[dict], models) -> str:
     named, inferred = Set(rows, CLASSIFICATION, models), Set(rows, FieldRules(), models)
     unanimous = np.array([len(set(row["votes"][:SAMPLES])) == 1 for row in rows])
@@ -130,6 +149,10 @@ def alerts_table(rows: list[dict], models) -> str:
             ("Precedents with `correct` alone", named.with_precedents(leave_out, truth=False)),
         ):
             lines.append(line(name, left_out, scores(results), escalated(results)))
+        if leave_out is own_group:
+            lines.append(
+                line("Precedents, tuned out of fold", left_out, *chosen_out_of_fold(named))
+            )
         # Splits on the priority escalate many of these anyway, so only what precedents add counts.
         results = inferred.with_precedents(leave_out)
         doubted = np.array([0 in result.assessment.doubted for result in results])

@@ -1,12 +1,9 @@
 """Print the tables of docs/second-model.md: python -m benchmarks.accuracy.second_model DATA
 
-Rows of `outputs` are judged as `sentinel score` judges them, under a route's settings. A combined
-table can use `read_rows`, `measure` (or its own `Outcomes`) and `errors_caught`.
+Rows of `outputs` are judged as `sentinel score` judges them, under a route's settings.
 """
 
 import argparse
-import gzip
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -17,10 +14,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from benchmarks.accuracy.measures import auroc, interval, table
+from benchmarks.accuracy.precedents import read_rows
 from benchmarks.accuracy.sets import FOLDS, SAMPLES
 from sentinel.domain.verdict import Verdict
 from sentinel.models import ModelOptions
-from sentinel.offline.recorded import read_recording
+from sentinel.offline.recorded import Recording, read_recording
 from sentinel.offline.scoring import judge_here
 from sentinel.policy.route import Policy
 from sentinel.scoring import combine
@@ -50,9 +48,10 @@ class Outcomes:
     signals: Sequence[Mapping[str, float]] = ()
 
 
-def read_rows(data: Path) -> list[Line]:
-    with gzip.open(data / "outputs.jsonl.gz") as lines:
-        return [json.loads(line) for line in lines]
+def with_others(row: Line, own: int, others: Sequence[int], source: str = "second_model") -> Line:
+    """With the first model's first `own` choices, and these of the row's `others`."""
+    second = [row["others"][index]["choice"] | {"source": source} for index in others]
+    return row | {"choices": row["choices"][:own] + second}
 
 
 def measure(
@@ -62,12 +61,18 @@ def measure(
     policy: Policy = PLAIN,
     source: str = "second_model",
 ) -> Outcomes:
-    """With the first model's first `own` choices, and these of each row's `others`."""
-    results = []
-    for row in rows:
-        second = [row["others"][index]["choice"] | {"source": source} for index in others]
-        recording = read_recording(row | {"choices": row["choices"][:own] + second}, None)
-        results.append(judge_here(recording, policy.criteria, ModelOptions(), None))
+    recordings = [read_recording(with_others(row, own, others, source), None) for row in rows]
+    return outcomes(rows, recordings, own, policy, ModelOptions())
+
+
+def outcomes(
+    rows: Sequence[Line],
+    recordings: Sequence[Recording],
+    own: int,
+    policy: Policy,
+    models: ModelOptions,
+) -> Outcomes:
+    results = [judge_here(one, policy.criteria, models, None) for one in recordings]
     used = np.array([len(result.answers) for result in results])
     return Outcomes(
         right=np.array([row["correct"] for row in rows]),
@@ -144,7 +149,7 @@ def ranking(rows: Sequence[Line], seconds: Mapping[tuple[int, ...], Outcomes]) -
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    rows = read_rows(parser.parse_args().data)
+    rows = read_rows(parser.parse_args().data, "outputs")
     pairs = combinations(range(len(rows[0]["others"])), 2)
     seconds: dict[tuple[int, ...], Outcomes] = {pair: measure(rows, OWN, pair) for pair in pairs}
     print(ranking(rows, seconds), flush=True)
