@@ -17,7 +17,7 @@ from pathlib import Path
 
 from benchmarks.console.scenes import LSASS, POWERSHELL, SCENES, SUMMARY
 from sentinel.domain.answer import Usage
-from sentinel.domain.verdict import Action, Verdict
+from sentinel.domain.verdict import Action, Reason, Verdict
 from sentinel.review.options import ReviewOptions
 from sentinel.review.service import Review
 from tests.review.support import make_record
@@ -38,21 +38,31 @@ ROUTES = {
 
 async def add_history(data_dir):
     review, chance = await Review.open(ReviewOptions(), data_dir, None), random.Random(1)
-    for hour in range(24):
+    for hour in range(48):
         for _ in range(int(130 + 70 * math.sin(hour / 3.8 + 3.5) + chance.uniform(0, 30))):
-            [verdict] = chance.choices(list(Verdict), (90, 22 if hour in (16, 17) else 5, 2))
             route = chance.choice([*ROUTES, "triage"])
+            odds = 30 if route == "sign-ins" and hour > 39 else 6
+            [verdict] = chance.choices(list(Verdict), (90, odds, 2))
+            escalated = verdict is Verdict.INCONSISTENT
             action = Action.HOLD if route == "triage" else Action.FLAG
+            fields = chance.choice([("severity",), ("severity",), ("verdict", "severity")])
+            fields = fields if escalated and route != "reports" else ()
+            reason = Reason.FIELD_SPLIT if fields else Reason.LOW_SCORE
             record = make_record(
-                created_at=time.time() - (23 - hour) * 3600,
+                created_at=time.time() - (47 - hour) * 3600,
                 route=route,
+                model="soc-agent",
                 verdict=verdict,
-                action=action if verdict is Verdict.INCONSISTENT else Action.PASS,
+                reason={Verdict.INCONSISTENT: reason, Verdict.UNSCORED: Reason.TIMEOUT}.get(
+                    verdict
+                ),
+                split_fields=fields,
+                action=action if escalated else Action.PASS,
                 sample_calls=4,
                 sample_usage=Usage(2400, 240),
                 primary_usage=Usage(600, 60),
             )
-            review.keep(record)
+            review.count(record)
     await review.close()
 
 

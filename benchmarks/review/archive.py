@@ -9,7 +9,7 @@ import asyncio
 import json
 import random
 import time
-from itertools import accumulate
+from itertools import accumulate, product
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -20,7 +20,7 @@ from sentinel.review.options import ReviewOptions
 from sentinel.review.service import Review
 from sentinel.review.store import search
 from sentinel.review.store.connections import connect, locate
-from sentinel.review.store.tables import TALLIES, cases, tallies
+from sentinel.review.store.tables import TALLIES, cases, model_tallies, tallies
 from tests.review.support import make_case, make_hold
 
 ORIGINALS = 10_000
@@ -133,6 +133,16 @@ def _multiply(engine: sa.Engine, copies: int) -> None:
     with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
         rows = [{"hour": hour, "route": route} | counts for hour in hours for route in ROUTES]
         connection.execute(tallies.insert(), rows)
+        names = [("total", name) for name in TALLIES[:9]]
+        names += [(kind, f"field-{n}") for kind in ("fields", "sole_fields") for n in range(3)]
+        names += [("reasons", reason.value) for reason in REASONS]
+        keys = product(hours, ROUTES, ("model-1", "model-2"), names)
+        rows = [
+            {"hour": hour, "route": route, "model": model, "kind": kind, "name": name, "amount": 9}
+            for hour, route, model, (kind, name) in keys
+        ]
+        with engine.begin() as writing:
+            writing.execute(model_tallies.insert(), rows)
         if not sqlite:  # Autovacuum would have done this over the month.
             connection.exec_driver_sql("VACUUM ANALYZE")
     engine.dispose()

@@ -59,7 +59,8 @@ async def test_a_rise_shows_on_the_model_that_has_it(analyst, review):
             review.keep(make_record(**at, **({} if n < escalated else PASSED)))
     page = await analyst.get("/overview")
     assert page.text("#escalated dd").startswith("25.5% ▲ Worse: was 10%")
-    assert page.texts("#models .tag") == ["▲ Worse: was 10%", "Steady: was 10%"]
+    assert page.texts("#models .tag") == ["▲ Worse: was 10%", "Much the same: was 10%"]
+    assert page.text("#escalated .worse") == "▲ Worse on triage / a"
     assert page.all("#over-time rect.low_score") and page.all("#verdicts rect.consistent")
     assert "Nothing earlier" in (await analyst.get("/overview?hours=168")).text("#escalated")
     assert "No requests" in (await analyst.get("/overview?hours=720&route=other")).text()

@@ -1,10 +1,11 @@
 """What the overview's figures mean: whether a share has moved, and why a route holds nothing."""
 
 import math
+from collections.abc import Iterable
 from typing import Literal
 
 from sentinel.policy.route import Route
-from sentinel.review.cases.overview import DailyCost, PeriodCounts
+from sentinel.review.cases.overview import DailyCost, ModelCounts, PeriodCounts
 from sentinel.telemetry.labels import OTHER, UNKNOWN
 from sentinel.text.formats import compact, percent
 
@@ -26,6 +27,11 @@ def trend(now: PeriodCounts, before: PeriodCounts) -> Literal["worse", "better",
     if abs(share - earlier) <= max(_Z * error, _LEAST_CHANGE * earlier):
         return "steady"
     return "worse" if share > earlier else "better"
+
+
+def worsening(models: Iterable[ModelCounts]) -> list[ModelCounts]:
+    """The total can be steady while one of these is not."""
+    return [one for one in models if trend(one.total, one.previous) == "worse"]
 
 
 def overhead(extra: float, primary: float) -> str:
