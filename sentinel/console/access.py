@@ -5,20 +5,23 @@
     @needs(Permission.REVIEW, on=On.CASE)           on the route of the path's {id}
     @needs(Permission.READ, on=On.SOME_ROUTE)       on any route; the handler limits itself
 
-A handler that limits itself passes `routes_of(request)` to whatever it reads, or calls
-`require(request, route)` once it knows the route. A template asks `may("review", case.route)`.
+`cases_of(request)` keeps its lists to the caller's routes. For anything else, a handler that limits
+itself uses `routes_of(request)`, or `require(request, route)` once it knows the route. A template
+asks `may("review", case.route)`.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, TypeVar
 
 from aiohttp import web
 
-from sentinel.console.keys import ACCESS, REVIEW
+from sentinel.console.keys import ACCESS, REVIEW, ROUTES
 from sentinel.console.roles import Forbidden, Permission
 from sentinel.review.errors import NotFound
+from sentinel.review.store.routes import Routes
 
 H = TypeVar("H", bound=Callable[..., Any])
 
@@ -61,20 +64,22 @@ def need_of(handler: object) -> Need | None:
 async def authorise(request: web.Request) -> None:
     """Raises `Forbidden`, or `NotFound` for what belongs to a route that the caller cannot read."""
     need, access = _stated(request), request[ACCESS]
-    if need.permission is None or access.may(need.permission):
+    permission = need.permission or Permission.SIGN_IN
+    routes = request[ROUTES] = access.routes(permission)
+    if routes is None:
         return
-    if need.on is On.EVERY_ROUTE or not access.may_somewhere(need.permission):
-        raise access.refusal(need.permission, "every route" if need.on is On.EVERY_ROUTE else "")
+    if need.on is On.EVERY_ROUTE or not routes:
+        raise access.refusal(permission, "every route")
     if need.on is not On.SOME_ROUTE:
         route = await _route_of(request, need.on)
-        if not access.may(Permission.READ, route):
+        if route is None or not access.may(Permission.READ, route):
             raise NotFound(f"no {need.on.name.lower()} has this id")
-        access.require(need.permission, route)
+        access.require(permission, route)
 
 
-def routes_of(request: web.Request) -> frozenset[str] | None:
-    """The routes on which the caller has what the handler needs. None is all of them."""
-    return request[ACCESS].routes(_stated(request).permission or Permission.READ)
+def routes_of(request: web.Request) -> Routes:
+    """The routes on which the caller has what the handler needs."""
+    return request[ROUTES]
 
 
 def require(request: web.Request, route: str | None) -> None:
@@ -88,10 +93,13 @@ def _stated(request: web.Request) -> Need:
     return need
 
 
-async def _route_of(request: web.Request, on: On) -> str:
+async def _route_of(request: web.Request, on: On) -> str | None:
     review, id = request.config_dict[REVIEW], request.match_info["id"]
-    if on is On.PROFILE:
-        return (await review.profile_store.profile(id)).route
-    if on is On.RECORD:
-        return (await review.case_service.record(id)).record.route
-    return (await review.case_service.case(id)).route
+    with suppress(NotFound):
+        if on is On.PROFILE:
+            return (await review.profile_store.profile(id)).route
+        return (await review.case_service.record(id)).record.route  # It outlasts a deleted case.
+    with suppress(NotFound):
+        if on is On.CASE:
+            return (await review.case_service.case(id)).route
+    return None

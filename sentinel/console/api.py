@@ -101,7 +101,7 @@ async def _whole_case(request: web.Request, id: str) -> web.Response:
 
 
 @routes.get("/v1/cases")
-@needs(Permission.READ)
+@needs(Permission.READ, on=On.SOME_ROUTE)
 async def list_cases(request: web.Request) -> web.Response:
     query = read_query(request, _Cases)
     page = await cases_of(request).cases(query, cursor=query.cursor, limit=query.limit)
@@ -154,7 +154,7 @@ async def release_case(request: web.Request) -> web.Response:
 
 
 @routes.get("/v1/queue")
-@needs(Permission.READ)
+@needs(Permission.READ, on=On.SOME_ROUTE)
 async def get_queue(request: web.Request) -> web.Response:
     cases, query = cases_of(request), read_query(request, _Cases)
     revision = cases.revision  # Read first, so that a change during the query is not missed.
@@ -169,7 +169,7 @@ async def get_revision(request: web.Request) -> web.Response:
 
 
 @routes.post("/v1/queue/next")
-@needs(Permission.REVIEW)
+@needs(Permission.REVIEW, on=On.SOME_ROUTE)
 async def claim_next(request: web.Request) -> web.Response:
     cases, body = cases_of(request), await read_body(request, _Next)
     id = await cases.claim_next(request[ANALYST], body, skip=body.skip)
@@ -177,7 +177,7 @@ async def claim_next(request: web.Request) -> web.Response:
 
 
 @routes.post("/v1/storms/{storm}/resolve")
-@needs(Permission.REVIEW)
+@needs(Permission.REVIEW, on=On.SOME_ROUTE)
 async def resolve_storm(request: web.Request) -> web.Response:
     body = await read_body(request, _ResolveStorm)
     if request.query.keys() & {"group", "storm"}:
@@ -193,7 +193,7 @@ async def resolve_storm(request: web.Request) -> web.Response:
 
 
 @routes.get("/v1/records")
-@needs(Permission.READ)
+@needs(Permission.READ, on=On.SOME_ROUTE)
 async def list_records(request: web.Request) -> web.Response:
     query = read_query(request, _Records)
     found = await cases_of(request).records(query.group, limit=query.limit)
@@ -214,7 +214,7 @@ async def label_record(request: web.Request) -> web.Response:
 
 
 @routes.get("/v1/decisions")
-@needs(Permission.READ)
+@needs(Permission.READ, on=On.SOME_ROUTE)
 async def list_decisions(request: web.Request) -> web.Response:
     query = read_query(request, _Log)
     page = await cases_of(request).log(query.case, cursor=query.cursor, limit=query.limit)

@@ -6,7 +6,7 @@ from typing import Any
 from aiohttp import web
 from msgspec import Struct
 
-from sentinel.console.access import needs
+from sentinel.console.access import On, needs, routes_of
 from sentinel.console.keys import REVIEW
 from sentinel.console.middleware import ANALYST, read_body, reply
 from sentinel.console.roles import Permission
@@ -25,7 +25,7 @@ class _Body(Struct):
 
 
 @routes.post("/v1/outcomes")
-@needs(Permission.REPORT)
+@needs(Permission.REPORT, on=On.SOME_ROUTE)
 async def report_outcomes(request: web.Request) -> web.Response:
     body = await read_body(request.clone(client_max_size=MAX_BODY), _Body)
     if len(body.outcomes) > MAX_OUTCOMES:
@@ -33,7 +33,9 @@ async def report_outcomes(request: web.Request) -> web.Response:
     report = Report()
     outcomes = await asyncio.to_thread(_read, body.outcomes, report)
     service = request.config_dict[REVIEW].outcomes
-    await service.report(outcomes, request[ANALYST], report, new_values=body.new_values)
+    await service.report(
+        outcomes, request[ANALYST], report, new_values=body.new_values, routes=routes_of(request)
+    )
     problems = [{"message": text, "outcomes": rows} for text, rows in report.listed_problems()]
     result = {"labelled": report.labelled, "unknown": report.unknown}
     return reply(result | ({"problems": problems} if problems else {}))

@@ -17,6 +17,7 @@ from sentinel.review.store.connections import upsert
 from sentinel.review.store.context import StoreContext
 from sentinel.review.store.database import Database
 from sentinel.review.store.paging import newest_page
+from sentinel.review.store.routes import Routes, on_routes
 from sentinel.review.store.tables import IS_OPEN, accesses, cases, sign_outs
 from sentinel.review.views import Page
 
@@ -81,15 +82,14 @@ class AccessStore:
         analyst: str | None = None,
         act: Act | None = None,
         case_id: str | None = None,
-        routes: frozenset[str] | None = None,
+        routes: Routes = None,
         cursor: str | None = None,
         limit: int = 50,
     ) -> Page[AccessEntry]:
         """Newest first."""
         wanted = {"analyst": analyst, "act": act, "case_id": case_id}
         query = sa.select(accesses).filter_by(**{k: v for k, v in wanted.items() if v})
-        if routes is not None:
-            query = query.where(accesses.c.route.in_(routes))
+        query = query.where(*on_routes(accesses, routes))
         return await self._database.read(newest_page, query, AccessEntry, cursor, limit)
 
     async def sign_out(self, analyst: str, session: str | None, until: float) -> None:

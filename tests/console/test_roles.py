@@ -97,7 +97,7 @@ async def test_reading_and_exporting_are_logged_for_admins_to_see(review, sql):
         for path in (first, f"{first}?status_only=1", f"{first}/json", "missing"):
             await console.get(f"/cases/{path}")
         await console.client.get(f"/api/v1/cases/{second}", headers=bearer(ADMIN))
-        await console.client.get(f"/api/v1/cases/{second}", headers=bearer(ANALYSTS["analyst-2"]))
+        await console.client.post("/api/v1/queue/next", headers=bearer(ANALYSTS["analyst-2"]))
         billing = [("analyst-2", "read", second), ("admin", "read", second)]
         own = [("analyst-1", "export", first), ("analyst-1", "read", first)]
         assert await logged(ADMIN) == [*billing, *own, ("analyst-1", "sign_in", None)]

@@ -48,7 +48,7 @@ async def download(request: web.Request) -> web.Response:
 
 
 @routes.post("/cases/{id}/settle")
-@needs(Permission.REVIEW)
+@needs(Permission.REVIEW, on=On.CASE)
 async def settle(request: web.Request) -> web.Response:
     cases, form, analyst = cases_of(request), request[FORM], request[VISITOR].name
     id, where, draft = request.match_info["id"], read_filter(request.query), read_draft(form)

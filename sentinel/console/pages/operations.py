@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from aiohttp import web
 from msgspec import UNSET
 
-from sentinel.console.access import needs
+from sentinel.console.access import On, needs
 from sentinel.console.keys import REVIEW, cases_of
 from sentinel.console.pages.forms import whole_number
 from sentinel.console.pages.guard import FORM
@@ -23,7 +23,7 @@ _STATUSES: dict[str, Literal["pending", "dead"]] = {"pending": "pending", "dead"
 
 
 @routes.get("/decisions")
-@needs(Permission.READ)
+@needs(Permission.READ, on=On.SOME_ROUTE)
 async def decisions(request: web.Request) -> web.Response:
     cases, cursor = cases_of(request), request.query.get("cursor") or None
     revision = cases.revision
@@ -64,7 +64,7 @@ async def retry(request: web.Request) -> web.Response:
 
 
 @routes.get("/switch")
-@needs(Permission.READ)
+@needs(Permission.READ, on=On.SOME_ROUTE)
 async def switch(request: web.Request) -> web.Response:
     holds = sum(one.holds for one in await cases_of(request).backlog())
     return await render(request, "switch.html", holds=holds)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from aiohttp import web
 
-from sentinel.console.access import needs
+from sentinel.console.access import On, needs, routes_of
 from sentinel.console.keys import REVIEW
 from sentinel.console.pages.guard import FORM, UPLOAD, takes_upload
 from sentinel.console.pages.render import render
@@ -24,14 +24,14 @@ _PAGE = "/outcomes"
 
 
 @routes.get(_PAGE)
-@needs(Permission.REPORT)
+@needs(Permission.REPORT, on=On.SOME_ROUTE)
 async def show(request: web.Request) -> web.Response:
     return await render(request, "outcomes.html", form={}, report=None, error=None)
 
 
 @routes.post(_PAGE)
 @takes_upload(MAX_FILE_BYTES)
-@needs(Permission.REPORT)
+@needs(Permission.REPORT, on=On.SOME_ROUTE)
 async def upload(request: web.Request) -> web.Response:
     """The form comes back as it was sent, so that a mapping can be mended and tried again."""
     form, report = request[FORM], Report()
@@ -47,6 +47,7 @@ async def upload(request: web.Request) -> web.Response:
             report,
             new_values="new_values" in form,
             dry_run=dry_run,
+            routes=routes_of(request),
         )
     except StoreUnavailable:
         raise

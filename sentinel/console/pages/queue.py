@@ -24,7 +24,7 @@ PAGE = 50
 
 
 @routes.get("/")
-@needs(Permission.READ)
+@needs(Permission.READ, on=On.SOME_ROUTE)
 async def queue(request: web.Request) -> web.Response:
     cases, where = cases_of(request), read_filter(request.query)
     cursor = request.query.get("cursor") or None
@@ -64,7 +64,7 @@ async def revision(request: web.Request) -> web.Response:
 
 
 @routes.post("/next")
-@needs(Permission.REVIEW)
+@needs(Permission.REVIEW, on=On.SOME_ROUTE)
 async def next_case(request: web.Request) -> web.Response:
     where, skip = read_filter(request.query), request[FORM].get("skip") or None
     if found := await cases_of(request).claim_next(request[VISITOR].name, where, skip=skip):
@@ -74,7 +74,7 @@ async def next_case(request: web.Request) -> web.Response:
 
 
 @routes.post("/storms/{storm}")
-@needs(Permission.REVIEW)
+@needs(Permission.REVIEW, on=On.SOME_ROUTE)
 async def settle_storm(request: web.Request) -> web.Response:
     form, where = request[FORM], read_filter(request.query)
     if form.get("decision") not in (Decision.APPROVE, Decision.REJECT):

@@ -17,13 +17,16 @@ from sentinel.review.notify import outbox
 from sentinel.review.store.counts import CaseRow
 from sentinel.review.store.paging import read_seq
 from sentinel.review.store.redaction import MARK
+from sentinel.review.store.routes import Routes, on_routes
 from sentinel.review.store.tables import IS_OPEN, case_bodies, cases, facets, labels
 from sentinel.review.views import CaseClaim, CaseDetail, CaseSummary, Filter, Label
 from sentinel.scoring.decisions.picks import is_repeat, primary_stands, stands_after_writing
 
 
-def read_case(connection: sa.Connection, id: str) -> CaseDetail:
+def read_case(connection: sa.Connection, id: str, routes: Routes = None) -> CaseDetail:
+    """A group may span routes. Its size counts only these."""
     size = sa.select(sa.func.sum(facets.c.size)).where(facets.c.storm == cases.c.storm)
+    size = size.where(*on_routes(facets, routes))
     query = sa.select(cases, case_bodies.c.data, size.scalar_subquery().label("size"))
     row = connection.execute(query.join(case_bodies).where(cases.c.id == id)).mappings().first()
     if row is None:

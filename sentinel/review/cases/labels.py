@@ -14,6 +14,7 @@ from sentinel.review.store.connections import upsert
 from sentinel.review.store.context import StoreContext
 from sentinel.review.store.paging import check_limit, newest_page
 from sentinel.review.store.records import decode_record
+from sentinel.review.store.routes import Routes, on_routes
 from sentinel.review.store.tables import decisions, labels, records
 from sentinel.review.views import OUTCOME, Label, LabelledRecord, LogEntry, Page, StoredLabel
 
@@ -113,12 +114,12 @@ def read_record(connection: sa.Connection, id: str) -> LabelledRecord:
 
 
 def read_group(
-    connection: sa.Connection, context: StoreContext, group: str, limit: int
+    connection: sa.Connection, context: StoreContext, group: str, limit: int, routes: Routes
 ) -> tuple[LabelledRecord, ...]:
     check_limit(limit)
     rows = connection.execute(
         sa.select(records.c.id, records.c.data)
-        .where(records.c.group_key == context.group_key(group))
+        .where(records.c.group_key == context.group_key(group), *on_routes(records, routes))
         .order_by(records.c.created_at.desc())
         .limit(limit)
     ).all()
@@ -127,10 +128,12 @@ def read_group(
 
 
 def read_log(
-    connection: sa.Connection, case_id: str | None, cursor: str | None, limit: int
+    connection: sa.Connection, case_id: str | None, cursor: str | None, limit: int, routes: Routes
 ) -> Page[LogEntry]:
     query = sa.select(decisions).where(*([decisions.c.case_id == case_id] if case_id else []))
-    return newest_page(connection, query, LogEntry, cursor, limit)
+    return newest_page(
+        connection, query.where(*on_routes(decisions, routes)), LogEntry, cursor, limit
+    )
 
 
 def record_row(record: Record, given: Sequence[StoredLabel]) -> dict[str, Any]:

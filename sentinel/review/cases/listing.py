@@ -23,6 +23,7 @@ from sentinel.review.store.connections import is_sqlite
 from sentinel.review.store.context import StoreContext
 from sentinel.review.store.counts import HOUR, CaseRow
 from sentinel.review.store.paging import BAD_CURSOR, check_limit, read_seq
+from sentinel.review.store.routes import Routes, on_routes
 from sentinel.review.store.tables import IS_OPEN, LAST_HOLD_RANK, case_terms, cases, facets
 from sentinel.review.views import CaseClaim, CaseSummary, Filter, Page, QueueRow
 
@@ -32,6 +33,19 @@ _WALK = 500
 """A search first reads this many cases in order, which is quickest when its words are common."""
 
 Condition = sa.ColumnElement[bool]
+
+
+class _Limited(Filter, frozen=True, kw_only=True):
+    """Apart from `Filter`, so that no query string or body can name its routes."""
+
+    routes: frozenset[str]
+
+
+def limited(where: Filter, routes: Routes) -> Filter:
+    if routes is None:
+        return where
+    given = {name: getattr(where, name) for name in Filter.__struct_fields__}
+    return _Limited(**given, routes=routes)
 
 
 def summarise(row: CaseRow) -> CaseSummary:
@@ -66,6 +80,8 @@ def conditions(context: StoreContext, table: Any, where: Filter) -> list[Conditi
     """A filter, less its status and search, over `cases` or `facets`."""
     stored = {"reason": reasons.to_column(where.reason)}
     found = [table.c[n] == stored.get(n, value) for n, value in _facts(context, where).items()]
+    if isinstance(where, _Limited):
+        found += on_routes(table, where.routes)
     if where.held is not None:
         found.append(table.c.rank < LAST_HOLD_RANK if where.held else table.c.rank > LAST_HOLD_RANK)
     return [found[0], *unindexed(found[1:])] if where.storm or where.group else found
@@ -126,6 +142,20 @@ def list_queue(
 
 
 def newest_first(
+    connection: sa.Connection, context: StoreContext, where: Filter, below: int, count: int
+) -> Sequence[CaseRow]:
+    if isinstance(where, _Limited):  # The index finds one route at a time.
+        rows = [
+            row
+            for route in where.routes
+            if where.route in (None, "", route)
+            for row in _newest_first(connection, context, replace(where, route=route), below, count)
+        ]
+        return sorted(rows, key=lambda row: -row["seq"])[:count]
+    return _newest_first(connection, context, where, below, count)
+
+
+def _newest_first(
     connection: sa.Connection, context: StoreContext, where: Filter, below: int, count: int
 ) -> Sequence[CaseRow]:
     facts = _facts(context, where) | {"field": where.field, "sole_field": where.sole_field}

@@ -1,10 +1,11 @@
 """Everything that analysts and operators do, for the console's pages and the admin API alike."""
 
 import asyncio
+import copy
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Literal
+from typing import Literal, Self
 
 import sqlalchemy as sa
 import structlog
@@ -23,6 +24,7 @@ from sentinel.review.notify import outbox
 from sentinel.review.store.context import StoreContext
 from sentinel.review.store.database import Database
 from sentinel.review.store.records import RecordQueue
+from sentinel.review.store.routes import Routes
 from sentinel.review.views import (
     CaseClaim,
     CaseDetail,
@@ -60,7 +62,17 @@ class CaseService:
         self._context = context
         self._watcher = watcher
         self._records = records
+        self._routes: Routes = None
         self._schemas = SchemaChecker()
+
+    def within(self, routes: Routes) -> Self:
+        """One whose lists, backlog, log, next case and storms know only these routes.
+
+        The caller must still check the route of a case that it names by id.
+        """
+        limited = copy.copy(self)
+        limited._routes = routes
+        return limited
 
     @property
     def revision(self) -> int:
@@ -79,16 +91,18 @@ class CaseService:
         With a `storm` or `group` in the filter it unfolds that storm, in the same order. With a
         search, or a status other than open, each row is one case, newest first.
         """
+        where = listing.limited(where, self._routes)
         return await self._database.read(listing.list_queue, self._context, where, cursor, limit)
 
     async def cases(
         self, where: Filter = _ANY, *, cursor: str | None = None, limit: int = 50
     ) -> Page[CaseSummary]:
         """Single cases: in the queue's order for the status open, otherwise newest first."""
+        where = listing.limited(where, self._routes)
         return await self._database.read(listing.list_cases, self._context, where, cursor, limit)
 
     async def case(self, id: str) -> CaseDetail:
-        return await self._database.read(casework.read_case, id)
+        return await self._database.read(casework.read_case, id, self._routes)
 
     async def previews(self, ids: Sequence[str]) -> dict[str, Preview]:
         """A case from release 0.1.0 has none until it has been indexed again."""
@@ -110,6 +124,7 @@ class CaseService:
         `skip` is the case that the analyst is leaving. If it is still open it is released, and
         the search goes on from its place in the queue, wrapping round at the end.
         """
+        where = listing.limited(where, self._routes)
         return await self._watcher.change(casework.claim_next, analyst, where, skip)
 
     async def resolve(
@@ -159,7 +174,8 @@ class CaseService:
             raise Invalid("name a storm, and give no search, field, action, decision or time")
         if where.status not in (None, Status.OPEN):
             raise Invalid("only open cases can be settled")
-        where, cutoff = replace(where, storm=storm, group=None), before or time.time()
+        where = listing.limited(replace(where, storm=storm, group=None), self._routes)
+        cutoff = before or time.time()
         return await self._batches(
             lambda ch: casework.resolve_storm(ch, where, decision, analyst, cutoff)
         )
@@ -185,17 +201,20 @@ class CaseService:
     async def records(self, group: str, *, limit: int = 50) -> tuple[LabelledRecord, ...]:
         """The latest records of one `x-sentinel-group`, newest first."""
         await self._flush_records()
-        return await self._database.read(labels.read_group, self._context, group, limit)
+        return await self._database.read(
+            labels.read_group, self._context, group, limit, self._routes
+        )
 
     async def log(
         self, case_id: str | None = None, *, cursor: str | None = None, limit: int = 50
     ) -> Page[LogEntry]:
         """The decision log, newest first."""
-        return await self._database.read(labels.read_log, case_id, cursor, limit)
+        return await self._database.read(labels.read_log, case_id, cursor, limit, self._routes)
 
     async def backlog(self) -> tuple[RouteBacklog, ...]:
         """One entry for each route that has ever had a case. It is cheap enough for every page."""
-        return await self._database.read(read_backlog)
+        found = await self._database.read(read_backlog)
+        return tuple(one for one in found if self._routes is None or one.route in self._routes)
 
     async def overview(
         self, hours: int = 24, route: str | None = None, model: str | None = None

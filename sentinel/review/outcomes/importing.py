@@ -18,6 +18,7 @@ from sentinel.review.outcomes import stored
 from sentinel.review.outcomes.labelling import Proposal, Target, Vocabulary, propose, settle
 from sentinel.review.outcomes.reports import Outcome, Report
 from sentinel.review.store.context import StoreContext
+from sentinel.review.store.routes import Routes
 from sentinel.scoring.decisions.truth import TruthReader
 
 T = TypeVar("T")
@@ -48,9 +49,13 @@ def import_outcomes(
     *,
     new_values: bool | None,
     dry_run: bool = False,
+    routes: Routes = None,
 ) -> None:
-    """Fills in `report`, which may hold the problems of rows that could not be read."""
-    matcher = _Matcher(store, context, report)
+    """Fills in `report`, which may hold the problems of rows that could not be read.
+
+    A record outside `routes` is as good as unknown.
+    """
+    matcher = _Matcher(store, context, report, routes)
     if unknown := matcher.match(outcomes):
         time.sleep(QUEUE_SECONDS)
         unknown = matcher.match(unknown)
@@ -71,8 +76,10 @@ def import_outcomes(
 
 
 class _Matcher:
-    def __init__(self, store: Transactions, context: StoreContext, report: Report) -> None:
-        self._store, self._context, self._report = store, context, report
+    def __init__(
+        self, store: Transactions, context: StoreContext, report: Report, routes: Routes
+    ) -> None:
+        self._store, self._context, self._report, self._routes = store, context, report, routes
         self._reader = TruthReader(context.secret)
         self._matched = 0
         self.proposals: list[Proposal] = []
@@ -132,6 +139,7 @@ class _Matcher:
 
     def _read(self, ids: Sequence[str]) -> list[Target]:
         found = self._store.read(partial(stored.read_targets, secret=self._context.secret, ids=ids))
+        found = [one for one in found if self._routes is None or one.route in self._routes]
         self.vocabulary.learn(found)
         return found
 

@@ -14,6 +14,7 @@ from sentinel.review.outcomes.reports import Outcome, Report
 from sentinel.review.store.context import StoreContext
 from sentinel.review.store.database import READ_TIMEOUT, Database
 from sentinel.review.store.records import RecordQueue
+from sentinel.review.store.routes import Routes
 
 T = TypeVar("T")
 
@@ -40,6 +41,7 @@ class OutcomeService:
         *,
         new_values: bool | None = None,
         dry_run: bool = False,
+        routes: Routes = None,
     ) -> None:
         """As `import_outcomes`. Raises `StoreUnavailable` or `Invalid`."""
         async with self._turns:
@@ -49,6 +51,7 @@ class OutcomeService:
                 *(self, self._context, outcomes, reporter, report),
                 new_values=new_values,
                 dry_run=dry_run,
+                routes=routes,
             )
 
     # For that thread:
