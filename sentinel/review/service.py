@@ -163,7 +163,8 @@ class Review:
             self._database.require_up()
             async with asyncio.timeout(PREPARE_TIMEOUT):
                 ready = await asyncio.get_running_loop().run_in_executor(self._preparers, prepare)
-            size = len(ready.body) + len(ready.terms) + (len(hold.sealed) if hold else 0)
+            # Terms are slow to index, so a case with very many gets a transaction to itself.
+            size = len(ready.body) + 16 * len(ready.terms) + (len(hold.sealed) if hold else 0)
             return await self._admissions.submit(ready, size)
         except StoreUnavailable:
             self.keep(replace(case.record, case=False))

@@ -31,7 +31,7 @@ def differing(text: str, other: str) -> list[Span]:
     if max(len(own), len(theirs)) <= _MAX_TOKENS:
         steps = Indel.opcodes(own, theirs)
         changes = [(step.src_start, step.src_end) for step in steps if step.tag != "equal"]
-    spans = _merged((ends[head + first], ends[head + last]) for first, last in changes)
+    spans = merge_spans((ends[head + first], ends[head + last]) for first, last in changes)
     return spans if 2 * sum(end - start for start, end in spans) <= len(text) else []
 
 
@@ -47,7 +47,7 @@ def excerpt(text: str, others: Sequence[str], room: int, spans: Sequence[Span] =
     width = max(room // len(places), 30)
     starts = (max(min(place - width // 3, len(text) - width), 0) for place in places)
     shown, moved, end = "", [], 0
-    for start, end in _merged((start, start + width) for start in starts):
+    for start, end in merge_spans((start, start + width) for start in starts):
         shown += "…" * (start > 0)
         shift = len(shown) - start
         moved += [
@@ -57,7 +57,7 @@ def excerpt(text: str, others: Sequence[str], room: int, spans: Sequence[Span] =
     return Excerpt(shown + "…" * (end < len(text)), tuple(moved))
 
 
-def _merged(spans: Iterable[Span]) -> list[Span]:
+def merge_spans(spans: Iterable[Span]) -> list[Span]:
     merged: list[Span] = []
     for start, end in sorted(spans):
         if merged and start <= merged[-1][1]:

@@ -18,6 +18,7 @@ from msgspec.structs import replace
 from sentinel.domain.answer import Answer, Token, ToolCall
 from sentinel.domain.assessment import Assessment, Sentence
 from sentinel.domain.case import Case
+from sentinel.text.differences import Span, merge_spans
 from sentinel.text.unicode import encodable
 from sentinel.wire.credentials import without_credentials
 from sentinel.wire.turns import bare_base64
@@ -35,8 +36,6 @@ _ECHO = 6
 
 _MEDIA = re.compile(r"data:[\w.+-]+/[\w.+-]+;base64,[A-Za-z0-9+/=]*")
 _ESCAPE = re.compile(r'\\ud[89ab]\w\w\\ud[c-f]\w\w|\\u[0-9a-f]{4}|\\["\\/bfnrt]', re.IGNORECASE)
-
-Span = tuple[int, int]
 
 
 class Redactor:
@@ -83,7 +82,7 @@ class _Pass:
         text = encodable(text)
         spans = self._spans(text)
         if quoting and self._secrets:
-            spans = _merge([*spans, *self._echoes(text)])
+            spans = merge_spans([*spans, *self._echoes(text)])
         return _cut(text, spans)
 
     def value(self, value: Any, depth: int = 0, *, quoting: bool = False) -> Any:
@@ -168,7 +167,7 @@ class _Pass:
                 if (at := whole.find(part)) < 0:
                     return ()
                 spans += [(at + start, at + end) for start, end in found]
-        spans = _merge(spans)
+        spans = merge_spans(spans)
         redacted = _cut(whole, spans)
         edges = _move([0, *accumulate(map(len, texts))], spans)
         return tuple(
@@ -183,11 +182,11 @@ class _Pass:
             try:
                 spans = self._match(text)
                 if "\\" in text:
-                    plain, origin = unescape(text)
+                    plain, origin = _unescape(text)
                     spans += [(origin[start], origin[end]) for start, end in self._match(plain)]
             except TimeoutError:
                 spans = [(0, len(text))]
-            self._known[text] = _merge(spans)
+            self._known[text] = merge_spans(spans)
         return self._known[text]
 
     def _match(self, text: str) -> list[Span]:
@@ -234,7 +233,7 @@ def _is_json(text: str) -> bool:
         return False
 
 
-def unescape(text: str) -> tuple[str, list[int]]:
+def _unescape(text: str) -> tuple[str, list[int]]:
     """The text with JSON's escapes decoded, and where each character, and the end, came from."""
     parts: list[str] = []
     origin: list[int] = []
@@ -248,16 +247,6 @@ def unescape(text: str) -> tuple[str, list[int]]:
         origin += range(done, match.start() + 1)
         done = match.end()
     return "".join([*parts, text[done:]]), [*origin, *range(done, len(text) + 1)]
-
-
-def _merge(spans: Iterable[Span]) -> list[Span]:
-    merged: list[Span] = []
-    for start, end in sorted(spans):
-        if merged and start <= merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
-        else:
-            merged.append((start, end))
-    return merged
 
 
 def _cut(text: str, spans: Sequence[Span]) -> str:

@@ -14,7 +14,6 @@ import sqlalchemy as sa
 from sentinel.review.errors import Invalid
 from sentinel.review.store.connections import is_sqlite
 from sentinel.review.store.context import StoreContext
-from sentinel.review.store.redaction import unescape
 
 VERSION = 2
 """Of the way in which a case is indexed. Release 0.1.0 stored none."""
@@ -29,6 +28,8 @@ MAX_QUERY_WORDS = 32
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
 _LETTERS = rf"[^\W_{_UNSPACED}]+"
 _WORD = regex.compile(rf"([{_UNSPACED}]+)|{_LETTERS}(?:[._-]{_LETTERS})*")
+_SPACE_ESCAPE = regex.compile(r'\\[bfnrt"/]')
+_CODE_ESCAPE = regex.compile(r"\\u([0-9a-fA-F]{4})")
 _JOINER = regex.compile(r"[._-]")
 
 _BUCKET = 1 << 14
@@ -54,12 +55,19 @@ def _readings(texts: Iterable[str]) -> Iterator[str]:
     for text in texts:
         text = text[:room]
         room -= len(text)
-        yield text
-        for _ in range(_MAX_ESCAPINGS):
-            escaped = " ".join(run for run in text.split() if "\\" in run)
-            if (text := unescape(escaped)[0]) == escaped:
+        for _ in range(_MAX_ESCAPINGS + 1):
+            runs = dict.fromkeys(text.split())
+            yield " ".join(runs)
+            escaped = " ".join(run for run in runs if "\\" in run)
+            if (text := _unescaped(escaped)) == escaped:
                 break
-            yield text
+
+
+def _unescaped(text: str) -> str:
+    """As far as words go. A NUL stands for an escaped backslash meanwhile."""
+    text = _SPACE_ESCAPE.sub(" ", text.replace("\\\\", "\0"), concurrent=False)
+    text = _CODE_ESCAPE.sub(lambda code: chr(int(code[1], 16)), text, concurrent=False)
+    return text.replace("\0", "\\")
 
 
 def with_bucket(terms: str, seq: int, written: str = "") -> str:
