@@ -488,6 +488,7 @@ class Check:
             agreeing=next((cluster for cluster in measured.clusters if 0 in cluster), ()),
             urgent=self.admission.enforcing,
         )
+        self._engine.precedents.count(route, found)
         return add_precedents(gathered, found)
 
     # While the primary is on its way:

@@ -123,9 +123,12 @@ class LivePrecedents:
             log.error("precedents_failed", route=route.name, error=type(error).__name__)
         finally:
             self._waiting -= 1
-        result = "missed" if found[0].missed else "found" if found[0].cited else "none"
-        self.lookups[route.name, result] += 1
         return found
+
+    def count(self, route: Route, found: PrecedentCheck) -> None:
+        """For traffic. A line that is only scored counts in no metric."""
+        result = "missed" if found.missed else "found" if found.cited else "none"
+        self.lookups[route.name, result] += 1
 
     async def _run(self, work: Callable[..., T], *arguments: object) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)

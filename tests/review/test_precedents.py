@@ -175,4 +175,3 @@ async def test_a_look_up_that_fails_is_only_missed(start, monkeypatch, fault):
     found = await one.check(Answer("Yes."))
     released.set()
     assert (found.missed, found.signal) == (True, None)
-    assert one.live.lookups == {("triage", "missed"): 1}

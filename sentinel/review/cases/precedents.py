@@ -17,6 +17,7 @@ from sentinel.domain.precedent import Candidate, Marks, Precedent
 from sentinel.review.cases.bodies import decode_body
 from sentinel.review.cases.labels import decisive, read_labels
 from sentinel.review.cases.listing import summarise
+from sentinel.review.cases.previews import Preview, read_previews
 from sentinel.review.cases.transaction import BATCH, CaseTransaction
 from sentinel.review.store.context import StoreContext
 from sentinel.review.store.counts import HOUR
@@ -58,6 +59,7 @@ class Origin(Struct, frozen=True):
     group: str | None
     case: CaseSummary | None
     """None if the request never had a case, or that is past its retention."""
+    preview: Preview | None
 
 
 class PrecedentStore:
@@ -193,8 +195,9 @@ def _read_origins(connection: sa.Connection, route: str, ids: Collection[str]) -
     given = read_labels(connection, list(groups))
     kept = connection.execute(sa.select(cases).where(cases.c.id.in_(groups))).mappings()
     summaries = {row["id"]: summarise(row) for row in kept}
+    previews = read_previews(connection, list(summaries))
     return {
-        id: Origin(label, group, summaries.get(id))
+        id: Origin(label, group, summaries.get(id), previews.get(id))
         for id, group in groups.items()
         if (label := decisive(given[id]))
     }

@@ -1,3 +1,4 @@
+from sentinel.domain.answer import Answer, Source
 from sentinel.domain.assessment import Assessment
 from sentinel.domain.case import Decision, Resolution
 from sentinel.domain.precedent import Citation
@@ -35,3 +36,10 @@ async def test_the_page_says_who_decided_each_precedent_and_links_to_its_case(an
     assert [link["href"] for link in page.all(".precedents a")] == [f"/cases/{corrected}"]
     assert not page.all("main img")
     assert not (await analyst.get(f"/cases/{corrected}")).all(".precedents")
+
+
+async def test_a_folded_group_says_which_witnesses_are_in_it(analyst, review):
+    sources = (Source.PRIMARY, Source.SAMPLE, Source.REWORDED, *[Source.SECOND_MODEL] * 2)
+    answers = tuple(Answer("Yes.").from_source(source) for source in sources)
+    page = await analyst.get(f"/cases/{await add(review, 'Why?', answers)}")
+    assert page.texts(".others summary .tag") == ["Reworded request: 1", "Second model: 2"]

@@ -121,6 +121,13 @@ def test_a_doubted_answer_is_inconsistent_and_the_explanation_names_the_preceden
     assert judgement.explanation.startswith("precedent against this answer: case-1 (80% alike)")
 
 
+def test_a_missed_look_up_changes_nothing_but_the_explanation():
+    evidence = Evidence((Answer("a"),) * 5, precedents=PrecedentCheck(missed=True))
+    judgement = decide(Route(name="r"), Gathered(evidence, AGREED), 200).judgement
+    assert (judgement.verdict, judgement.score) == (Verdict.CONSISTENT, 1.0)
+    assert judgement.explanation.endswith("; precedents could not be consulted")
+
+
 def test_a_refusal_is_never_doubted():
     refused = Assessment(1.0, 5, refusals=(Stance.REFUSAL,) * 5)
     assert decided(refused, 0.0).judgement == decided(refused).judgement

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from sentinel.console.pages.views.facts import leading
 from sentinel.domain.precedent import FROM_FILE
 from sentinel.review.cases.precedents import Origin, PrecedentStore
 from sentinel.review.views import CaseDetail
@@ -15,6 +16,14 @@ class PrecedentView(Struct, frozen=True):
     agrees: bool
     in_file: bool
     origin: Origin | None
+
+    @property
+    def asked(self) -> str:
+        """The leading facts of a question in JSON, or else its start."""
+        if not (self.origin and self.origin.case):
+            return ""
+        facts = leading(self.origin.preview.facts) if self.origin.preview else ()
+        return " · ".join(fact.value for fact in facts) or self.origin.case.question
 
     @property
     def correction(self) -> str | None:
