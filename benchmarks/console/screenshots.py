@@ -112,7 +112,7 @@ async def refuse_correction(page):
     for button in (".group:not(.own) > header [name=start]", "#send-calls"):
         async with page.expect_navigation():
             await page.click(button)
-    await page.evaluate("scrollTo(0, 130)")
+    await page.evaluate("scrollTo(0, 215)")
 
 
 async def photograph(url, pages, folder, everything):
