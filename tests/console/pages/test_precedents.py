@@ -27,6 +27,7 @@ async def test_the_page_says_who_decided_each_precedent_and_links_to_its_case(an
     id = await add(review, assessment=assessment, reason=Reason.PRECEDENT)
     page = await analyst.get(f"/cases/{id}")
     assert page.texts("h1") == ["People decided similar requests otherwise"]
+    assert page.text("h1") in (await analyst.get("/?reason=precedent")).texts("bdi")
     first, second, third, fourth = page.texts(".precedents li")
     assert first.startswith(f"Against the primary 80% alike Is {MARKUP} bad? Its answer was wrong")
     assert f"corrected to {MARKUP}. Decided by analyst-2, " in first

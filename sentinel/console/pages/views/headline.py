@@ -21,6 +21,8 @@ _BATCH = re.compile(r"\(\d+ of \d+ items in dispute\)")
 
 def row_disputes(case: CaseSummary, preview: Preview | None) -> list[Dispute]:
     read = disputes(case.headline)
+    if case.reason is Reason.PRECEDENT:  # The explanation starts with their ids.
+        read = [Dispute("People decided similar requests otherwise")]
     # For a batch, the explanation names the item in dispute, which a whole list would hide.
     if not (preview and preview.disputes) or _BATCH.search(case.headline):
         return read
