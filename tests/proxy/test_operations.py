@@ -2,6 +2,7 @@
 
 import ast
 import re
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -93,3 +94,13 @@ def test_the_overview_counts_what_sample_rate_leaves_out(serve, upstream):
     vetoes = sentinel.metric("sentinel_field_vetoes_total", field="verdict", **where)
     assert total["fields"]["verdict"] >= total["reasons"]["veto"] == vetoes > 0
     assert "would hold nothing here" in sentinel.admin.get("/overview", params=where).text
+
+
+def test_since_reaches_the_calibration(serve, upstream):
+    upstream.answers(BENIGN, MALICIOUS)
+    sentinel = serve(mode="enforce", samples=3)
+    sentinel.resolve(sentinel.ask().headers["x-sentinel-case"], "reject")
+    for since, finds_none in (("2020-01-01", False), (datetime.now(UTC).isoformat(), True)):
+        goal = {"route": sentinel.route, "since": since}
+        refusal = sentinel.admin.post("/api/v1/calibration/fit", json=goal).json()["error"]
+        assert ("to calibrate on" in refusal["message"]) == finds_none, refusal
