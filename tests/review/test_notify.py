@@ -241,3 +241,19 @@ def test_retry_after_is_seconds_or_a_date_and_is_capped():
         0,
         3600,
     ]
+
+
+async def test_a_pending_notification_can_be_sent_before_its_time(open_review, receiver):
+    receiver.status, receiver.headers = 503, {"Retry-After": "3000"}
+    review = await open_review(notify=[receiver.webhook()])
+    await add(review)
+
+    async def failing():
+        return [one for one in await review.case_service.targets() if one.failing]
+
+    [target] = await eventually(failing)
+    assert (target.pending, target.dead, target.error) == (1, 0, "HTTP 503")
+    assert target.next_at - target.oldest_at > 2900
+    receiver.status, receiver.headers = 202, {}
+    assert await review.case_service.retry_notifications(status="pending") == 1
+    await eventually(lambda: receiver.accepted)

@@ -102,7 +102,10 @@ async def claim(request: web.Request) -> web.Response:
     form = request[FORM]
     try:
         await cases_of(request).claim(
-            request.match_info["id"], request[VISITOR].name, force="force" in form
+            request.match_info["id"],
+            request[VISITOR].name,
+            force="force" in form,
+            expected=form.get("expected"),
         )
     except (AlreadySettled, Claimed) as error:
         return await _page(request, read_draft(form), error)

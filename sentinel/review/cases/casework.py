@@ -42,7 +42,10 @@ def read_case(connection: sa.Connection, id: str, routes: Routes = None) -> Case
     )
 
 
-def claim(change: CaseTransaction, id: str, analyst: str, force: bool) -> CaseClaim:
+def claim(
+    change: CaseTransaction, id: str, analyst: str, force: bool, expected: str | None
+) -> CaseClaim:
+    force = force and expected in (None, _find(change, id)["claimed_by"])
     return _lease(change, _available(change, id, analyst, force), analyst)
 
 

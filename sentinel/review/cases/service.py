@@ -108,9 +108,14 @@ class CaseService:
         """A case from release 0.1.0 has none until it has been indexed again."""
         return await self._database.read(read_previews, ids)
 
-    async def claim(self, id: str, analyst: str, *, force: bool = False) -> CaseClaim:
-        """Takes or renews the lease. Raises `AlreadySettled`, or `Claimed` unless forced."""
-        return await self._watcher.change(casework.claim, id, analyst, force)
+    async def claim(
+        self, id: str, analyst: str, *, force: bool = False, expected: str | None = None
+    ) -> CaseClaim:
+        """Takes or renews the lease. Raises `AlreadySettled`, or `Claimed` unless forced.
+
+        With `expected`, it is forced only from that analyst.
+        """
+        return await self._watcher.change(casework.claim, id, analyst, force, expected)
 
     async def release(self, id: str, analyst: str) -> None:
         """Ends the analyst's own lease, if they have one."""

@@ -90,6 +90,25 @@ async def test_a_stale_form_for_the_off_switch_is_refused(admin, review, thrown)
     assert (cases.switch, (await cases.log()).items) == before
 
 
+async def test_take_over_takes_a_case_only_from_the_analyst_that_it_named(admin, review):
+    cases, id = review.case_service, await add(review)
+    await cases.claim(id, "analyst-2")
+    page = await admin.get(f"/cases/{id}")
+    await cases.claim(id, "analyst-3", force=True)
+    page = await admin.press(page, "[name=force]")
+    assert (page.status, (await cases.case(id)).claim.analyst) == (409, "analyst-3")
+    await admin.press(page, "[name=force]")
+    assert (await cases.case(id)).claim.analyst == "analyst-1"
+
+
+async def test_a_group_that_is_settled_already_gets_no_tick(admin, review):
+    for _ in range(2):
+        await add(review, group="alert-1")
+    page, button = await admin.get("/?group=alert-1"), ".settle-all [value=approve]"
+    assert "Approved 2 cases" in (await admin.press(page, button)).text(".notice")
+    assert "Nothing was done" in (await admin.press(page, button)).text(".notice.warning")
+
+
 async def test_the_api_takes_the_expected_state(admin, review):
     ids = await stack(review, 2)
     for path, body in [
