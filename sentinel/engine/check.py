@@ -44,6 +44,7 @@ from sentinel.sampling.source import SampleSource
 from sentinel.scoring.decisions.votes import vetoes_against
 from sentinel.scoring.precedents.signal import describe_precedents, with_precedents
 from sentinel.upstream.call import Call, Received, read_other_choices, read_primary
+from sentinel.upstream.quota import BACK_OFF
 from sentinel.wire.dialect import Reply
 from sentinel.wire.document import ErrorReply, WireError
 
@@ -505,7 +506,7 @@ class Check:
 
     def hear(self, status: int, headers: Mapping[str, str]) -> None:
         self.status = status
-        if self.fanout or status == 429:  # a wave goes by its own primary's rate-limit headers
+        if self.fanout or status in BACK_OFF:  # a wave goes by its own primary's headers
             self._engine.sampler.quota(self.arrival.call.target).hear(status, headers, time.time())
 
     def reserve(self, size: int) -> bool:

@@ -124,7 +124,7 @@ class Fanout:
             shares[self._models[source].quota] += share
         for quota, share in shares.items():
             if quota.paused(time.time()):
-                return "sampling is backing off after a 429 for this credential"
+                return "sampling is backing off after a 429 or 529 for this credential"
             reserve, tokens = self._route.quota_reserve, share * self._tokens_each
             if not self._urgent and not quota.spares(share, tokens, reserve):
                 return "the upstream's quota is down to `quota_reserve`"

@@ -6,6 +6,8 @@ from email.utils import parsedate_to_datetime
 
 FIRST_BACKOFF = 5.0
 MAX_BACKOFF = 300.0
+BACK_OFF = (429, 529)
+"""529 is Anthropic's "overloaded"."""
 
 _HEADERS = {
     "requests": ("x-ratelimit-{}-requests", "anthropic-ratelimit-requests-{}", "x-ratelimit-{}"),
@@ -33,7 +35,7 @@ class Quota:
                 limit, remaining = _number(headers, limit_name), _number(headers, remaining_name)
                 if limit and remaining is not None:
                     self._reported[unit] = (limit, remaining)
-        if status == 429:
+        if status in BACK_OFF:
             wait = retry_after(headers, now)
             if wait is None:
                 if self.paused(now):

@@ -38,15 +38,19 @@ def first_choice(document: Document) -> Document:
 def read_finish_reason(choice: Document) -> str | None:
     if choice.get("finish_reason") == "error" or choice.get("error"):
         raise WireError("the choice ended in an error")
-    return as_text(choice.get("finish_reason")) or None
+    # Gemini adds the cause, as in "content_filter: PROHIBITED_CONTENT".
+    return as_text(choice.get("finish_reason")).partition(":")[0] or None
 
 
 def read_usage(document: Document) -> Usage:
     usage = as_object(document.get("usage") or as_object(document.get("x_groq")).get("usage"))
     cached = as_object(usage.get("prompt_tokens_details")).get("cached_tokens")
+    prompt = as_count(usage.get("prompt_tokens"))
+    # Gemini's thinking is billed as output, but shows only in the total.
+    rest = as_count(usage.get("total_tokens")) - prompt if prompt else 0
     return Usage(
-        as_count(usage.get("prompt_tokens")),
-        as_count(usage.get("completion_tokens")),
+        prompt,
+        max(as_count(usage.get("completion_tokens")), rest),
         as_count(cached or usage.get("prompt_cache_hit_tokens")),  # the latter is DeepSeek's
     )
 

@@ -77,9 +77,10 @@ def test_a_429_backs_sampling_off_for_that_credential_alone(serve, upstream):
     )
 
 
-def test_a_primarys_429_arrives_with_its_headers_and_backs_sampling_off(serve, upstream):
+@pytest.mark.parametrize("status", [429, 529])
+def test_a_primarys_429_arrives_with_its_headers_and_backs_sampling_off(serve, upstream, status):
     async def limited(seen):
-        return error(429, headers={"Retry-After": "70", "x-should-retry": "false"})
+        return error(status, headers={"Retry-After": "70", "x-should-retry": "false"})
 
     upstream.answers(limited)
     sentinel = serve()

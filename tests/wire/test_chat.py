@@ -1,6 +1,8 @@
 """Chat Completions, and each way in which a compatible server deviates from it."""
 
 import json
+import random
+from itertools import pairwise
 
 import pytest
 
@@ -95,6 +97,69 @@ def test_interleaved_tool_calls_are_joined_by_index():
         function("a", ": 1}", index=0),
     )
     assert reply.answer.tool_calls == (ToolCall("a", '{"x": 1}'), ToolCall("b", "{}"))
+
+
+HABITS = {
+    "index": {
+        "own": lambda call, fragment: {"index": call},
+        "always 0": lambda call, fragment: {"index": 0},
+        "rising": lambda call, fragment: {"index": fragment},
+        "none": lambda call, fragment: {},
+    },
+    "id": {
+        "first": lambda call, first: {"id": f"call_{call}"} if first else {},
+        "repeated": lambda call, first: {"id": f"call_{call}"},
+        "shared": lambda call, first: {"id": "call"} if first else {},
+        "empty": lambda call, first: {"id": ""},
+    },
+}
+
+
+@pytest.mark.parametrize("index", HABITS["index"])
+@pytest.mark.parametrize("id", HABITS["id"])
+def test_calls_are_told_apart_however_a_server_numbers_their_fragments(index, id):
+    chance = random.Random(f"{index} {id}")
+    for _ in range(50):
+        wanted = [
+            ToolCall(chance.choice(["look_up", "close_alert"]), json.dumps({"id": {"n": n}}))
+            for n in range(chance.randint(1, 4))
+        ]
+        fragments = []
+        for number, call in enumerate(wanted):
+            cuts = sorted(chance.sample(range(1, len(call.arguments)), chance.randint(0, 3)))
+            for start, end in pairwise([0, *cuts, None]):
+                marks = HABITS["index"][index](number, len(fragments))
+                marks |= HABITS["id"][id](number, start == 0)
+                name = None if start else call.name
+                fragments.append(function(name, call.arguments[start:end], **marks))
+        assert calling(*fragments).answer.tool_calls == tuple(wanted)
+
+
+@pytest.mark.parametrize("indices", [(0, 0, 0), (0, 1, 2), (None, None, None)])
+def test_a_server_may_repeat_the_id_and_the_name_in_every_fragment(indices):
+    parts = zip(("", '{"x"', ": 1}"), indices, strict=True)
+    reply = calling(*(function("a", text, index=index, id="1") for text, index in parts))
+    assert reply.answer.tool_calls == (ToolCall("a", '{"x": 1}'),)
+
+
+def test_interleaved_calls_under_one_index_are_joined_by_id():
+    reply = calling(
+        function("a", "", index=0, id="1"),
+        function("a", "", index=0, id="2"),
+        function(None, "[1]", index=0, id="1"),
+        function(None, "[2]", index=0, id="2"),
+    )
+    assert reply.answer.tool_calls == (ToolCall("a", "[1]"), ToolCall("a", "[2]"))
+
+
+def test_geminis_filter_is_a_refusal_whatever_its_cause():
+    answer = read_choice({"index": 0, "finish_reason": "content_filter: PROHIBITED_CONTENT"})
+    assert (answer.refusal, answer.finish_reason) == (True, "content_filter")
+
+
+def test_thinking_that_shows_only_in_the_total_counts_as_output():
+    usage = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 215}
+    assert CHAT.read_reply(completion("4") | {"usage": usage}).usage.output_tokens == 205
 
 
 @pytest.mark.parametrize("ids", [("1", "2"), ("", "")])

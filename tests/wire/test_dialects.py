@@ -101,6 +101,7 @@ def test_what_may_act_on_the_providers_side_is_unsafe_to_repeat(api, fields):
         (RESPONSES, tools("namespace", **tools("function"))),
         (RESPONSES, tools("shell", environment={"type": "local"})),
         (MESSAGES, tools(None, "custom", "bash_20250124", "text_editor_20250728")),
+        (MESSAGES, tools("browser_toolset_20260801", "wait_20261101")),
     ],
 )
 def test_what_only_the_client_runs_is_safe(api, fields):

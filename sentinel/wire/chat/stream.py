@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sentinel.wire.chat.request import content_text
+from sentinel.wire.chat.stream_calls import StreamedCalls
 from sentinel.wire.choices import assemble_choices, write_chunks
 from sentinel.wire.document import Document, as_object, as_objects
 from sentinel.wire.pieces import join, merge
@@ -11,33 +12,22 @@ from sentinel.wire.pieces import join, merge
 class _Message:
     def __init__(self) -> None:
         self._message: Document = {}
-        self._calls: dict[int, Document] = {}
+        self._calls = StreamedCalls()
         self._logprobs: Document = {}
-        self._current = 0
 
     def add(self, choice: Document) -> None:
         delta = dict(as_object(choice.get("delta")))
         for call in as_objects(delta.pop("tool_calls", None)):
-            merge(self._call_for(call), {k: v for k, v in call.items() if k != "index"})
+            self._calls.add(call)
         if isinstance(delta.get("content"), list):  # Mistral mixes lists of parts with text
             delta["content"] = content_text(delta["content"])
         merge(self._message, delta)
         merge(self._logprobs, as_object(choice.get("logprobs")))
 
-    def _call_for(self, call: Document) -> Document:
-        if type(call.get("index")) is int:
-            self._current = call["index"]
-        elif known := self._calls.get(self._current):
-            # Gemini leaves the index out; a new id, or a name without one, starts a new call.
-            named = as_object(call.get("function")).get("name")
-            if call["id"] != known.get("id") if call.get("id") else named:
-                self._current += 1
-        return self._calls.setdefault(self._current, {})
-
     def finish(self) -> Document:
         message = {"role": "assistant", "content": None} | join(self._message)
-        if self._calls:
-            message["tool_calls"] = [join(self._calls[index]) for index in sorted(self._calls)]
+        if calls := self._calls.finish():
+            message["tool_calls"] = calls
         return {"message": message, "logprobs": join(self._logprobs) or None}
 
 

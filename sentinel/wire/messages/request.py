@@ -43,7 +43,7 @@ from sentinel.wire.turns import (
 )
 
 # A type is one of these and a date.
-_CLIENT_TOOLS = ("bash_", "text_editor_", "computer_", "memory_")
+_CLIENT_TOOLS = ("bash_", "text_editor_", "computer_", "browser_toolset_", "memory_", "wait_")
 # A sample must not redeem the primary's credit. Compatible servers take a `seed`.
 _NOT_FOR_SAMPLES = frozenset(("stream", "fallback_credit_token", "seed"))
 
