@@ -16,6 +16,7 @@ from yarl import URL
 from sentinel.domain.errors import SentinelError
 from sentinel.engine.rules import Rulebooks
 from sentinel.policy.route import Route, fits
+from sentinel.policy.unread import OPEN_RELAY, open_relays
 from sentinel.text.formats import printable
 from sentinel.upstream.call import Call
 from sentinel.upstream.capabilities import Feature
@@ -100,6 +101,8 @@ def describe_routes(routes: Sequence[Route], books: Rulebooks) -> Iterator[str]:
         yield from _describe_rules(route, books)
         if catch_all and route is not routes[-1]:
             yield f"  Warning: no request gets here, as the route {catch_all} takes them all."
+        if route in open_relays(routes):
+            yield f"  Warning: {OPEN_RELAY}"
         if not route.enforces and route.actions - {"flag", "pass"}:
             yield "  Note: in observe mode the actions are only recorded, not taken."
         if route.reworded and route.fields.veto:

@@ -29,6 +29,7 @@ from sentinel.engine.parts import Engine
 from sentinel.engine.precedents import LivePrecedents
 from sentinel.engine.rules import LiveRules
 from sentinel.models import ScorerProcess
+from sentinel.policy.unread import OPEN_RELAY, open_relays
 from sentinel.proxy.server import Proxy
 from sentinel.review.service import Review
 from sentinel.sampling.sampler import Sampler
@@ -89,7 +90,9 @@ async def _serve(stack: AsyncExitStack, settings: Settings, reloader: Reloader) 
     sinks = (metrics.count_record, log_record)
     engine = Engine(sampler, scorer, review, sinks, calibrator, rules, precedents)
     metrics.registry.register(EngineGauges(engine))
-    proxy = Proxy(engine, settings.all_routes, metrics.count_hold, start_trace)
+    proxy = Proxy(
+        engine, settings.all_routes, metrics.count_hold, metrics.count_relayed, start_trace
+    )
     stack.push_async_callback(proxy.close)
     calibrator.routes = lambda: proxy.routes
     metrics.rule_categories = lambda route, model: rules.testable(proxy.routes, route, model)
@@ -112,6 +115,8 @@ async def _serve(stack: AsyncExitStack, settings: Settings, reloader: Reloader) 
     admin_host = settings.admin_host or settings.host
     admin_url = await _listen(stack, admins, admin_host, settings.admin_port, "admin_port")
     review.link_to(admin_url)
+    for route in open_relays(proxy.routes):
+        log.warning("relays_every_path", route=route.name, cause=OPEN_RELAY)
     # What exists now lives as long as the process; scanning it would only pause requests.
     gc.freeze()
     gc.set_threshold(10_000)

@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from sentinel.domain.assessment import FieldRules
 
+BLOCK_STATUS = 422
+
 
 class Verdict(StrEnum):
     CONSISTENT = "consistent"

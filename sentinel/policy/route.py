@@ -50,10 +50,18 @@ OnInconsistent = Annotated[
 OnUnscored = Literal["pass", "block", "hold"]
 
 
+def plain_path(path: str) -> str:
+    """One spelling for all those that an upstream might take as the same path."""
+    return _SLASHES.sub("/", path).rstrip("/").lower()
+
+
+Paths = Annotated[Names, AfterValidator(lambda globs: tuple(map(plain_path, globs)))]
+
+
 class RouteMatch(Options):
     """Every condition given must hold. Values are glob patterns; a list means any of them."""
 
-    path: Names = ()
+    path: Paths = ()
     model: Names = ()
     header: dict[str, OneOrMore[str]] = {}
 
@@ -64,16 +72,6 @@ class RouteMatch(Options):
         return fits(path, self.path) and all(
             fits(headers.get(name), globs) for name, globs in self.header.items()
         )
-
-    @field_validator("path")
-    @classmethod
-    def _spelt_as_requests_are(cls, globs: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(map(plain_path, globs))
-
-
-def plain_path(path: str) -> str:
-    """One spelling for all those that an upstream might take as the same path."""
-    return _SLASHES.sub("/", path).rstrip("/").lower()
 
 
 def fits(value: str | None, globs: Sequence[str]) -> bool:
@@ -209,6 +207,8 @@ class Policy(Options):
     ca_file: FilePath | None = None
     proxy: HttpUrl | None = None
     upstream_timeout: Seconds = 600.0
+    relay_paths: Paths | None = None
+    """The unscored paths that may pass. None is all."""
 
     mode: Mode = Mode.OBSERVE
     samples: int = Field(5, ge=1, le=MAX_SAMPLES)

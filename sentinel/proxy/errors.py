@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from aiohttp import web
 
+from sentinel.domain.verdict import BLOCK_STATUS
 from sentinel.upstream.client import describe
 from sentinel.wire.dialect import Dialect
 from sentinel.wire.document import encode
@@ -43,11 +44,16 @@ def blocked(headers: Mapping[str, str], why: str = "") -> Problem:
         f"Sentinel withheld the answer: {verdict} ({reason}).{why} "
         f"Request id: {headers['x-sentinel-id']}."
     )
-    return Problem(422, f"sentinel_{verdict}", message)
+    return Problem(BLOCK_STATUS, f"sentinel_{verdict}", message)
 
 
 NOT_ADMITTED = Problem(
     401, "sentinel_caller_not_admitted", "This route does not admit the request's API key."
+)
+NOT_RELAYED = Problem(
+    403,
+    "sentinel_path_not_relayed",
+    "Sentinel does not score this path, and the route's `relay_paths` does not list it.",
 )
 BAD_PATH = Problem(400, "sentinel_bad_path", "A path may not have `.` or `..` segments.")
 NOT_FOUND = Problem(404, "sentinel_not_found", "Sentinel has no such path.")

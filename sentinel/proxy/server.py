@@ -11,8 +11,8 @@ from sentinel.domain.hold import HoldState
 from sentinel.engine.check import Arrival, Check
 from sentinel.engine.parts import Engine
 from sentinel.engine.recorder import Recorder
-from sentinel.policy.actions import passes_unscored
 from sentinel.policy.route import Route, choose_route, plain_path
+from sentinel.policy.unread import denying_route, fails_closed, possible_routes, strictest_route
 from sentinel.proxy import errors
 from sentinel.proxy.background import Background
 from sentinel.proxy.enforce import Enforcement
@@ -32,6 +32,7 @@ from sentinel.wire.document import Document, WireError, parse
 
 log = structlog.get_logger()
 
+_LOGGED_PATH_CHARS = 200
 _INTERNAL = errors.Problem(500, "sentinel_internal_error", "Sentinel failed; see its log.")
 
 
@@ -41,12 +42,14 @@ class Proxy:
         engine: Engine,
         routes: Sequence[Route],
         count_hold: Callable[[str, str], None],
+        count_relayed: Callable[[str], None],
         start_trace: StartTrace,
     ) -> None:
         self.routes = routes
         """May be replaced at any time; a request keeps the route that it started with."""
         self.draining = False
         self._engine, self._start_trace = engine, start_trace
+        self._count_relayed = count_relayed
         self._background = Background()
         self._holds = Holds(engine, self._background, count_hold)
         self._active = 0
@@ -130,22 +133,21 @@ class Proxy:
             return errors.NOT_ADMITTED.response(shape)
         target = target_for(route, request.rel_url.raw_path_qs, end_to_end(request.headers))
         client = self._engine.sampler.client
+        if is_upgrade(request) and dialect_for(path) and self._must_be_scored(request, path):
+            return errors.UNSCORABLE_SOCKET.response(shape)
+        if denying := denying_route(self.routes, path, request.headers):
+            log.warning("relay_denied", route=denying.name, path=path[:_LOGGED_PATH_CHARS])
+            return errors.NOT_RELAYED.response(shape)
+        self._count_relayed(route.name)
         if is_upgrade(request):
-            if dialect_for(path) and self._must_be_scored(request, path):
-                return errors.UNSCORABLE_SOCKET.response(shape)
             return await relay_websocket(request, client, target, shape, limits.max_request_bytes)
         _invite_body(request)
         return await relay(request, client, target, shape)
 
     def _must_be_scored(self, request: web.BaseRequest, path: str) -> bool:
         """Whether, for some model, the request's route would stop an unscored answer."""
-        for route in self.routes:
-            if route.match.accepts_head(path, request.headers):
-                if route.enforces and not passes_unscored(route):
-                    return not self._engine.review.relay_only
-                if not route.match.model:
-                    break
-        return False
+        stops = any(map(fails_closed, possible_routes(self.routes, path, request.headers)))
+        return stops and not self._engine.review.relay_only
 
     async def _scored(
         self, request: web.BaseRequest, path: str, dialect: Dialect
@@ -155,7 +157,10 @@ class Proxy:
         if raw is None:
             return errors.too_large(limit).response(dialect)
         body, size = _parse(raw, request.headers.get("content-encoding", ""), limit)
-        route = choose_route(self.routes, path, dialect.read_model(body), request.headers)
+        if body:
+            route = choose_route(self.routes, path, dialect.read_model(body), request.headers)
+        else:  # the upstream may read a model in it where Sentinel cannot
+            route = strictest_route(self.routes, path, request.headers)
         if not admits(route, request.headers):
             return errors.NOT_ADMITTED.response(dialect)
         target = target_for(route, request.rel_url.raw_path_qs, end_to_end(request.headers))

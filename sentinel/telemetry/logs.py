@@ -16,6 +16,7 @@ import structlog
 from structlog.typing import EventDict
 
 from sentinel.domain.record import Record
+from sentinel.domain.verdict import BLOCK_STATUS, Action, Mode
 
 MAX_PENDING_LINES = 10_000
 _FLUSH_SECONDS = 0.05
@@ -29,6 +30,7 @@ _unmatched: set[tuple[str, str]] = set()
 
 def log_record(record: Record) -> None:
     rule = {"rule_result": record.rule_result, "rule_category": record.rule_category}
+    blocked = record.mode is Mode.ENFORCE and record.action is Action.BLOCK
     log.info(
         "request",
         id=record.id,
@@ -37,7 +39,8 @@ def log_record(record: Record) -> None:
         model=record.model,
         mode=record.mode,
         group=record.group,
-        status=record.status,
+        status=BLOCK_STATUS if blocked else record.status,
+        upstream_status=record.status,
         verdict=record.verdict,
         reason=record.reason,
         score=record.score,

@@ -80,6 +80,7 @@ class Metrics:
             "mode",
         )
         self._holds = counter("holds", "Holds by how they ended.", "route", "outcome")
+        self._relayed = counter("relayed", "Requests relayed on unscored paths.", "route")
         self._reloads = counter("settings_reloads", "Reloads of the settings.", "result")
         self._valid = Gauge(
             "sentinel_settings_valid", "Whether the last reload succeeded.", registry=self.registry
@@ -148,6 +149,9 @@ class Metrics:
 
     def count_hold(self, route: str, outcome: str) -> None:
         self._holds(route, outcome).inc()
+
+    def count_relayed(self, route: str) -> None:
+        self._relayed(route).inc()
 
     def count_reload(self, *, ok: bool) -> None:
         self._reloads("ok" if ok else "error").inc()
