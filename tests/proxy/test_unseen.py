@@ -100,7 +100,7 @@ def test_an_action_streamed_under_a_look_ups_index_is_sampled(serve, upstream):
 def test_mistrals_seed_is_not_copied_to_samples(serve, upstream):
     upstream.answers("Paris")
     serve(mode="enforce").ask(random_seed=7)
-    assert sorted("random_seed" in seen.body for seen in upstream.calls)[-2:] == [False, True]
+    assert sorted("random_seed" in seen.json for seen in upstream.calls)[-2:] == [False, True]
 
 
 @pytest.mark.parametrize(
