@@ -243,6 +243,7 @@ def test_sentinel_starts_from_the_rendered_settings_and_passes_the_charts_test(
             "ADMIN_TOKEN": TOKEN,
             "DATABASE_URL": shared_postgres().create_database(),
             "SLACK_URL": other_upstream.url,
+            "OIDC_CLIENT_SECRET": "never-sent",
         }
     running = launch("--config", tmp_path / "sentinel.yaml", env=secret)
 
