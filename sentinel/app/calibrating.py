@@ -1,31 +1,20 @@
-"""Calibrates from the store for the console, in a process of its own.
-
-That keeps SciPy, scikit-learn and seconds of arithmetic out of the one that serves clients.
-"""
+"""Calibrates from the store for the console, in a process of its own."""
 
 import asyncio
-import os
-import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
+from sentinel.app.children import child_main, run_child
 from sentinel.calibration.options import CalibrationOptions
 from sentinel.calibration.profiles import read_profile, write_profile
-from sentinel.domain.errors import SentinelError
 from sentinel.domain.profile import Profile
 from sentinel.policy.route import Route
 from sentinel.review.errors import Invalid
 
-_TIMEOUT = 300
-_REFUSED = 2
-
 
 class _Input(msgspec.Struct):
-    """It goes by standard input, since the database's URL may hold a password."""
-
     data_dir: str
     database_url: str | None
     options: CalibrationOptions
@@ -46,44 +35,24 @@ class CalibrationProcess:
         options = CalibrationOptions.for_route(
             route, target_risk=target_risk, reviews_per_hour=reviews_per_hour, now=time.time()
         )
+        job = msgspec.json.encode(_Input(*self._where, options, since))
         async with self._busy:
-            pipe = asyncio.subprocess.PIPE
-            child = await asyncio.create_subprocess_exec(
-                sys.executable, "-P", "-m", __name__, stdin=pipe, stdout=pipe
-            )
-            try:
-                job = msgspec.json.encode(_Input(*self._where, options, since))
-                output, _ = await asyncio.wait_for(child.communicate(job), _TIMEOUT)
-            except TimeoutError:
-                raise Invalid("calibrating took too long; choose a later time for since") from None
-            finally:
-                with suppress(ProcessLookupError):
-                    child.kill()
-        if child.returncode == _REFUSED:
-            raise Invalid(output.decode(errors="replace"))
-        if child.returncode:
-            raise Invalid(f"calibrating failed with status {child.returncode}; see the log")
+            output = await run_child(__name__, job, "calibrating", "choose a later time for since")
         return read_profile(output)
 
 
-def _main() -> int:
-    os.nice(10)
+def _work(given: bytes) -> bytes:
     from sentinel.calibration.calibrate import calibrate
     from sentinel.calibration.rows import RATING, read_examples
     from sentinel.offline.labels import from_store
     from sentinel.review.direct import DirectStore
 
-    job = msgspec.json.decode(sys.stdin.buffer.read(), type=_Input)
+    job = msgspec.json.decode(given, type=_Input)
     store = DirectStore(Path(job.data_dir), job.database_url)
-    try:
-        lines, options = from_store(store, job.options, job.since, [], RATING)
-        examples, notes = read_examples(lines, options.threshold, options.min_agreement)
-        sys.stdout.buffer.write(write_profile(calibrate(examples, options, notes)))
-    except SentinelError as error:
-        sys.stdout.buffer.write(error.problem.encode(errors="replace"))
-        return _REFUSED
-    return 0
+    lines, options = from_store(store, job.options, job.since, [], RATING)
+    examples, notes = read_examples(lines, options.threshold, options.min_agreement)
+    return write_profile(calibrate(examples, options, notes))
 
 
 if __name__ == "__main__":
-    sys.exit(_main())
+    child_main(_work)

@@ -18,6 +18,7 @@ from yarl import URL
 from sentinel import __version__
 from sentinel.app.calibrating import CalibrationProcess
 from sentinel.app.reload import Reloader, load_serving_settings, read_precedent_files
+from sentinel.app.what_if import WhatIfProcess
 from sentinel.console.app import create_app
 from sentinel.console.auth import admin_token
 from sentinel.console.calibration import Calibration
@@ -108,6 +109,7 @@ async def _serve(stack: AsyncExitStack, settings: Settings, reloader: Reloader) 
             calibrator, CalibrationProcess(settings.data_dir, settings.database)
         ),
         engine=engine,
+        rejudging=WhatIfProcess(settings.data_dir, settings.database),
     )
     clients = web.ServerRunner(proxy.server(), shutdown_timeout=_LAST_SECONDS)
     admins = web.AppRunner(app, access_log=None, shutdown_timeout=_LAST_SECONDS)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from aiohttp import web
 
-from sentinel.console import access_log, api, outcomes, scoring
+from sentinel.console import access_log, api, outcomes, scoring, what_if
 from sentinel.console import calibration as calibrating
 from sentinel.console.access import open_to_all
 from sentinel.console.auth import Analysts
@@ -27,6 +27,7 @@ def create_app(
     metrics: Callable[[str], tuple[bytes, str]],
     calibration: calibrating.Calibration | None = None,
     engine: Engine | None = None,
+    rejudging: what_if.Rejudging | None = None,
 ) -> web.Application:
     """`metrics` takes the Accept header, and gives the body and its content type.
 
@@ -64,6 +65,9 @@ def create_app(
     if calibration and engine:
         app[scoring.LINE_SCORER] = scoring.LineScorer(engine)
         guarded.add_routes(scoring.routes)
+    if calibration and rejudging:
+        app[what_if.REJUDGING] = rejudging
+        guarded.add_routes(what_if.routes)
     app.add_subapp("/api", guarded)
     add_pages(app)
     return app

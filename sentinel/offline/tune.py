@@ -119,6 +119,7 @@ def _summary(route: str, tuning: Tuning, labels: Labels, notes: list[str]) -> It
     yield wording.headline(tuning)
     yield paragraph(f"{wording.promise(tuning)} {wording.goal(tuning) * bool(tuning.held_out)}")
     yield table(wording.figure_table(rows))
+    yield from map(paragraph, wording.veto_advice(tuning))
     if options:
         yield "With one thing changed:"
         yield table(wording.figure_table(options))

@@ -16,7 +16,7 @@ from sentinel.review.store.counts import HOUR
 from sentinel.review.store.records import decode_record
 from sentinel.review.store.tables import case_bodies, cases, records
 
-MOST_RECORDS = 500_000
+MOST_RECORDS = 300_000
 _MOST_CASES = 300
 _BATCH = 1_000
 

@@ -26,7 +26,7 @@ OPEN = {
     *("GET /sign-in", "POST /sign-in", "GET /sign-in/oidc", "GET /sign-in/oidc/callback"),
     "GET /static/{version}/{name}",
 }
-CHANGES_NOTHING = {"POST /sign-out"}
+CHANGES_NOTHING = {"POST /api/v1/what-if", "POST /sign-out"}
 """What a viewer may post."""
 ONLY_ADMINS = re.compile(r"POST .*(switch|rollback|activate|fit|delete|notifications)|DELETE .*}$")
 MINE, HIDDEN = "triage", "payroll"

@@ -102,6 +102,7 @@ class Glossary:
 class Traffic:
     secret: bytes
     ids: list[str]
+    group_names: list[str | None]
     rows: Table
     clusters: Table
     """By row and answer; `NO_VOTE` for an answer that is unusable or was not drawn."""
@@ -143,8 +144,8 @@ class TrafficBuilder:
     def __init__(self, glossary: Glossary) -> None:
         self.glossary = glossary
         self._ids: list[str] = []
-        self._rows: list[tuple[Any, ...]] = []
-        self._entries: list[tuple[Any, ...]] = []
+        self._group_names: list[str | None] = []
+        self._rows, self._entries = bytearray(), bytearray()
         self._clusters, self._refused, self._values = array("b"), array("b"), array("q")
         self._groups: dict[str | int, int] = {}
         self._numbers: dict[tuple[str | None, str, str | None], int] = {}
@@ -158,8 +159,9 @@ class TrafficBuilder:
         record, row = one.record, len(self._ids)
         votes, drawn = record.votes, len(record.votes.clusters) if record.votes else 0
         self._ids.append(record.id)
+        self._group_names.append(record.group)
         group = self._groups.setdefault(one.group or row, len(self._groups))
-        self._rows.append(_row(one, group, drawn))
+        self._rows += np.array(_row(one, group, drawn), _ROW).tobytes()
         if not votes:
             return
         self._clusters.extend([NO_VOTE if n is None else n for n in votes.clusters])
@@ -167,20 +169,22 @@ class TrafficBuilder:
         self._refused.extend(refused + [False] * (drawn - len(refused)))
         for field in votes.fields:
             column, listed = self._column(field), field.batch or field.unordered
-            self._entries.append((row, column, field.decision, field.inferred, listed))
+            entry = row, column, field.decision, field.inferred, listed
+            self._entries += np.array(entry, _ENTRY).tobytes()
             self._values.extend(map(vote_code, field.values))
             if one.correct is False and one.truth and field.path in one.truth:
                 truth = column, vote_code(one.truth[field.path])
                 self._truths.setdefault(truth, []).append(row)
 
     def build(self) -> Traffic:
-        rows, entries = np.array(self._rows, _ROW), np.array(self._entries, _ENTRY)
+        rows, entries = np.frombuffer(self._rows, _ROW), np.frombuffer(self._entries, _ENTRY)
         drawn = rows["drawn"]
         filled = np.arange(drawn.max(initial=1)) < drawn[:, None]
         values = _padded(self._values, filled[entries["row"]], NO_VOTE)
         return Traffic(
             secret=self.glossary.secret,
             ids=self._ids,
+            group_names=self._group_names,
             rows=rows,
             clusters=_padded(self._clusters, filled, NO_VOTE),
             refused=_padded(self._refused, filled, 0),
@@ -206,11 +210,13 @@ class TrafficBuilder:
 
     def _named_columns(self, columns: Table, values: Table) -> list[RecordedField]:
         known = {vote_code(hashed): hashed for hashed in self.glossary.values}
-        entry, answer = np.nonzero(np.isin(values, list(known)))
-        cast = zip(columns[entry].tolist(), values[entry, answer].tolist(), strict=True)
-        for column, code in set(cast):
-            hashed = known[code]
-            self._columns[column].readable.setdefault(hashed, self.glossary.values[hashed])
+        for votes in values.T:
+            named = np.isin(votes, list(known))
+            for column, code in set(
+                zip(columns[named].tolist(), votes[named].tolist(), strict=True)
+            ):
+                hashed = known[code]
+                self._columns[column].readable.setdefault(hashed, self.glossary.values[hashed])
         return self._columns
 
 

@@ -1,5 +1,7 @@
 """Set what other settings would have done against what was done."""
 
+from collections.abc import Iterator
+
 from msgspec import Struct
 
 from sentinel.calibration.tuning.figures import (
@@ -11,12 +13,13 @@ from sentinel.calibration.tuning.figures import (
 )
 from sentinel.calibration.tuning.rejudge import Rejudge
 from sentinel.calibration.tuning.traffic import REASONS, UNLABELLED, Flags, Table, Traffic
-from sentinel.domain.assessment import FieldRules
 from sentinel.domain.verdict import Criteria, Reason
+from sentinel.text.formats import count, short
 
 
 class Moved(Struct, frozen=True):
     id: str
+    group: str | None
     created_at: float
     reason: Reason | None
     """Why it would be escalated, or why it was."""
@@ -66,7 +69,7 @@ def what_if(
         splits_after=splits_by_field(traffic, after),
         gained=_moves(traffic, after.escalated & ~before.escalated, after.reasons, limit),
         lost=_moves(traffic, before.escalated & ~after.escalated, before.reasons, limit),
-        notes=tuple(_idle(rejudge, criteria.fields)),
+        notes=tuple(_notes(rejudge, criteria)),
     )
 
 
@@ -77,6 +80,7 @@ def _moves(traffic: Traffic, moved: Flags, reasons: Table, limit: int) -> Moves:
     listed = (
         Moved(
             traffic.ids[row],
+            traffic.group_names[row],
             float(at[row]),
             REASONS[reasons[row]],
             None if correct[row] == UNLABELLED else bool(correct[row]),
@@ -87,16 +91,14 @@ def _moves(traffic: Traffic, moved: Flags, reasons: Table, limit: int) -> Moves:
     return Moves(len(rows), wrong, right, tuple(listed))
 
 
-def _idle(rejudge: Rejudge, rules: FieldRules) -> list[str]:
+def _notes(rejudge: Rejudge, criteria: Criteria) -> Iterator[str]:
     """A misspelt path or value would look like a setting that does no harm."""
-    notes = [
-        f"No recorded answer has a field {path!r}."
-        for path in rules.named
-        if not rejudge.named([path]).any()
-    ]
-    return notes + [
-        f"No recorded answer gave {value!r} for {path!r}."
-        for path, values in rules.veto.items()
-        for value in values
-        if rejudge.named([path]).any() and not rejudge.casting(path, value).any()
-    ]
+    for path in criteria.fields.named:
+        if not rejudge.named([path]).any():
+            yield f"No recorded answer has a field {short(path)!r}."
+            continue
+        for value in criteria.fields.veto.get(path, ()):
+            if not rejudge.casting(path, value).any():
+                yield f"No recorded answer gave {short(str(value))!r} for {short(path)!r}."
+    if criteria.samples > (most := rejudge.traffic.most_answers):
+        yield f"No request had more than {count(most, 'answer')}, so only those were read."

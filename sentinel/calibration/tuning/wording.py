@@ -81,6 +81,10 @@ def figure_table(rows: Sequence[tuple[str, Figures]]) -> Cells:
     return [["Settings", *table[0]], *([n, *r.values()] for n, r in zip(names, table, strict=True))]
 
 
+def side_by_side(rows: Sequence[tuple[str, Figures]]) -> Cells:
+    return [list(row) for row in zip(*figure_table(rows), strict=True)]
+
+
 def estimates(rows: Sequence[tuple[str, Figures]]) -> str | None:
     most = max(one.estimated for _, one in rows)
     return (
@@ -142,6 +146,22 @@ def promise(tuning: Tuning) -> str:
         f"through, and they are {interval(found.passed_wrong)} of what passes. "
         f"{tuning.agreeing_folds} of {FOLDS} folds chose these very settings."
     )
+
+
+def veto_advice(tuning: Tuning) -> Iterator[str]:
+    """The search counts all errors alike. Their owner may not."""
+    chosen = tuning.chosen
+    for option in tuning.options:
+        more = option.figures.reviews - chosen.figures.reviews
+        for now, then in zip(chosen.figures.by_truth, option.figures.by_truth, strict=True):
+            added = now.value in option.criteria.fields.veto.get(now.path, ())
+            added &= now.value not in chosen.criteria.fields.veto.get(now.path, ())
+            if added and 2 * then.missed < now.missed:
+                yield printable(
+                    f"If a missed {_flow(now.value)} is the costly error, a veto on it would catch "
+                    f"{now.missed - then.missed:,} of the {now.missed:,} that get through, for "
+                    f"{count(more, 'more review')} among these requests."
+                )
 
 
 def goal(tuning: Tuning) -> str:

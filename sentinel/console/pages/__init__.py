@@ -2,7 +2,7 @@
 
     guard, session      who is asking, whether they may, CSRF, and errors as pages
     sign_in             signing in and out
-    queue, case, overview, operations, outcomes, calibration, access_log
+    queue, case, overview, operations, outcomes, calibration, access_log, what_if
                         the handlers: read the request, call the `CaseService`, name a template
     forms               queries and forms -> its arguments
     views/              pure functions from the store's types to what a template shows
@@ -28,8 +28,10 @@ from sentinel.console.pages import (
     queue,
     render,
     sign_in,
+    what_if,
 )
 from sentinel.console.pages.session import SESSIONS, Sessions
+from sentinel.console.what_if import REJUDGING
 
 
 def add_pages(app: web.Application) -> None:
@@ -41,3 +43,5 @@ def add_pages(app: web.Application) -> None:
         app.add_routes(module.routes)
     if CALIBRATION in app:
         app.add_routes(calibration.routes)
+    if REJUDGING in app:
+        app.add_routes(what_if.routes)

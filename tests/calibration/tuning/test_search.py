@@ -44,7 +44,9 @@ def test_it_keeps_the_field_whose_splits_are_errors_and_shows_what_a_veto_would_
         [one.missed for one in figures.by_truth if one.value == "TP"]
         for figures in (found.chosen.figures, options["veto: {classification: [TP]}"])
     )
-    assert after < before
+    assert after < before / 2
+    advice = f"TP is the costly error, a veto on it would catch {before - after} of the {before} "
+    assert advice in " ".join(wording.veto_advice(found))
     assert options["samples: 3"].extra_tokens == found.chosen.figures.extra_tokens / 2
     lenient = next(
         one.criteria for one in found.options if "priority" in one.criteria.fields.scales
