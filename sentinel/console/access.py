@@ -19,7 +19,7 @@ from typing import Any, TypeVar
 from aiohttp import web
 
 from sentinel.console.keys import ACCESS, REVIEW, ROUTES
-from sentinel.console.roles import Forbidden, Permission
+from sentinel.console.roles import Access, Forbidden, Permission
 from sentinel.review.errors import NotFound
 from sentinel.review.store.routes import Routes
 
@@ -75,6 +75,18 @@ async def authorise(request: web.Request) -> None:
         if route is None or not access.may(Permission.READ, route):
             raise NotFound(f"no {need.on.name.lower()} has this id")
         access.require(permission, route)
+
+
+def pages_open_to(request: web.Request) -> set[str]:
+    """The paths that the caller may GET, so that the navigation offers no others."""
+    access = request.get(ACCESS, Access(()))
+    return {
+        route.resource.canonical
+        for route in request.app.router.routes()
+        if route.method == "GET" and route.resource
+        if (need := need_of(route.handler)) and need.permission
+        if (access.may if need.on is On.EVERY_ROUTE else access.may_somewhere)(need.permission)
+    }
 
 
 def routes_of(request: web.Request) -> Routes:

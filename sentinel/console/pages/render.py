@@ -10,7 +10,7 @@ from aiohttp import web
 from markupsafe import Markup, escape
 
 from sentinel import __version__
-from sentinel.console.access import open_to_all
+from sentinel.console.access import open_to_all, pages_open_to
 from sentinel.console.keys import ACCESS, REVIEW
 from sentinel.console.pages.forms import link
 from sentinel.console.pages.session import NOTICE, SESSIONS, VISITOR, Notice
@@ -82,6 +82,7 @@ async def render(
     access = request.get(ACCESS, Access(()))
     shared = {
         "access": access,
+        "pages": pages_open_to(request),
         "may": access.may,
         "may_somewhere": access.may_somewhere,
         "visitor": request.get(VISITOR),
