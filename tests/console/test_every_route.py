@@ -8,7 +8,9 @@ import pytest
 from aiohttp import web
 
 import sentinel.console
+from sentinel.calibration.profiles import write_profile
 from sentinel.console.access import need_of
+from tests.calibration.support import profile
 from tests.console.support import bearer
 from tests.support.dialects import BENIGN, MALICIOUS
 from tests.support.process import Sentinel, body
@@ -125,6 +127,21 @@ def test_a_role_on_one_route_neither_sees_nor_changes_another(server, role):
             assert f"about {HIDDEN}" not in reply.text, address + query
             assert HIDDEN not in reply.text or HIDDEN in query, address + query
     assert server.case(id) == before
+
+
+def test_an_admin_of_one_route_cannot_name_another_in_a_body(server):
+    headers, named = bearer(token("admin-2")), {"route": HIDDEN}
+    for path in ("what-if", "calibration/fit", "calibration/rollback"):
+        assert server.admin.post(f"/api/v1/{path}", json=named, headers=headers).status_code == 403
+    for path in ("/calibration/fit", "/calibration/rollback"):
+        form = named | {"amount": "5"}
+        assert server.admin.post(path, data=form, headers=headers).status_code == 403
+    theirs = write_profile(profile(route=HIDDEN))
+    assert server.admin.post("/api/v1/profiles", content=theirs, headers=headers).status_code == 403
+    id = server.admin.post("/api/v1/profiles", content=theirs).json()["id"]
+    for address in (one for one in ADDRESSES if "/profiles/{id}" in one):
+        assert call(server, "admin-2", address, id).status_code == 404, address
+    assert call(server, "admin-2", "GET /api/v1/profiles").json() == {"profiles": []}
 
 
 def test_only_a_recorder_or_an_admin_can_spend_a_routes_key(server):
