@@ -93,7 +93,9 @@ def test_the_overview_counts_what_sample_rate_leaves_out(serve, upstream):
     assert overhead == pytest.approx(total["sample_calls"] / 60) and overhead > 0
     vetoes = sentinel.metric("sentinel_field_vetoes_total", field="verdict", **where)
     assert total["fields"]["verdict"] >= total["reasons"]["veto"] == vetoes > 0
-    assert "would hold nothing here" in sentinel.admin.get("/overview", params=where).text
+    page = sentinel.admin.get("/overview", params=where).text
+    assert "would hold nothing here" in page
+    assert sentinel.admin.get(re.search(r'href="(/what-if\?[^"]+)', page)[1]).status_code == 200
 
 
 def test_since_reaches_the_calibration(serve, upstream):
