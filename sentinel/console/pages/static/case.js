@@ -33,7 +33,7 @@ function lock() {
 
 function showDeleted() {
   document.getElementById("case-status").replaceChildren(document.getElementById("deleted").content);
-  for (const old of document.querySelectorAll("#due > *, .housekeeping, .evidence > :not(.editors)")) old.remove();
+  for (const old of document.querySelectorAll("#due > *, .editor .held, .housekeeping, .evidence > :not(.editors)")) old.remove();
   for (const button of document.querySelectorAll("#decide button")) button.disabled = true;
   lock();
 }
