@@ -8,8 +8,8 @@ from msgspec.structs import asdict
 
 from sentinel.console.access import On, needs, require
 from sentinel.console.access_log import log_case
-from sentinel.console.keys import cases_of
-from sentinel.console.middleware import ANALYST, read_body, read_query, reply
+from sentinel.console.keys import ANALYST, cases_of
+from sentinel.console.middleware import read_body, read_query, reply
 from sentinel.console.roles import Permission
 from sentinel.domain.answer import ToolCall
 from sentinel.domain.case import Decision, Resolution

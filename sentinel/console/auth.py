@@ -10,14 +10,18 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+import msgspec
 from aiohttp import web
 from pydantic import SecretStr
 
-from sentinel.console.oidc import Provider
-from sentinel.console.options import ADMIN, ConsoleOptions, is_name, is_token
+from sentinel.console.options import ADMIN, ConsoleOptions, OpenIdConnect, is_name, is_token
 from sentinel.console.roles import Access, Grant, Role
 from sentinel.domain.errors import SentinelError
+
+if TYPE_CHECKING:
+    from sentinel.console.oidc import Provider
 
 
 def admin_token(configured: SecretStr | None, data_dir: Path) -> str:
@@ -53,6 +57,20 @@ def _create_token(path: Path) -> None:
             os.link(draft.name, path)
 
 
+class ProviderFailed(SentinelError):
+    """The provider cannot be reached, or what it sent does not hold."""
+
+
+class Attempt(msgspec.Struct, frozen=True):
+    """What the browser keeps, sealed, while it is at the provider."""
+
+    state: str
+    nonce: str
+    verifier: str
+    redirect_uri: str
+    back: str
+
+
 @dataclass(frozen=True)
 class Caller:
     name: str
@@ -74,7 +92,7 @@ class Analysts:
             digests[name] = _digest(token.get_secret_value())
             if digests[name] == digests[ADMIN]:
                 raise SentinelError(f"console.analysts: {name!r} has the admin token as their own")
-        self.provider = Provider(options.oidc) if options.oidc else None
+        self.provider = _provider(options.oidc) if options.oidc else None
         self._options, self._digests = options, digests
 
     def by_name(self, name: str) -> Caller:
@@ -124,6 +142,12 @@ class Analysts:
     def _named(self, name: str) -> Caller:
         default = (Grant(role=self._options.default_role),)
         return Caller(name, Access(self._options.roles.get(name, default)))
+
+
+def _provider(options: OpenIdConnect) -> "Provider":
+    from sentinel.console.oidc import Provider  # Its libraries take 7 MiB that most never need.
+
+    return Provider(options)
 
 
 def _digest(token: str) -> bytes:

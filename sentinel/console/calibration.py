@@ -12,8 +12,8 @@ from msgspec.structs import asdict, replace
 
 from sentinel.calibration.profiles import BadProfile, for_route, read_profile
 from sentinel.console.access import On, needs, require
-from sentinel.console.keys import ACCESS, profiles_of
-from sentinel.console.middleware import ANALYST, read_body, read_query, reply
+from sentinel.console.keys import ACCESS, ANALYST, profiles_of
+from sentinel.console.middleware import read_body, read_query, reply
 from sentinel.console.roles import Permission
 from sentinel.domain.profile import Profile
 from sentinel.engine.calibrator import Calibrator, RouteStatus

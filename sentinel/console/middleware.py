@@ -19,8 +19,6 @@ from sentinel.review.errors import (
     StoreUnavailable,
 )
 
-__all__ = ["ANALYST", "guard_api", "read_body", "read_query", "reply"]
-
 S = TypeVar("S", bound=msgspec.Struct)
 
 _ERRORS: dict[type[Exception], tuple[int, str]] = {

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from typing import Any
 
 import httpx2
-import msgspec
 from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.base_client import BaseApp, FrameworkIntegration
 from authlib.integrations.base_client.async_app import AsyncOAuth2Mixin
@@ -14,25 +13,11 @@ from authlib.integrations.base_client.async_openid import AsyncOpenIDMixin
 from authlib.integrations.httpx_client import AsyncOAuth2Client
 from joserfc.errors import JoseError
 
+from sentinel.console.auth import Attempt, ProviderFailed
 from sentinel.console.options import ADMIN, OpenIdConnect, is_name
-from sentinel.domain.errors import SentinelError
 from sentinel.upstream.client import trust
 
 TIMEOUT = 10.0
-
-
-class ProviderFailed(SentinelError):
-    """The provider cannot be reached, or what it sent does not hold."""
-
-
-class Attempt(msgspec.Struct, frozen=True):
-    """What the browser keeps, sealed, while it is at the provider."""
-
-    state: str
-    nonce: str
-    verifier: str
-    redirect_uri: str
-    back: str
 
 
 class _Client(AsyncOAuth2Mixin[Any], AsyncOpenIDMixin, BaseApp[Any]):

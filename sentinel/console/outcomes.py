@@ -7,8 +7,8 @@ from aiohttp import web
 from msgspec import Struct
 
 from sentinel.console.access import On, needs, routes_of
-from sentinel.console.keys import REVIEW
-from sentinel.console.middleware import ANALYST, read_body, reply
+from sentinel.console.keys import ANALYST, REVIEW
+from sentinel.console.middleware import read_body, reply
 from sentinel.console.roles import Permission
 from sentinel.files.records import BadRow
 from sentinel.review.errors import Invalid

@@ -14,8 +14,7 @@ import msgspec
 from aiohttp import web
 from cryptography.fernet import Fernet, InvalidToken
 
-from sentinel.console.auth import Analysts, Caller
-from sentinel.console.oidc import Attempt
+from sentinel.console.auth import Analysts, Attempt, Caller
 from sentinel.console.roles import Access
 
 SESSION = "sentinel_session"

@@ -2,14 +2,14 @@
 
 import hmac
 import time
+from typing import TYPE_CHECKING
 
 import structlog
 from aiohttp import web
 
 from sentinel.console.access import On, needs, open_to_all
-from sentinel.console.auth import Caller
+from sentinel.console.auth import Caller, ProviderFailed
 from sentinel.console.keys import ANALYSTS, REVIEW
-from sentinel.console.oidc import Provider, ProviderFailed
 from sentinel.console.pages.forms import local_path
 from sentinel.console.pages.guard import FORM, sign_in_page
 from sentinel.console.pages.render import redirect
@@ -24,10 +24,15 @@ from sentinel.console.pages.session import (
 from sentinel.console.roles import Permission
 from sentinel.review.errors import NotFound
 
+if TYPE_CHECKING:
+    from sentinel.console.oidc import Provider
+
 log = structlog.get_logger()
 routes = web.RouteTableDef()
 
 _CALLBACK = "/sign-in/oidc/callback"
+_MAX_BACK = 2000
+"""It travels in a cookie, which a browser drops beyond 4,096 bytes."""
 
 
 @routes.get("/sign-in")
@@ -52,6 +57,7 @@ async def sign_in(request: web.Request) -> web.Response:
 async def to_provider(request: web.Request) -> web.Response:
     """A link, because the pages' policy lets no form lead to another site."""
     back = local_path(request.query.get("back", ""))
+    back = back if len(back) <= _MAX_BACK else "/"
     public = request.config_dict[REVIEW].options.public_url
     origin = public or f"{'https' if is_https(request) else 'http'}://{request.host}"
     try:
@@ -80,8 +86,8 @@ async def from_provider(request: web.Request) -> web.Response:
         return await _refuse(request, attempt.back, str(error), 502)
     caller = request.config_dict[ANALYSTS].by_groups(name, groups)
     if caller is None:
-        named = ", ".join(groups)[:300] or f"none in the claim `{provider.options.groups_claim}`"
-        why = f"no group of {name} has a role here; the provider named {named}"
+        named = ", ".join(groups)[:300] or f"none, in the claim `{provider.options.groups_claim}`"
+        why = f"no group of {name} has a role here. The provider named these groups: {named}"
         return await _refuse(request, attempt.back, why, 403)
     response = await _welcome(request, attempt.back, caller)
     response.del_cookie(ATTEMPT)
@@ -98,7 +104,7 @@ async def sign_out(request: web.Request) -> web.Response:
     return response
 
 
-def _provider(request: web.Request) -> Provider:
+def _provider(request: web.Request) -> "Provider":
     if (provider := request.config_dict[ANALYSTS].provider) is None:
         raise NotFound("single sign-on is not set up here; the setting is console.oidc")
     return provider

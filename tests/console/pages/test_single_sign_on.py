@@ -91,7 +91,7 @@ async def test_a_browser_signs_in_works_within_its_groups_roles_and_signs_out(co
 
 async def test_someone_in_no_named_group_or_who_declines_stays_out(console):
     page = await console.get(await callback(console, sub="2"))
-    assert (page.status, "provider named other" in page.text(".alert")) == (403, True)
+    assert (page.status, "these groups: other" in page.text(".alert")) == (403, True)
     page = await console.get(await callback(console, action="deny"))
     assert (page.status, "did not let you in" in page.text(".alert")) == (401, True)
     assert (await console.get("/")).status == 401
