@@ -9,6 +9,7 @@ real size and come in dense clusters. With `--longest`, each has as many terms a
 import argparse
 import time
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -49,7 +50,7 @@ def made_up(alerts: Sequence[Recording], count: int, longest: bool) -> Iterator[
         real.append(precedent_of("", vector, wrong, correct=False, better=better))
     for number in range(count):
         one = real[number % len(real)]
-        one = Precedent(f"{number:032x}", changed(one.vector, longest), one.right, one.wrong)
+        one = Precedent(f"{number:032x}", changed(one.vector, longest), one.packed)
         yield msgspec.msgpack.decode(msgspec.msgpack.encode(one), type=Precedent)
 
 
@@ -80,14 +81,16 @@ def main() -> None:
     first = [n[0].precedents[0].id == f"p{p.id}" for n, p in zip(found, planted, strict=True) if n]
     print(f"A precedent is the first found for a changed copy of it: {sum(first)} of {len(found)}")
 
-    def whole(one: Recording) -> None:
+    def whole(one: Recording, answers: int = SAMPLES) -> None:
         vector = vector_of(b"", one.request)
-        consult(vector, index.near(vector), one.answers, Marker(b"", one.request.question, RULES))
+        marker = Marker(b"", one.request.question, RULES)
+        consult(vector, index.near(vector), one.answers[:answers], marker)
 
     vectors = [vector_of(b"", one.request) for one in alerts]
     times = {
         "The look-up alone": milliseconds(index.near, vectors),
-        "With reading an alert and its five answers": milliseconds(whole, alerts),
+        "With reading an alert and its answer": milliseconds(partial(whole, answers=1), alerts),
+        "With reading five answers that all differ": milliseconds(whole, alerts),
     }
     short = read_set(arguments.folder, "trivia")[:100]
     for preset, models in (("fast", None), ("default", load_models(ModelOptions(cache_size=0)))):

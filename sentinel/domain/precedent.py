@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
 SIGNAL = "precedents"
 DOUBTED = 0.5
@@ -61,13 +61,25 @@ class Candidate(Struct, frozen=True, array_like=True):
     """The route's `FieldRules`, by which an analyst's own answer is to be read."""
 
 
-class Precedent(Struct, frozen=True, gc=False):
-    id: str
-    vector: Vector
+class Ruling(Struct, frozen=True, array_like=True):
     right: Marks = ()
     """The true values, or those of an answer that was judged right."""
     wrong: Marks = ()
     """Those of an answer that was judged wrong. Nobody said which of them was."""
+
+
+_read_ruling = msgpack.Decoder(Ruling).decode
+
+
+class Precedent(Struct, frozen=True, array_like=True, gc=False):
+    id: str
+    vector: Vector
+    packed: bytes = msgpack.encode(Ruling())
+    """Its ruling. As objects, those of a full index would take more memory than the vectors."""
+
+    @property
+    def ruling(self) -> Ruling:
+        return _read_ruling(self.packed)
 
 
 class Citation(Struct, frozen=True):

@@ -100,11 +100,13 @@ class LivePrecedents:
         `agreeing` are the answers that say what the primary does.
         """
         secret, rules = self._review.secret, route.criteria.fields
+        same = set(agreeing) - {0}  # These need not be read.
+        answers = [answers[0] if at in same else one for at, one in enumerate(answers)]
 
         def look_up(known: _Known | None) -> tuple[PrecedentCheck, bytes]:
             vector = vector_of(secret, request, self._review.precedents.redact)
             marker = Marker(secret, request.question, rules)
-            marks = (() if at and at in agreeing else marker(one) for at, one in enumerate(answers))
+            marks = (() if at in same else marker(one) for at, one in enumerate(answers))
             candidate = pack(Candidate(vector, tuple(marks), structs.asdict(rules)))
             if known is None:
                 return _MISSED, candidate

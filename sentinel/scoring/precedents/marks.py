@@ -9,12 +9,19 @@ import regex
 from sentinel.domain.answer import Answer, Question
 from sentinel.domain.assessment import FieldRules
 from sentinel.domain.precedent import Mark, MarkKind, Marks
-from sentinel.scoring.decisions.columns import Column
-from sentinel.scoring.decisions.documents import TOOL, Document
+from sentinel.scoring.decisions.columns import Column, tabulate
+from sentinel.scoring.decisions.documents import TOOL, Document, read_documents
 from sentinel.scoring.decisions.hashes import hash_key, hash_value
 from sentinel.scoring.decisions.labels import abbreviations_in
 from sentinel.scoring.decisions.paths import Key, names, path_of, setting_for
-from sentinel.scoring.decisions.roles import infer_type, is_id, is_ordered, last_word, schema_at
+from sentinel.scoring.decisions.roles import (
+    Role,
+    infer_type,
+    is_id,
+    is_ordered,
+    last_word,
+    schema_at,
+)
 from sentinel.scoring.precedents.vectors import fold, term_of, words_of
 from sentinel.scoring.prose.claims import Claim
 from sentinel.scoring.prose.overlap import entities
@@ -50,17 +57,28 @@ class Marker:
         return term in self._terms
 
     def _read(self, answer: Answer) -> Iterator[Mark]:
-        readings = read(self._question, [answer], self._rules)
-        if not (readings.decided and (document := readings.documents[0])):
-            return self._prose(readings.claims[0])
+        document, decisions = self._plain_decisions(answer)
+        if not (document and decisions):
+            readings = read(self._question, [answer], self._rules)
+            if not (readings.decided and (document := readings.documents[0])):
+                return self._prose(readings.claims[0])
+            decisions = readings.decisions
         keys = {leaf.path: (leaf.tool, leaf.keys) for leaf in document.leaves}
-        columns = sorted(readings.decisions, key=lambda column: column.path.count("."))
+        columns = sorted(decisions, key=lambda column: column.path.count("."))
         marks = (
             self._field(column, keys.get(column.path, (None, (TOOL,))), document)
             for column in columns[: 4 * MAX_MARKS]
             if 0 in column.values
         )
         return filter(None, marks)
+
+    def _plain_decisions(self, answer: Answer) -> tuple[Document | None, list[Column]]:
+        """Those of an object or a call, which need no reading of the request's or its own prose."""
+        documents = read_documents(self._question, [answer], self._rules)
+        if not (document := documents[0]) or (document.literal and "{" not in document.literal):
+            return None, []
+        columns = tabulate(self._question, documents, self._rules)
+        return document, [column for column in columns if column.role is Role.DECISION]
 
     def _field(self, column: Column, key: Key, document: Document) -> Mark | None:
         """None for a value that is only an identifier from the request, such as a host."""

@@ -15,8 +15,8 @@ from sentinel.domain.precedent import (
     Mark,
     MarkKind,
     Marks,
-    Precedent,
     PrecedentCheck,
+    Ruling,
     Vector,
 )
 from sentinel.scoring.precedents.index import Neighbour
@@ -77,7 +77,7 @@ def _vote(
         votes = defaultdict(list)
         for precedent in neighbour.precedents:
             same_request = precedent.vector.digest == vector.digest
-            said = dict(_compare(precedent, marks, marker, same_request))
+            said = dict(_compare(precedent.ruling, marks, marker, same_request))
             for mark, agrees in said.items():
                 votes[mark.paths[0], mark.kind is MarkKind.LABEL].append(agrees)
             if said:
@@ -95,16 +95,16 @@ def _vote(
 
 
 def _compare(
-    precedent: Precedent, marks: Marks, marker: Marker, same_request: bool
+    ruling: Ruling, marks: Marks, marker: Marker, same_request: bool
 ) -> Iterator[tuple[Mark, bool]]:
     """The answer's marks on which the precedent has a say, and whether it backs each."""
-    right = _paired(precedent.right, marks)
+    right = _paired(ruling.right, marks)
     for theirs, ours in right:
         same = _same(theirs, ours)
         if same or _contradicts(theirs, ours, marker, same_request):
             yield replace(ours, kind=theirs.kind), same
     # Any one part of a wrong answer may have been right, so only the whole of it is doubted.
-    wrong = _paired(precedent.wrong, marks)
+    wrong = _paired(ruling.wrong, marks)
     if any(mark.kind is MarkKind.LABEL and mark.copied is None for mark, _ in wrong):
         wrong = [pair for pair in wrong if pair[0].copied is None]
     repeated = all(_same(*pair) for pair in wrong)

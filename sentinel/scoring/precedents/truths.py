@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 
+from msgspec import msgpack
 from msgspec.structs import replace
 
 from sentinel.domain.assessment import FieldRules
-from sentinel.domain.precedent import Mark, MarkKind, Marks, Precedent, Vector
+from sentinel.domain.precedent import Mark, MarkKind, Marks, Precedent, Ruling, Vector
 from sentinel.domain.votes import HASHED
 from sentinel.scoring.decisions.hashes import hash_key, hash_value
 from sentinel.scoring.decisions.paths import plain, setting_for
@@ -37,7 +38,9 @@ def precedent_of(
     if not any(counterpart(mark, primary) for mark in truth):
         right = truth + (primary if correct else better)
         wrong = primary if correct is False else ()
-    return Precedent(id, vector, right, wrong) if vector.entries and (right or wrong) else None
+    if not (vector.entries and (right or wrong)):
+        return None
+    return Precedent(id, vector, msgpack.encode(Ruling(right, wrong)))
 
 
 def stated_truth(
