@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import msgspec
 from aiohttp import web
 from pydantic import SecretStr
 
@@ -55,20 +54,6 @@ def _create_token(path: Path) -> None:
         os.fsync(draft.fileno())
         with suppress(FileExistsError):
             os.link(draft.name, path)
-
-
-class ProviderFailed(SentinelError):
-    """The provider cannot be reached, or what it sent does not hold."""
-
-
-class Attempt(msgspec.Struct, frozen=True):
-    """What the browser keeps, sealed, while it is at the provider."""
-
-    state: str
-    nonce: str
-    verifier: str
-    redirect_uri: str
-    back: str
 
 
 @dataclass(frozen=True)

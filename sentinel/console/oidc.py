@@ -13,7 +13,7 @@ from authlib.integrations.base_client.async_openid import AsyncOpenIDMixin
 from authlib.integrations.httpx_client import AsyncOAuth2Client
 from joserfc.errors import JoseError
 
-from sentinel.console.auth import Attempt, ProviderFailed
+from sentinel.console.oidc_types import Attempt, ProviderFailed
 from sentinel.console.options import ADMIN, OpenIdConnect, is_name
 from sentinel.upstream.client import trust
 

@@ -14,7 +14,8 @@ import msgspec
 from aiohttp import web
 from cryptography.fernet import Fernet, InvalidToken
 
-from sentinel.console.auth import Analysts, Attempt, Caller
+from sentinel.console.auth import Analysts, Caller
+from sentinel.console.oidc_types import Attempt
 from sentinel.console.roles import Access
 
 SESSION = "sentinel_session"

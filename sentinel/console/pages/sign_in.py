@@ -8,8 +8,9 @@ import structlog
 from aiohttp import web
 
 from sentinel.console.access import On, needs, open_to_all
-from sentinel.console.auth import Caller, ProviderFailed
+from sentinel.console.auth import Caller
 from sentinel.console.keys import ANALYSTS, REVIEW
+from sentinel.console.oidc_types import ProviderFailed
 from sentinel.console.pages.forms import local_path
 from sentinel.console.pages.guard import FORM, sign_in_page
 from sentinel.console.pages.render import redirect
