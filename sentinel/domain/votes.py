@@ -60,6 +60,6 @@ class Votes(Struct, frozen=True, kw_only=True, omit_defaults=True):
     sources: tuple[Source, ...] = ()
     """Empty if every answer after the primary is a plain sample."""
     complete: bool = True
-    """False if fields or answers were left out to bound the record's size."""
+    """False if fields or answers were left out to bound the size, or an answer was cut off."""
     candidate: bytes | None = None
     """On a route with precedents, a packed `Candidate`. The store keeps it in its own table."""

@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 from msgspec.structs import replace
 
 from sentinel.calibration.rows import fail
+from sentinel.calibration.staleness import DAY
 from sentinel.calibration.tuning.traffic import Glossary, Judged, Traffic, TrafficBuilder
 from sentinel.domain.answer import Usage
 from sentinel.domain.errors import SentinelError
@@ -25,6 +27,7 @@ from sentinel.policy.route import MAX_SAMPLES
 from sentinel.review import judged
 from sentinel.review.cases import profiles
 from sentinel.review.direct import Session
+from sentinel.review.store.counts import HOUR
 from sentinel.text.formats import count, utc
 from sentinel.wire.document import Document, WireError
 
@@ -37,9 +40,17 @@ class Source:
 
 
 def from_store(
-    session: Session, route: str, since: float, scorer: str, paths: Iterable[str]
+    session: Session,
+    route: str,
+    since: float,
+    scorer: str,
+    paths: Iterable[str],
+    per_day: float | None = None,
 ) -> Source:
-    """`scorer` is the route's, and `paths` are any that settings name. There may be no records."""
+    """`scorer` is the route's, and `paths` are any that settings name. There may be no records.
+
+    Without `per_day`, the traffic's rate is that from its first request to its last.
+    """
     measure = scorer.rpartition("/")[0]
 
     def is_current(record: Record) -> bool:
@@ -68,7 +79,14 @@ def from_store(
         notes.append(f"Left out: {count(found.left_out, 'record')} of another release.")
     if found.cut:
         notes.append(f"Only the latest {judged.MOST_RECORDS:,} records were read.")
-    return Source(traffic, found.per_day, notes)
+    if len(traffic) and not per_day:
+        seconds = max(float(np.ptp(traffic.rows["at"])), HOUR)
+        per_day = len(traffic) * DAY / seconds
+        if seconds < DAY:
+            notes.append(
+                f"Reviews a day are scaled up from {count(seconds / HOUR, 'hour')} of traffic."
+            )
+    return Source(traffic, per_day, notes)
 
 
 def nothing_stored(session: Session, route: str, since: float) -> SentinelError:

@@ -80,7 +80,9 @@ def _gather(job: TuningJob) -> Source:
         return uvloop.run(from_file(job.file, route, job.samples, criteria, job.models))
     with job.store.session() as session:
         scorer = scorer_id(job.models, criteria)
-        source = from_store(session, route, job.since, scorer, criteria.fields.named)
+        source = from_store(
+            session, route, job.since, scorer, criteria.fields.named, job.requests_per_day
+        )
         if not len(source.traffic):
             raise nothing_stored(session, route, job.since)
     return source
@@ -94,6 +96,8 @@ def _route_notes(job: TuningJob, tuning: Tuning) -> Iterator[str]:
         yield (
             f"The route has `samples: {job.route.samples}`, but these figures are for the "
             f"{tuning.present.samples} answers that were recorded, so the settings state those."
+            + f" For its own, give --samples {job.route.samples}."
+            * (samples > job.route.samples)
         )
     if job.route.adaptive:
         yield "The route is `adaptive`, so under other settings it may draw other samples."

@@ -6,13 +6,11 @@ from functools import partial
 
 import sqlalchemy as sa
 
-from sentinel.calibration.staleness import DAY
 from sentinel.calibration.tuning.traffic import Glossary, Judged, Traffic, TrafficBuilder
 from sentinel.domain.record import Record
 from sentinel.review.cases import labels
 from sentinel.review.cases.bodies import decode_body
 from sentinel.review.direct import Session
-from sentinel.review.store.counts import HOUR
 from sentinel.review.store.records import decode_record
 from sentinel.review.store.tables import case_bodies, cases, records
 
@@ -24,8 +22,6 @@ _BATCH = 1_000
 @dataclass(frozen=True)
 class StoredTraffic:
     traffic: Traffic
-    per_day: float
-    """How many such requests a day there were, from the first of them to the last."""
     unscored: int
     """Left out, since their answers were never compared. No setting here changes that."""
     left_out: int
@@ -59,11 +55,7 @@ def read_traffic(
             else:
                 unscored += 1
     unused, used = sorted((old, new), key=len)
-    traffic = used.build()
-    times = traffic.rows["at"]
-    seconds = max(times.max() - times.min(), HOUR) if len(traffic) else HOUR
-    per_day = float(len(traffic) * DAY / seconds)
-    return StoredTraffic(traffic, per_day, unscored, len(unused), len(ids) == MOST_RECORDS)
+    return StoredTraffic(used.build(), unscored, len(unused), len(ids) == MOST_RECORDS)
 
 
 def _read(

@@ -14,6 +14,7 @@ ROWS = [
     row | {"request": {"model": "m", "messages": row["request"]["messages"]}}
     for row in alerts.generated(90)
 ]
+SHORT = "Reviews a day are scaled up from 1 hour of traffic."
 VETO = {"decide": ["classification"], "veto": {"classification": "TP"}}
 
 
@@ -58,7 +59,8 @@ def test_the_cases_gained_and_lost_are_those_that_the_settings_then_bring(
     sentinel = launch(settings=settings)
     before = record(sentinel, ROWS)
     found = ask(sentinel, fields=VETO).raise_for_status().json()
-    assert (found["requests"], found["after"]["estimated"], found["notes"]) == (90, 0, [])
+    assert (found["requests"], found["after"]["estimated"], found["notes"]) == (90, 0, [SHORT])
+    assert found["after"]["reviews_per_day"] == pytest.approx(24 * found["after"]["reviews"])
 
     where = "--config", sentinel.config, "--data-dir", sentinel.data_dir, "--route", "triage"
     tuned = run("tune", *where, "--output", "-")
@@ -91,6 +93,7 @@ def test_the_page_takes_settings_as_people_type_them_and_warns_of_slips(server):
         "No recorded answer gave 'Attack' for 'classification'.",
         "No recorded answer has a field '<b>x'.",
         "No request had more than 5 answers, so only those were read.",
+        SHORT,
     ]
     settings = yaml.safe_load(shown.select_one("#yaml").text)
     assert settings["fields"]["min_agreement"] == {"priority": 0.4}

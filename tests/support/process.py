@@ -128,8 +128,8 @@ class Sentinel:
     def log_text(self):
         return self._log.read_text()
 
-    def logs(self, *events):
-        whole = self.log_text.split("\n")[:-1]
+    def logs(self, *events, having=""):
+        whole = [line for line in self.log_text.split("\n")[:-1] if having in line]
         marks = [f'"event":"{event}"' for event in events]
         return [json.loads(line) for line in whole if any(mark in line for mark in marks)]
 
@@ -145,7 +145,8 @@ class Sentinel:
     def record(self, response):
         """The log line of one request, once it has been judged."""
         wanted = response.headers["x-sentinel-id"]
-        return eventually(lambda: [r for r in self.logs("request") if r["id"] == wanted])[0]
+        found = eventually(lambda: self.logs("request", having=wanted))
+        return next(line for line in found if line["id"] == wanted)
 
     def metric(self, name, **labels):
         """The sum of the series that have these labels."""

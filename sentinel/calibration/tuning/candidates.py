@@ -47,7 +47,10 @@ class Candidates:
             and _NAMEABLE.fullmatch(path := traffic.columns[column].path)
             and path != TOOL
             and path not in present.fields.ignore
-        ][:_MOST_FIELDS]
+        ]
+        # Among many tools' arguments, `decide` would be a long list that the next tool is not on.
+        self._listable = bool(present.fields.decide) or len(columns) <= _MOST_FIELDS
+        columns = columns[:_MOST_FIELDS]
         self._columns = {traffic.columns[column].path: column for column in reversed(columns)}
         splits = {
             traffic.columns[column].path: traffic.any_entry(
@@ -58,7 +61,9 @@ class Candidates:
         self.splits: dict[str, Flags] = {p: s for p, s in splits.items() if s.mean() >= _QUIET}
         """By path, the rows in which each field that may be left out splits."""
         self._seen = {path for path in present.fields.decide if rejudge.named([path]).any()}
-        self._quiet = [path for path in splits if path not in self.splits]
+        self._seen |= self._columns.keys()
+        kept = (path for path in splits if path in (present.fields.decide or splits))
+        self._quiet = [path for path in kept if path not in self.splits]
         self.vetoes = list(self._vetoes(agreement < 1))[:_MOST_VETOES]
 
     def all(self, ranked: Sequence[str]) -> Iterator[Criteria]:
@@ -67,7 +72,10 @@ class Candidates:
         sets = [tried[:n] for n in range(1, len(tried) + 1)] + [[path] for path in tried[1:]]
         if self._quiet and ranked:
             sets.append([])
-        for base in (present, *map(self.deciding, sets)):
+        bases = [self._deciding(present, paths) for paths in sets]
+        if not self._listable:
+            bases = [self._waiving(present, ranked[-n:]) for n in range(1, len(tried) + 1)]
+        for base in (present, *bases):
             for level in self.levels(base):
                 yield level
                 yield from self.with_a_veto(level)
@@ -75,14 +83,27 @@ class Candidates:
         for level in self.levels(present):
             yield from (replace(level, threshold=threshold) for threshold in _THRESHOLDS)
 
-    def deciding(self, paths: Sequence[str]) -> Criteria:
+    def with_other_fields(self, base: Criteria, ranked: Sequence[str]) -> list[Criteria]:
+        """With one field more, or one fewer."""
+        if not self._listable:
+            return [self._waiving(base, [path]) for path in reversed(ranked)]
+        kept = [path for path in ranked if path in base.fields.decide]
+        sets = [[*kept, path] for path in ranked if path not in kept]
+        sets += [[one for one in kept if one != path] for path in kept[1:]]
+        return [self._deciding(base, paths) for paths in sets]
+
+    def _deciding(self, base: Criteria, paths: Sequence[str]) -> Criteria:
         """A score measured under other fields says nothing of a threshold, so that is dropped."""
-        present, wanted = self._present, {*paths, *self._quiet}
-        unseen = [path for path in present.fields.decide if path not in self._seen]
-        if {*wanted, *unseen} == set(present.fields.decide):
-            return present
+        wanted = {*paths, *self._quiet}
+        unseen = [path for path in base.fields.decide if path not in self._seen]
+        if {*wanted, *unseen} == set(base.fields.decide):
+            return base
         decide = (*(path for path in reversed(self._columns) if path in wanted), *unseen)
-        return replace(present, threshold=None, fields=replace(present.fields, decide=decide))
+        return replace(base, threshold=None, fields=replace(base.fields, decide=decide))
+
+    def _waiving(self, base: Criteria, paths: Sequence[str]) -> Criteria:
+        own = dict.fromkeys(sorted(paths), 0.0) | base.fields.min_agreement
+        return replace(base, threshold=None, fields=replace(base.fields, min_agreement=own))
 
     def levels(self, base: Criteria) -> Iterator[Criteria]:
         """One `min_agreement` for each number of votes that it could take."""

@@ -117,7 +117,9 @@ class Rejudge:
         safe = decided & backed & (threshold <= DEFAULT_THRESHOLD) & (rows["precedents"] == 1)
         by_votes = vetoed | found[Reason.REFUSAL_SPLIT] | any_entry(splits)
         known = (measured | safe | (threshold == 0) | ~scored) & ~(unseen | guessed)
-        estimated = ~(known | by_votes) | (rows["witnessed"] & ~count.whole)
+        estimated = ~(known | by_votes) | ((rows["witnessed"] | rows["partial"]) & ~count.whole)
+        if rules != self._present:
+            estimated |= rows["partial"] | voteless
         return Verdicts(reasons, estimated, splits, criteria.samples)
 
     def _count(self, samples: int | None) -> _Count:
@@ -194,14 +196,14 @@ class Rejudge:
         inferred = inferring[self._row] & ((self._inferred & ~texts) | disputed | typed)
         kept = ~self.named(rules.ignore)
         decision = (stated | inferred | self._is_tool) & kept
+        if rules == present:
+            decision = np.where(current[self._row], self._decision, decision)
 
         free = ~decision & kept & (self.count(None).agreement < 1)
         guessed = inferring & ~sought & self.traffic.any_entry(free)
         if not set(present.ignore) <= set(rules.ignore):
             guessed |= self._has_fields
-        if rules != present:
-            guessed |= self._rows["partial"] | (self._rows["drawn"] == 0)
-        return decision, guessed
+        return decision, guessed & ~current if rules == present else guessed
 
     def _changed(self, rules: FieldRules, decision: Flags) -> Flags:
         """By row: whether its score may be another under these rules."""

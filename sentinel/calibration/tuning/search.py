@@ -34,7 +34,7 @@ FEWEST_GROUPS = 15
 PRICE = 2.0
 """With no goal, a point more of right answers escalated must catch this many more of wrong ones."""
 
-_MOST_ESTIMATED = 0.02
+_MOST_ESTIMATED = 0.05
 """A setting is recommended only if the records settle its verdict on all but this share."""
 _HARMLESS = 0.02
 """Samples are spared only if that surely costs less, in catches and in right answers escalated."""
@@ -208,15 +208,10 @@ class _Search:
     def neighbours(self, chosen: Criteria) -> list[Criteria]:
         """One of each kind of change, as far as it makes a difference."""
         candidates, fields, ranked = self._candidates, chosen.fields, self._ranked(_ALL)
-        kept = [path for path in ranked if path in fields.decide]
-        sets = [[*kept, path] for path in ranked if path not in kept]
-        sets += [[one for one in kept if one != path] for path in kept[1:]]
-        sets = sets[:_MOST_COMPARED]
-        decides = (candidates.deciding(paths).fields.decide for paths in sets)
         measured = replace(fields, veto={}) == replace(self._present.fields, veto={})
         thresholds = (0.3, 0.7, 0.8, 0.9) if measured else ()
         near = [
-            *(replace(chosen, threshold=None, fields=replace(fields, decide=d)) for d in decides),
+            *candidates.with_other_fields(chosen, ranked)[:_MOST_COMPARED],
             *list(candidates.with_a_lenient_field(chosen))[:_MOST_COMPARED],
             *candidates.with_a_veto(chosen),
             *([replace(chosen, fields=replace(fields, veto={}))] if fields.veto else []),

@@ -11,6 +11,8 @@ from sentinel.calibration.tuning.search import FEWEST_GROUPS, FOLDS, PRICE, Tuni
 from sentinel.domain.verdict import Criteria
 from sentinel.text.formats import count, printable, short
 
+_LISTED = 8
+
 Cells = list[list[str]]
 """A table. Its first row has the headings, and its first column the names."""
 
@@ -35,6 +37,10 @@ def difference(before: Criteria, after: Criteria) -> str:
         return dict(fields | own | settings)
 
     old, new = flat(before), flat(after)
+    if len(new.get("decide", ())) > _LISTED and (was := old.pop("decide", None)):
+        now = new.pop("decide")
+        moved = {"also decide": set(now) - set(was), "do not decide": set(was) - set(now)}
+        new = {name: sorted(paths) for name, paths in moved.items() if paths} | new
     changed = (name for name in new | old if old.get(name) != new.get(name))
     said = (f"no {n}" if new.get(n) is None else f"{n}: {_flow(new[n])}" for n in changed)
     return printable(", ".join(said))
@@ -44,7 +50,7 @@ def _flow(value: Any) -> str:
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key}: {_flow(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(map(_flow, value)) + "]"
+        return "[" + ", ".join(map(_flow, value[:_LISTED])) + ", …" * (len(value) > _LISTED) + "]"
     return short(value) if isinstance(value, str) else msgspec.json.encode(value).decode()
 
 
@@ -64,7 +70,7 @@ def figure_table(rows: Sequence[tuple[str, Figures]]) -> Cells:
     def cells(one: Figures) -> Iterator[tuple[str, str]]:
         yield "Reviews", interval(one.review_share)
         if one.reviews_per_day is not None:
-            yield "A day", count(one.reviews_per_day)
+            yield "Reviews a day", count(one.reviews_per_day)
         if one.caught or one.right_escalated:
             yield "Right escalated", interval(one.right_escalated)
             yield "Wrong caught", interval(one.caught)
@@ -126,7 +132,8 @@ def headline(tuning: Tuning) -> str:
     if tuning.held_out is None:
         return "No settings are recommended, since the labels are too few."
     change = difference(tuning.present, tuning.chosen.criteria)
-    return f"Recommended: {change}" if change else "Recommended: keep the present settings."
+    kept = f"keep the present settings, with {count(tuning.present.samples, 'sample')}."
+    return f"Recommended: {change or kept}"
 
 
 def promise(tuning: Tuning) -> str:
@@ -156,7 +163,7 @@ def veto_advice(tuning: Tuning) -> Iterator[str]:
         for now, then in zip(chosen.figures.by_truth, option.figures.by_truth, strict=True):
             added = now.value in option.criteria.fields.veto.get(now.path, ())
             added &= now.value not in chosen.criteria.fields.veto.get(now.path, ())
-            if added and 2 * then.missed < now.missed:
+            if added and 2 * then.missed <= now.missed > 0:
                 yield printable(
                     f"If a missed {_flow(now.value)} is the costly error, a veto on it would catch "
                     f"{now.missed - then.missed:,} of the {now.missed:,} that get through, for "

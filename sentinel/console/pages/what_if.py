@@ -46,9 +46,8 @@ async def show(request: web.Request) -> web.Response:
         except SentinelError as error:
             shown["error"], status = str(error), 200 if isinstance(error, NotFound) else 400
         else:
-            settings = {
-                k: v for k, v in wording.settings_of(criteria).items() if v not in (None, {})
-            }
+            own, tried = wording.settings_of(route.criteria), wording.settings_of(criteria)
+            settings = {key: value for key, value in tried.items() if value or value != own[key]}
             shown |= {"found": found, "settings": as_yaml(settings), "wording": wording}
     return await render(
         request, "what_if.html", status, route=name, names=names, form=form, **shown

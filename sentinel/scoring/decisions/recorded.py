@@ -49,11 +49,14 @@ def record_votes(
             room -= size
     cluster = {index: n for n, members in enumerate(assessment.clusters) for index in members}
     plain_samples = all(answer.source is Source.SAMPLE for answer in answers[1:])
+    # What such an answer votes on depends on the settings, and a primary's may hide fields.
+    structured = bool(fields or assessment.cut_off)
+    cut_off = structured and any(answer.finish_reason == "length" for answer in answers)
     return Votes(
         clusters=tuple(map(cluster.get, range(len(answers)))),
         fields=tuple(fields),
         sources=() if plain_samples else (Source.PRIMARY, *(a.source for a in answers[1:])),
-        complete=whole and len(fields) == len(assessment.fields),
+        complete=whole and len(fields) == len(assessment.fields) and not cut_off,
     )
 
 

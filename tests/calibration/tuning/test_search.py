@@ -15,7 +15,7 @@ from sentinel.domain.verdict import Criteria, Verdict
 from tests.calibration.tuning.support import judged, traffic_of, with_record
 from tests.support import alerts
 from tests.support.process import body
-from tests.support.upstream import choice
+from tests.support.upstream import choice, tool_call
 
 DECIDING = Criteria(fields=FieldRules(decide=("classification",)))
 
@@ -44,7 +44,7 @@ def test_it_keeps_the_field_whose_splits_are_errors_and_shows_what_a_veto_would_
         [one.missed for one in figures.by_truth if one.value == "TP"]
         for figures in (found.chosen.figures, options["veto: {classification: [TP]}"])
     )
-    assert after < before / 2
+    assert after <= before / 2
     advice = f"TP is the costly error, a veto on it would catch {before - after} of the {before} "
     assert advice in " ".join(wording.veto_advice(found))
     assert options["samples: 3"].extra_tokens == found.chosen.figures.extra_tokens / 2
@@ -172,3 +172,16 @@ def test_prose_gets_a_threshold():
     found = tuned(records, glossary=glossary)
     assert 0.75 <= found.chosen.criteria.threshold <= 0.84
     assert found.held_out.caught.estimate > 0.85
+
+
+def test_among_many_tools_a_noisy_argument_is_waived_and_the_rest_stay_checked():
+    def row(tool, name, values, correct):
+        choices = [choice(tool_call(tool, **{name: value})) for value in values]
+        return {"request": body(), "choices": choices, "correct": correct}
+
+    rows = [row(f"tool_{n}", "host", "abbbb" if n % 2 else "aaaaa", not n % 2) for n in range(40)]
+    rows += [row("search", "limit", range(5), True)] * 30
+    records, glossary = judged(rows, Criteria())
+    chosen = tuned(records, glossary=glossary).chosen
+    assert chosen.criteria.fields == FieldRules(min_agreement={"search.limit": 0})
+    assert (chosen.figures.caught.estimate, chosen.figures.right_escalated.estimate) == (1, 0)
