@@ -141,6 +141,7 @@ def _served(work, upstream):
         "vetoed": {"fields": {"veto": {"verdict": "malicious"}}},
         "capped": {"max_cases_per_hour": 0, "precedents": True},
         "ruled": {"rules": str(work / "rules.yaml")},
+        "reworded": {"reworded": 1},
         "witnessed": {"second_model": {"model": "other", "api": "messages"}},
     }
     settings = {
@@ -208,6 +209,7 @@ def _other_traffic(sentinel, upstream):
     sentinel.ask(model="capped")
     CHAT.script(upstream, BENIGN, MALICIOUS)
     sentinel.ask(model="vetoed")
+    sentinel.ask("too long to reword " * 3000, model="reworded")
     sentinel.ask(model="witnessed", response_format={"type": "json_object"})
     sentinel.ask(model="held", headers={"x-sentinel-wait": "0"}, user="stays open")
     upstream.answers(REFUSAL)
