@@ -80,13 +80,14 @@ async def test_the_guide_leads_from_the_first_request_to_enforcing_and_back(
     async with chromium() as browser:
         page = await browser.new_page()
         page.set_default_timeout(60_000)
+        menu = page.get_by_role("navigation", name="Console")
         await page.goto(sentinel.admin_url)
         await page.fill(
             "[name=token]", (tmp_path / "sentinel-data/admin-token").read_text().strip()
         )
         await page.get_by_role("button", name="Sign in").click()
         await expect(page.locator("main")).to_contain_text("priority")
-        await page.get_by_role("link", name="Overview").click()
+        await menu.get_by_role("link", name="Overview").click()
         await expect(page.locator("main")).to_contain_text(re.compile(rf"\b{len(at_first)}\b"))
 
         truths = {row["group"]: WORDS[row["truth"]["classification"]] for row in rows}
@@ -99,7 +100,7 @@ async def test_the_guide_leads_from_the_first_request_to_enforcing_and_back(
         assert "Recommended: decide: [classification]" in recommended
         [promised] = re.findall(r"(\d+) of (\d+) .* Recommended\n", recommended)
 
-        await page.get_by_role("link", name="What if").click()
+        await menu.get_by_role("link", name="What if").click()
         await page.get_by_label("Fields that decide").fill("classification")
         await page.get_by_label("Vetoes").fill("classification: TP")
         calls = len(upstream.calls)
@@ -140,7 +141,7 @@ async def test_the_guide_leads_from_the_first_request_to_enforcing_and_back(
             else:
                 week = json.loads(guide.run("what-if"))
                 assert 0 < week["before"]["caught"]["estimate"] < 1
-                await page.get_by_role("link", name="Off switch").click()
+                await menu.get_by_role("link", name="Off switch").click()
                 await page.get_by_label("Approve").check()
                 await page.get_by_role("button", name="Switch off on every replica").click()
             reply, _ = await asyncio.wrap_future(waiting)

@@ -65,8 +65,8 @@ def from_store(
         )
     if others := int((~traffic.rows["current"]).sum()):
         notes.append(
-            f"{count(others, 'request')} had other `fields` or `models` than these settings have, "
-            "so the scores are not theirs."
+            f"{count(others, 'request')} had other `fields` or `models` than these settings, or "
+            "another release. Their scores may differ from what they would be now."
         )
     if found.unscored:
         notes.append(

@@ -55,7 +55,7 @@ def run(job: TuningJob, output: Path) -> bool:
     labels, goal = Labels(traffic), Goal(budget, job.target_misses)
     tuning = tune(traffic, labels, present, goal, per_day, fewer=not fixed)
 
-    chosen = wording.settings_of(tuning.chosen.criteria)
+    chosen = wording.settings_of(tuning.chosen.criteria if tuning.held_out else route.criteria)
     stated = wording.settings_of(route.criteria)
     settings = {
         key: chosen[key] for key in chosen if key == "samples" or chosen[key] != stated[key]
@@ -92,12 +92,12 @@ def _route_notes(job: TuningJob, tuning: Tuning) -> Iterator[str]:
     samples = tuning.chosen.criteria.samples
     if job.file and (job.samples or samples < tuning.present.samples):
         yield f"`sentinel score` reads every choice, so give it --samples {samples} as well."
-    if tuning.present.samples != job.route.samples:
+    if (recorded := tuning.present.samples) != (own := job.route.samples):
         yield (
-            f"The route has `samples: {job.route.samples}`, but these figures are for the "
-            f"{tuning.present.samples} answers that were recorded, so the settings state those."
-            + f" For its own, give --samples {job.route.samples}."
-            * (samples > job.route.samples)
+            f"The route has `samples: {own}`, but these figures are for the "
+            f"{count(recorded, 'answer')} recorded"
+            + (", so the settings state those." if tuning.held_out else ".")
+            + f" For its own, give --samples {own}." * (recorded > own and not job.samples)
         )
     if job.route.adaptive:
         yield "The route is `adaptive`, so under other settings it may draw other samples."

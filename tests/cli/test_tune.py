@@ -80,6 +80,7 @@ def test_true_values_label_rows_as_correct_does(tmp_path):
 def test_without_labels_it_names_the_fields_and_changes_nothing(tmp_path):
     rows = [{key: row[key] for key in ("request", "choices")} for row in alerts.generated(30)]
     for row in rows:
+        del row["choices"][3:]
         for one in row["choices"]:
             content = one["message"]["content"]
             one["message"]["content"] = content.replace("alert_id", "<b>\\u001b[2Jid")

@@ -1,0 +1,39 @@
+"""Which of the store's records are judged again, and what is said of the others."""
+
+import time
+
+from sentinel.domain.verdict import Reason, Verdict
+from sentinel.offline.traffic import from_store
+from sentinel.review.direct import DirectStore
+from sentinel.review.options import ReviewOptions
+from sentinel.review.service import Review
+from tests.review.support import make_record
+from tests.review.voting import PASSED, classes, keep
+
+DAY = 86_400
+
+
+async def test_records_without_votes_serve_until_most_have_them(tmp_path):
+    def read(days):
+        with DirectStore(tmp_path, None).session() as session:
+            return from_store(session, "triage", now - days * DAY, "2:abc/5", ())
+
+    review, now = await Review.open(ReviewOptions(), tmp_path, None), time.time()
+    for days in (9, 8, 7, 6):
+        old = {"base_score": 0.9, "agreement": 1.0, "scorer": "1:abc/5"}
+        review.keep(make_record(**PASSED | old, created_at=now - days * DAY))
+    voted = [
+        keep(review, classes("TP"), created_at=now - n * DAY, scorer="2:abc/3") for n in (2, 1)
+    ]
+    review.keep(make_record(verdict=Verdict.UNSCORED, reason=Reason.NOT_SAMPLED, score=None))
+    keep(review, classes("TP"), route="other")
+    await review.close()
+
+    older, newer = read(10), read(6.5)
+    assert (len(older.traffic), older.per_day) == (4, 4 / 3)
+    assert "only a threshold and agreement apply" in " ".join(older.notes)
+    assert (newer.traffic.ids, newer.per_day) == (voted, 2)
+    assert [note.partition(".")[0] for note in newer.notes] == [
+        "Left out: 1 request whose answers were not compared",
+        "Left out: 1 record of another release",
+    ]
