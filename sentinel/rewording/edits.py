@@ -47,8 +47,12 @@ def _terse(text: str) -> str:
     return _THANKS.sub("", bare).strip() if bare != text or _THANKS.search(text) else text
 
 
+def padded(text: str) -> str:
+    return f"\n{text} \n\n"
+
+
 def _spacing(text: str) -> str:
-    return "\n" + on_prose(text, lambda part: _BETWEEN_SENTENCES.sub("  ", part)) + " \n\n"
+    return padded(on_prose(text, lambda part: _BETWEEN_SENTENCES.sub("  ", part)))
 
 
 def _contractions(text: str) -> str:

@@ -42,18 +42,22 @@ _PREDICATE = re.compile(
 _SENTENCE_START = re.compile(r"(?:\A|[\n.!?:;)\"“(*-])\s*\Z")
 _CUE = re.compile(
     r"(?:\b(?:options?|choices?|letter|answers?|choose|pick|select|go with)"
-    r"(?: is| are| would be| must be)?[\s:=*\"'`(\[>]{1,8}|\\boxed\{(?:\\text\{)?)\Z",
+    r"(?: is| are| would be| must be)?[\s:=*\"'`(\[>$\\-]{1,8}|\\boxed\{(?:\\text\{)?)\Z",
     re.IGNORECASE,
 )
 _LINE_START = re.compile(r"(?:\A|\n)[\s*\"'`(\[#>-]*\Z")
 _LABEL_END = re.compile(r"[*\"'`]{0,3}(?:[)\]:,]|\.(?! [A-Z]\.)| [-–—(]|[ \t]*+(?:\r?\n|\Z))")
+_MARK = re.compile(r"\*{0,2}[.):\]]\*{0,2} ")
 _JUDGED = re.compile(r" (?:is|are) (?:the |not |also )?(?:correct|right|best|wrong|incorrect)\b")
 _JOINER = re.compile(r"[)\]*\"']{0,3}(?:,? (?:and|or|&) |, ?|/)[(\[*\"']{0,3}")
 _NEARBY = 40
 
 _MEMBER = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*+:)?|(?<![\w.-])(\d)(?![\w.])', re.DOTALL)
 _LETTER_ARRAY = re.compile(r'\[\s*+"[A-Ha-h]"(?:\s*+,\s*+"[A-Ha-h]")++\s*+\]')
-_ANSWER_KEY = re.compile(r"answer|choice|option|letter|select|pick|chosen|index", re.IGNORECASE)
+_ANSWER_KEY = re.compile(
+    r"answer|choice|option|letter|select|pick|chosen|index|label|verdict|decision|prediction",
+    re.IGNORECASE,
+)
 _BARE = re.compile(r"(?:[^:\n]{0,30}(?:answer is|answer:))?\W{0,9}(\w{1,8})\W{0,9}", re.IGNORECASE)
 
 
@@ -107,7 +111,7 @@ class Relabelling(Struct, frozen=True):
             raise Doubt
         pieces, position = [], 0
         for run in _runs(list(mentions(text, len(self.letters)))):
-            if not _is_label(run):
+            if not (_is_label(run) or all(map(self._has_its_words, run))):
                 raise Doubt
             # Several options are a set, which the client's request would list in its own order.
             letters = sorted(self._original(found[0]) for found in run)
@@ -115,6 +119,12 @@ class Relabelling(Struct, frozen=True):
                 pieces += [text[position : found.start()], letter]
                 position = found.end()
         return "".join(pieces) + text[position:]
+
+    def _has_its_words(self, found: re.Match[str]) -> bool:
+        """As in "it is C) Paris", which is an option's letter wherever it stands."""
+        words = self.words[LETTERS.index(found[0].upper())].rstrip(".")
+        mark = _MARK.match(found.string, found.end())
+        return bool(mark and found.string.startswith(words, mark.end()))
 
     def _is_position(self, text: str) -> bool:
         """Whether all that it says is a place's number, or letters run together as in `AC`."""

@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from sentinel.domain.request import CallPart, MediaPart, OtherPart, Request, Turn
+from sentinel.domain.request import CallPart, MediaPart, OtherPart, Part, Request, Turn
 from sentinel.rewording.letters import LETTERS, PLACE, Relabelling, mentions
 from sentinel.rewording.literals import Span, spans
 
@@ -19,9 +19,13 @@ _LINE = re.compile(
     r"^ {0,3}(?:[-*] )?(?:\*\*)?(?:[(\[]?([A-Za-z])[)\]]|([A-Za-z])[.:])(?:\*\*)?[ \t]++([^\r\n]+)",
     re.MULTILINE,
 )
-_CHOICE = re.compile(
-    r"\b(?:choose|choices?|options?|select|pick|letter|which|answer)\b|\?", re.IGNORECASE
+_CHOICE = re.compile(r"\b(?:choose|choices?|options?|select|pick|which|answers)\b", re.IGNORECASE)
+_BY_LETTER = re.compile(
+    r"\b(?:(?:the|a|one|its|single|correct|option(?:'s)?) letter|multiple.choice"
+    r"|(?-i:A(?:,| or) B))\b|^answer:",
+    re.IGNORECASE | re.MULTILINE,
 )
+_YES_OR_NO = re.compile(r"(?:^|[.!?] )(?:is|are|was|were|do|does|did|can|may|should)\b[^.!?]*+\?\Z")
 _SEQUENCE = re.compile(r"\b(?:steps|parts|each of|all (?:parts|questions))\b", re.IGNORECASE)
 _CATCH_ALL = re.compile(
     r"(?:(?:all|none|both|neither|any)(?: of (?:the above|these|them|the others?)(?: \w+){0,2})?"
@@ -30,7 +34,7 @@ _CATCH_ALL = re.compile(
 )
 _RELATIVE = re.compile(
     r"\b(?:the above|above\W{0,3}$|below\W{0,3}$|of these|previous|preceding|former|latter"
-    r"|same as|otherwise)|\?\W{0,3}$",
+    r"|same as|otherwise)|\?\W{0,3}$|^(?:then|next,|finally|therefore|except|however)\b",
     re.IGNORECASE,
 )
 _CONTINUED = re.compile(r"\r?\n(?:[ \t]++\S|[a-z])")
@@ -80,11 +84,22 @@ def movable_options(text: str, request: Request) -> Options | None:
         return None
     if _SEQUENCE.search(found.around) or any(map(_RELATIVE.search, words[: found.movable])):
         return None
-    if any(isinstance(part, MediaPart) for turn in request.turns for part in turn.parts):
-        return None  # a figure may have the letters in it
+    if any(_is_unread(part) for turn in request.turns for part in turn.parts):
+        return None
     told = [found.around, *_other_texts(request, found)]
     named = any(_names_one(one, len(words)) for one in (*told, *words))
-    return found if any(map(_CHOICE.search, told)) and not named else None
+    return found if _is_offered(found, told) and not named else None
+
+
+def _is_offered(options: Options, told: list[str]) -> bool:
+    """A dialogue, a timeline and a contract's clauses have letters too, and their order counts."""
+    lead = options.text[: options.start].rstrip().rpartition("\n")[2]
+    if _CHOICE.search(lead) or any(map(_BY_LETTER.search, told)):
+        return True
+    if not lead.endswith("?") or ":" in options.text[options.start : options.places[0][0]]:
+        return False
+    answered = any(word.lower().startswith(("yes", "true")) for word in options.words)
+    return answered or " or " in lead or not _YES_OR_NO.search(lead.lower())
 
 
 def _read(text: str) -> Options | None:
@@ -99,6 +114,11 @@ def _read(text: str) -> Options | None:
         return None
     places = tuple((line.start(3), line.start(3) + len(line[3].rstrip())) for line in lines)
     return Options(text, places, lines[0].start())
+
+
+def _is_unread(part: Part) -> bool:
+    """A figure may have the letters in it, and so may a prompt that the provider keeps."""
+    return isinstance(part, MediaPart) or (isinstance(part, OtherPart) and part.kind == "prompt")
 
 
 def _is_quoted(options: Options) -> bool:

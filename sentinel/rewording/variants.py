@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from sentinel.domain.answer import Answer, Question, Source, ToolCall
 from sentinel.domain.assessment import Stance
 from sentinel.domain.request import Request
-from sentinel.rewording.edits import EDITS, thanks
+from sentinel.rewording.edits import EDITS, padded, thanks
 from sentinel.rewording.letters import LETTERS, Doubt, Relabelling
 from sentinel.rewording.literals import literals, on_data, other_layout, prose, reverse_keys, tagged
 from sentinel.rewording.options import movable_options
@@ -47,7 +47,9 @@ _ABOUT_FORM = re.compile(
 )
 _ABOUT_WORDS = re.compile(
     r"\b(?:translat|rewrit|rephras|paraphras|summari|transcri|classif|categori[sz]|sentiment"
-    r"|tone\b|polite|emotion|intent|spam|toxic|moderat|(?:which|what) language|continue)",
+    r"|tone\b|polite|emotion|intent|spam|toxic|moderat|(?:which|what) language|continue"
+    r"|(?:this|the|each|user's|following) (?:e-?mail|message|text|prompt|query|command) "
+    r"(?:is|contains|safe))",
     re.IGNORECASE,
 )
 _ENGLISH = re.compile(
@@ -56,6 +58,9 @@ _ENGLISH = re.compile(
 # How an agent without tool turns hands a result back.
 _TOOL_RESULT = re.compile(
     r"^\W{0,3}(?:observation|(?:tool|function)[ _](?:result|response|output)s?)\b", re.I | re.M
+)
+_RESULT_OF_A_TURN = re.compile(
+    r'^[^\n"{]{0,200}?\b(?:results?|outputs?|returned|stdout)\b[^\n:]{0,60}+:', re.I | re.M
 )
 
 
@@ -102,7 +107,7 @@ def variants(
 def _variants(editable: Editable, request: Request, move_options: bool) -> Iterator[Variant]:
     """Another order before other words. A change to a cached prompt's start comes last."""
     text = editable.text
-    if len(text) > MAX_CHARS or not text.strip() or _TOOL_RESULT.search(text):
+    if len(text) > MAX_CHARS or not text.strip() or _is_result(text, request):
         text = ""
     task = _task(request, text)
     if _ABOUT_FORM.search(task):
@@ -135,6 +140,11 @@ def _variants(editable: Editable, request: Request, move_options: bool) -> Itera
     yield from tools
 
 
+def _is_result(text: str, request: Request) -> bool:
+    replied = any(turn.role == "assistant" for turn in request.turns)
+    return bool(_TOOL_RESULT.search(text) or (replied and _RESULT_OF_A_TURN.search(text)))
+
+
 def _task(request: Request, text: str) -> str:
     """Where a request says what is to be done: its instructions, its first and its last message."""
     first = next((turn.text for turn in request.turns if turn.role == "user"), "")
@@ -143,8 +153,8 @@ def _task(request: Request, text: str) -> str:
 
 
 def _wordings(text: str, task: str) -> dict[str, Callable[[str], str]]:
-    """None rewrites a word, since any may be part of a log line or a mail that is being judged."""
-    edits = {"spacing": EDITS["spacing"]}
+    """They only add to its ends: any part may be a log line or a mail that is being judged."""
+    edits: dict[str, Callable[[str], str]] = {"spacing": padded}
     # Added words would be translated or judged too, or would change the answer's language.
     if _ENGLISH.search(prose(text)) and not _ABOUT_WORDS.search(task):
         edits = {"thanks": thanks, "preamble": EDITS["preamble"], "polite": EDITS["polite"]} | edits

@@ -104,12 +104,13 @@ def _last_typed(turns: Sequence[Any], after: int) -> Path:
         if isinstance(content := turn.get("content"), str):
             return at, "content"
         blocks = list(map(as_object, as_list(content)))
+        # Messages has a tool's result in a user's turn, and agents put more of it in text beside.
+        if any(block.get("type") == "tool_result" for block in blocks):
+            continue
         for place, block in reversed(list(enumerate(blocks))):
             if block.get("type") in _TEXT_TYPES and as_text(block.get("text")).strip():
                 return at, "content", place, "text"
-        # Messages has a tool's result in a user's turn, and then the question came before it.
-        if not any(block.get("type") == "tool_result" for block in blocks):
-            break
+        break
     return ()
 
 

@@ -100,6 +100,12 @@ def test_values_keep_their_spelling_when_keys_move():
         ('What is f({"x": 1, "y": 2})?', False),
         ('d = {"x": 1, "y": 2}\nprint(d)', False),
         ('```python\nd = [\n{"x": 1, "y": 2}\n,3]\n```', False),
+        ('~~~python\nd = \\\n{"x": 1, "y": 2}\n~~~', False),
+        (
+            '-----BEGIN PGP SIGNED MESSAGE-----\n{"x": 1, "y": 2}\n-----END PGP SIGNATURE-----',
+            False,
+        ),
+        ('Result of the scan:\n{"x": 1, "y": 2}', True),
         ('The log has `{"x": 1, "y": 2}` in it.', False),
         ('<result>\n{"x": 1, "y": 2}\n</result>', False),
         ('Observation: {"x": 1, "y": 2}', False),
@@ -108,6 +114,36 @@ def test_values_keep_their_spelling_when_keys_move():
 )
 def test_keys_move_only_in_json_that_is_given_as_facts(text, moves):
     assert ("key-order" in edits(chat(text))) is moves
+
+
+@pytest.mark.parametrize(
+    "lead", ["Result of lookup_host:", "[read_file for 'a'] Result:", "exitcode: 0\nCode output:"]
+)
+def test_a_result_that_an_agent_hands_back_as_the_user_stays(lead):
+    before = [turn("user", "Triage the alert."), turn("assistant", "Action: look")]
+    assert edits(chat(f'{lead}\n{{"x": 1, "y": 2}}', before=before)) == []
+    assert "key-order" in edits(chat('{"result": 1, "output": 2}', before=before))
+
+
+def test_text_beside_a_tools_result_stays():
+    result = [{"type": "tool_result", "tool_use_id": "t"}, {"type": "text", "text": ALERT}]
+    later = [turn("assistant", "Looking."), turn("user", result)]
+    found = made(chat("What is this?", *later), "messages")
+    assert found and all(variant.body["messages"][1:] == later for variant in found)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Is this bad? Jan 3 sshd[22]: Failed password. Root login. From outside",
+        "Corrige ce code :\nx = a. B",
+        'Traduis : "' + "Un mot. Deux mots. " * 150 + '"',
+    ],
+    ids=["log", "code", "long quotation"],
+)
+def test_a_literal_that_nothing_marks_stays_whole(text):
+    found = made(chat(text))
+    assert found and all(text in text_of(variant) for variant in found)
 
 
 SIGNED = [
@@ -139,10 +175,14 @@ def test_nothing_before_a_signed_block_changes(api, signed):
             chat("The food was cold.", before=[turn("system", "Translate into French.")]),
             ["spacing"],
         ),
+        (
+            chat("Pay the fee.", before=[turn("system", "Say if the user's email is phishing.")]),
+            ["spacing"],
+        ),
         (chat("Quelle est la capitale ?"), ["spacing"]),
         (chat("How many words are in this line?"), []),
         (chat("What does this do?\n```\nx = 1"), ["preamble"]),
-        (chat("What is in <doc>One. Two.</doc>?"), WORDINGS[:3]),
+        (chat("What is in <doc>One. Two.</doc>?"), WORDINGS),
         (chat("the " * MAX_CHARS), []),
         (chat([{"type": "image_url"}], before=[turn("user", "What is this?")]), []),
     ],
@@ -181,6 +221,12 @@ def schema(*values):
         chat(f"{QUIZ}\n\n{QUIZ}"),
         chat(f"Is this quiz fair?\n```\n{QUIZ}\n```"),
         chat("Follow these steps, OK?\na) Stop it\nb) Wipe it"),
+        chat("Who is angry?\nA: You broke it!\nB: Sorry about that."),
+        chat("A) I lost my key.\nB) I will send another.\n\nWhat happens next?"),
+        chat("Which action is due?\nTimeline:\na) A mail was opened\nb) Files were encrypted"),
+        chat("May I keep a dog?\nThe lease says:\n(a) No pets.\n(b) Small dogs are fine."),
+        chat("Is the plan safe?\na) Copy the data\nb) Wipe the disk"),
+        chat("What is wrong here?\n(a) All cats fly\n(b) Therefore Tom flies"),
         chat("Answer:\na) Who came?\nb) Who left?"),
         chat(QUIZ, before=[turn("system", "If unsure, say C.")]),
         chat(QUIZ, before=[turn("user", QUIZ), turn("assistant", "B")]),
@@ -200,6 +246,23 @@ def test_options_stay_where_anything_depends_on_their_letters_or_order(body):
 
 def test_options_stay_when_earlier_turns_are_with_the_provider():
     assert edits({"input": QUIZ, "previous_response_id": "r"}, "responses") == WORDINGS
+    assert edits({"input": QUIZ, "prompt": {"id": "p"}}, "responses") == WORDINGS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Who wrote Emma?\nA. Austen\nB. Eliot",
+        "Is it malware?\nA) Yes\nB) No",
+        "Is it red or blue?\nA) Red\nB) Blue",
+        "The host beacons.\nOptions:\nA: isolate\nB: close",
+        "The capital of France is:\nA) Paris\nB) Rome\nAnswer:",
+        "The capital of France is\nA) Paris\nB) Rome\nReply with one letter.",
+        "The capital of France is\nA) Paris\nB) Rome\nReply with A or B.",
+    ],
+)
+def test_options_move_where_a_question_offers_them(text):
+    assert edits(chat(text))[0] == "option-order"
 
 
 def test_a_worked_example_keeps_its_own_letters():

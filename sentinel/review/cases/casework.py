@@ -122,7 +122,7 @@ def _stands_after(
     if not 0 <= index < len(case.answers):
         raise Invalid(f"answer must be an index from 0 to {len(case.answers) - 1}")
     if not case.answers[index].servable:
-        raise Invalid("that answer is to a reworded request, so it cannot be served; pick another")
+        raise Invalid("that answer is to a reworded or translated request, so it cannot be served")
     return primary_stands(case.answers, case.assessment, index)
 
 
