@@ -2,10 +2,12 @@
 
 import json
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sentinel.console.pages.views.headline import disputes
+from sentinel.console.pages.views.marks import passage, value_differences
 from sentinel.domain.answer import Answer, ToolCall
 from sentinel.domain.assessment import Assessment, FieldVotes, Vote
 from sentinel.domain.verdict import Reason
@@ -140,3 +142,28 @@ def test_a_providers_own_tools_are_read_as_calls_and_results():
         ("result", "web_fetch", "content: type: document source: type: base64"),
         ("call", "edr.ps", "(nothing)"),
     ]
+
+
+@pytest.mark.parametrize("as_call", [False, True])
+async def test_a_value_is_marked_though_the_reason_beside_it_is_in_other_words(
+    analyst, review, as_call
+):
+    reasons = [
+        "A signed installer ran on that machine during the weekly patch window, as it always does.",
+        "Credentials were dumped from memory, and then used against two domain controllers.",
+    ]
+    texts = [
+        json.dumps({"verdict": "FP", "why": reasons[0], "on": [{"host": "10.0.0.5"}], "n": 1}),
+        json.dumps({"n": "1", "on": [{"host": "10.0.0.6"}, 7], "why": reasons[1], "verdict": "TP"}),
+    ]
+    answers = [Answer(tool_calls=(ToolCall("run", text),)) if as_call else text for text in texts]
+    page = await analyst.get(f"/cases/{await add(review, answers=answers)}")
+    assert page.texts(".group mark.differs") == ["FP", "5", "1", "1", "6", "7", "TP"]
+
+
+@given(*[st.text('{}[]",: \\a1', max_size=40)] * 2)
+def test_marks_leave_any_text_whole_and_a_copy_has_none(text, other):
+    shown = passage(text, None, value_differences(text, other))
+    assert "".join("".join(run.text for run in shown.runs).split()) == "".join(text.split())
+    same = json.dumps([{text: other}, text])
+    assert not list(value_differences(same, json.dumps(json.loads(same), indent=2)))

@@ -141,9 +141,7 @@ def _shown(case: CaseDetail, index: int, against: Answer, limit: int | None) -> 
         found = marks.unsure_tokens(call.arguments, tokens)
         if rival := next((one for one in rivals if one.name == call.name), None):
             rivals.remove(rival)
-            differences = marks.argument_differences(
-                call.arguments[:limit], rival.arguments[:limit]
-            )
+            differences = marks.value_differences(call.arguments[:limit], rival.arguments[:limit])
             found = chain(differences, found)
         return passage(call.arguments, limit, found)
 

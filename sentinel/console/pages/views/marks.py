@@ -22,6 +22,8 @@ UNSURE = 0.5
 _MAX_MARKS = 300
 _MAX_DIFF_WORDS = 400
 _MAX_INDENT = 12
+_PROSE_WORDS = 8
+"""A value with this many is not marked whole, as two answers never word it alike."""
 _JSON_PART = re.compile(r'"(?:[^"\\]|\\.)*+"?|\{\s*\}|\[\s*\]|[{}\[\],:]|[^\s"{}\[\],:]+', re.S)
 _WORD = re.compile(r"\w+(?:[.'’:/@-]\w+)*")
 
@@ -73,13 +75,40 @@ def value_passage(text: str, rivals: Sequence[str], others: Sequence[str], room:
     return Passage(_runs(shown.text, list(_differs(shown.spans))[:_MAX_MARKS]), False, 0, False)
 
 
-def argument_differences(text: str, other: str) -> Iterator[Mark]:
-    """Spacing is left out, as the page lays JSON out anew."""
-    trimmed = []
-    for start, end in differing(text, other):
-        start += len(text[start:end]) - len(text[start:end].lstrip())
-        trimmed.append((start, start + len(text[start:end].rstrip())))
-    return _differs(trimmed)
+def value_differences(text: str, other: str) -> Iterator[Mark]:
+    """JSON is compared value by value, or a reason in other words would drown the one verdict."""
+    if not text.lstrip().startswith(("{", "[")):
+        yield from _differs(differing(text, other))
+        return
+    theirs = {path: found[0] for path, found in _values(other)}
+    for path, found in _values(text):
+        if (rival := theirs.get(path)) == found[0]:
+            continue
+        own = found[0].strip('"') or found[0]
+        start = found.start() + found[0].index(own)
+        within = differing(own, (rival or "").strip('"'))
+        spans = [(start + a, start + b) for a, b in within if a < b]
+        is_prose = rival and own.count(" ") >= _PROSE_WORDS
+        yield from _differs(spans if spans or is_prose else [(start, start + len(own))])
+
+
+def _values(text: str) -> Iterator[tuple[tuple[str | int, ...], re.Match[str]]]:
+    """Each plain value with its path. The text may be cut off, or no JSON at all."""
+    path: list[str | int] = []
+    last = ""
+    for found in _JSON_PART.finditer(text):
+        part, in_array = found[0], bool(path) and isinstance(path[-1], int)
+        if part in ("{", "["):
+            path.append("" if part == "{" else 0)
+        elif part in ("}", "]"):
+            del path[-1:]
+        elif part == "," and in_array:
+            path[-1] = int(path[-1]) + 1
+        elif path and not in_array and last in ("{", ","):
+            path[-1] = part
+        elif part not in (",", ":"):
+            yield tuple(path[-_MAX_INDENT:]), found
+        last = part
 
 
 def _differs(spans: Iterable[Span]) -> Iterator[Mark]:
@@ -117,7 +146,10 @@ def unsure_tokens(text: str, tokens: Sequence[Token]) -> Iterator[Mark]:
 
 def differences(text: str, other: str) -> Iterator[Mark]:
     """Only between texts that are mostly alike, where the one changed word is easy to miss."""
-    if max(len(text), len(other)) > _MAX_DIFF_WORDS * 8 or is_json(text):
+    if is_json(text):
+        yield from value_differences(text, other) if is_json(other) else ()
+        return
+    if max(len(text), len(other)) > _MAX_DIFF_WORDS * 8:
         return
     own = list(_WORD.finditer(text))
     matcher = SequenceMatcher(None, _WORD.findall(other), [word[0] for word in own])
