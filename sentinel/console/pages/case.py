@@ -82,6 +82,7 @@ async def edit(request: web.Request) -> web.Response:
 @needs(Permission.REVIEW, on=On.CASE)
 async def label(request: web.Request) -> web.Response:
     draft = read_draft(request[FORM])
+    await _case(request)  # A record outlasts its deleted case, and would take the note.
     try:
         if draft.label() == Label():
             raise Invalid("tick an answer, give a rating or write a note first")
@@ -107,7 +108,7 @@ async def claim(request: web.Request) -> web.Response:
             force="force" in form,
             expected=form.get("expected"),
         )
-    except (AlreadySettled, Claimed) as error:
+    except (AlreadySettled, Claimed, NotFound) as error:
         return await _page(request, read_draft(form), error)
     if (draft := read_draft(form)) != Draft():
         return await _page(request, draft)
@@ -130,7 +131,7 @@ async def lease(request: web.Request) -> web.Response:
 @needs(Permission.MANAGE, on=On.CASE)
 async def delete(request: web.Request) -> web.Response:
     where = read_filter(request.query)
-    await cases_of(request).delete(request.match_info["id"], request[VISITOR].name)
+    await cases_of(request).delete((await _case(request)).id, request[VISITOR].name)
     return redirect(request, link("/", where), Notice("The case was deleted."))
 
 

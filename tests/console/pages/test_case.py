@@ -114,6 +114,18 @@ async def test_a_decision_that_comes_too_late_is_explained_and_keeps_the_draft(a
         assert page.texts("textarea") == ["my answer", "my note"]
 
 
+@pytest.mark.parametrize("action", ["label", "claim", "edit", "delete"])
+async def test_every_form_of_a_deleted_case_says_so_and_stores_nothing(analyst, review, action):
+    id = await add(review)
+    page = await analyst.get(f"/cases/{id}")
+    await review.case_service.delete(id, "analyst-2")
+    button = f"[formaction$={action}], [action$={action}] button"
+    page = await analyst.press(page, button, note="my note")
+    assert page.status == 404 and "deleted by analyst-2" in page.text("[role=alert]")
+    assert page.texts("textarea") == ["my note"] and not page.all(".notice")
+    assert not (await review.case_service.record(id)).labels
+
+
 async def test_an_expired_hold_says_what_the_client_got(analyst, review):
     id = await add(review, hold=make_hold(-1))
 
