@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 from sentinel.console.access import On, needs, require
 from sentinel.console.access_log import log_case
 from sentinel.console.keys import ANALYST, cases_of
-from sentinel.console.middleware import read_body, read_query, reply
+from sentinel.console.middleware import read_body, read_query, reply, takes_query
 from sentinel.console.roles import Permission
 from sentinel.domain.answer import ToolCall
 from sentinel.domain.case import Decision, Resolution
@@ -178,6 +178,7 @@ async def claim_next(request: web.Request) -> web.Response:
 
 @routes.post("/v1/storms/{storm}/resolve")
 @needs(Permission.REVIEW, on=On.SOME_ROUTE)
+@takes_query
 async def resolve_storm(request: web.Request) -> web.Response:
     body = await read_body(request, _ResolveStorm)
     if request.query.keys() & {"group", "storm"}:

@@ -13,7 +13,7 @@ from msgspec.structs import asdict, replace
 from sentinel.calibration.profiles import BadProfile, for_route, read_profile
 from sentinel.console.access import On, needs, require
 from sentinel.console.keys import ACCESS, ANALYST, profiles_of
-from sentinel.console.middleware import read_body, read_query, reply
+from sentinel.console.middleware import read_body, read_query, reply, takes_query
 from sentinel.console.roles import Permission
 from sentinel.domain.profile import Profile
 from sentinel.engine.calibrator import Calibrator, RouteStatus
@@ -139,6 +139,7 @@ async def list_profiles(request: web.Request) -> web.Response:
 
 @routes.post("/v1/profiles")
 @needs(Permission.MANAGE, on=On.SOME_ROUTE)
+@takes_query
 async def add_profile(request: web.Request) -> web.Response:
     try:
         profile = read_profile(await request.read())

@@ -7,7 +7,7 @@ import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from sentinel.console.access import authorise
+from sentinel.console.access import H, authorise
 from sentinel.console.keys import ACCESS, ANALYST, ANALYSTS
 from sentinel.console.roles import Forbidden
 from sentinel.review.errors import (
@@ -30,6 +30,7 @@ _ERRORS: dict[type[Exception], tuple[int, str]] = {
     Claimed: (423, "claimed"),
     StoreUnavailable: (503, "store_unavailable"),
 }
+_TAKES_QUERY = "takes_query"
 _HTTP_CODES = {404: "not_found", 405: "method_not_allowed", 413: "too_large"}
 
 
@@ -48,6 +49,12 @@ def _error(status: int, code: str, message: str, **headers: str) -> web.Response
     return reply({"error": {"code": code, "message": message}}, status, headers)
 
 
+def takes_query(handler: H) -> H:
+    """For a call that changes something and reads its query. Any other refuses one."""
+    setattr(handler, _TAKES_QUERY, True)
+    return handler
+
+
 @web.middleware
 async def guard_api(request: web.Request, handler: Handler) -> web.StreamResponse:
     analysts = request.config_dict[ANALYSTS]
@@ -64,7 +71,8 @@ async def guard_api(request: web.Request, handler: Handler) -> web.StreamRespons
         if request.match_info.http_exception is None:
             await authorise(request)
         # A filter that is passed over in silence would widen what the call changes.
-        if request.method != "GET" and request.query and "storm" not in request.match_info:
+        reads_query = request.method == "GET" or hasattr(request.match_info.handler, _TAKES_QUERY)
+        if request.query and not reads_query:
             raise Invalid("this call takes no parameters in its query; put them in the body")
         return await handler(request)
     except tuple(_ERRORS) as error:

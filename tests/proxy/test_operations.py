@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 import sentinel as package
+from sentinel.calibration.profiles import identified, write_profile
 from sentinel.domain.profile import Baseline, FittedFor
+from tests.calibration.support import profile
 from tests.proxy.test_calibration import activate
 from tests.proxy.test_holds import BENIGN, HOLDING, KEY, MALICIOUS, NO_WAIT
 from tests.support.process import eventually
@@ -106,3 +108,10 @@ def test_since_reaches_the_calibration(serve, upstream):
         goal = {"route": sentinel.route, "since": since}
         refusal = sentinel.admin.post("/api/v1/calibration/fit", json=goal).json()["error"]
         assert ("to calibrate on" in refusal["message"]) == finds_none, refusal
+
+
+def test_a_profile_can_be_stored_for_another_route(serve):
+    sentinel = serve()
+    stored = write_profile(identified(profile(route="elsewhere")))
+    added = sentinel.admin.post(f"/api/v1/profiles?route={sentinel.route}", content=stored)
+    assert (added.status_code, added.json()["route"]) == (201, sentinel.route)
