@@ -59,7 +59,7 @@ async def queue(request: web.Request) -> web.Response:
 @routes.get("/revision")
 @needs(Permission.READ, on=On.SOME_ROUTE)
 async def revision(request: web.Request) -> web.Response:
-    """What open pages poll. It costs no query."""
+    """What open pages poll. It reads no case."""
     return web.json_response(cases_of(request).revision, headers=HEADERS)
 
 
