@@ -161,6 +161,8 @@ class LogEntry(Struct, frozen=True, kw_only=True):
     profile: str | None = None
     records: int | None = None
     """For `outcomes`: how many records got a new or another outcome."""
+    calls: int | None = None
+    """For `replace`: how many tool calls the analyst wrote."""
 
 
 class CaseDetail(CaseSummary, frozen=True, kw_only=True):

@@ -88,7 +88,8 @@ class CaseTransaction:
         )
         for row in rows:
             self.tally.add(self.now, row["route"], _TALLY[resolution.decision])
-        self._log_each(analyst, resolution.decision, rows, answer=resolution.answer, scope=scope)
+        facts = {"answer": resolution.answer, "calls": len(calls) if calls else None}
+        self._log_each(analyst, resolution.decision, rows, scope=scope, **facts)
 
     def expire(self, rows: Sequence[CaseRow], expiry: Expiry, analyst: str | None = None) -> None:
         freed = {"counted_at": None} if expiry == "displaced" else {}

@@ -221,6 +221,7 @@ decisions = sa.Table(
     sa.Column("waited", sa.Double),
     sa.Column("profile", sa.Text),
     sa.Column("records", sa.Integer),
+    sa.Column("calls", sa.Integer),
     sa.Index("decisions_by_case", "case_id"),
     _partial("decisions_timed", "at", "waited", where="scope = 'case'"),
     _partial("decisions_in_route", "route", "at", "waited", where="scope = 'case'"),

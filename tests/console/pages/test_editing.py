@@ -83,6 +83,8 @@ async def test_without_script_a_call_can_be_corrected_and_another_added(analyst,
     made = [(call.name, json.loads(call.arguments)) for call in case.resolution.tool_calls]
     assert made == [("isolate_host", {"host": "10.0.0.5"}), ("close_alert", {})]
     assert case.labels[0].note == "Both."
+    for path, where in ((f"/cases/{id}", "#history"), ("/decisions", "#log")):
+        assert "Corrected the calls" in (await analyst.get(path)).text(where)
 
 
 async def test_approve_asks_before_it_passes_over_a_correction(analyst, review):

@@ -91,18 +91,19 @@ def delivery(case: CaseSummary) -> str:
 def outcome(case: CaseSummary) -> str:
     if case.resolution is None:
         return _EXPIRIES.get(case.expiry or "", "Expired")
-    if case.resolution.tool_calls:
-        return "Corrected the call"
-    return _act(case.resolution.decision, case.resolution.answer)
+    calls = len(case.resolution.tool_calls or ())
+    return _act(case.resolution.decision, case.resolution.answer, calls)
 
 
 def act(entry: LogEntry) -> str:
     if entry.records is not None:
         return f"Reported outcomes for {entry.records:,} record{'s' * (entry.records != 1)}"
-    return _act(entry.act, entry.answer) + _SCOPES.get(entry.scope or "", "")
+    return _act(entry.act, entry.answer, entry.calls) + _SCOPES.get(entry.scope or "", "")
 
 
-def _act(code: str, answer: int | None) -> str:
+def _act(code: str, answer: int | None, calls: int | None) -> str:
+    if calls:
+        return f"Corrected the call{'s' * (calls > 1)}"
     if code == Decision.REPLACE:
         return "Wrote an answer" if answer is None else f"Picked answer {answer + 1}"
     return _ACTS.get(code, code.replace("_", " ").capitalize())

@@ -52,6 +52,7 @@ def upgrade() -> None:
 
 def _add_corrections() -> None:
     op.add_column("cases", sa.Column("tool_calls", sa.Text))
+    op.add_column("decisions", sa.Column("calls", sa.Integer))
     op.add_column("cases", sa.Column("client_until", sa.Double))
     op.add_column("holds", sa.Column("sealed_calls", sa.LargeBinary))
     op.add_column("case_terms", sa.Column("version", sa.Integer))
