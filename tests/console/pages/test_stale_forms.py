@@ -12,6 +12,7 @@ from sentinel.models import ModelOptions
 from sentinel.policy.route import Route
 from tests.calibration import support
 from tests.console.pages.support import open_console
+from tests.console.pages.test_browser import signed_in
 from tests.console.support import ADMIN, bearer
 from tests.review.support import add, make_hold
 
@@ -63,6 +64,23 @@ async def test_a_double_click_on_roll_back_removes_one_profile(admin, review):
     assert (done.status, refused.status, active(review)) == (200, 409, ids[1])
     assert f"now runs on the profile {ids[1]}; analyst-1 rolled back {ids[2]}" in refused.text()
     assert refused.one("#problem .primary")["href"] == "/calibration"
+
+
+async def test_the_second_half_of_a_double_click_does_nothing_on_the_next_page(admin, review):
+    ids = await stack(review, 3)
+    async with signed_in(admin.url) as page:
+        for path, button in (("/calibration", ROLL_BACK), ("/switch", "[name=relay_only]")):
+            await page.goto(admin.url + path)
+            for choice in await page.locator("[value=default][name=holds]").all():
+                await choice.check()
+            async with page.expect_navigation():
+                await page.click(button)
+            await page.evaluate("addEventListener('submit', () => (window.sent = true))")
+            await page.hover(button)
+            await page.mouse.down(click_count=2)
+            await page.mouse.up(click_count=2)
+            assert not await page.evaluate("window.sent")
+    assert (active(review), review.relay_only) == (ids[1], True)
 
 
 async def test_a_stale_activate_does_not_undo_what_somebody_else_did(admin, review):
@@ -146,6 +164,7 @@ async def test_taking_the_default_is_logged_for_each_hold(admin, review):
     assert {(one.case_id, one.analyst) for one in entries} == {(id, "analyst-1") for id in ids}
     shown = (await admin.get("/decisions")).texts("#log .tag")
     assert shown.count("Took the default by the off switch") == 2
+    assert (await admin.get(f"/cases/{ids.pop()}")).text("#history").count("off switch") == 1
 
 
 async def test_a_goal_that_was_missed_never_gets_a_tick(admin):

@@ -81,10 +81,6 @@ function helpWithEditor(page) {
 }
 
 function sendOnce() {
-  // The second half of a double click may land on the next case's button.
-  addEventListener("click", (event) => {
-    if (event.detail > 1 && event.target.closest("[name=choice]")) event.preventDefault();
-  });
   // A second press while the first is on its way would only meet its own decision.
   let sent = 0;
   form.addEventListener("submit", (event) => {

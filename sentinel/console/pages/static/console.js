@@ -38,6 +38,12 @@ function returnWhenUp(page) {
   }, 3000);
 }
 
+// The second half of a double click may land on the next page, whose form expects the new state.
+function ignoreSecondClick(event) {
+  if (event.detail > 1 && event.target.closest("button")?.form?.method === "post") event.preventDefault();
+}
+
+addEventListener("click", ignoreSecondClick);
 signInFromLink();
 addEventListener("hashchange", signInFromLink);
 document.getElementById("theme")?.addEventListener("click", switchTheme);

@@ -8,6 +8,7 @@ const HIDDEN_POLL_MS = 10000;
 const STALE_MS = 30000; // A lease runs out without changing the revision.
 const PROBLEMS = {
   401: "You are signed out. Reload the page to sign in again.",
+  403: "Your role no longer allows this page.",
   404: "This case has been deleted.",
   503: "The database is not answering, so this page may be out of date. Still trying.",
 };
