@@ -59,7 +59,7 @@ def measure(folder: Path, source: str, size: int) -> float:
     before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     env = {"SENTINEL_MODELS__PRESET": "fast"}
     done = run("tune", *where, "--output", folder / "tuned.yaml", env=env, timeout=None)
-    assert f"{size:,} requests" in done.stdout, done.stderr
+    assert f"{size:,} r" in done.stdout, done.stderr
     assert "Out of fold" in done.stdout
     after, wall = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter() - started
     cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime

@@ -1,5 +1,6 @@
 """Gather the traffic that `sentinel tune` and a what-if work on, from a file or from the store."""
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +31,11 @@ from sentinel.review.direct import Session
 from sentinel.review.store.counts import HOUR
 from sentinel.text.formats import count, utc
 from sentinel.wire.document import Document, WireError
+
+MOST_SCORED = 50_000
+"""Of a file's rows. Scoring takes nearly all the time, and more would hardly narrow an interval."""
+
+_KEYS = ("request", "choices")
 
 
 @dataclass(frozen=True)
@@ -102,6 +108,8 @@ async def from_file(
     glossary, problems = Glossary(SECRET), list[str]()
     glossary.learn_paths(criteria.fields.named)
     builders: dict[str, TrafficBuilder] = {}
+    total = _count_rows(file)
+    share = MOST_SCORED / max(total, MOST_SCORED)
     criteria, progress = replace(criteria, adaptive=False), Progress(file)
 
     async def score(line: tuple[int, Document | BadRow]) -> tuple[str, Judged, Result] | None:
@@ -112,7 +120,7 @@ async def from_file(
             recording, labels = read_recording(row, samples or MAX_SAMPLES), read_labels(row)
         except (BadRow, WireError) as error:
             problems.append(f"{file}, line {number}: {error}")
-        if problems or isinstance(row, BadRow):
+        if problems or isinstance(row, BadRow) or _lot(labels.group or str(number)) >= share:
             return None
         result = await judge(recording, criteria)
         return (
@@ -131,14 +139,28 @@ async def from_file(
             progress.step()
 
     async with judging(models) as judge:
-        rows = read_rows(file, ("request", "choices"), "Scoring", tables=False)
-        await in_order(rows, score, keep, judge.at_once)
+        await in_order(read_rows(file, _KEYS, "Scoring", tables=False), score, keep, judge.at_once)
     fail(problems)
+    if not builders:
+        raise SentinelError(f"{file}: its {total:,} rows are in too few groups to draw a sample of")
     if len(builders) > 1 and route not in builders:
         raise SentinelError(
             f"the rows are of several routes, such as {min(builders)!r}; give --route"
         )
-    return Source(builders.get(route, next(iter(builders.values()))).build(), None, [])
+    notes = [f"Of the file's {total:,} rows, a random {share:.0%} of the groups were scored."]
+    traffic = builders.get(route, next(iter(builders.values()))).build()
+    return Source(traffic, None, notes if share < 1 else [])
+
+
+def _count_rows(file: Path) -> int:
+    """0 for a pipe, which can be read only once."""
+    return sum(1 for _ in read_rows(file, _KEYS, "Counting", tables=False)) if file.is_file() else 0
+
+
+def _lot(group: str) -> float:
+    """From 0 to under 1: random, and the same in every run."""
+    digest = hashlib.blake2b(group.encode(errors="replace"), digest_size=4).digest()
+    return int.from_bytes(digest) / 2**32
 
 
 def as_judged(

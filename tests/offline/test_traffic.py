@@ -1,14 +1,18 @@
 """Which of the store's records are judged again, and what is said of the others."""
 
 import time
+from collections import Counter
 
-from sentinel.domain.verdict import Reason, Verdict
-from sentinel.offline.traffic import from_store
+from sentinel.domain.verdict import Criteria, Reason, Verdict
+from sentinel.offline import traffic
+from sentinel.offline.traffic import from_file, from_store
 from sentinel.review.direct import DirectStore
 from sentinel.review.options import ReviewOptions
 from sentinel.review.service import Review
+from tests.calibration.tuning.support import FAST
 from tests.review.support import make_record
 from tests.review.voting import PASSED, classes, keep
+from tests.support import alerts
 
 DAY = 86_400
 
@@ -37,3 +41,14 @@ async def test_records_without_votes_serve_until_most_have_them(tmp_path):
         "Left out: 1 request whose answers were not compared",
         "Left out: 1 record of another release",
     ]
+
+
+async def test_of_a_long_file_whole_groups_are_drawn_from_all_of_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(traffic, "MOST_SCORED", 60)
+    file = alerts.write(tmp_path / "answers.jsonl", alerts.generated(100, repeats=3))
+    source = await from_file(file, "default", None, Criteria(), FAST)
+    drawn = Counter(int(id.split("-")[1]) for id in source.traffic.ids)
+    assert set(drawn.values()) == {3}
+    assert 10 < len(drawn) < 30
+    assert min(drawn) < 30 < 70 < max(drawn)
+    assert source.notes == ["Of the file's 300 rows, a random 20% of the groups were scored."]
