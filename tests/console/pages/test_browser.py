@@ -170,3 +170,11 @@ async def test_no_page_overflows_a_phone_or_fetches_a_picture(analyst, review, u
             await page.goto(analyst.url + path)
             assert await page.evaluate("document.documentElement.scrollWidth") <= 360, path
     assert upstream.calls == []
+
+
+async def test_the_account_stays_beside_the_name_at_any_width(analyst):
+    async with signed_in(analyst.url) as page:
+        for width in range(360, 1500, 60):
+            await page.set_viewport_size({"width": width, "height": 700})
+            brand, account = [await page.locator(s).bounding_box() for s in (".brand", ".account")]
+            assert account["y"] < brand["y"] + brand["height"], width
