@@ -38,7 +38,8 @@ def changed(vector: Vector, longest: bool = False) -> Vector:
     kept = entries[RANDOM.random(len(entries)) > 1 / 3]
     fresh = RANDOM.integers(2**32, size=(MAX_ENTRIES if longest else len(entries)) - len(kept))
     entries = np.sort(np.concatenate([kept, fresh]).astype("<u4"))
-    return Vector(entries.tobytes(), int(RANDOM.integers(2**56)))
+    digest, exact = RANDOM.integers(2**56, size=2).tolist()
+    return Vector(entries.tobytes(), digest, exact=exact)
 
 
 def made_up(alerts: Sequence[Recording], count: int, longest: bool) -> Iterator[Precedent]:

@@ -21,6 +21,10 @@ class Vector(Struct, frozen=True, array_like=True, gc=False):
     """Equal for requests that differ in nothing but layout, ids and timestamps."""
     whole: bool = True
     """False if the request was too long, so that only its two ends are here."""
+    exact: int = 0
+    """Like `digest`, but with its ids and times, which may be just what is asked about."""
+    with_system: bool = False
+    """Whether the entries include the system prompt's."""
 
 
 class MarkKind(IntEnum):

@@ -302,7 +302,7 @@ def decide(route: Route, gathered: Gathered, status: int | None) -> Result:
     # An error is no answer to withhold. A redirect is not waved through like one: an SDK would
     # follow it to an answer that nobody judges.
     passes = exempt or status is None or status >= 400
-    plan = [Action.PASS] if passes else _plan(route, judgement.verdict, answers, assessment)
+    plan = [Action.PASS] if passes else _plan(route, judgement, answers, assessment)
 
     if rule and rule.violation:  # inconsistent however well the answers agree; the score stays
         plan = plan_for_breach(route, answers, assessment, refused=rule.refused, otherwise=plan)
@@ -313,9 +313,12 @@ def decide(route: Route, gathered: Gathered, status: int | None) -> Result:
 
 
 def _plan(
-    route: Route, verdict: Verdict, answers: Sequence[Answer], assessment: Assessment | None
+    route: Route, judgement: Judgement, answers: Sequence[Answer], assessment: Assessment | None
 ) -> list[Action]:
-    """A majority that precedents doubt is not served."""
+    """Precedents alone never swap an answer, and a majority that they doubt is not served."""
+    verdict = judgement.verdict
+    if judgement.reason is Reason.PRECEDENT:  # or a bad label could swap a right answer out
+        return plan_actions(route, verdict, answers, None)
     plan = plan_actions(route, verdict, answers, assessment)
     if not (assessment and plan[-1] is Action.MAJORITY):
         return plan

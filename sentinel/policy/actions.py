@@ -22,7 +22,7 @@ def plan_actions(
         return [Action.PASS]
     if verdict is Verdict.UNSCORED:
         return [_on_unscored(policy, answers)]
-    if assessment is None:  # a veto in one of the client's other choices
+    if assessment is None:  # the samples have no part in this verdict
         return _plan(policy, answers[0], may_vote=False, may_ask=False)
     votes = "majority" in policy.actions and majority(policy, answers, assessment) is not None
     return _plan(policy, answers[0], may_vote=votes, may_ask=not _any_refused(assessment))

@@ -69,6 +69,25 @@ def test_an_outcome_is_a_precedent_of_its_own_route_alone(serve, upstream):
     assert "precedents" not in scored(id=id)["signals"]
 
 
+def test_a_bad_label_cannot_have_a_veto_value_rerouted_away(serve, upstream, other_upstream):
+    other_upstream.answers(verdict("benign", 2))
+    rerouting = {"on_inconsistent": "reroute", "reroute": {"upstream": other_upstream.url}}
+    sentinel = serve(
+        **ON, **rerouting, on_unscored="pass", fields={"veto": {"verdict": "malicious"}}
+    )
+    id = ask(sentinel, upstream, "miner", 1, "malicious")["id"]
+    sentinel.records()
+    report(sentinel, id=id, correct=False)
+    eventually(lambda: sentinel.metric("sentinel_precedents", route=sentinel.route))
+
+    doubted = ask(sentinel, upstream, "miner", 2, "malicious")
+    assert (doubted["reason"], doubted["action"], other_upstream.calls) == (
+        "precedent",
+        "block",
+        [],
+    )
+
+
 def test_a_routes_file_is_watched_and_a_bad_one_leaves_the_old(serve, upstream, tmp_path):
     file = tmp_path / "known.jsonl"
 

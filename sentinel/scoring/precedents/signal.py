@@ -76,7 +76,7 @@ def _vote(
     for neighbour in near:
         votes = defaultdict(list)
         for precedent in neighbour.precedents:
-            same_request = precedent.vector.digest == vector.digest
+            same_request = precedent.vector.exact == vector.exact
             said = dict(_compare(precedent.ruling, marks, marker, same_request))
             for mark, agrees in said.items():
                 votes[mark.paths[0], mark.kind is MarkKind.LABEL].append(agrees)

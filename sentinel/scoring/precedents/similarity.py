@@ -53,7 +53,8 @@ def similarity(request: Vector, precedent: Vector, frequencies: Frequencies) -> 
     cosine = x[shared] @ y[among(b, a)] / np.sqrt((x @ x) * (y @ y)) if shared.any() else 0.0
     # Without this, one changed name would part two requests that are otherwise the same.
     differing = max(len(a), len(b)) - shared.sum()
-    same = shared.sum() + np.count_nonzero(aside & (field | (rare & whole)))
+    telling = whole and not request.with_system  # A system prompt is rare while it is new.
+    same = shared.sum() + np.count_nonzero(aside & (field | (rare & telling)))
     return float(max(cosine, 1 - differing / min(_SLIGHT, same + differing)))
 
 

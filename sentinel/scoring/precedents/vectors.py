@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 from sentinel.domain.precedent import Vector
 from sentinel.domain.request import MediaPart, Request, Turn
 from sentinel.scoring.prose import lexicon
+from sentinel.scoring.prose.choices import read_options
 from sentinel.scoring.prose.sentences import ends
 
 Entries = NDArray[np.integer]
@@ -81,8 +82,11 @@ _Piece = tuple[str, str | None]
 def vector_of(secret: bytes, request: Request, redact: Callable[[str], str] = str) -> Vector:
     """It reads a bounded part of a request of any length. `secret` has at most 64 bytes."""
     earlier, current, system = _divide(request.turns)
+    # A letter means another thing under other options, so then no term may match either.
+    if current and (options := read_options(redact(ends(current[0].text, _MAX_CHARS)))):
+        secret = hashlib.blake2b(json.dumps(options).encode(), key=secret).digest()
     digest = hashlib.blake2b(key=secret, person=b"request", digest_size=7)
-    whole = True
+    exact, whole = digest.copy(), True
 
     def read(turns: Sequence[Turn], *, fields: bool) -> list[int]:
         nonlocal whole
@@ -94,9 +98,10 @@ def vector_of(secret: bytes, request: Request, redact: Callable[[str], str] = st
             digest.update("\n".join(texts).encode(errors="replace"))
         found: list[int] = []
         for text, key in chain.from_iterable(_pieces(redact(ends(one, share))) for one in kept):
+            plain = fold(text)
+            exact.update(_LAYOUT.sub("", plain).encode(errors="replace"))
             if key and _is_id(key) and not text.isalpha():
                 continue
-            plain = fold(text)
             plain = _ID_OR_TIME.sub(" ", plain) if _DIGIT.search(plain) else plain
             digest.update(_LAYOUT.sub("", plain).encode(errors="replace"))
             found += _entries(secret, plain, key, prose=key is None or not fields)
@@ -104,11 +109,13 @@ def vector_of(secret: bytes, request: Request, redact: Callable[[str], str] = st
 
     # Earlier turns may be examples, so even their fields may be a template.
     before, now = read(earlier, fields=False), read(current, fields=True)
-    if len(before) + len(now) < _FEW_TERMS:
+    if with_system := bool(system) and len(before) + len(now) < _FEW_TERMS:
         before = read(system, fields=False) + before
     entries, fits = _bounded(before, now)
     packed = np.array(sorted(entries), "<u4").tobytes()
-    return Vector(packed, int.from_bytes(digest.digest()), whole and fits)
+    exact.update(digest.digest())
+    loose, strict = (int.from_bytes(one.digest()) for one in (digest, exact))
+    return Vector(packed, loose, whole and fits, strict, with_system)
 
 
 def entries_of(vector: Vector) -> Entries:

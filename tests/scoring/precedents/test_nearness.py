@@ -65,6 +65,16 @@ def test_what_surrounds_two_requests_does_not_make_them_alike(wrap):
     assert found(known, wrap(LOG)) == ["one"]
 
 
+def test_a_system_prompt_that_few_precedents_have_does_not_make_short_messages_alike():
+    def asked(text):
+        return {"messages": [{"role": "system", "content": SYSTEM}, *body(text)["messages"]]}
+
+    others = {str(number): words(random.Random(number), 9) for number in range(30)}
+    known = index(one=asked("Printer jammed"), **others)
+    assert found(known, asked("Forgot password")) == []
+    assert found(known, asked("The printer has jammed again")) == ["one"]
+
+
 def test_a_script_without_spaces_is_read():
     known = index(a="服务器上的备份任务删除了所有卷影副本", b="用户打开了带有宏的发票文档")
     assert found(known, "夜间的备份任务删除了全部卷影副本") == ["a"]

@@ -95,6 +95,31 @@ def test_a_right_value_says_nothing_against_another_requests_value():
     assert opinion(body(asked.format("York")), "75", known) == "against"
 
 
+@pytest.mark.parametrize(
+    "asked",
+    [
+        "How many working days were left in the quarter on 2026-03-0{}?",
+        "How many parcels did the order 440012345678{} have?",
+        'How many parcels did this order have? {{"order_id": "{}"}}',
+    ],
+)
+def test_a_right_value_says_nothing_against_that_of_another_date_or_id(asked):
+    known = precedent(body(asked.format(1)), "42", correct=True)
+    assert opinion(body(asked.format(2)), "75", known) is None
+    assert opinion(body(asked.format(1)), "75", known) == "against"
+
+
+@pytest.mark.parametrize("said", ["A", '{"answer": "A"}'])
+def test_a_letter_counts_only_under_the_same_options(said):
+    def asked(*options, lead="Which"):
+        return body("{} planet is the largest?\nA) {}\nB) {}".format(lead, *options))
+
+    known = precedent(asked("Mars", "Jupiter"), said, correct=False)
+    assert opinion(asked("Mars", "Jupiter", lead="What known"), said, known) == "against"
+    assert opinion(asked("Jupiter", "Mars"), said, known) is None
+    assert opinion(asked("Saturn", "Mars"), said, known) is None
+
+
 def test_one_bad_label_is_outvoted_and_repeats_of_it_count_once():
     good = [precedent(alert("backup", n), BENIGN, f"g{n}", correct=True) for n in (1, 2, 3)]
     bad = [precedent(alert("backup", 4), BENIGN, f"b{n}", correct=False) for n in range(9)]
@@ -140,6 +165,14 @@ def test_a_majority_that_precedents_doubt_is_not_served():
     assert decided(outvoted, 1.0, **route).plan == (Action.MAJORITY,)
     assert decided(outvoted, 1.0, (1, 2, 3, 4), **route).plan == (Action.HOLD,)
     assert decided(outvoted, 1.0, (1, 2, 3, 4), on_inconsistent="majority").plan == (Action.BLOCK,)
+
+
+def test_precedents_alone_put_no_other_answer_in_the_primarys_place():
+    route = {"on_inconsistent": ["reroute", "hold"], "on_unscored": "hold"}
+    assert decided(AGREED, 0.1, **route, reroute={"model": "other"}).plan == (Action.HOLD,)
+    assert decided(AGREED, 0.1, **route, reroute={"reply": "Wait."}).plan == (Action.REROUTE,)
+    split = Assessment(0.2, 5, refusals=COMPLY, clusters=((0,), (1, 2), (3, 4)))
+    assert decided(split, 0.1, **route, reroute={"model": "other"}).plan[0] is Action.REROUTE
 
 
 SHARE = st.floats(0, 1)
