@@ -1,5 +1,6 @@
 """`sentinel score`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -54,6 +55,8 @@ def score(
     asked = None if threshold is None else criteria.threshold
     fitted = judging_profile(profile, asked) if profile else None
     known = load_precedents(precedents, criteria.fields, file) if precedents else None
+    if known is None and settings.route(route).precedents:
+        print("sentinel: the route's precedents are not used; give --precedents", file=sys.stderr)
     bad_lines = uvloop.run(
         score_file(file, samples, criteria, settings.models, fitted, known, keep_labels=keep_labels)
     )

@@ -99,6 +99,8 @@ def _route_notes(job: TuningJob, tuning: Tuning) -> Iterator[str]:
             + (", so the settings state those." if tuning.held_out else ".")
             + f" For its own, give --samples {own}." * (recorded > own and not job.samples)
         )
+    if job.file and job.route.precedents:
+        yield "The route has `precedents`, but a file's rows are judged without them."
     if job.route.adaptive:
         yield "The route is `adaptive`, so under other settings it may draw other samples."
 

@@ -66,6 +66,18 @@ def test_an_unfit_file_is_refused_with_its_cause(tmp_path, rows, message):
     assert message in done.stderr
 
 
+def test_score_and_tune_say_that_they_go_without_a_routes_precedents(tmp_path):
+    file = write(tmp_path / "rows.jsonl", [row("backup", 1, correct=False)])
+    (config := tmp_path / "route.yaml").write_text("precedents: true")
+    score(file, "--config", config, "--precedents", file)
+    scored, tuned = (
+        run(command, file, "--config", config, env=FAST, cwd=tmp_path)
+        for command in ("score", "tune")
+    )
+    assert "the route's precedents are not used" in scored.stderr
+    assert "The route has `precedents`" in tuned.stdout
+
+
 def test_calibration_meets_with_precedents_a_goal_that_agreement_alone_cannot(tmp_path):
     rows = [row(kind, n, correct=kind != "backup") for kind in KINDS for n in range(40)]
     file, profile = write(tmp_path / "rows.jsonl", rows), tmp_path / "profile.json"
