@@ -239,6 +239,7 @@ class Policy(Options):
     overrides: tuple[Override, ...] = ()
     hold: HoldOptions = HoldOptions()
     reroute: Reroute | None = None
+    verdict_in_body: bool = False
     max_cases_per_hour: int | None = Field(None, ge=0)
     spot_check_rate: Share = 0.0
     profile_max_age_days: float = Field(90, gt=0)
@@ -258,6 +259,11 @@ class Policy(Options):
     @property
     def enforces(self) -> bool:
         return self.mode is Mode.ENFORCE
+
+    @property
+    def writes_verdict(self) -> bool:
+        """`observe` leaves the upstream's bytes alone, whatever the route says."""
+        return self.verdict_in_body and self.enforces
 
     @property
     def score_threshold(self) -> float:

@@ -14,12 +14,13 @@ from sentinel.engine.recorder import Recorder
 from sentinel.policy.actions import in_place_of_hold, majority, may_reroute_to
 from sentinel.proxy.background import Background
 from sentinel.proxy.buffered import BufferedReply
-from sentinel.proxy.errors import blocked, upstream_problem
+from sentinel.proxy.errors import Problem, blocked, upstream_problem
 from sentinel.proxy.headers import CASE, verdict_headers
 from sentinel.proxy.holds import Holds
 from sentinel.proxy.observe import NO_REPLY, TOO_LARGE
 from sentinel.proxy.primary import Primary, send_primary
 from sentinel.proxy.relay import pump
+from sentinel.proxy.verdicts import relay_with_verdict, with_verdict
 from sentinel.sampling.sampler import Sampler
 from sentinel.upstream.caching import own_body
 from sentinel.upstream.client import TRANSPORT_ERRORS
@@ -43,6 +44,7 @@ class Enforcement:
     ) -> None:
         self._request, self._check, self._recorder = request, check, recorder
         self._sampler, self._holds, self._background = sampler, holds, background
+        self._dialect, self._limit = check.arrival.call.dialect, sampler.limits.max_reply_bytes
         self._hold_key = ""
         self._settling: asyncio.Task[web.Response | HoldState] | None = None
 
@@ -80,7 +82,7 @@ class Enforcement:
         except TRANSPORT_ERRORS as error:
             self._recorder.file(NO_REPLY, Action.PASS)
             headers = verdict_headers(arrival.id, NO_REPLY, Action.PASS)
-            return upstream_problem(error).response(arrival.call.dialect, headers)
+            return self._refuse(upstream_problem(error), headers)
         result = await check.run(primary.take_copy())
         replies = [check.primary, *(check.fanout.tally.replies if check.fanout else ())]
         buffered = BufferedReply(
@@ -114,9 +116,12 @@ class Enforcement:
         self._recorder.file(result, action)
         headers = verdict_headers(arrival.id, result, action)
         if action is Action.BLOCK:
-            return blocked(headers).response(arrival.call.dialect, headers)
+            return self._refuse(blocked(headers), headers)
         primary.headers.update(headers)
-        return await pump(self._request, primary.response, primary.headers, everything())
+        chunks = everything()
+        if arrival.route.verdict_in_body:
+            chunks = relay_with_verdict(primary, chunks, self._dialect, self._limit)
+        return await pump(self._request, primary.response, primary.headers, chunks)
 
     async def _choose(
         self, result: Result, buffered: BufferedReply
@@ -151,8 +156,16 @@ class Enforcement:
             headers[CASE] = case_id
         self._recorder.file(result, action)
         if action is Action.BLOCK:
-            return blocked(headers).response(buffered.dialect, headers)
-        return buffered.response(document, headers)
+            return self._refuse(blocked(headers), headers)
+        response = buffered.response(document, headers)
+        return self._with_verdict(response) if buffered.status == 200 else response
+
+    def _refuse(self, problem: Problem, headers: dict[str, str]) -> web.Response:
+        return self._with_verdict(problem.response(self._dialect, headers))
+
+    def _with_verdict(self, response: web.Response) -> web.Response:
+        wanted = self._check.arrival.route.verdict_in_body
+        return with_verdict(response, self._dialect, self._limit) if wanted else response
 
 
 async def _reroute(sampler: Sampler, check: Check, buffered: BufferedReply) -> Document | None:

@@ -12,6 +12,8 @@ from sentinel.engine.check import Result
 PREFIX = "x-sentinel-"
 ID = "x-sentinel-id"
 VERDICT = "x-sentinel-verdict"
+SCORE = "x-sentinel-score"
+REASON = "x-sentinel-reason"
 ACTION = "x-sentinel-action"
 CASE = "x-sentinel-case"
 DECISION = "x-sentinel-decision"
@@ -85,11 +87,11 @@ def verdict_headers(request_id: str, result: Result, action: Action) -> dict[str
         ACTION: action.value,
     }
     if judgement.score is not None:
-        headers["x-sentinel-score"] = f"{judgement.score:.4f}"
+        headers[SCORE] = f"{judgement.score:.4f}"
     if result.calibrated.risk is not None:
         headers["x-sentinel-risk"] = f"{result.calibrated.risk:.4f}"
     if result.calibrated.profile:
         headers["x-sentinel-profile"] = result.calibrated.profile
     if judgement.reason:
-        headers["x-sentinel-reason"] = judgement.reason.value
+        headers[REASON] = judgement.reason.value
     return headers

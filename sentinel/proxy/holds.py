@@ -77,7 +77,8 @@ class Holds:
         self._opening += 1
         state = None
         try:
-            held = HeldReply(buffered, verdict_headers(arrival.id, result, Action.HOLD))
+            headers = verdict_headers(arrival.id, result, Action.HOLD)
+            held = HeldReply(buffered, headers, route.verdict_in_body)
             sealed = await asyncio.to_thread(seal, held, self._seal_key(request))
             hold = Hold(
                 key=key,

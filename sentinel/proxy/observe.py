@@ -12,6 +12,7 @@ from sentinel.proxy.errors import upstream_problem
 from sentinel.proxy.headers import ID, VERDICT, verdict_headers
 from sentinel.proxy.primary import Primary, send_primary
 from sentinel.proxy.relay import pump
+from sentinel.proxy.verdicts import relay_with_verdict, with_verdict
 from sentinel.sampling.sampler import Sampler
 from sentinel.upstream.client import TRANSPORT_ERRORS
 
@@ -29,17 +30,22 @@ async def observe(
 ) -> web.StreamResponse:
     """Also serves `enforce` when the request is known in advance to pass unscored."""
     primary = known = None
+    writes_verdict, limit = check.arrival.route.writes_verdict, sampler.limits.max_reply_bytes
+    dialect = check.arrival.call.dialect
     try:
         primary = await send_primary(sampler, check, raw)
         async with primary.response:
             skip = check.admission.skip
             known = NO_REPLY if primary.response.status >= 300 else unscored(skip) if skip else None
             primary.headers.update(_own_headers(check, known))
-            return await pump(request, primary.response, primary.headers, _chunks(check, primary))
+            chunks = _chunks(check, primary)
+            if writes_verdict:
+                chunks = relay_with_verdict(primary, chunks, dialect, limit)
+            return await pump(request, primary.response, primary.headers, chunks)
     except TRANSPORT_ERRORS as error:
         recorder.file(NO_REPLY, Action.PASS)
-        headers = _own_headers(check, NO_REPLY)
-        return upstream_problem(error).response(check.arrival.call.dialect, headers)
+        response = upstream_problem(error).response(dialect, _own_headers(check, NO_REPLY))
+        return with_verdict(response, dialect, limit) if writes_verdict else response
     finally:
         if primary and check.admission.reads_primary:
             background.spawn(_conclude(check, recorder, primary))

@@ -1,4 +1,4 @@
-"""The client's own call. It goes out untouched, unless the route asks for its logprobs."""
+"""The client's own call. It goes out untouched, unless the route needs more of its reply."""
 
 import time
 from collections.abc import AsyncIterator, Mapping
@@ -42,6 +42,10 @@ class Primary:
             self._stripper = LogprobStripper(check.arrival.call.dialect, limit)
             self.headers.popall("content-length", None)
         check.hear(response.status, response.headers)
+
+    @property
+    def compressed(self) -> bool:
+        return self.headers.get("content-encoding", "identity").lower() != "identity"
 
     @property
     def abandoned(self) -> bool:
@@ -89,8 +93,12 @@ async def send_primary(sampler: Sampler, check: Check, raw: bytes) -> Primary:
         failed = response.status
         response.close()
         span.end()
-    span = call.span("primary")
-    response = await sampler.client.send(call.target, raw, span)
+    span, target = call.span("primary"), call.target
+    if check.arrival.route.writes_verdict:  # its reply is read as it passes
+        headers = CIMultiDict(target.headers)
+        headers["accept-encoding"] = "identity"
+        target = structs.replace(target, headers=headers)
+    response = await sampler.client.send(target, raw, span)
     if failed and response.status == 200:
         sampler.capabilities(call).refused(Feature.LOGPROBS, time.monotonic(), certain=failed < 500)
     return Primary(check, response, span, limit, strip=False)

@@ -26,6 +26,7 @@ class HeldReply(msgspec.Struct, frozen=True):
     buffered: BufferedReply = msgspec.field(name="kept")
     headers: dict[str, str]
     """The verdict's headers."""
+    verdict_in_body: bool = False
 
 
 def seal(held: HeldReply, key: bytes) -> bytes:
@@ -35,8 +36,8 @@ def seal(held: HeldReply, key: bytes) -> bytes:
         for key, value in buffered.request.items()
     }
     headers = [(str(name), value) for name, value in buffered.headers if value.isascii()]
-    small = HeldReply(
-        msgspec.structs.replace(buffered, request=options, headers=headers), held.headers
+    small = msgspec.structs.replace(
+        held, buffered=msgspec.structs.replace(buffered, request=options, headers=headers)
     )
     nonce = os.urandom(_NONCE_BYTES)
     plain = zlib.compress(msgspec.json.encode(small), 1)

@@ -15,9 +15,11 @@ from sentinel.proxy.headers import CASE, DECISION, WAIT, without_body
 from sentinel.proxy.holds import Ending, Holds
 from sentinel.proxy.relay import prepare, send
 from sentinel.proxy.sealed import HeldReply
+from sentinel.proxy.verdicts import body_verdict, with_verdict
 from sentinel.review.errors import StoreUnavailable
 from sentinel.wire import error_dialect, sse
 from sentinel.wire.document import Document
+from sentinel.wire.verdicts import add_verdict
 
 HOLDS_PATH = "/_sentinel/holds/"
 
@@ -64,21 +66,25 @@ async def attend(
 ) -> web.StreamResponse:
     held, ending = holds.unseal(state, request), holds.ending(state)
     buffered, headers = held.buffered, held.headers | {CASE: state.id}
+
+    def finished(response: web.Response) -> web.Response:
+        return with_verdict(response, buffered.dialect, limit) if held.verdict_in_body else response
+
     with holds.connected(state):
         if buffered.streamed and patience is None:
             return await _attend_stream(request, holds, state, held, ending, limit)
         await asyncio.wait([ending], timeout=patience)
     if not ending.done():
-        return _still_open(state, headers)
+        return finished(_still_open(state, headers))
     if ending.cancelled():
         return _STOPPING.response(buffered.dialect, headers | {"x-should-retry": "true"})
     resolution = ending.result()
-    headers[DECISION] = resolution.decision.value if resolution else "expired"
+    headers |= _decided(resolution)
     outcome = await _outcome(holds, held, state, resolution)
     if isinstance(outcome, Problem):
-        response = outcome.response(buffered.dialect, headers)
+        response = finished(outcome.response(buffered.dialect, headers))
     else:
-        response = buffered.response(outcome, headers)
+        response = finished(buffered.response(outcome, headers))
     await send(request, response)
     holds.delivered(state.id)
     return response
@@ -105,12 +111,20 @@ async def _attend_stream(
         if not ending.cancelled():
             outcome = await _outcome(holds, held, state, ending.result())
         if isinstance(outcome, Problem):
-            await response.write(buffered.dialect.write_stream_error(*outcome))
+            events = buffered.dialect.write_stream_error(*outcome)
         else:
-            await response.write(buffered.events(outcome, limit))
+            events = buffered.events(outcome, limit)
+        if held.verdict_in_body and not ending.cancelled():
+            verdict = body_verdict(held.headers | _decided(ending.result()))
+            events = add_verdict(buffered.dialect, events, verdict)
+        await response.write(events)
         if not ending.cancelled():
             holds.delivered(state.id)
     return response
+
+
+def _decided(resolution: Resolution | None) -> dict[str, str]:
+    return {DECISION: resolution.decision.value if resolution else "expired"}
 
 
 async def _outcome(

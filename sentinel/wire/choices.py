@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from sentinel.domain.answer import Usage
 from sentinel.wire import sse
-from sentinel.wire.dialect import Draw
+from sentinel.wire.dialect import Draw, EventKind
 from sentinel.wire.document import (
     Document,
     ErrorReply,
@@ -142,6 +142,20 @@ def assemble_choices(events: Sequence[bytes], arriving: Callable[[], Arriving]) 
         for index in sorted(contents)
     ]
     return document
+
+
+def chunk_kind(chunk: Document, choice_kind: Callable[[Document], EventKind]) -> EventKind:
+    choices = as_objects(chunk.get("choices"))
+    if chunk.get("error") or (chunk.get("usage") and not choices):
+        return EventKind.ENDING
+    if any(choice.get("finish_reason") or choice.get("error") for choice in choices):
+        return EventKind.ENDING
+    kinds = set(map(choice_kind, choices))
+    return next((k for k in (EventKind.CALL, EventKind.TEXT) if k in kinds), EventKind.FRAME)
+
+
+def empty_chunk(chunk: Document) -> Document:
+    return chunk | {"choices": []}
 
 
 def write_chunks(

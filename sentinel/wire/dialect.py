@@ -5,6 +5,7 @@ In these signatures `body` is the client's request and `document` is an unstream
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from msgspec import Struct
 
@@ -48,6 +49,19 @@ class Reply(Struct, frozen=True):
     def backend(self) -> str:
         """The provider that a gateway chose, where it says."""
         return str(self.document.get("provider") or "")
+
+
+class EventKind(Enum):
+    """What one event of a stream gives the client."""
+
+    FRAME = auto()
+    """Nothing to read or act on: an opening, a ping, the start or the end of a text."""
+    TEXT = auto()
+    """A piece of the answer's text, or of its reasoning."""
+    CALL = auto()
+    """A piece of a tool call, or something unknown, which might be one."""
+    ENDING = auto()
+    """A part of the stream's end: why it stopped, its usage, or an error."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -112,6 +126,8 @@ class Dialect:
     """(body, status, error). A content filter's error, as a reply that refuses."""
     strip_logprobs: Callable[[Document], Document] = lambda document: document
     """A reply or a stream's event, without its logprobs."""
+    event_kind: Callable[[Document], EventKind] = lambda event: EventKind.ENDING
+    """By default a stream that needs a verdict is kept back whole."""
 
     # Sentinel's own replies
     swap_answer: Callable[[Document, Document, Document], Document] = lambda _, __, sample: sample
@@ -125,6 +141,14 @@ class Dialect:
     write_error: Callable[[int, str, str], Document]
     """(status, code, message)"""
     write_stream_error: Callable[[int, str, str], bytes]
+
+    # `verdict_in_body` puts the verdict at the top of a reply, an error or a stream's last event.
+    verdict_inside: tuple[str, ...] = ()
+    """The keys of objects there that get it too, because the SDK hands on nothing else."""
+    repeats_verdict: Callable[[Document], bool] = lambda event: False
+    """Whether this earlier event of the ending gets it too, because the SDK hides the last."""
+    empty_event: Callable[[Document], Document | None] = lambda event: None
+    """An event like this one that says nothing, for a stream whose ending has none to carry it."""
 
     @property
     def relative_path(self) -> str:

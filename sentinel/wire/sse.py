@@ -5,9 +5,10 @@ line break. The `raw` parts of all events, joined, are exactly the bytes fed.
 """
 
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
-from sentinel.wire.document import Document, encode
+from sentinel.wire.document import Document, WireError, encode, parse
 
 KEEP_ALIVE = b": held for review\n\n"
 
@@ -26,9 +27,16 @@ class Event(NamedTuple):
         parts = [line[5:].removeprefix(b" ") for line in self._lines if line.startswith(b"data:")]
         return b"\n".join(parts) if parts else None
 
+    @property
+    def document(self) -> Document | None:
+        """None unless its data is a JSON object."""
+        with suppress(WireError):
+            return parse(data) if (data := self.data) else None
+        return None
+
     def with_data(self, data: bytes) -> bytes:
         others = [line for line in self._lines if line and not line.startswith(b"data:")]
-        return b"\n".join([*others, write_event(data)])
+        return b"\n".join([*others, write_event(data.replace(b"\n", b"\ndata: "))])
 
     @property
     def _lines(self) -> list[bytes]:
@@ -65,9 +73,13 @@ def is_stream(body: bytes) -> bool:
     return _STREAM_START.match(body) is not None
 
 
-def read_data(stream: bytes) -> list[bytes]:
+def read_events(stream: bytes) -> list[Event]:
     reader = EventReader()
-    return [data for event in reader.feed(stream) + reader.close() if (data := event.data)]
+    return reader.feed(stream) + reader.close()
+
+
+def read_data(stream: bytes) -> list[bytes]:
+    return [data for event in read_events(stream) if (data := event.data)]
 
 
 def write_event(data: bytes) -> bytes:

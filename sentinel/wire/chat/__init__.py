@@ -20,10 +20,13 @@ DIALECT = Dialect(
     split_choices=choices.split_choices,
     read_block=errors.read_block,
     strip_logprobs=choices.strip_logprobs,
+    event_kind=stream.event_kind,
     swap_answer=rewrite.swap_answer,
     write_text=rewrite.write_text,
     write_calls=rewrite.write_calls,
     write_stream=stream.write_stream,
     write_error=errors.write_error,
     write_stream_error=errors.write_stream_error,
+    verdict_inside=("error",),
+    empty_event=choices.empty_chunk,
 )

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from sentinel.wire.chat.request import content_text
 from sentinel.wire.chat.stream_calls import StreamedCalls
-from sentinel.wire.choices import assemble_choices, write_chunks
+from sentinel.wire.choices import assemble_choices, chunk_kind, write_chunks
+from sentinel.wire.dialect import EventKind
 from sentinel.wire.document import Document, as_object, as_objects
 from sentinel.wire.pieces import join, merge
 
@@ -33,6 +34,19 @@ class _Message:
 
 def assemble(events: Sequence[bytes]) -> Document:
     return assemble_choices(events, _Message) | {"object": "chat.completion"}
+
+
+def event_kind(chunk: Document) -> EventKind:
+    return chunk_kind(chunk, _choice_kind)
+
+
+def _choice_kind(choice: Document) -> EventKind:
+    delta = as_object(choice.get("delta"))
+    for part in (delta, as_object(choice.get("message"))):  # some servers send both
+        if part.get("tool_calls") or part.get("function_call"):
+            return EventKind.CALL
+    texts = ("content", "refusal", "reasoning", "reasoning_content", "audio")
+    return EventKind.TEXT if any(map(delta.get, texts)) else EventKind.FRAME
 
 
 def write_stream(body: Document, document: Document) -> bytes:

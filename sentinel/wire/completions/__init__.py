@@ -21,9 +21,12 @@ DIALECT = Dialect(
     split_choices=choices.split_choices,
     read_block=reply.read_block,
     strip_logprobs=choices.strip_logprobs,
+    event_kind=reply.event_kind,
     swap_answer=reply.swap_answer,
     write_text=reply.write_text,
     write_stream=reply.write_stream,
     write_error=chat.DIALECT.write_error,
     write_stream_error=chat.DIALECT.write_stream_error,
+    verdict_inside=("error",),
+    empty_event=choices.empty_chunk,
 )

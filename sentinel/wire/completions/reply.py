@@ -6,7 +6,7 @@ from sentinel.domain.answer import Answer, Token
 from sentinel.wire import choices
 from sentinel.wire.chat.errors import blocked_completion, is_block
 from sentinel.wire.completions.request import has_logprobs, prompts
-from sentinel.wire.dialect import Reply
+from sentinel.wire.dialect import EventKind, Reply
 from sentinel.wire.document import Document, WireError, as_count, as_list, as_object, as_text
 from sentinel.wire.logprobs import keep_top, read_token, read_tokens
 from sentinel.wire.pieces import join, merge
@@ -88,6 +88,12 @@ class _Text:
 
 def assemble(events: Sequence[bytes]) -> Document:
     return choices.assemble_choices(events, _Text) | {"object": "text_completion"}
+
+
+def event_kind(chunk: Document) -> EventKind:
+    return choices.chunk_kind(
+        chunk, lambda choice: EventKind.TEXT if choice.get("text") else EventKind.FRAME
+    )
 
 
 def write_stream(body: Document, document: Document) -> bytes:

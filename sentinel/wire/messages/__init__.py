@@ -29,9 +29,11 @@ DIALECT = Dialect(
     assemble=stream.assemble,
     read_reply=reply.read_reply,
     read_block=errors.read_block,
+    event_kind=stream.event_kind,
     write_text=reply.write_text,
     write_calls=reply.write_calls,
     write_stream=stream.write_stream,
     write_error=errors.write_error,
     write_stream_error=errors.write_stream_error,
+    repeats_verdict=lambda event: event.get("type") == "message_delta",
 )

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from sentinel.wire import sse
 from sentinel.wire.choices import DONE
+from sentinel.wire.dialect import EventKind
 from sentinel.wire.document import (
     Document,
     ErrorReply,
@@ -19,6 +20,8 @@ from sentinel.wire.document import (
 from sentinel.wire.pieces import join, merge
 
 _ENDING = ("stop_reason", "stop_sequence", "stop_details")
+_TEXT_BLOCKS = ("text", "thinking", "redacted_thinking")
+_TEXT_DELTAS = ("text_delta", "thinking_delta", "signature_delta", "citations_delta")
 
 
 def assemble(events: Sequence[bytes]) -> Document:
@@ -67,6 +70,22 @@ def _finish(block: Document) -> Document:
         with suppress(WireError):
             block["input"] = parse(arguments)
     return block
+
+
+def event_kind(event: Document) -> EventKind:
+    match event.get("type"):
+        case "message_delta" | "message_stop" | "error":
+            return EventKind.ENDING
+        case "content_block_delta" if as_object(event.get("delta")).get("type") in _TEXT_DELTAS:
+            return EventKind.TEXT
+        case "content_block_start":
+            is_text = as_object(event.get("content_block")).get("type") in _TEXT_BLOCKS
+            return EventKind.FRAME if is_text else EventKind.CALL
+        case "message_start" if not as_object(event.get("message")).get("content"):
+            return EventKind.FRAME
+        case "content_block_stop" | "ping":
+            return EventKind.FRAME
+    return EventKind.CALL
 
 
 def write_stream(body: Document, document: Document) -> bytes:

@@ -20,10 +20,12 @@ DIALECT = Dialect(
     read_reply=reply.read_reply,
     read_block=reply.read_block,
     strip_logprobs=rewrite.strip_logprobs,
+    event_kind=stream.event_kind,
     swap_answer=rewrite.swap_answer,
     write_text=rewrite.write_text,
     write_calls=rewrite.write_calls,
     write_stream=stream.write_stream,
     write_error=write_error,
     write_stream_error=stream.write_stream_error,
+    verdict_inside=("error", "response"),
 )

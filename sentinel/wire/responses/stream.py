@@ -6,6 +6,7 @@ from typing import Any
 from sentinel.wire import sse
 from sentinel.wire.chat.errors import names_filter, write_error
 from sentinel.wire.choices import DONE
+from sentinel.wire.dialect import EventKind
 from sentinel.wire.document import (
     Document,
     ErrorReply,
@@ -29,6 +30,7 @@ _STREAMED = {
     "custom_tool_call": ("custom_tool_call_input", "input"),
 }
 _PART_EVENTS = {"summary": "reasoning_summary_part", "content": "content_part"}
+_TEXT_FAMILIES = ("output_text", "refusal", "reasoning", "reasoning_text", "reasoning_summary_text")
 
 
 def assemble(events: Sequence[bytes]) -> Document:
@@ -63,6 +65,22 @@ def _restore_logprobs(output: list[Document], logprobs: list[Document]) -> None:
     texts = [part for part in parts if part.get("type") == "output_text"]
     if logprobs and len(texts) == 1 and not texts[0].get("logprobs"):
         texts[0]["logprobs"] = logprobs
+
+
+def event_kind(event: Document) -> EventKind:
+    kind = as_text(event.get("type"))
+    family = kind.removeprefix("response.").partition(".")[0]
+    if kind in (*_ENDINGS, "error") or event.get("error"):
+        return EventKind.ENDING
+    if family in _TEXT_FAMILIES:
+        return EventKind.TEXT if event.get("delta") else EventKind.FRAME
+    if family == "output_item":
+        harmless = as_object(event.get("item")).get("type") in ("message", "reasoning")
+    elif kind in _OPENINGS:
+        harmless = not as_object(event.get("response")).get("output")
+    else:
+        harmless = family in _PART_EVENTS.values()
+    return EventKind.FRAME if harmless else EventKind.CALL
 
 
 def write_stream(body: Document, document: Document) -> bytes:

@@ -1,0 +1,68 @@
+"""`verdict_in_body`: what the headers say of the verdict, said again in the body."""
+
+from collections.abc import AsyncIterator, Mapping
+
+from aiohttp import web
+from multidict import CIMultiDict
+
+from sentinel.proxy.headers import DECISION, ID, REASON, SCORE, VERDICT, without_body
+from sentinel.proxy.primary import Primary
+from sentinel.wire.compression import decompress
+from sentinel.wire.dialect import Dialect
+from sentinel.wire.document import Document, WireError
+from sentinel.wire.gate import Gate
+from sentinel.wire.verdicts import add_verdict
+
+
+def body_verdict(headers: Mapping[str, str]) -> Document:
+    verdict = {
+        "id": headers[ID],
+        "verdict": headers[VERDICT],
+        "score": float(headers[SCORE]) if SCORE in headers else None,
+        "reason": headers.get(REASON),
+    }
+    return verdict | ({"decision": headers[DECISION]} if DECISION in headers else {})
+
+
+def with_verdict(response: web.Response, dialect: Dialect, limit: int) -> web.Response:
+    """For a whole reply that has the verdict's headers."""
+    assert isinstance(response.body, bytes)
+    try:
+        plain = decompress(response.body, response.headers.get("content-encoding", ""), limit)
+    except WireError:
+        return response
+    body = add_verdict(dialect, plain, body_verdict(response.headers))
+    if body == plain:
+        return response
+    return web.Response(status=response.status, headers=_rewritten(response.headers), body=body)
+
+
+def relay_with_verdict(
+    primary: Primary, chunks: AsyncIterator[bytes], dialect: Dialect, limit: int
+) -> AsyncIterator[bytes]:
+    """For a primary whose verdict is known before it is read, and is in its headers already."""
+    if primary.response.status != 200 or primary.compressed:
+        return chunks
+    primary.headers = _rewritten(primary.headers)
+    return _ending_in(body_verdict(primary.headers), chunks, dialect, limit)
+
+
+async def _ending_in(
+    verdict: Document, chunks: AsyncIterator[bytes], dialect: Dialect, limit: int
+) -> AsyncIterator[bytes]:
+    gate = Gate(dialect)
+    async for chunk in chunks:
+        yield gate.feed(chunk)
+        if gate.pending > limit:
+            yield gate.close()
+            async for rest in chunks:
+                yield rest
+            return
+    yield add_verdict(dialect, gate.close(), verdict, gate.last)
+
+
+def _rewritten(headers: Mapping[str, str]) -> CIMultiDict[str]:
+    kept = without_body(headers)
+    if "content-type" in headers:
+        kept["content-type"] = headers["content-type"]
+    return kept
