@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import time
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from statistics import median, quantiles
@@ -70,6 +71,41 @@ async def enforce(rig: Rig) -> Rows:
     yield "`enforce`, five uncached paraphrases", f"{new:.1f} ms, {new / low:.0f} times the floor's"
     rate = await flat_out(ours, PLAIN, 4)
     yield "`enforce`, five identical answers, throughput", f"{rate:,.0f} a second"
+
+
+async def first_token(rig: Rig, rounds: int = 25) -> Rows:
+    live = {"mode": "enforce", "stream": "live", "verdict_in_body": True}
+    routes = {
+        "observe": {},
+        "live": live,
+        "live, holding": live | {"on_inconsistent": "hold", "on_unscored": "hold"},
+        "buffered": {"mode": "enforce"},
+    }
+    named = [{"name": n, "match": {"header": {"x-route": n}}} | r for n, r in routes.items()]
+    sentinel, done = rig.sentinel(routes=named), 0
+    async with aiohttp.ClientSession() as session:
+
+        async def seconds(route: str, delay: int) -> float:
+            url, sent = f"{sentinel.base_url}/chat/completions", body(model="paced", stream=True)
+            start = time.perf_counter()
+            async with session.post(
+                url, json=sent | {"user": delay}, headers={"x-route": route}
+            ) as response:
+                await response.content.readuntil(b'"content"')
+                first = time.perf_counter() - start
+                assert (await response.read()).endswith(b"[DONE]\n\n")
+            return first
+
+        for delay in (0, 50):
+            timings: dict[str, list[float]] = {route: [] for route in routes}
+            for _, route in itertools.product(range(rounds), routes):
+                timings[route].append(await seconds(route, delay))
+                done += 1
+                assert _verdicts(sentinel, done)["consistent"] == done  # its samples are over
+            base, *others = (1000 * median(kept) for kept in timings.values())
+            ratios = zip(list(routes)[1:], others, strict=True)
+            text = "; ".join(f"{name} {ms:.1f} ms, {ms / base:.2f} times" for name, ms in ratios)
+            yield f"First token, upstream's after {delay} ms", f"observe {base:.1f} ms; {text}"
 
 
 async def quota(rig: Rig) -> Rows:
@@ -160,5 +196,5 @@ async def soak(rig: Rig, count: int = 200_000) -> Rows:
 
 MEASURES = {
     measure.__name__: measure
-    for measure in (unsampled, enforce, quota, saturated, streams, sizes, soak)
+    for measure in (unsampled, enforce, first_token, quota, saturated, streams, sizes, soak)
 }

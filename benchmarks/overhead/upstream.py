@@ -20,6 +20,7 @@ QUOTA = 200
 QUOTA_SECONDS = 5
 
 _SAME = msgspec.json.encode(completion("The capital of France is Paris."))
+_PACED = "The capital of France is Paris."
 _PARAPHRASES = (
     "The alert was raised by the scanner on port {}.",
     "A scanner on port {} raised the alert.",
@@ -36,6 +37,7 @@ class Upstream:
         self._window, self._used = 0, 0
         self._released = asyncio.Event()
         self._waiting = 0
+        self._reading = asyncio.Lock()
         self._streams: dict[int, bytes] = {}
 
     async def __call__(self, request: web.BaseRequest) -> web.StreamResponse:
@@ -79,6 +81,22 @@ class Upstream:
         self._waiting += 1
         await self._released.wait()
         for part in rest:
+            await response.write(part)
+        return response
+
+    async def _paced(self, request: web.BaseRequest, body: Any) -> web.StreamResponse:
+        """Reads one prompt at a time, in `user` milliseconds, and then writes a piece in 20."""
+        async with self._reading:
+            await asyncio.sleep(body["user"] / 1000)
+        parts = events(_PACED)
+        if not body.get("stream"):
+            await asyncio.sleep(0.02 * len(parts))
+            return _json(msgspec.json.encode(completion(_PACED)))
+        response = web.StreamResponse()
+        await response.prepare(request)
+        await response.write(parts[0] + parts[1])
+        for part in parts[2:]:
+            await asyncio.sleep(0.02)
             await response.write(part)
         return response
 

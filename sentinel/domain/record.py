@@ -69,6 +69,8 @@ class Record(Struct, frozen=True, kw_only=True):
     primary_usage: Usage = Usage()
     status: int | None = None
     """The upstream's status for the primary; None when it gave none."""
+    block_in_reply: bool = False
+    """Whether a block reached the client inside a reply with the upstream's status."""
     check_seconds: float = 0.0
     """From the end of the primary to the verdict: what `enforce` adds to the latency."""
     votes: Votes | None = None

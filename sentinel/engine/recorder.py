@@ -65,7 +65,7 @@ class Recorder:
             return receipt.id if receipt.stored or receipt.id != arrival.id else None
         return None
 
-    def file(self, result: Result, action: Action) -> None:
+    def file(self, result: Result, action: Action, *, block_in_reply: bool = False) -> None:
         if self._filed:
             return
         self._filed = True
@@ -74,6 +74,8 @@ class Recorder:
         if check.fanout and refused:
             check.fanout.settle()  # or callers with a bad key could drain the token budget
         record = self._record(result, action)
+        if block_in_reply:
+            record = structs.replace(record, block_in_reply=True)
         if result.answers:
             engine.review.keep(self._with_votes(record, result))
         else:

@@ -239,6 +239,7 @@ class Policy(Options):
     overrides: tuple[Override, ...] = ()
     hold: HoldOptions = HoldOptions()
     reroute: Reroute | None = None
+    stream: Literal["buffered", "live"] = "buffered"
     verdict_in_body: bool = False
     max_cases_per_hour: int | None = Field(None, ge=0)
     spot_check_rate: Share = 0.0
@@ -264,6 +265,10 @@ class Policy(Options):
     def writes_verdict(self) -> bool:
         """`observe` leaves the upstream's bytes alone, whatever the route says."""
         return self.verdict_in_body and self.enforces
+
+    @property
+    def streams_live(self) -> bool:
+        return self.stream == "live" and self.enforces
 
     @property
     def score_threshold(self) -> float:
@@ -298,6 +303,11 @@ class Policy(Options):
             )
         if "reroute" in self.actions and self.reroute is None:
             raise ValueError("the action `reroute` needs the setting `reroute`")
+        if self.streams_live and (swaps := self.actions & {"majority", "reroute"}):
+            raise ValueError(
+                f"`stream: live` sends text before the verdict, so `{min(swaps)}` could not "
+                "replace it: use flag, block or hold, or set `stream: buffered`"
+            )
         second = self.second_model
         if second and second.samples >= self.samples:
             raise ValueError("second_model.samples must be less than samples")

@@ -10,7 +10,8 @@
               that works: `buffered` writes the primary, a sample or another model's answer,
               and `holds` keeps the client waiting for an analyst.
 
-In `enforce` a route may ask for `verdicts` in the body as well as in the headers.
+In `enforce` a route may ask for `verdicts` in the body as well as in the headers, and for
+`live` streams, whose text does not wait.
 
 A hold lives in the database, `sealed` under the client's credential, so that any replica can
 resume it. A client that leaves cancels its handler, and with it every upstream call.

@@ -15,6 +15,8 @@ from sentinel.wire.dialect import Dialect
 from sentinel.wire.document import Document, encode
 
 EVENT_STREAM = "text/event-stream; charset=utf-8"
+# Without the second, nginx would hold back what is sent while the rest waits.
+STREAM_HEADERS = {"content-type": EVENT_STREAM, "x-accel-buffering": "no"}
 
 
 class BufferedReply(Struct, frozen=True):

@@ -1,4 +1,4 @@
-"""`enforce`: the client gets nothing until the verdict is in and its action is chosen."""
+"""`enforce`: the client gets nothing but `live` text until the verdict's action is chosen."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -17,10 +17,11 @@ from sentinel.proxy.buffered import BufferedReply
 from sentinel.proxy.errors import Problem, blocked, upstream_problem
 from sentinel.proxy.headers import CASE, verdict_headers
 from sentinel.proxy.holds import Holds
+from sentinel.proxy.live import LiveStream, begun, goes_live
 from sentinel.proxy.observe import NO_REPLY, TOO_LARGE
 from sentinel.proxy.primary import Primary, send_primary
-from sentinel.proxy.relay import pump
-from sentinel.proxy.verdicts import relay_with_verdict, with_verdict
+from sentinel.proxy.relay import forward, pump
+from sentinel.proxy.verdicts import body_verdict, ending_in, relay_with_verdict, with_verdict
 from sentinel.sampling.sampler import Sampler
 from sentinel.upstream.caching import own_body
 from sentinel.upstream.client import TRANSPORT_ERRORS
@@ -28,6 +29,9 @@ from sentinel.upstream.exchange import UpstreamError, ask
 from sentinel.wire.document import Document
 
 log = structlog.get_logger()
+
+Settled = tuple[Action, dict[str, str]]
+"""The action taken, and the headers that tell of it."""
 
 
 class Enforcement:
@@ -46,7 +50,7 @@ class Enforcement:
         self._sampler, self._holds, self._background = sampler, holds, background
         self._dialect, self._limit = check.arrival.call.dialect, sampler.limits.max_reply_bytes
         self._hold_key = ""
-        self._settling: asyncio.Task[web.Response | HoldState] | None = None
+        self._settling: asyncio.Task[Settled | HoldState] | None = None
 
     async def run(self, raw: bytes) -> web.StreamResponse | HoldState:
         """A hold is the caller's to wait on, by when the request's body can be freed."""
@@ -68,21 +72,28 @@ class Enforcement:
 
     async def _enforce(self, raw: bytes) -> web.StreamResponse | HoldState:
         check, arrival = self._check, self._check.arrival
-        check.start_sampling()
+        live = LiveStream(self._request, arrival) if goes_live(arrival, self._request) else None
+        if not live:
+            check.start_sampling()
         try:
             primary = await send_primary(self._sampler, check, raw)
             async with primary.response:
                 if primary.response.status != 200:
                     check.stop_sampling()
+                    live = None
                 chunks, head = primary.chunks(), []
                 async for chunk in chunks:
                     head.append(chunk)
                     if primary.overflowed:
                         return await self._overflow(primary, head, chunks)
+                    if live:
+                        await live.feed(primary, chunk)
+                        if len(head) == 1:  # any sooner, and samples could delay the first token
+                            check.start_sampling()
         except TRANSPORT_ERRORS as error:
             self._recorder.file(NO_REPLY, Action.PASS)
             headers = verdict_headers(arrival.id, NO_REPLY, Action.PASS)
-            return self._refuse(upstream_problem(error), headers)
+            return await self._refuse(upstream_problem(error), headers)
         result = await check.run(primary.take_copy())
         replies = [check.primary, *(check.fanout.tally.replies if check.fanout else ())]
         buffered = BufferedReply(
@@ -97,10 +108,11 @@ class Enforcement:
         try:
             action, document = await self._choose(result, buffered)
         finally:  # once there is a verdict, its case is stored even if the client leaves
-            self._settling = self._background.spawn(
-                self._settle(result, buffered, action, document)
-            )
-        return await asyncio.shield(self._settling)
+            self._settling = self._background.spawn(self._settle(result, buffered, action))
+        settled = await asyncio.shield(self._settling)
+        if isinstance(settled, HoldState):
+            return settled
+        return await self._serve(buffered, document, *settled)
 
     async def _overflow(
         self, primary: Primary, head: list[bytes], rest: AsyncIterator[bytes]
@@ -113,10 +125,15 @@ class Enforcement:
 
         arrival, result = self._check.arrival, self._check.give_up(TOO_LARGE)
         [action] = result.plan
-        self._recorder.file(result, action)
+        self._file(result, action)
         headers = verdict_headers(arrival.id, result, action)
         if action is Action.BLOCK:
-            return self._refuse(blocked(headers), headers)
+            return await self._refuse(blocked(headers), headers)
+        if live := begun(self._request):
+            head[:], chunks = [live.unsent(head)], everything()
+            if verdict := self._verdict(headers):
+                chunks = ending_in(verdict, chunks, self._dialect, self._limit)
+            return await forward(self._request, live.response, chunks)
         primary.headers.update(headers)
         chunks = everything()
         if arrival.route.verdict_in_body:
@@ -139,8 +156,8 @@ class Enforcement:
         raise AssertionError("a plan ends in an action that cannot fail")
 
     async def _settle(
-        self, result: Result, buffered: BufferedReply, action: Action, document: Document | None
-    ) -> web.Response | HoldState:
+        self, result: Result, buffered: BufferedReply, action: Action
+    ) -> Settled | HoldState:
         arrival = self._check.arrival
         needs_case = result.judgement.verdict is Verdict.INCONSISTENT or action is Action.HOLD
         if action is Action.HOLD:
@@ -154,14 +171,34 @@ class Enforcement:
         headers = verdict_headers(arrival.id, result, action)
         if needs_case and (case_id := await self._recorder.open_case(result, action)):
             headers[CASE] = case_id
-        self._recorder.file(result, action)
+        self._file(result, action)
+        return action, headers
+
+    def _file(self, result: Result, action: Action) -> None:
+        in_reply = action is Action.BLOCK and bool(begun(self._request))
+        self._recorder.file(result, action, block_in_reply=in_reply)
+
+    async def _serve(
+        self,
+        buffered: BufferedReply,
+        document: Document | None,
+        action: Action,
+        headers: dict[str, str],
+    ) -> web.StreamResponse:
         if action is Action.BLOCK:
-            return self._refuse(blocked(headers), headers)
+            return await self._refuse(blocked(headers), headers)
+        if live := begun(self._request):  # its route serves no other answer
+            return await live.end(live.unsent([buffered.body]), self._verdict(headers))
         response = buffered.response(document, headers)
         return self._with_verdict(response) if buffered.status == 200 else response
 
-    def _refuse(self, problem: Problem, headers: dict[str, str]) -> web.Response:
+    async def _refuse(self, problem: Problem, headers: dict[str, str]) -> web.StreamResponse:
+        if live := begun(self._request):
+            return await live.end(live.error(problem), self._verdict(headers))
         return self._with_verdict(problem.response(self._dialect, headers))
+
+    def _verdict(self, headers: dict[str, str]) -> Document | None:
+        return body_verdict(headers) if self._check.arrival.route.verdict_in_body else None
 
     def _with_verdict(self, response: web.Response) -> web.Response:
         wanted = self._check.arrival.route.verdict_in_body

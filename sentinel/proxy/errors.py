@@ -47,6 +47,11 @@ def blocked(headers: Mapping[str, str], why: str = "") -> Problem:
     return Problem(BLOCK_STATUS, f"sentinel_{verdict}", message)
 
 
+REPLACED = Problem(
+    409,
+    "sentinel_replaced",
+    "Another answer takes this one's place. Send the same request again to get it.",
+)
 NOT_ADMITTED = Problem(
     401, "sentinel_caller_not_admitted", "This route does not admit the request's API key."
 )

@@ -94,7 +94,9 @@ async def send_primary(sampler: Sampler, check: Check, raw: bytes) -> Primary:
         response.close()
         span.end()
     span, target = call.span("primary"), call.target
-    if check.arrival.route.writes_verdict:  # its reply is read as it passes
+    route = check.arrival.route
+    # Such a reply is read as it passes.
+    if route.writes_verdict or (route.streams_live and call.dialect.is_streamed(call.body)):
         headers = CIMultiDict(target.headers)
         headers["accept-encoding"] = "identity"
         target = structs.replace(target, headers=headers)

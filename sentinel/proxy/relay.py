@@ -46,6 +46,12 @@ async def pump(
             await send(request, whole)  # now, so that the record is not in the client's way
         return whole
     response = web.StreamResponse(status=status, reason=reason, headers=headers)
+    return await forward(request, response, chunks)
+
+
+async def forward(
+    request: web.BaseRequest, response: web.StreamResponse, chunks: AsyncIterator[bytes]
+) -> web.StreamResponse:
     try:
         await prepare(request, response)
         async for chunk in chunks:

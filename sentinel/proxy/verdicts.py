@@ -44,10 +44,10 @@ def relay_with_verdict(
     if primary.response.status != 200 or primary.compressed:
         return chunks
     primary.headers = _rewritten(primary.headers)
-    return _ending_in(body_verdict(primary.headers), chunks, dialect, limit)
+    return ending_in(body_verdict(primary.headers), chunks, dialect, limit)
 
 
-async def _ending_in(
+async def ending_in(
     verdict: Document, chunks: AsyncIterator[bytes], dialect: Dialect, limit: int
 ) -> AsyncIterator[bytes]:
     gate = Gate(dialect)

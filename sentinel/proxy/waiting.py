@@ -9,10 +9,11 @@ from aiohttp import web
 
 from sentinel.domain.case import Decision, Resolution
 from sentinel.domain.hold import HoldState
-from sentinel.proxy.buffered import EVENT_STREAM
-from sentinel.proxy.errors import Problem, blocked
+from sentinel.proxy.buffered import STREAM_HEADERS
+from sentinel.proxy.errors import REPLACED, Problem, blocked
 from sentinel.proxy.headers import CASE, DECISION, WAIT, without_body
 from sentinel.proxy.holds import Ending, Holds
+from sentinel.proxy.live import begun
 from sentinel.proxy.relay import prepare, send
 from sentinel.proxy.sealed import HeldReply
 from sentinel.proxy.verdicts import body_verdict, with_verdict
@@ -98,27 +99,35 @@ async def _attend_stream(
     ending: Ending,
     limit: int,
 ) -> web.StreamResponse:
-    buffered = held.buffered
-    response = web.StreamResponse(headers=without_body(dict(buffered.headers)))
-    response.headers.update(held.headers | {CASE: state.id, "content-type": EVENT_STREAM})
-    response.headers["x-accel-buffering"] = "no"  # or nginx would hold the keep-alives back
+    buffered, live = held.buffered, begun(request)
+    if live:
+        response = live.response
+    else:
+        response = web.StreamResponse(headers=without_body(dict(buffered.headers)))
+        response.headers.update(held.headers | {CASE: state.id} | STREAM_HEADERS)
     with suppress(ConnectionError):
         await prepare(request, response)
         while not ending.done():
             await response.write(sse.KEEP_ALIVE)
             await asyncio.wait([ending], timeout=KEEP_ALIVE_SECONDS)
         outcome: Problem | Document | None = _STOPPING
+        verdict = None
         if not ending.cancelled():
             outcome = await _outcome(holds, held, state, ending.result())
+            if held.verdict_in_body:
+                verdict = body_verdict(held.headers | _decided(ending.result()))
         if isinstance(outcome, Problem):
-            events = buffered.dialect.write_stream_error(*outcome)
-        else:
+            events = live.error(outcome) if live else buffered.dialect.write_stream_error(*outcome)
+        elif not live:
             events = buffered.events(outcome, limit)
-        if held.verdict_in_body and not ending.cancelled():
-            verdict = body_verdict(held.headers | _decided(ending.result()))
-            events = add_verdict(buffered.dialect, events, verdict)
+        elif (rest := live.rest(buffered, outcome)) is None:
+            outcome, events = REPLACED, live.error(REPLACED)
+        else:
+            events = rest
+        if verdict:
+            events = add_verdict(buffered.dialect, events, verdict, live.last if live else None)
         await response.write(events)
-        if not ending.cancelled():
+        if outcome not in (_STOPPING, REPLACED):  # those clients are to come back
             holds.delivered(state.id)
     return response
 

@@ -39,7 +39,7 @@ def log_record(record: Record) -> None:
         model=record.model,
         mode=record.mode,
         group=record.group,
-        status=BLOCK_STATUS if blocked else record.status,
+        status=BLOCK_STATUS if blocked and not record.block_in_reply else record.status,
         upstream_status=record.status,
         verdict=record.verdict,
         reason=record.reason,

@@ -158,6 +158,11 @@ def empty_chunk(chunk: Document) -> Document:
     return chunk | {"choices": []}
 
 
+def same_stream(document: Document, sent: Sequence[Document]) -> Document:
+    """Clients take a chunk with another id for another reply's."""
+    return document | {"id": next((chunk["id"] for chunk in sent if chunk.get("id")), "")}
+
+
 def write_chunks(
     body: Document, document: Document, kind: str, parts: Callable[[Document], Iterable[Document]]
 ) -> bytes:

@@ -138,6 +138,9 @@ class Dialect:
     """(body, document, calls). That reply with these calls for its answer; None without tools."""
     write_stream: Callable[[Document, Document], bytes]
     """(body, document)"""
+    write_rest: Callable[[Document, Sequence[Document], Document], bytes | None] = lambda *_: None
+    """(body, events, document). Ends a stream of which these events, all text, have been sent:
+    the document's text or calls follow them. None if that cannot be done."""
     write_error: Callable[[int, str, str], Document]
     """(status, code, message)"""
     write_stream_error: Callable[[int, str, str], bytes]

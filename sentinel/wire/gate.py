@@ -1,6 +1,6 @@
 """Let the start of a stream through as it arrives, and keep the rest back.
 
-Events are never reordered or changed: all that `feed` returns, and then `close`, is what was fed.
+Events are never reordered or changed: what `feed` returns is the start of what was fed.
 """
 
 from sentinel.wire import sse
@@ -46,3 +46,14 @@ class Gate:
         if kind is not EventKind.FRAME:  # one choice may end while another goes on
             self._ended = kind is EventKind.ENDING
         self._open = not self._ended
+
+
+class TextGate(Gate):
+    """Opens at the first text, and shuts for good at the first tool call or at the ending."""
+
+    def feed(self, chunk: bytes) -> bytes:
+        return b"" if self._ended else super().feed(chunk)
+
+    def _hear(self, kind: EventKind) -> None:
+        self._ended |= kind in (EventKind.CALL, EventKind.ENDING)
+        self._open = (self._open or kind is EventKind.TEXT) and not self._ended

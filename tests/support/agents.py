@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pytest
 
 from tests.support.dialects import ALL, CHAT, COMPLETIONS, MESSAGES, RESPONSES
+from tests.support.upstream import stream
 
 BLOCKING = {"mode": "enforce", "on_inconsistent": "block", "on_unscored": "block"}
 
@@ -51,6 +52,21 @@ def get(api, sentinel, streamed, **fields):
 
 def _verdict(parsed):
     return getattr(parsed, "sentinel", None)
+
+
+def speaking(api, text, use, body=None):
+    """A reply that says something, and then calls a tool."""
+    said, document = api.document(text, {}), api.document(use, body or {})
+    if api is CHAT:
+        document["choices"][0]["message"]["content"] = text
+    else:
+        key = "output" if api is RESPONSES else "content"
+        document[key].insert(1, said[key][1])
+    return document
+
+
+def speaks(api, text, use):
+    return lambda seen: stream(seen, api.events(speaking(api, text, use, seen.json)))
 
 
 def events_of(content):

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from sentinel.wire import CHAT, DIALECTS, sse
 from sentinel.wire.dialect import EventKind
-from sentinel.wire.gate import Gate
+from sentinel.wire.gate import Gate, TextGate
 from sentinel.wire.verdicts import add_verdict
-from tests.support.agents import every_api
+from tests.support.agents import every_api, speaking, with_tools
+from tests.support.dialects import ISOLATE
 
 VERDICT = {"verdict": "consistent"}
 sizes = st.integers(1, 400)
@@ -42,6 +43,34 @@ def test_a_relayed_stream_gets_its_verdict_however_it_arrives(api, size, line_en
     assert {dialect.event_kind(event) for event in documents(rest)} == {EventKind.ENDING}
     got = documents(passed + add_verdict(dialect, rest, VERDICT, gate.last))
     assert (len(got), got[-1]["sentinel"]) == (len(documents(stream)), VERDICT)
+
+
+@with_tools
+@given(sizes, line_ends)
+def test_a_live_stream_gives_all_its_text_and_none_of_its_call(api, size, line_end):
+    stream = b"".join(api.events(speaking(api, "Stop.", ISOLATE))).replace(b"\n", line_end)
+    passed = fed(TextGate(DIALECTS[api.name]), stream, size)
+    assert stream.startswith(passed)
+    assert b"Stop." in passed
+    assert ISOLATE.name.encode() not in passed
+
+
+@pytest.mark.parametrize(
+    ("name", "event"),
+    [
+        ("chat", {"choices": [{"delta": {"content": "a", "tool_calls": [{}]}}]}),
+        ("chat", {"choices": [{"delta": {"function_call": {"name": "f"}}}]}),
+        ("chat", {"choices": [{"delta": {"content": "a"}, "message": {"tool_calls": [{}]}}]}),
+        ("messages", {"type": "message_start", "message": {"content": [{"type": "tool_use"}]}}),
+        ("messages", {"type": "content_block_delta", "delta": {"type": "input_json_delta"}}),
+        ("messages", {"type": "new"}),
+        ("responses", {"type": "response.in_progress", "response": {"output": [{}]}}),
+        ("responses", {"type": "response.output_item.done", "item": {"type": "shell_call"}}),
+        ("responses", {"type": "response.function_call_arguments.delta", "delta": "{"}),
+    ],
+)
+def test_whatever_might_be_a_call_is_one(name, event):
+    assert DIALECTS[name].event_kind(event) is EventKind.CALL
 
 
 @given(st.dictionaries(keys, values))

@@ -85,13 +85,14 @@ def test_it_is_scored_blocked_and_shown(launch, upstream):
 
 
 def test_it_serves_agents(launch, upstream):
-    settings = {"mode": "enforce", "verdict_in_body": True, "score_timeout": 60}
+    settings = {"mode": "enforce", "stream": "live", "verdict_in_body": True, "score_timeout": 60}
     sentinel = launch("--upstream", upstream.url, settings=settings)
     upstream.answers(says("Paris"))
     response = sentinel.http.post("/v1/parley", json=REQUEST | {"stream": True})
     first, last = (json.loads(line[5:]) for line in response.text.split("\n") if line)
     assert (first, last["words"]) == ({"words": "Pa"}, "ris")
     assert last["sentinel"]["verdict"] == "consistent"
+    assert response.headers["x-sentinel-verdict"] == "pending"
 
 
 def test_it_is_probed(upstream):

@@ -25,6 +25,7 @@ DIALECT = Dialect(
     write_text=rewrite.write_text,
     write_calls=rewrite.write_calls,
     write_stream=stream.write_stream,
+    write_rest=stream.write_rest,
     write_error=errors.write_error,
     write_stream_error=errors.write_stream_error,
     verdict_inside=("error",),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sentinel.wire.chat.request import content_text
 from sentinel.wire.chat.stream_calls import StreamedCalls
-from sentinel.wire.choices import assemble_choices, chunk_kind, write_chunks
+from sentinel.wire.choices import assemble_choices, chunk_kind, same_stream, write_chunks
 from sentinel.wire.dialect import EventKind
 from sentinel.wire.document import Document, as_object, as_objects
 from sentinel.wire.pieces import join, merge
@@ -51,6 +51,15 @@ def _choice_kind(choice: Document) -> EventKind:
 
 def write_stream(body: Document, document: Document) -> bytes:
     return write_chunks(body, document, "chat.completion.chunk", _parts)
+
+
+def write_rest(body: Document, sent: Sequence[Document], document: Document) -> bytes:
+    def parts(choice: Document) -> list[Document]:
+        message = as_object(choice.get("message"))
+        new = {key: message.get(key) for key in ("content", "tool_calls", "function_call")}
+        return _parts(choice | {"message": new})[1:]  # a second role would be joined to the first
+
+    return write_chunks(body, same_stream(document, sent), "chat.completion.chunk", parts)
 
 
 def _parts(choice: Document) -> list[Document]:

@@ -25,6 +25,7 @@ DIALECT = Dialect(
     swap_answer=reply.swap_answer,
     write_text=reply.write_text,
     write_stream=reply.write_stream,
+    write_rest=reply.write_rest,
     write_error=chat.DIALECT.write_error,
     write_stream_error=chat.DIALECT.write_stream_error,
     verdict_inside=("error",),

@@ -104,3 +104,7 @@ def write_stream(body: Document, document: Document) -> bytes:
         ]
 
     return choices.write_chunks(body, document, "text_completion", parts)
+
+
+def write_rest(body: Document, sent: Sequence[Document], document: Document) -> bytes:
+    return write_stream(body, choices.same_stream(document, sent))

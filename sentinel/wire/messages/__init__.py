@@ -33,6 +33,7 @@ DIALECT = Dialect(
     write_text=reply.write_text,
     write_calls=reply.write_calls,
     write_stream=stream.write_stream,
+    write_rest=stream.write_rest,
     write_error=errors.write_error,
     write_stream_error=errors.write_stream_error,
     repeats_verdict=lambda event: event.get("type") == "message_delta",

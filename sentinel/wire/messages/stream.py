@@ -89,16 +89,36 @@ def event_kind(event: Document) -> EventKind:
 
 
 def write_stream(body: Document, document: Document) -> bytes:
-    usage = {"input_tokens": 0, "output_tokens": 0} | as_object(document.get("usage"))
-    opening: Document = document | dict.fromkeys(_ENDING) | {"content": []}
-    events: list[Document] = [
-        {"type": "message_start", "message": opening | {"usage": usage | {"output_tokens": 0}}}
-    ]
-    for index, block in enumerate(as_objects(document.get("content"))):
+    usage = _usage(document) | {"output_tokens": 0}
+    opening: Document = document | dict.fromkeys(_ENDING) | {"content": [], "usage": usage}
+    start = sse.write_typed({"type": "message_start", "message": opening})
+    return start + _write_blocks(document, as_objects(document.get("content")), 0)
+
+
+def write_rest(body: Document, sent: Sequence[Document], document: Document) -> bytes:
+    """Its thinking is left out: the client has the primary's."""
+    begun, stopped = (
+        {as_count(event.get("index")) for event in sent if event.get("type") in kinds}
+        for kinds in (("content_block_start", "content_block_delta"), ("content_block_stop",))
+    )
+    stops = [{"type": "content_block_stop", "index": index} for index in sorted(begun - stopped)]
+    new = [b for b in as_objects(document.get("content")) if b.get("type") in ("text", "tool_use")]
+    first = max(begun, default=-1) + 1
+    return b"".join(map(sse.write_typed, stops)) + _write_blocks(document, new, first)
+
+
+def _write_blocks(document: Document, blocks: list[Document], first: int) -> bytes:
+    """These blocks, and then the message's end."""
+    events: list[Document] = []
+    for index, block in enumerate(blocks, first):
         events += (event | {"index": index} for event in _block_events(block))
     ending = {key: document.get(key) for key in _ENDING}
-    events += [{"type": "message_delta", "delta": ending, "usage": usage}, {"type": "message_stop"}]
-    return b"".join(map(sse.write_typed, events))
+    events.append({"type": "message_delta", "delta": ending, "usage": _usage(document)})
+    return b"".join(map(sse.write_typed, [*events, {"type": "message_stop"}]))
+
+
+def _usage(document: Document) -> Document:
+    return {"input_tokens": 0, "output_tokens": 0} | as_object(document.get("usage"))
 
 
 def _block_events(block: Document) -> Iterator[Document]:

@@ -11,11 +11,14 @@ from sentinel.wire.document import (
     Document,
     ErrorReply,
     WireError,
+    as_count,
     as_object,
     as_objects,
     as_text,
     parse,
 )
+from sentinel.wire.responses.reply import read_call
+from sentinel.wire.responses.rewrite import write_text
 
 _OPENINGS = ("response.created", "response.queued", "response.in_progress", "keepalive", "ping")
 _ENDINGS = ("response.completed", "response.incomplete", "response.failed")
@@ -88,13 +91,37 @@ def write_stream(body: Document, document: Document) -> bytes:
     unfinished = dict.fromkeys(("usage", "error", "incomplete_details"))
     opening: Document = document | unfinished | {"status": "in_progress", "output": []}
     events = [_event(name, response=opening) for name in ("created", "in_progress")]
-    for index, item in enumerate(as_objects(document.get("output"))):
-        events += (event | {"output_index": index} for event in _item_events(item))
     ending = status if status in ("incomplete", "failed") else "completed"
-    events.append(_event(ending, response=document))
-    return b"".join(
-        sse.write_typed(event | {"sequence_number": number}) for number, event in enumerate(events)
-    )
+    return _numbered([*events, *_output_events(document, 0), _event(ending, response=document)], 0)
+
+
+def write_rest(body: Document, sent: Sequence[Document], document: Document) -> bytes | None:
+    """The whole response repeats the text that was sent, but not its ids or its reasoning.
+
+    The provider ties those to the items that were withheld, and would refuse them in a next turn.
+    """
+    # The SDK lets no stream change its id. If the provider has stored the primary under that id,
+    # it would take the result of a corrected call for the result of its own.
+    opening = next((as_object(event["response"]) for event in sent if "response" in event), {})
+    output = as_objects(document.get("output"))
+    if opening.get("store") is not False and any(map(read_call, output)):
+        return None
+    texts = (as_text(e.get("delta")) for e in sent if e.get("type") == "response.output_text.delta")
+    said = write_text(document, text)["output"] if (text := "".join(texts)) else []
+    whole = document | {"id": opening.get("id", document.get("id")), "output": [*said, *output]}
+    first = 1 + max(as_count(event.get("output_index")) for event in sent)
+    events = [*_output_events(document, first), _event("completed", response=whole)]
+    return _numbered(events, max(len(sent), 1 + as_count(sent[-1].get("sequence_number"))))
+
+
+def _output_events(document: Document, first: int) -> Iterator[Document]:
+    for index, item in enumerate(as_objects(document.get("output")), first):
+        yield from (event | {"output_index": index} for event in _item_events(item))
+
+
+def _numbered(events: list[Document], first: int) -> bytes:
+    numbered = (event | {"sequence_number": n} for n, event in enumerate(events, first))
+    return b"".join(map(sse.write_typed, numbered))
 
 
 def _event(name: str, /, **fields: Any) -> Document:

@@ -1,0 +1,95 @@
+"""`stream: live`: a stream's text goes to the client before there is a verdict.
+
+Nothing is sent before the first text, not even the headers. So a reply that is only tool calls
+is answered just as a buffered one is.
+"""
+
+from contextlib import suppress
+
+from aiohttp import web
+
+from sentinel.engine.check import Arrival
+from sentinel.proxy.buffered import STREAM_HEADERS, BufferedReply
+from sentinel.proxy.errors import Problem
+from sentinel.proxy.headers import ID, VERDICT, WAIT, without_body
+from sentinel.proxy.primary import Primary
+from sentinel.proxy.relay import prepare
+from sentinel.wire import sse
+from sentinel.wire.document import Document
+from sentinel.wire.gate import TextGate
+from sentinel.wire.verdicts import add_verdict
+
+
+def goes_live(arrival: Arrival, request: web.BaseRequest) -> bool:
+    route, call = arrival.route, arrival.call
+    return (
+        route.streams_live
+        and call.dialect.is_streamed(call.body)
+        and not call.dialect.asks_for_several(call.body)  # only the first choice is judged
+        and not ("hold" in route.actions and WAIT in request.headers)  # it may be owed a 202
+    )
+
+
+class LiveStream:
+    def __init__(self, request: web.BaseRequest, arrival: Arrival) -> None:
+        self.response = web.StreamResponse()
+        self._request, self._id, self._dialect = request, arrival.id, arrival.call.dialect
+        self._gate, self._sent = TextGate(self._dialect), bytearray()
+
+    @property
+    def last(self) -> Document | None:
+        return self._gate.last
+
+    async def feed(self, primary: Primary, chunk: bytes) -> None:
+        """Send what of the primary need not wait."""
+        if primary.compressed or not (text := self._gate.feed(chunk)):
+            return
+        with suppress(ConnectionError):  # a client that has left cancels its handler
+            if not self._sent:
+                self._request[_LIVE] = self
+                self.response.headers.extend(without_body(primary.headers))
+                self.response.headers.update({ID: self._id, VERDICT: "pending"} | STREAM_HEADERS)
+                await prepare(self._request, self.response)
+            self._sent += text
+            await self.response.write(text)
+
+    def rest(self, buffered: BufferedReply, document: Document | None) -> bytes | None:
+        """The events that turn what was sent into this reply, or into the primary for None.
+
+        Other calls can follow the text, but other text cannot take its place: that gives None.
+        """
+        if document is None and buffered.body.startswith(self._sent):
+            return buffered.body[len(self._sent) :]
+        dialect = self._dialect
+        document = document or buffered.documents[0]  # of a twin request, whose hold came first
+        calls = dialect.read_reply(document, buffered.request).answer.tool_calls
+        if not (calls and dialect.write_calls):
+            return None
+        return self.append(buffered, dialect.write_calls(buffered.request, document, calls))
+
+    def append(self, buffered: BufferedReply, document: Document) -> bytes | None:
+        """The events that add this reply's answer to what was sent; None if the API cannot."""
+        events = (event.document for event in sse.read_events(bytes(self._sent)))
+        return self._dialect.write_rest(buffered.request, list(filter(None, events)), document)
+
+    def error(self, problem: Problem) -> bytes:
+        message = f"{problem.message} Discard the text that came before this error."
+        return self._dialect.write_stream_error(problem.status, problem.code, message)
+
+    async def end(self, ending: bytes, verdict: Document | None) -> web.StreamResponse:
+        if verdict:
+            ending = add_verdict(self._dialect, ending, verdict, self.last)
+        with suppress(ConnectionError):
+            await self.response.write(ending)
+        return self.response
+
+    def unsent(self, head: list[bytes]) -> bytes:
+        return b"".join(head)[len(self._sent) :]
+
+
+_LIVE = web.RequestKey("live", LiveStream)
+
+
+def begun(request: web.BaseRequest) -> LiveStream | None:
+    """The request's stream, once some of its text has been sent."""
+    return request.get(_LIVE)
