@@ -46,6 +46,7 @@ class _Resolve(Struct):
     answer: int | None = None
     content: str | None = None
     tool_calls: list[_Call] | None = None
+    agent_note: str | None = None
     label: Label | None = None
     force: bool = False
 
@@ -126,7 +127,7 @@ async def delete_case(request: web.Request) -> web.Response:
 async def resolve_case(request: web.Request) -> web.Response:
     body = await read_body(request, _Resolve)
     calls = None if body.tool_calls is None else tuple(call.read() for call in body.tool_calls)
-    resolution = Resolution(body.decision, body.answer, body.content, calls)
+    resolution = Resolution(body.decision, body.answer, body.content, calls, body.agent_note or "")
     return reply(
         await cases_of(request).resolve(
             request.match_info["id"],

@@ -1,9 +1,9 @@
 """A request kept for a person, and what the person decided."""
 
 from enum import StrEnum
-from typing import Any
+from typing import Any, Self
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from sentinel.domain.answer import Answer, ToolCall
 from sentinel.domain.assessment import Assessment
@@ -30,6 +30,15 @@ class Resolution(Struct, frozen=True):
     """For `replace`: the text to serve."""
     tool_calls: tuple[ToolCall, ...] | None = None
     """For `replace`: the calls to serve. To the proxy, `answer` says whose reply carries them."""
+    agent_note: str | UnsetType = UNSET
+    """For `reject`: what the held client is told. A label's note is never sent."""
+
+    @classmethod
+    def stored(cls, decision: str, answer: int | None, text: str | None) -> Self:
+        """A case has one text for its client: an answer, or with a rejection the note."""
+        if decision == Decision.REJECT:
+            return cls(Decision.REJECT, agent_note=text or UNSET)
+        return cls(Decision(decision), answer, text)
 
     @property
     def written(self) -> Answer | None:

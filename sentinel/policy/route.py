@@ -239,6 +239,7 @@ class Policy(Options):
     overrides: tuple[Override, ...] = ()
     hold: HoldOptions = HoldOptions()
     reroute: Reroute | None = None
+    on_block: Literal["error", "reply"] = "error"
     stream: Literal["buffered", "live"] = "buffered"
     verdict_in_body: bool = False
     max_cases_per_hour: int | None = Field(None, ge=0)

@@ -11,7 +11,7 @@
               and `holds` keeps the client waiting for an analyst.
 
 In `enforce` a route may ask for `verdicts` in the body as well as in the headers, and for
-`live` streams, whose text does not wait.
+`live` streams, whose text does not wait. `delivery` writes an outcome in the form asked for.
 
 A hold lives in the database, `sealed` under the client's credential, so that any replica can
 resume it. A client that leaves cancels its handler, and with it every upstream call.

@@ -14,6 +14,7 @@ from sentinel.engine.recorder import Recorder
 from sentinel.policy.actions import in_place_of_hold, majority, may_reroute_to
 from sentinel.proxy.background import Background
 from sentinel.proxy.buffered import BufferedReply
+from sentinel.proxy.delivery import Delivery
 from sentinel.proxy.errors import Problem, blocked, upstream_problem
 from sentinel.proxy.headers import CASE, verdict_headers
 from sentinel.proxy.holds import Holds
@@ -175,7 +176,8 @@ class Enforcement:
         return action, headers
 
     def _file(self, result: Result, action: Action) -> None:
-        in_reply = action is Action.BLOCK and bool(begun(self._request))
+        declines = self._check.arrival.route.on_block == "reply" and bool(self._check.primary)
+        in_reply = action is Action.BLOCK and (declines or bool(begun(self._request)))
         self._recorder.file(result, action, block_in_reply=in_reply)
 
     async def _serve(
@@ -185,24 +187,23 @@ class Enforcement:
         action: Action,
         headers: dict[str, str],
     ) -> web.StreamResponse:
-        if action is Action.BLOCK:
-            return await self._refuse(blocked(headers), headers)
-        if live := begun(self._request):  # its route serves no other answer
-            return await live.end(live.unsent([buffered.body]), self._verdict(headers))
-        response = buffered.response(document, headers)
-        return self._with_verdict(response) if buffered.status == 200 else response
+        route, live = self._check.arrival.route, begun(self._request)
+        outcome = blocked(headers) if action is Action.BLOCK else document
+        client = Delivery(buffered, route.verdict_in_body, route.on_block == "reply", self._limit)
+        if live:
+            return await live.end(client.events(outcome, headers, live))
+        return client.response(outcome, headers)
 
     async def _refuse(self, problem: Problem, headers: dict[str, str]) -> web.StreamResponse:
+        """For a request that has no whole primary."""
         if live := begun(self._request):
-            return await live.end(live.error(problem), self._verdict(headers))
-        return self._with_verdict(problem.response(self._dialect, headers))
+            return await live.end(live.with_verdict(live.error(problem), self._verdict(headers)))
+        response = problem.response(self._dialect, headers)
+        wanted = self._check.arrival.route.verdict_in_body
+        return with_verdict(response, self._dialect, self._limit) if wanted else response
 
     def _verdict(self, headers: dict[str, str]) -> Document | None:
         return body_verdict(headers) if self._check.arrival.route.verdict_in_body else None
-
-    def _with_verdict(self, response: web.Response) -> web.Response:
-        wanted = self._check.arrival.route.verdict_in_body
-        return with_verdict(response, self._dialect, self._limit) if wanted else response
 
 
 async def _reroute(sampler: Sampler, check: Check, buffered: BufferedReply) -> Document | None:

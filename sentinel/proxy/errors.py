@@ -37,13 +37,15 @@ def too_large(limit: int) -> Problem:
     return Problem(413, "sentinel_request_too_large", message)
 
 
-def blocked(headers: Mapping[str, str], why: str = "") -> Problem:
+def blocked(headers: Mapping[str, str], why: str = "", note: str = "") -> Problem:
     """The message names the verdict's reason but quotes no answer: that would undo the block."""
     verdict, reason = headers["x-sentinel-verdict"], headers.get("x-sentinel-reason")
     message = (
         f"Sentinel withheld the answer: {verdict} ({reason}).{why} "
         f"Request id: {headers['x-sentinel-id']}."
     )
+    if note:
+        message += f" The analyst's note: {note}"
     return Problem(BLOCK_STATUS, f"sentinel_{verdict}", message)
 
 

@@ -78,7 +78,7 @@ class Holds:
         state = None
         try:
             headers = verdict_headers(arrival.id, result, Action.HOLD)
-            held = HeldReply(buffered, headers, route.verdict_in_body)
+            held = HeldReply(buffered, headers, route.verdict_in_body, route.on_block == "reply")
             sealed = await asyncio.to_thread(seal, held, self._seal_key(request))
             hold = Hold(
                 key=key,

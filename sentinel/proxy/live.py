@@ -36,10 +36,6 @@ class LiveStream:
         self._request, self._id, self._dialect = request, arrival.id, arrival.call.dialect
         self._gate, self._sent = TextGate(self._dialect), bytearray()
 
-    @property
-    def last(self) -> Document | None:
-        return self._gate.last
-
     async def feed(self, primary: Primary, chunk: bytes) -> None:
         """Send what of the primary need not wait."""
         if primary.compressed or not (text := self._gate.feed(chunk)):
@@ -73,12 +69,13 @@ class LiveStream:
         return self._dialect.write_rest(buffered.request, list(filter(None, events)), document)
 
     def error(self, problem: Problem) -> bytes:
-        message = f"{problem.message} Discard the text that came before this error."
+        message = f"Discard the text that came before this error. {problem.message}"
         return self._dialect.write_stream_error(problem.status, problem.code, message)
 
-    async def end(self, ending: bytes, verdict: Document | None) -> web.StreamResponse:
-        if verdict:
-            ending = add_verdict(self._dialect, ending, verdict, self.last)
+    def with_verdict(self, ending: bytes, verdict: Document | None) -> bytes:
+        return add_verdict(self._dialect, ending, verdict, self._gate.last) if verdict else ending
+
+    async def end(self, ending: bytes) -> web.StreamResponse:
         with suppress(ConnectionError):
             await self.response.write(ending)
         return self.response

@@ -27,6 +27,8 @@ class HeldReply(msgspec.Struct, frozen=True):
     headers: dict[str, str]
     """The verdict's headers."""
     verdict_in_body: bool = False
+    declines: bool = False
+    """Whether a block is to be a reply, and not an error."""
 
 
 def seal(held: HeldReply, key: bytes) -> bytes:

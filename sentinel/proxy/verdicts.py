@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Mapping
 from aiohttp import web
 from multidict import CIMultiDict
 
-from sentinel.proxy.headers import DECISION, ID, REASON, SCORE, VERDICT, without_body
+from sentinel.proxy.headers import DECISION, DECLINED, ID, REASON, SCORE, VERDICT, without_body
 from sentinel.proxy.primary import Primary
 from sentinel.wire.compression import decompress
 from sentinel.wire.dialect import Dialect
@@ -15,13 +15,17 @@ from sentinel.wire.verdicts import add_verdict
 
 
 def body_verdict(headers: Mapping[str, str]) -> Document:
-    verdict = {
+    verdict: Document = {
         "id": headers[ID],
         "verdict": headers[VERDICT],
         "score": float(headers[SCORE]) if SCORE in headers else None,
         "reason": headers.get(REASON),
     }
-    return verdict | ({"decision": headers[DECISION]} if DECISION in headers else {})
+    if DECISION in headers:
+        verdict["decision"] = headers[DECISION]
+    if DECLINED in headers:
+        verdict["declined"] = True
+    return verdict
 
 
 def with_verdict(response: web.Response, dialect: Dialect, limit: int) -> web.Response:

@@ -10,17 +10,15 @@ from aiohttp import web
 from sentinel.domain.case import Decision, Resolution
 from sentinel.domain.hold import HoldState
 from sentinel.proxy.buffered import STREAM_HEADERS
-from sentinel.proxy.errors import REPLACED, Problem, blocked
+from sentinel.proxy.delivery import Delivery, Outcome
+from sentinel.proxy.errors import Problem, blocked
 from sentinel.proxy.headers import CASE, DECISION, WAIT, without_body
 from sentinel.proxy.holds import Ending, Holds
 from sentinel.proxy.live import begun
 from sentinel.proxy.relay import prepare, send
 from sentinel.proxy.sealed import HeldReply
-from sentinel.proxy.verdicts import body_verdict, with_verdict
 from sentinel.review.errors import StoreUnavailable
 from sentinel.wire import error_dialect, sse
-from sentinel.wire.document import Document
-from sentinel.wire.verdicts import add_verdict
 
 HOLDS_PATH = "/_sentinel/holds/"
 
@@ -67,25 +65,19 @@ async def attend(
 ) -> web.StreamResponse:
     held, ending = holds.unseal(state, request), holds.ending(state)
     buffered, headers = held.buffered, held.headers | {CASE: state.id}
-
-    def finished(response: web.Response) -> web.Response:
-        return with_verdict(response, buffered.dialect, limit) if held.verdict_in_body else response
-
+    client = Delivery(buffered, held.verdict_in_body, held.declines, limit)
     with holds.connected(state):
         if buffered.streamed and patience is None:
-            return await _attend_stream(request, holds, state, held, ending, limit)
+            return await _attend_stream(request, holds, state, held, ending, client)
         await asyncio.wait([ending], timeout=patience)
     if not ending.done():
-        return finished(_still_open(state, headers))
+        return client.with_verdict(_still_open(state, headers))
     if ending.cancelled():
         return _STOPPING.response(buffered.dialect, headers | {"x-should-retry": "true"})
     resolution = ending.result()
     headers |= _decided(resolution)
     outcome = await _outcome(holds, held, state, resolution)
-    if isinstance(outcome, Problem):
-        response = finished(outcome.response(buffered.dialect, headers))
-    else:
-        response = finished(buffered.response(outcome, headers))
+    response = client.response(outcome, headers)
     await send(request, response)
     holds.delivered(state.id)
     return response
@@ -97,7 +89,7 @@ async def _attend_stream(
     state: HoldState,
     held: HeldReply,
     ending: Ending,
-    limit: int,
+    client: Delivery,
 ) -> web.StreamResponse:
     buffered, live = held.buffered, begun(request)
     if live:
@@ -110,24 +102,12 @@ async def _attend_stream(
         while not ending.done():
             await response.write(sse.KEEP_ALIVE)
             await asyncio.wait([ending], timeout=KEEP_ALIVE_SECONDS)
-        outcome: Problem | Document | None = _STOPPING
-        verdict = None
-        if not ending.cancelled():
-            outcome = await _outcome(holds, held, state, ending.result())
-            if held.verdict_in_body:
-                verdict = body_verdict(held.headers | _decided(ending.result()))
-        if isinstance(outcome, Problem):
-            events = live.error(outcome) if live else buffered.dialect.write_stream_error(*outcome)
-        elif not live:
-            events = buffered.events(outcome, limit)
-        elif (rest := live.rest(buffered, outcome)) is None:
-            outcome, events = REPLACED, live.error(REPLACED)
-        else:
-            events = rest
-        if verdict:
-            events = add_verdict(buffered.dialect, events, verdict, live.last if live else None)
-        await response.write(events)
-        if outcome not in (_STOPPING, REPLACED):  # those clients are to come back
+        if ending.cancelled():
+            await response.write(client.error(_STOPPING, live))
+            return response
+        outcome = await _outcome(holds, held, state, ending.result())
+        await response.write(client.events(outcome, held.headers | _decided(ending.result()), live))
+        if not client.comes_back:
             holds.delivered(state.id)
     return response
 
@@ -138,14 +118,13 @@ def _decided(resolution: Resolution | None) -> dict[str, str]:
 
 async def _outcome(
     holds: Holds, held: HeldReply, state: HoldState, resolution: Resolution | None
-) -> Problem | Document | None:
-    """A block, a reply to serve in the primary's place, or None for the primary."""
+) -> Outcome:
     if resolution is None:
         if state.hold.default == "pass":
             return None
         return blocked(held.headers, _ENDED.get(await holds.expiry(state), " Its review ended."))
     if resolution.decision is Decision.REJECT:
-        return blocked(held.headers, " An analyst rejected it.")
+        return blocked(held.headers, " An analyst rejected it.", resolution.agent_note or "")
     if resolution.decision is Decision.APPROVE:
         return None
     if resolution.tool_calls:

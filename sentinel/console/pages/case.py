@@ -91,8 +91,9 @@ async def label(request: web.Request) -> web.Response:
         )
     except Invalid as error:
         return await _page(request, draft, error)
-    if draft.content or draft.calls:  # An answer that is still being written must outlast this.
-        return await _page(request, Draft(draft.content, draft.calls))
+    # What is still being written for the client must outlast this.
+    if (unsent := Draft(draft.content, draft.calls, agent_note=draft.agent_note)) != Draft():
+        return await _page(request, unsent)
     return redirect(request, _address(request), Notice("Label saved."))
 
 

@@ -98,6 +98,7 @@ class Draft(msgspec.Struct, frozen=True):
     right: tuple[int, ...] = ()
     none_right: bool = False
     consistency: int | None = None
+    agent_note: str = ""
 
     def label(self) -> Label:
         if self.right and self.none_right:
@@ -110,6 +111,9 @@ class Draft(msgspec.Struct, frozen=True):
 
     def resolution(self, choice: str) -> Resolution:
         """`choice` is the button: `approve`, `reject`, `write`, `calls`, or an answer's index."""
+        return msgspec.structs.replace(self._chosen(choice), agent_note=self.agent_note.strip())
+
+    def _chosen(self, choice: str) -> Resolution:
         if choice in (Decision.APPROVE, Decision.REJECT):
             return Resolution(Decision(choice))
         if choice == "calls":
@@ -132,6 +136,7 @@ def read_draft(form: MultiDict[str]) -> Draft:
         content=form.get("content", "").replace("\r\n", "\n"),
         calls=tuple(ToolCall(name, text.replace("\r\n", "\n")) for name, text in calls if name),
         note=form.get("note", "").replace("\r\n", "\n"),
+        agent_note=form.get("agent_note", "").replace("\r\n", "\n"),
         right=tuple(whole_number(one, "an answer") for one in right if one != "none"),
         none_right="none" in right,
         consistency=whole_number(rating, "consistency") if rating else None,

@@ -154,5 +154,5 @@ def _page_of(request: web.Request) -> str:
 def _typed(request: web.Request) -> list[str]:
     """The analyst's own words, to hand back when they could not be stored."""
     form = request.get(FORM) or MultiDict()
-    names = ("content", "arguments", "note")
+    names = ("content", "arguments", "note", "agent_note")
     return [text for name in names for text in form.getall(name, []) if text.strip()]

@@ -106,7 +106,7 @@ def resolve(
     labelling.save_label(change, id, label, analyst, row["answers"], implied=stands)
     change.resolve([row], resolution, analyst, "case", served)
     precedents.refresh(change, [id])
-    if served or label.note is not None:
+    if served or resolution.agent_note or label.note is not None:
         index_written(change, id)
     return summarise(_find(change, id))
 

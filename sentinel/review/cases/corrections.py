@@ -20,6 +20,7 @@ from sentinel.wire import dialect_of
 
 MAX_CONTENT = 200_000
 MAX_CALLS = 128
+MAX_AGENT_NOTE = 10_000
 
 _OBJECT = {"type": "object"}
 _JSON_START = re.compile(r'\s*(?:(\{)\s*["}]|\[\s*[{"\]])')
@@ -35,6 +36,10 @@ class Correction(NamedTuple):
 def check_shape(resolution: Resolution) -> None:
     content, calls = resolution.content, resolution.tool_calls
     given = sum(part is not None for part in (resolution.answer, content, calls))
+    if resolution.agent_note and resolution.decision is not Decision.REJECT:
+        raise Invalid("a note for the agent (agent_note) goes only with the decision reject")
+    if len(resolution.agent_note or "") > MAX_AGENT_NOTE:
+        raise Invalid(f"a note for the agent can have at most {MAX_AGENT_NOTE} characters")
     if resolution.decision is not Decision.REPLACE:
         if given:
             raise Invalid("answer, content and tool_calls go only with the decision replace")

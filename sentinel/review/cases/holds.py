@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import msgspec
 import sqlalchemy as sa
 
-from sentinel.domain.case import Decision, Resolution, Status
+from sentinel.domain.case import Resolution, Status
 from sentinel.domain.hold import Hold, HoldState
 from sentinel.review.cases.transaction import BATCH, CaseTransaction
 from sentinel.review.store.context import StoreContext
@@ -116,4 +116,4 @@ def _resolution(context: StoreContext, row: CaseRow) -> Resolution | None:
         return msgspec.json.decode(context.unseal(row["sealed_calls"]), type=Resolution)
     sealed = row["sealed_content"]
     content = context.unseal(sealed) if sealed else row["content"]
-    return Resolution(Decision(row["decision"]), row["answer"], content)
+    return Resolution.stored(row["decision"], row["answer"], content)

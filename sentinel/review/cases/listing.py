@@ -73,7 +73,7 @@ def _resolution(row: CaseRow) -> Resolution:
     if row["tool_calls"]:
         calls = msgspec.json.decode(row["tool_calls"], type=tuple[ToolCall, ...])
         return Resolution(Decision.REPLACE, tool_calls=calls)
-    return Resolution(Decision(row["decision"]), row["answer"], row["content"])
+    return Resolution.stored(row["decision"], row["answer"], row["content"])
 
 
 def conditions(context: StoreContext, table: Any, where: Filter) -> list[Condition]:

@@ -76,14 +76,18 @@ class CaseTransaction:
         """`served` is a written answer as the client is to get it, which is kept unredacted."""
         shown = self.context.redactor.written(resolution.written)
         calls = shown and shown.tool_calls
+        content, sealed = shown and shown.said, self._sealed(served)
+        if note := resolution.agent_note:
+            content = self.context.redactor.text(note)
+            sealed = {"sealed_content": self.context.seal(note)}
         self._settle(
             rows,
-            self._sealed(served),
+            sealed,
             status=Status.RESOLVED.value,
             settled_by=analyst,
             decision=resolution.decision.value,
             answer=resolution.answer,
-            content=shown and shown.said,
+            content=content,
             tool_calls=msgspec.json.encode(calls).decode() if calls else None,
         )
         for row in rows:
