@@ -15,6 +15,7 @@ import pytest
 
 from sentinel.demo.processes import choose_ports
 from sentinel.demo.prompts import PROMPTS
+from tests.support.process import without_waits
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 PATIENCE = 600
@@ -132,7 +133,7 @@ def test_a_missing_model_folder_is_one_line(demo):
     process = demo(model="./nowhere")
     text, _ = process.communicate(timeout=PATIENCE)
     assert process.returncode != 0
-    assert text == "sentinel: The model folder ./nowhere does not exist.\n"
+    assert without_waits(text) == "sentinel: The model folder ./nowhere does not exist.\n"
 
 
 def test_a_data_folder_that_cannot_be_made_is_one_line(demo, tmp_path):
@@ -140,4 +141,4 @@ def test_a_data_folder_that_cannot_be_made_is_one_line(demo, tmp_path):
     process = demo("--data-dir=file/data")
     text, _ = process.communicate(timeout=PATIENCE)
     assert process.returncode != 0
-    assert text == "sentinel: Cannot keep data in file/data: Not a directory.\n"
+    assert without_waits(text) == "sentinel: Cannot keep data in file/data: Not a directory.\n"

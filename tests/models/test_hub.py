@@ -77,6 +77,7 @@ def fetch_from(url, cache, name):
 def test_a_first_start_works_behind_a_mirror_with_no_tree_listing(tmp_path):
     name = ModelOptions().encoder
     wanted = files_of(fetch(name))
+    wanted.pop("README.md", None)  # another program that shares the cache may have fetched it
     unwanted = dict.fromkeys(["onnx/model.onnx", "onnx/config.json", "pytorch_model.bin"], b"x")
     with mirror({name: wanted | unwanted | {"data_config.json": None}}) as url:
         result = fetch_from(url, tmp_path, name)
