@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.dialects import CHAT, CLOSE, HOLDING, ISOLATE, RESPONSES
+from tests.support.outside import missing
 from tests.support.process import environment, eventually
 
 GUIDE = (Path(__file__).parents[3] / "docs/agents.md").read_text()
@@ -39,13 +40,15 @@ for line in sys.stdin:
 '''
 
 
-@pytest.mark.skipif(not PYTHON, reason="FRAMEWORKS_PYTHON is not set; see frameworks.txt")
 @pytest.mark.parametrize(
     ("recipe", "api"),
     list(zip(RECIPES, [RESPONSES, CHAT, CHAT], strict=True)),
     ids=["openai-agents", "pydantic-ai", "langgraph"],
 )
 def test_an_agent_outlasts_a_rejection_and_resumes_a_hold(serve, upstream, recipe, api):
+    if not PYTHON:
+        missing("FRAMEWORKS_PYTHON is not set; see frameworks.txt")
+
     async def model(seen):
         first = ISOLATE if seen.is_sample else CLOSE
         return await api.says("Done." if b"It is closed." in seen.raw else first)(seen)
