@@ -121,13 +121,13 @@ async def test_a_cancelled_start_leaves_no_process(endpoint):
     assert starting.cancelled()
 
 
-async def test_urgent_jobs_go_first_and_the_rest_share_an_encoder_call(scorer, endpoint):
+async def test_urgent_jobs_go_first_and_the_rest_in_their_order(scorer, endpoint):
     first = await stall(scorer, endpoint, "adams")
     jobs = [submit(scorer, "baker"), submit(scorer, "clark"), submit(scorer, "davis", urgent=True)]
     await until(lambda: scorer.queued == 4)
     endpoint.open.set()
     await asyncio.gather(first, *jobs)
-    assert [endpoint.saw(word) for word in ("davis", "baker", "clark")] == [[1], [2], [2]]
+    assert [endpoint.saw(word) for word in ("davis", "baker", "clark")] == [[1], [2], [3]]
     assert scorer.queued == 0
 
 
