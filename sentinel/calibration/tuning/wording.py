@@ -177,7 +177,9 @@ def goal(tuning: Tuning) -> str:
         most = share(min(wanted.review_share, 1))
         return f"The goal, to catch the most with reviews of at most {most} of requests, is {met}."
     if wanted.miss_share is not None:
-        most = share(wanted.miss_share)
+        most, caught = share(wanted.miss_share), tuning.held_out and tuning.held_out.caught
+        if tuning.met and caught and (worst := 1 - caught.lower) > wanted.miss_share:
+            met += f" on these labels, which still allow misses of up to {share(worst)}"
         return (
             f"The goal, to miss at most {most} of wrong answers with the fewest reviews, is {met}."
         )

@@ -76,6 +76,14 @@ def test_a_stricter_target_costs_more_reviews():
     assert strict.held_out.reviews > lax.held_out.reviews
 
 
+@pytest.mark.parametrize(("lower", "ending"), [(0.5, "of up to 50%."), (0.74, "is met.")])
+def test_a_target_inside_the_interval_is_not_called_simply_met(lower, ending):
+    found = tuned(goal=Goal(miss_share=0.3))
+    caught = replace(found.held_out.caught, estimate=0.8, lower=lower)
+    found = replace(found, held_out=replace(found.held_out, caught=caught))
+    assert wording.goal(found).endswith(ending)
+
+
 def test_a_budget_that_no_setting_keeps_is_not_met():
     found = tuned(goal=Goal(review_share=0.0001))
     assert not found.met
