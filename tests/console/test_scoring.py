@@ -145,5 +145,5 @@ def test_an_answer_to_a_reworded_request_is_labelled_and_cannot_be_picked(serve)
     assert 'name="choice" value="1"' in page and 'name="choice" value="2"' not in page
     pick = {"decision": "replace", "answer": 2}
     refused = sentinel.admin.post(f"/api/v1/cases/{id}/resolve", json=pick)
-    assert refused.status_code == 400 and "reworded request" in refused.text
+    assert refused.status_code == 400 and "a reworded or translated request" in refused.text
     sentinel.resolve(id, "replace", answer=1)

@@ -161,8 +161,9 @@ class Sentinel:
         return self.admin.get(f"/api/v1/cases/{case_id}").raise_for_status().json()
 
     def open_cases(self):
-        cases = self.admin.get("/api/v1/cases?status=open&limit=200").json()["cases"]
-        return [case for case in cases if case["route"] == self.route]
+        """Asked for by route, since other tests' cases in the shared process can fill a page."""
+        query = {"status": "open", "limit": 200, "route": self.route}
+        return self.admin.get("/api/v1/cases", params=query).raise_for_status().json()["cases"]
 
     def resolve(self, case_id, decision, **fields):
         path = f"/api/v1/cases/{case_id}/resolve"
