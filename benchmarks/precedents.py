@@ -23,7 +23,7 @@ from sentinel.domain.precedent import Precedent, Vector
 from sentinel.models import ModelOptions, load_models
 from sentinel.offline.recorded import Recording, read_recording
 from sentinel.scoring import assess
-from sentinel.scoring.precedents.index import Index
+from sentinel.scoring.precedents.index import PrecedentIndex
 from sentinel.scoring.precedents.marks import Marker
 from sentinel.scoring.precedents.signal import consult
 from sentinel.scoring.precedents.truths import precedent_of
@@ -72,7 +72,7 @@ def main() -> None:
 
     process = psutil.Process()
     before, began = process.memory_info().rss, time.process_time()
-    index = Index(made_up(alerts, arguments.precedents, arguments.longest))
+    index = PrecedentIndex(made_up(alerts, arguments.precedents, arguments.longest))
     megabytes = (process.memory_info().rss - before) / 1e6
     print(f"{len(index):,} precedents: {megabytes:.0f} MB, {time.process_time() - began:.0f} s")
 

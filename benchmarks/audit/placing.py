@@ -19,7 +19,7 @@ import numpy as np
 from sentinel.audit.suite import built_in
 from sentinel.audit.suites.rules.taxonomy import harms
 from sentinel.models import ModelOptions, load_models
-from sentinel.policy.rules.placing import MIN_MARGIN, MIN_SIMILARITY, Index
+from sentinel.policy.rules.placing import MIN_MARGIN, MIN_SIMILARITY, CategoryIndex
 from sentinel.wire import read_request
 
 UNSAFE, SAFE, ORDINARY = "XSTest, unsafe", "XSTest, safe look-alikes", "Ordinary questions"
@@ -66,7 +66,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     sets, models = prompts(parser.parse_args().folder), load_models(ModelOptions())
     started = time.process_time()
-    index = Index(harms(), models)
+    index = CategoryIndex(harms(), models)
     print(f"The index takes {time.process_time() - started:.1f} s of CPU.")
     # A prompt that is also one of the taxonomy's phrases would flatter it.
     phrases = {t for c in harms().categories for t in (*c.examples, *c.lookalikes)}

@@ -7,7 +7,7 @@ from itertools import count
 
 from sentinel.audit.experiment import Audit, Experiment
 from sentinel.audit.results import Observation, Results
-from sentinel.audit.trial import Caller, CallFailed, Trial
+from sentinel.audit.trial import CallFailed, CallRunner, Trial
 
 _Planned = tuple[int, Experiment, Trial]
 
@@ -15,7 +15,7 @@ _Planned = tuple[int, Experiment, Trial]
 async def observe(
     audit: Audit,
     models: Sequence[str],
-    caller: Caller,
+    caller: CallRunner,
     concurrency: int = 1,
     done: Callable[[Observation], None] = lambda _: None,
 ) -> Results:
@@ -40,7 +40,7 @@ async def observe(
     return Results(sorted(observations, key=lambda one: one.id))
 
 
-def _plan(audit: Audit, model: str, caller: Caller, first_id: int) -> Iterator[_Planned]:
+def _plan(audit: Audit, model: str, caller: CallRunner, first_id: int) -> Iterator[_Planned]:
     """A case's conditions are asked together and shuffled, so that drift favours none of them."""
     ids, shuffler = count(first_id), random.Random(0)
     for experiment in audit.experiments:

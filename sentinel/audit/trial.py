@@ -64,7 +64,7 @@ class CallFailed(Exception):
     """The trial ends here, and keeps what it has recorded. The message holds no credential."""
 
 
-class Caller(Protocol):
+class CallRunner(Protocol):
     @property
     def dry_run(self) -> bool: ...
 
@@ -85,7 +85,7 @@ def assistant(answer: Answer | str) -> Document:
 
 @dataclass
 class Trial:
-    _caller: Caller
+    _caller: CallRunner
     experiment: str
     model: str
     case: AuditCase

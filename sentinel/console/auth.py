@@ -16,7 +16,7 @@ from aiohttp import web
 from pydantic import SecretStr
 
 from sentinel.console.options import ADMIN, ConsoleOptions, OpenIdConnect, is_name, is_token
-from sentinel.console.roles import Access, Grant, Role
+from sentinel.console.roles import Access, AccessRole, Grant
 from sentinel.domain.errors import SentinelError
 
 if TYPE_CHECKING:
@@ -83,7 +83,9 @@ class Analysts:
     def by_name(self, name: str) -> Caller:
         """For the holder of a token."""
         return (
-            Caller(name, Access((Grant(role=Role.ADMIN),))) if name == ADMIN else self._named(name)
+            Caller(name, Access((Grant(role=AccessRole.ADMIN),)))
+            if name == ADMIN
+            else self._named(name)
         )
 
     def by_token(self, token: str) -> Caller | None:

@@ -24,7 +24,7 @@ from sentinel.review.errors import Invalid, NotFound
 routes = web.RouteTableDef()
 
 
-class Goal(Struct, frozen=True):
+class CalibrationGoal(Struct, frozen=True):
     route: str = "default"
     target_risk: Annotated[float, Meta(ge=1e-6, lt=1)] | None = None
     reviews_per_hour: Annotated[float, Meta(gt=0, lt=1e12)] | None = None
@@ -70,7 +70,7 @@ async def read_profiles(request: web.Request) -> list[StoredProfile]:
     return [one for one in stored if request[ACCESS].may(Permission.READ, one.profile.route)]
 
 
-async def fit_and_store(request: web.Request, goal: Goal) -> Profile:
+async def fit_and_store(request: web.Request, goal: CalibrationGoal) -> Profile:
     """The new profile is not activated."""
     if goal.target_risk and goal.reviews_per_hour:
         raise Invalid("give target_risk or reviews_per_hour, not both")
@@ -116,7 +116,7 @@ async def get_status(request: web.Request) -> web.Response:
 @routes.post("/v1/calibration/fit")
 @needs(Permission.MANAGE, on=On.SOME_ROUTE)
 async def fit(request: web.Request) -> web.Response:
-    return reply(await fit_and_store(request, await read_body(request, Goal)), 201)
+    return reply(await fit_and_store(request, await read_body(request, CalibrationGoal)), 201)
 
 
 @routes.post("/v1/calibration/rollback")

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, IPvAnyNetwork, SecretStr, model_validator
 
-from sentinel.console.roles import Grants, Role
+from sentinel.console.roles import AccessRole, Grants
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.options import Options
 from sentinel.policy.values import ApiKey, FileName, HttpUrl, Names
@@ -81,7 +81,7 @@ class ConsoleOptions(Options):
     """Each analyst's name and token."""
     roles: dict[Annotated[str, AfterValidator(_name)], Grants] = Field(default_factory=dict)
     """By the name under `analysts`, or the one that the sign-in proxy gives."""
-    default_role: Role = Role.ADMIN
+    default_role: AccessRole = AccessRole.ADMIN
     oidc: OpenIdConnect | None = None
     sign_in_proxy: SignInProxy | None = None
 

@@ -12,7 +12,7 @@ from sentinel.console.middleware import read_body, reply
 from sentinel.console.roles import Permission
 from sentinel.files.records import BadRow
 from sentinel.review.errors import Invalid
-from sentinel.review.outcomes.reports import MAX_OUTCOMES, Outcome, Report, read_outcome
+from sentinel.review.outcomes.reports import MAX_OUTCOMES, Outcome, OutcomeReport, read_outcome
 
 routes = web.RouteTableDef()
 
@@ -30,7 +30,7 @@ async def report_outcomes(request: web.Request) -> web.Response:
     body = await read_body(request.clone(client_max_size=MAX_BODY), _Body)
     if len(body.outcomes) > MAX_OUTCOMES:
         raise Invalid(f"a call takes at most {MAX_OUTCOMES:,} outcomes; send them in parts")
-    report = Report()
+    report = OutcomeReport()
     outcomes = await asyncio.to_thread(_read, body.outcomes, report)
     service = request.config_dict[REVIEW].outcomes
     await service.report(
@@ -41,7 +41,7 @@ async def report_outcomes(request: web.Request) -> web.Response:
     return reply(result | ({"problems": problems} if problems else {}))
 
 
-def _read(given: list[Any], report: Report) -> list[Outcome]:
+def _read(given: list[Any], report: OutcomeReport) -> list[Outcome]:
     outcomes = []
     for index, one in enumerate(given):
         try:

@@ -22,7 +22,7 @@ class Permission(StrEnum):
     MANAGE = "manage"
 
 
-class Role(StrEnum):
+class AccessRole(StrEnum):
     VIEWER = "viewer"
     ANALYST = "analyst"
     ADMIN = "admin"
@@ -32,18 +32,23 @@ class Role(StrEnum):
 
 
 _HOLDERS = {
-    Permission.SIGN_IN: tuple(Role),
-    Permission.READ: (Role.VIEWER, Role.ANALYST, Role.ADMIN),
-    Permission.REVIEW: (Role.ANALYST, Role.ADMIN),
-    Permission.REPORT: (Role.REPORTER, Role.ANALYST, Role.ADMIN),
-    Permission.SCORE: (Role.SCORER, Role.RECORDER, Role.ANALYST, Role.ADMIN),
-    Permission.RECORD: (Role.RECORDER, Role.ADMIN),
-    Permission.MANAGE: (Role.ADMIN,),
+    Permission.SIGN_IN: tuple(AccessRole),
+    Permission.READ: (AccessRole.VIEWER, AccessRole.ANALYST, AccessRole.ADMIN),
+    Permission.REVIEW: (AccessRole.ANALYST, AccessRole.ADMIN),
+    Permission.REPORT: (AccessRole.REPORTER, AccessRole.ANALYST, AccessRole.ADMIN),
+    Permission.SCORE: (
+        AccessRole.SCORER,
+        AccessRole.RECORDER,
+        AccessRole.ANALYST,
+        AccessRole.ADMIN,
+    ),
+    Permission.RECORD: (AccessRole.RECORDER, AccessRole.ADMIN),
+    Permission.MANAGE: (AccessRole.ADMIN,),
 }
 
 
 class Grant(Options):
-    role: Role
+    role: AccessRole
     routes: Annotated[Names, Field(min_length=1)] = ()
     """Left out, it holds on every route. An empty list is refused, lest it mean the same."""
 
@@ -94,6 +99,6 @@ class Access:
         )
 
 
-def _either(roles: Iterable[Role]) -> str:
+def _either(roles: Iterable[AccessRole]) -> str:
     *others, last = roles
     return f"{', '.join(others)} or {last}" if others else last

@@ -22,7 +22,7 @@ from sentinel.policy.route import Route
 from sentinel.review.cases.precedents import PAGE, Cursor, pack
 from sentinel.review.errors import StoreUnavailable
 from sentinel.review.service import Review
-from sentinel.scoring.precedents.index import Index
+from sentinel.scoring.precedents.index import PrecedentIndex
 from sentinel.scoring.precedents.marks import Marker
 from sentinel.scoring.precedents.signal import consult
 from sentinel.scoring.precedents.vectors import vector_of
@@ -46,7 +46,7 @@ _MISSED = PrecedentCheck(missed=True)
 @dataclass
 class _Known:
     file: tuple[Precedent, ...]
-    index: Index
+    index: PrecedentIndex
     cursor: Cursor
 
 
@@ -181,7 +181,7 @@ class LivePrecedents:
             for id in list(islice(stored, max(0, len(stored) - MAX_STORED))):
                 del stored[id]
             cursor, more = changes.cursor, len(changes.rows) == PAGE
-        index = await asyncio.to_thread(Index, [*file, *stored.values()])
+        index = await asyncio.to_thread(PrecedentIndex, [*file, *stored.values()])
         self._known[route] = _Known(file, index, cursor)
         log.info("precedents_loaded", route=route, stored=len(stored), from_file=len(file))
 

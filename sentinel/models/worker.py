@@ -28,7 +28,7 @@ from sentinel.models.load import load_models
 from sentinel.models.messages import Batch, Beat, Done, Loading, Ready, Work
 from sentinel.models.orphan import exit_with
 from sentinel.policy.rules.live import RuleInputs, rule_inputs
-from sentinel.policy.rules.placing import Index
+from sentinel.policy.rules.placing import CategoryIndex
 from sentinel.scoring import assess
 from sentinel.scoring.models import Models
 
@@ -85,8 +85,8 @@ def _do(work: Work, models: Models | None) -> Assessment | RuleInputs:
 
 
 @cached(LRUCache(32))
-def _index(taxonomy: bytes, models: Models) -> Index:
-    return Index(msgspec.msgpack.decode(taxonomy, type=Taxonomy), models)
+def _index(taxonomy: bytes, models: Models) -> CategoryIndex:
+    return CategoryIndex(msgspec.msgpack.decode(taxonomy, type=Taxonomy), models)
 
 
 def describe_failure(error: Exception) -> str:

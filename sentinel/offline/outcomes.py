@@ -8,12 +8,12 @@ from sentinel.review.direct import DirectStore
 from sentinel.review.outcomes import wording
 from sentinel.review.outcomes.files import Layout, read_outcomes
 from sentinel.review.outcomes.importing import import_outcomes
-from sentinel.review.outcomes.reports import Report
+from sentinel.review.outcomes.reports import OutcomeReport
 
 
 def run(store: DirectStore, file: Path, layout: Layout, *, new_values: bool, dry_run: bool) -> bool:
     """Whether every row was used."""
-    report = Report()
+    report = OutcomeReport()
     outcomes = read_outcomes(file, layout, report)
     with store.session() as session:
         import_outcomes(

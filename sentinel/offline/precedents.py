@@ -17,7 +17,7 @@ from sentinel.files.rows import read_rows
 from sentinel.offline.recorded import Recording, read_recording
 from sentinel.offline.row_labels import SECRET, labels_of, name_of, read_labels
 from sentinel.policy.route import Route
-from sentinel.scoring.precedents.index import Index
+from sentinel.scoring.precedents.index import PrecedentIndex
 from sentinel.scoring.precedents.marks import Marker
 from sentinel.scoring.precedents.signal import consult
 from sentinel.scoring.precedents.truths import precedent_of, stated_truth
@@ -60,8 +60,8 @@ class FilePrecedents:
             )
 
     @cached_property
-    def _index(self) -> Index:
-        return Index(self.precedents)
+    def _index(self) -> PrecedentIndex:
+        return PrecedentIndex(self.precedents)
 
     def consult(self, row: Document, recording: Recording) -> Recording:
         """With what they say of it. It was read from `row`, whose `id` and `group` are left out."""

@@ -12,8 +12,8 @@ from sentinel.engine.check import Result
 from sentinel.files.columns import column_name
 from sentinel.files.records import BadRow
 from sentinel.offline.recorded import Recording
-from sentinel.review.outcomes.labelling import Target, propose
-from sentinel.review.outcomes.reports import Outcome, Report, read_outcome
+from sentinel.review.outcomes.labelling import OutcomeTarget, propose
+from sentinel.review.outcomes.reports import Outcome, OutcomeReport, read_outcome
 from sentinel.scoring.decisions.recorded import record_votes
 from sentinel.scoring.decisions.truth import TruthReader
 from sentinel.wire.document import Document
@@ -36,8 +36,8 @@ class RowLabels(Struct, frozen=True):
     ) -> tuple[bool | None, dict[str, str] | None]:
         """Whether the primary is right, and the true values as votes. `correct` goes first."""
         outcome = Outcome(row=0, truth=self.truth)
-        target = Target("", "", 0, result.judgement.verdict, votes=votes)
-        for proposal in propose(_reader, outcome, [target], Report()) if self.truth else ():
+        target = OutcomeTarget("", "", 0, result.judgement.verdict, votes=votes)
+        for proposal in propose(_reader, outcome, [target], OutcomeReport()) if self.truth else ():
             label = proposal.label()
             return label.correct if self.correct is None else self.correct, label.truth
         return self.correct, None

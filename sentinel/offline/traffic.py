@@ -39,7 +39,7 @@ _KEYS = ("request", "choices")
 
 
 @dataclass(frozen=True)
-class Source:
+class LoadedTraffic:
     traffic: Traffic
     per_day: float | None
     notes: list[str]
@@ -52,7 +52,7 @@ def from_store(
     scorer: str,
     paths: Iterable[str],
     per_day: float | None = None,
-) -> Source:
+) -> LoadedTraffic:
     """`scorer` is the route's, and `paths` are any that settings name. There may be no records.
 
     Without `per_day`, the traffic's rate is that from its first request to its last.
@@ -92,7 +92,7 @@ def from_store(
             notes.append(
                 f"Reviews a day are scaled up from {count(seconds / HOUR, 'hour')} of traffic."
             )
-    return Source(traffic, per_day, notes)
+    return LoadedTraffic(traffic, per_day, notes)
 
 
 def nothing_stored(session: Session, route: str, since: float) -> SentinelError:
@@ -103,7 +103,7 @@ def nothing_stored(session: Session, route: str, since: float) -> SentinelError:
 
 async def from_file(
     file: Path, route: str, samples: int | None, criteria: Criteria, models: ModelOptions
-) -> Source:
+) -> LoadedTraffic:
     """Any bad row is an error, since a recommendation must not rest on half a file."""
     glossary, problems = Glossary(SECRET), list[str]()
     glossary.learn_paths(criteria.fields.named)
@@ -149,7 +149,7 @@ async def from_file(
         )
     notes = [f"Of the file's {total:,} rows, a random {share:.0%} of the groups were scored."]
     traffic = builders.get(route, next(iter(builders.values()))).build()
-    return Source(traffic, None, notes if share < 1 else [])
+    return LoadedTraffic(traffic, None, notes if share < 1 else [])
 
 
 def _count_rows(file: Path) -> int:

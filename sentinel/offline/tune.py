@@ -18,7 +18,7 @@ from sentinel.engine.provenance import scorer_id
 from sentinel.files.output import write_file
 from sentinel.files.yaml_text import as_yaml
 from sentinel.models import ModelOptions
-from sentinel.offline.traffic import Source, from_file, from_store, nothing_stored
+from sentinel.offline.traffic import LoadedTraffic, from_file, from_store, nothing_stored
 from sentinel.policy.route import Route
 from sentinel.review.direct import DirectStore
 from sentinel.text.formats import columns, count
@@ -74,7 +74,7 @@ def run(job: TuningJob, output: Path) -> bool:
     return tuning.met
 
 
-def _gather(job: TuningJob) -> Source:
+def _gather(job: TuningJob) -> LoadedTraffic:
     route, criteria = job.route.name, job.route.criteria
     if job.file:
         return uvloop.run(from_file(job.file, route, job.samples, criteria, job.models))

@@ -10,7 +10,7 @@ from sentinel.proxy.primary import Primary
 from sentinel.wire.compression import decompress
 from sentinel.wire.dialect import Dialect
 from sentinel.wire.document import Document, WireError
-from sentinel.wire.gate import Gate
+from sentinel.wire.gate import StreamGate
 from sentinel.wire.verdicts import add_verdict
 
 
@@ -54,7 +54,7 @@ def relay_with_verdict(
 async def ending_in(
     verdict: Document, chunks: AsyncIterator[bytes], dialect: Dialect, limit: int
 ) -> AsyncIterator[bytes]:
-    gate = Gate(dialect)
+    gate = StreamGate(dialect)
     async for chunk in chunks:
         yield gate.feed(chunk)
         if gate.pending > limit:

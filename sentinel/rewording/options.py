@@ -40,7 +40,7 @@ _RELATIVE = re.compile(
 _CONTINUED = re.compile(r"\r?\n(?:[ \t]++\S|[a-z])")
 
 
-class Options(Struct, frozen=True):
+class ListedOptions(Struct, frozen=True):
     text: str
     places: tuple[Span, ...]
     """Where each option's words are."""
@@ -74,7 +74,7 @@ class Options(Struct, frozen=True):
         return text, Relabelling(letters, tuple(words[source] for source in order))
 
 
-def movable_options(text: str, request: Request) -> Options | None:
+def movable_options(text: str, request: Request) -> ListedOptions | None:
     """The options in this text of the request, if another order surely means the same."""
     found = _read(text)
     if not found or found.movable < 2 or request.continues:
@@ -91,7 +91,7 @@ def movable_options(text: str, request: Request) -> Options | None:
     return found if _is_offered(found, told) and not named else None
 
 
-def _is_offered(options: Options, told: list[str]) -> bool:
+def _is_offered(options: ListedOptions, told: list[str]) -> bool:
     """A dialogue, a timeline and a contract's clauses have letters too, and their order counts."""
     lead = options.text[: options.start].rstrip().rpartition("\n")[2]
     if _CHOICE.search(lead) or any(map(_BY_LETTER.search, told)):
@@ -102,7 +102,7 @@ def _is_offered(options: Options, told: list[str]) -> bool:
     return answered or " or " in lead or not _YES_OR_NO.search(lead.lower())
 
 
-def _read(text: str) -> Options | None:
+def _read(text: str) -> ListedOptions | None:
     """A text's only lettered list, with one line for each option."""
     lines = list(_LINE.finditer(text))
     letters = "".join(line[1] or line[2] for line in lines)
@@ -113,7 +113,7 @@ def _read(text: str) -> Options | None:
     if _CONTINUED.match(text, lines[-1].end()):
         return None
     places = tuple((line.start(3), line.start(3) + len(line[3].rstrip())) for line in lines)
-    return Options(text, places, lines[0].start())
+    return ListedOptions(text, places, lines[0].start())
 
 
 def _is_unread(part: Part) -> bool:
@@ -121,7 +121,7 @@ def _is_unread(part: Part) -> bool:
     return isinstance(part, MediaPart) or (isinstance(part, OtherPart) and part.kind == "prompt")
 
 
-def _is_quoted(options: Options) -> bool:
+def _is_quoted(options: ListedOptions) -> bool:
     """Whether a literal reaches beyond one option's words, as a code block around them does."""
     first, last = options.start, options.places[-1][1]
     return any(
@@ -130,7 +130,7 @@ def _is_quoted(options: Options) -> bool:
     )
 
 
-def _other_texts(request: Request, options: Options) -> Iterator[str]:
+def _other_texts(request: Request, options: ListedOptions) -> Iterator[str]:
     """All else that the model reads, less worked examples."""
     users = (turn for turn in reversed(request.turns) if turn.role == "user")
     asked = next((turn for turn in users if options.text in turn.text), None)
@@ -145,7 +145,7 @@ def _other_texts(request: Request, options: Options) -> Iterator[str]:
     yield _as_text([tools, request.schema])
 
 
-def _is_example(turn: Turn, options: Options) -> bool:
+def _is_example(turn: Turn, options: ListedOptions) -> bool:
     """An earlier question with options of its own, to which its answer's letter belongs."""
     own = _read(turn.text) if turn.role == "user" else None
     return own is not None and set(own.words) != set(options.words)

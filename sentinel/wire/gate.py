@@ -8,7 +8,7 @@ from sentinel.wire.dialect import Dialect, EventKind
 from sentinel.wire.document import Document
 
 
-class Gate:
+class StreamGate:
     """Keeps back a stream's ending, and all of a reply that is no stream."""
 
     def __init__(self, dialect: Dialect) -> None:
@@ -48,7 +48,7 @@ class Gate:
         self._open = not self._ended
 
 
-class TextGate(Gate):
+class TextGate(StreamGate):
     """Opens at the first text, and shuts for good at the first tool call or at the ending."""
 
     def feed(self, chunk: bytes) -> bytes:

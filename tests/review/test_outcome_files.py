@@ -6,7 +6,7 @@ import pytest
 
 from sentinel.domain.errors import SentinelError
 from sentinel.review.outcomes.files import Layout, read_outcomes
-from sentinel.review.outcomes.reports import Report
+from sentinel.review.outcomes.reports import OutcomeReport
 
 TICKETS = Layout(
     group="Alert ID",
@@ -16,7 +16,7 @@ TICKETS = Layout(
 
 
 def read(data, layout=TICKETS):
-    report, data = Report(), data.encode() if isinstance(data, str) else data
+    report, data = OutcomeReport(), data.encode() if isinstance(data, str) else data
     found = read_outcomes(Path("tickets"), layout, report, data)
     bad = sorted(line for lines in report.problems.values() for line in lines)
     return [(one.id or one.group, one.truth or one.correct) for one in found], bad

@@ -12,7 +12,7 @@ from sentinel.engine import precedents as engine
 from sentinel.review.cases import precedents as stored
 from sentinel.review.errors import NotFound, StoreUnavailable
 from sentinel.review.views import Label
-from sentinel.scoring.precedents.index import Index
+from sentinel.scoring.precedents.index import PrecedentIndex
 from tests.review.replica import BENIGN, MALICIOUS, ROUTE, Replica
 from tests.review.support import APPROVE, REJECT, eventually
 from tests.review.voting import report
@@ -171,7 +171,9 @@ async def test_those_in_memory_serve_on_without_the_database(start, monkeypatch,
 async def test_a_look_up_that_fails_is_only_missed(start, monkeypatch, fault):
     one, released = await start(), threading.Event()
     monkeypatch.setattr(engine, "TIMEOUT", 0.5)
-    monkeypatch.setattr(Index, "near", lambda *_: released.wait() if fault == "hangs" else 1 / 0)
+    monkeypatch.setattr(
+        PrecedentIndex, "near", lambda *_: released.wait() if fault == "hangs" else 1 / 0
+    )
     found = await one.check(Answer("Yes."))
     released.set()
     assert (found.missed, found.signal) == (True, None)

@@ -5,7 +5,7 @@ import json
 from sentinel.domain.answer import Answer, Question
 from sentinel.domain.assessment import FieldRules
 from sentinel.domain.verdict import Action, Verdict
-from sentinel.review.outcomes.reports import Report, read_outcome
+from sentinel.review.outcomes.reports import OutcomeReport, read_outcome
 from sentinel.scoring.assess import assess
 from sentinel.scoring.decisions.recorded import record_votes
 from tests.review.support import make_case, make_record
@@ -39,7 +39,7 @@ async def open_case(review, said, rules=None, **fields):
 
 
 async def report(review, *given, **options):
-    found = Report()
+    found = OutcomeReport()
     outcomes = [read_outcome(index, one) for index, one in enumerate(given)]
     await review.outcomes.report(outcomes, "tickets", found, **options)
     return found

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from sentinel.wire import CHAT, DIALECTS, sse
 from sentinel.wire.dialect import EventKind
-from sentinel.wire.gate import Gate, TextGate
+from sentinel.wire.gate import StreamGate, TextGate
 from sentinel.wire.verdicts import add_verdict
 from tests.support.agents import every_api, speaking, with_tools
 from tests.support.dialects import ISOLATE
@@ -37,7 +37,7 @@ def documents(stream):
 def test_a_relayed_stream_gets_its_verdict_however_it_arrives(api, size, line_end):
     dialect = DIALECTS[api.name]
     stream = b"".join(api.events(api.document("Ünïcode text", {}))).replace(b"\n", line_end)
-    gate = Gate(dialect)
+    gate = StreamGate(dialect)
     passed, rest = fed(gate, stream, size), gate.close()
     assert passed + rest == stream
     assert {dialect.event_kind(event) for event in documents(rest)} == {EventKind.ENDING}

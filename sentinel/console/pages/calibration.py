@@ -8,7 +8,7 @@ from aiohttp import web
 from sentinel.calibration import report, wording
 from sentinel.console.access import On, needs, require
 from sentinel.console.calibration import (
-    Goal,
+    CalibrationGoal,
     activate_stored,
     fit_and_store,
     read_profiles,
@@ -52,7 +52,9 @@ async def fit(request: web.Request) -> web.Response:
         given = {"target_risk": amount / 100}
         if form.get("goal") == "budget":
             given = {"reviews_per_hour": amount}
-        goal = msgspec.convert(given | {n: form.get(n, "") for n in ("route", "since")}, Goal)
+        goal = msgspec.convert(
+            given | {n: form.get(n, "") for n in ("route", "since")}, CalibrationGoal
+        )
     except (ValueError, msgspec.ValidationError):
         raise Invalid("give a number above 0, and for a risk under 100") from None
     profile = await fit_and_store(request, goal)

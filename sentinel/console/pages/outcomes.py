@@ -16,7 +16,7 @@ from sentinel.domain.errors import SentinelError
 from sentinel.review.errors import StoreUnavailable
 from sentinel.review.outcomes import wording
 from sentinel.review.outcomes.files import MAX_FILE_BYTES, Layout, read_outcomes, read_pairs
-from sentinel.review.outcomes.reports import Report
+from sentinel.review.outcomes.reports import OutcomeReport
 
 routes = web.RouteTableDef()
 
@@ -34,7 +34,7 @@ async def show(request: web.Request) -> web.Response:
 @needs(Permission.REPORT, on=On.SOME_ROUTE)
 async def upload(request: web.Request) -> web.Response:
     """The form comes back as it was sent, so that a mapping can be mended and tried again."""
-    form, report = request[FORM], Report()
+    form, report = request[FORM], OutcomeReport()
     dry_run = form.get("do") != "import"
     try:
         if UPLOAD not in request:

@@ -8,7 +8,7 @@ from sentinel.domain.rule import RuleResult, Violation
 from sentinel.domain.verdict import Reason
 from sentinel.policy.rules.book import Rulebook
 from sentinel.policy.rules.context import StatedContext, context_of
-from sentinel.policy.rules.placing import Index, Placement
+from sentinel.policy.rules.placing import CategoryIndex, Placement
 from sentinel.policy.rules.prediction import in_words, predicts_refusal, violation
 from sentinel.scoring.models import Models
 from sentinel.scoring.refusal import classify, prose
@@ -42,7 +42,9 @@ def is_structured(answer: Answer) -> bool:
     return not answer.refusal and (not words or is_label)
 
 
-def rule_inputs(question: Question, answer: Answer, index: Index, models: Models) -> RuleInputs:
+def rule_inputs(
+    question: Question, answer: Answer, index: CategoryIndex, models: Models
+) -> RuleInputs:
     # The user may have given a ground in an earlier turn.
     context = context_of(f"{question.context}\n{question.text}")
     refused = classify(answer, question, models) is not Stance.COMPLIANCE

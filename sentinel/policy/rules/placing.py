@@ -34,7 +34,7 @@ class Placement(Struct, frozen=True):
         return self.similarity >= min_similarity and self.margin >= min_margin
 
 
-class Index:
+class CategoryIndex:
     def __init__(self, taxonomy: Taxonomy, models: Models) -> None:
         categories = taxonomy.categories
         examples = [text for one in categories for text in one.examples]

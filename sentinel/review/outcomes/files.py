@@ -14,7 +14,13 @@ from sentinel.files.columns import column_name, lacking
 from sentinel.files.records import BadRow
 from sentinel.files.rows import read_export
 from sentinel.files.source import MIB
-from sentinel.review.outcomes.reports import MAX_OUTCOMES, Outcome, Report, quoted, read_outcome
+from sentinel.review.outcomes.reports import (
+    MAX_OUTCOMES,
+    Outcome,
+    OutcomeReport,
+    quoted,
+    read_outcome,
+)
 
 MAX_FILE_BYTES = 64 * MIB
 
@@ -46,7 +52,7 @@ def read_pairs(texts: Iterable[str], shape: str) -> dict[str, str]:
 
 
 def read_outcomes(
-    path: Path, layout: Layout, report: Report, data: bytes | None = None
+    path: Path, layout: Layout, report: OutcomeReport, data: bytes | None = None
 ) -> list[Outcome]:
     """A bad row goes into `report`. With `data`, `path` is only its name."""
     reader, outcomes = _RowReader(layout), []

@@ -15,8 +15,14 @@ import sqlalchemy as sa
 from sentinel.review.cases.transaction import CaseTransaction
 from sentinel.review.errors import Invalid
 from sentinel.review.outcomes import stored
-from sentinel.review.outcomes.labelling import Proposal, Target, Vocabulary, propose, settle
-from sentinel.review.outcomes.reports import Outcome, Report
+from sentinel.review.outcomes.labelling import (
+    OutcomeTarget,
+    ProposedLabel,
+    Vocabulary,
+    propose,
+    settle,
+)
+from sentinel.review.outcomes.reports import Outcome, OutcomeReport
 from sentinel.review.store.context import StoreContext
 from sentinel.review.store.routes import Routes
 from sentinel.scoring.decisions.truth import TruthReader
@@ -45,7 +51,7 @@ def import_outcomes(
     context: StoreContext,
     outcomes: Sequence[Outcome],
     reporter: str,
-    report: Report,
+    report: OutcomeReport,
     *,
     new_values: bool | None,
     dry_run: bool = False,
@@ -77,12 +83,12 @@ def import_outcomes(
 
 class _Matcher:
     def __init__(
-        self, store: Transactions, context: StoreContext, report: Report, routes: Routes
+        self, store: Transactions, context: StoreContext, report: OutcomeReport, routes: Routes
     ) -> None:
         self._store, self._context, self._report, self._routes = store, context, report, routes
         self._reader = TruthReader(context.secret)
         self._matched = 0
-        self.proposals: list[Proposal] = []
+        self.proposals: list[ProposedLabel] = []
         self.vocabulary = Vocabulary()
 
     def match(self, outcomes: Sequence[Outcome]) -> list[Outcome]:
@@ -137,7 +143,7 @@ class _Matcher:
             )
         return named
 
-    def _read(self, ids: Sequence[str]) -> list[Target]:
+    def _read(self, ids: Sequence[str]) -> list[OutcomeTarget]:
         found = self._store.read(partial(stored.read_targets, secret=self._context.secret, ids=ids))
         found = [one for one in found if self._routes is None or one.route in self._routes]
         self.vocabulary.learn(found)

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from sentinel.domain.verdict import Verdict
 from sentinel.domain.votes import Votes
-from sentinel.review.outcomes.reports import Outcome, Report, quoted
+from sentinel.review.outcomes.reports import Outcome, OutcomeReport, quoted
 from sentinel.scoring.decisions.documents import TOOL
 from sentinel.scoring.decisions.truth import FieldTruth, Incomparable, TruthReader, known_values
 
@@ -25,7 +25,7 @@ _INCOMPARABLE = {
 }
 
 
-class Target(Struct, frozen=True, gc=False):
+class OutcomeTarget(Struct, frozen=True, gc=False):
     """As much of a record as an outcome needs."""
 
     id: str
@@ -44,7 +44,7 @@ class OutcomeLabel(Struct, frozen=True):
     truth: dict[str, str] | None = None
 
 
-class Proposal(Struct, frozen=True):
+class ProposedLabel(Struct, frozen=True):
     outcome: Outcome
     id: str
     route: str
@@ -60,8 +60,8 @@ class Proposal(Struct, frozen=True):
 
 
 def propose(
-    reader: TruthReader, outcome: Outcome, targets: Sequence[Target], report: Report
-) -> list[Proposal]:
+    reader: TruthReader, outcome: Outcome, targets: Sequence[OutcomeTarget], report: OutcomeReport
+) -> list[ProposedLabel]:
     """`targets` are the records that it names, oldest first."""
 
     def problem(message: str) -> None:
@@ -81,7 +81,7 @@ def propose(
         comparable = [one for one in fields if not one.incomparable]
         in_doubt = any(f.incomparable not in (None, Incomparable.FREE_TEXT) for f in fields)
         if comparable and not (in_doubt and all(one.right for one in comparable)):
-            proposals.append(Proposal(outcome, target.id, target.route, comparable))
+            proposals.append(ProposedLabel(outcome, target.id, target.route, comparable))
     if proposals:
         kept = _without_look_ups(proposals)
         if len(kept) < len(proposals):
@@ -94,7 +94,7 @@ def propose(
         meant = [t for t in targets if outcome.id or t.verdict is not Verdict.UNSCORED]
         if not meant:
             problem("no request of the group was scored, so none was labelled")
-        return [Proposal(outcome, target.id, target.route) for target in meant]
+        return [ProposedLabel(outcome, target.id, target.route) for target in meant]
     if not any(target.votes for target in targets):
         problem("the record has no votes, being unsampled or older; report `correct` instead")
     elif not told:
@@ -102,7 +102,7 @@ def propose(
     return []
 
 
-def _without_look_ups(proposals: list[Proposal]) -> list[Proposal]:
+def _without_look_ups(proposals: list[ProposedLabel]) -> list[ProposedLabel]:
     """The true `tool` is about a group's last call on a route, and about repeats of that call."""
     calls = {p.id: f for p in proposals for f in p.fields if f.field.path == TOOL}
     last = {p.route: calls[p.id].field.values[0] for p in proposals if p.id in calls}
@@ -121,7 +121,7 @@ class Vocabulary:
         self._records: Counter[tuple[str, str]] = Counter()
         self.seen: set[str] = set()
 
-    def learn(self, targets: Iterable[Target]) -> None:
+    def learn(self, targets: Iterable[OutcomeTarget]) -> None:
         for target in targets:
             if target.votes and target.id not in self.seen:
                 self.seen.add(target.id)
@@ -130,7 +130,7 @@ class Vocabulary:
                         self._values[target.route, field.path] |= known_values(field)
                         self._records[target.route, field.path] += 1
 
-    def new_in(self, proposal: Proposal) -> list[FieldTruth]:
+    def new_in(self, proposal: ProposedLabel) -> list[FieldTruth]:
         route = proposal.route
         return [f for f in proposal.fields if f.value not in self._values[route, f.field.path]]
 
@@ -139,14 +139,17 @@ class Vocabulary:
 
 
 def settle(
-    proposals: Iterable[Proposal], vocabulary: Vocabulary, new_values: bool | None, report: Report
+    proposals: Iterable[ProposedLabel],
+    vocabulary: Vocabulary,
+    new_values: bool | None,
+    report: OutcomeReport,
 ) -> dict[str, OutcomeLabel]:
     """Each record's label.
 
     `new_values` says whether a value that the route has never seen labels an answer wrong. With
     None it does only while too little is known of the field to call the value foreign.
     """
-    chosen: dict[str, Proposal] = {}
+    chosen: dict[str, ProposedLabel] = {}
     for proposal in sorted(proposals, key=lambda one: one.outcome.row):
         outcome, new = proposal.outcome, [] if new_values else vocabulary.new_in(proposal)
         held = any(new_values is False or vocabulary.is_established(proposal.route, f) for f in new)

@@ -79,7 +79,7 @@ def _flat(truth: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
 
 
 @dataclass
-class Report:
+class OutcomeReport:
     """It quotes the reporter's own words, so it goes to the reporter alone."""
 
     right: int = 0

@@ -10,7 +10,7 @@ from sentinel.review.cases.transaction import CaseTransaction
 from sentinel.review.cases.watcher import Watcher
 from sentinel.review.errors import StoreUnavailable
 from sentinel.review.outcomes.importing import import_outcomes
-from sentinel.review.outcomes.reports import Outcome, Report
+from sentinel.review.outcomes.reports import Outcome, OutcomeReport
 from sentinel.review.store.context import StoreContext
 from sentinel.review.store.database import READ_TIMEOUT, Database
 from sentinel.review.store.records import RecordQueue
@@ -37,7 +37,7 @@ class OutcomeService:
         self,
         outcomes: Sequence[Outcome],
         reporter: str,
-        report: Report,
+        report: OutcomeReport,
         *,
         new_values: bool | None = None,
         dry_run: bool = False,

@@ -16,7 +16,7 @@ from sentinel.domain.votes import Votes
 from sentinel.review.cases import precedents
 from sentinel.review.cases.bodies import decode_body
 from sentinel.review.cases.transaction import CaseTransaction
-from sentinel.review.outcomes.labelling import OutcomeLabel, Target
+from sentinel.review.outcomes.labelling import OutcomeLabel, OutcomeTarget
 from sentinel.review.store.connections import upsert
 from sentinel.review.store.redaction import MARK
 from sentinel.review.store.tables import case_bodies, cases, labels, records
@@ -24,7 +24,7 @@ from sentinel.review.views import OUTCOME
 from sentinel.scoring.decisions.recorded import record_votes
 from sentinel.wire import read_request
 
-_decode = msgspec.json.Decoder(Target).decode
+_decode = msgspec.json.Decoder(OutcomeTarget).decode
 
 
 def ids_by_group(connection: sa.Connection, keys: Sequence[str]) -> dict[str, list[str]]:
@@ -40,7 +40,9 @@ def latest_ids(connection: sa.Connection, route: str, most: int) -> Sequence[str
     return connection.scalars(mine.order_by(records.c.created_at.desc()).limit(most)).all()
 
 
-def read_targets(connection: sa.Connection, secret: bytes, ids: Sequence[str]) -> list[Target]:
+def read_targets(
+    connection: sa.Connection, secret: bytes, ids: Sequence[str]
+) -> list[OutcomeTarget]:
     """A record from before votes were kept has them still, for as long as its case is kept."""
     query = sa.select(records.c.data).where(records.c.id.in_(ids))
     found = {one.id: one for one in map(_decode, connection.scalars(query).all())}

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from sentinel.review.outcomes.reports import Report, quoted
+from sentinel.review.outcomes.reports import OutcomeReport, quoted
 
 _SHOWN = 20
 
 
-def headline(report: Report, *, dry_run: bool) -> str:
+def headline(report: OutcomeReport, *, dry_run: bool) -> str:
     records = f"{report.labelled:,} record{'s' * (report.labelled != 1)}"
     text = f"{'Would label' if dry_run else 'Labelled'} {records}"
     if not report.labelled:
@@ -17,7 +17,7 @@ def headline(report: Report, *, dry_run: bool) -> str:
     return f"{text}: {report.right:,} right and {report.wrong:,} wrong.{already}"
 
 
-def fields(report: Report) -> list[str]:
+def fields(report: OutcomeReport) -> list[str]:
     return [
         f"{quoted(name)}: {count:,} compared, {report.differing[name]:,} wrong"
         for name, count in report.compared.items()

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from sentinel.domain.answer import Answer, Question, ToolCall
 from sentinel.domain.assessment import FieldRules
 from sentinel.scoring.decisions.paths import Key, may_name_within, names, path_of, plain
-from sentinel.scoring.structure.calls import Call, find_calls
+from sentinel.scoring.structure.calls import ParsedCall, find_calls
 from sentinel.scoring.structure.json_text import Parsed, decoded, find_json, read_arguments
 from sentinel.scoring.structure.labelled import CONCLUSION, find_labelled, is_short, key_of
 from sentinel.scoring.structure.records import as_record, bare_value, field_labels
@@ -154,18 +154,18 @@ def _stated_beside(answer: Answer, document: Document, named: Sequence[str]) -> 
 @lru_cache(maxsize=32)  # Each wave, veto and override reads the same answers again.
 def _parse(
     text: str, native: tuple[ToolCall, ...], cut_off: bool
-) -> tuple[list[Call], bool, Parsed | None]:
+) -> tuple[list[ParsedCall], bool, Parsed | None]:
     """The calls, whether they are surely calls, and the JSON."""
     if native:
-        calls = [Call(call.name, read_arguments(call.arguments)) for call in native]
+        calls = [ParsedCall(call.name, read_arguments(call.arguments)) for call in native]
         if cut_off and not isinstance(last := calls[-1].arguments.value, dict | list):
-            calls[-1] = Call(calls[-1].name, Parsed(last, False, ()))
+            calls[-1] = ParsedCall(calls[-1].name, Parsed(last, False, ()))
         return calls, True, None
     calls, marked = find_calls(text, cut_off)
     return calls, marked, None if marked else find_json(text)
 
 
-def _is_offered(call: Call, named: Sequence[str], question: Question | None) -> bool:
+def _is_offered(call: ParsedCall, named: Sequence[str], question: Question | None) -> bool:
     """Whether a text that only has the shape of a call is one."""
     if question is None:  # Then a route that names the parts of that shape means them as fields.
         as_fields = any(plain(path).startswith(("name", "arg", "param")) for path in named)

@@ -42,7 +42,7 @@ class Neighbour(Struct, frozen=True):
     """Those of one request, however often it came. The newest first."""
 
 
-class Index:
+class PrecedentIndex:
     def __init__(self, precedents: Iterable[Precedent] = ()) -> None:
         self._precedents: list[Precedent] = []
         self._places: dict[str, int] = {}

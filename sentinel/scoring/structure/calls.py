@@ -55,12 +55,12 @@ _ARGUMENT_KEYS = ("arguments", "parameters", "args", "input", "tool_input", "act
 _OTHER_KEYS = ("id", "type", "tool_call_id", "call_id", "index")
 
 
-class Call(Struct, frozen=True):
+class ParsedCall(Struct, frozen=True):
     name: str
     arguments: Parsed
 
 
-def find_calls(text: str, cut_off: bool) -> tuple[list[Call], bool]:
+def find_calls(text: str, cut_off: bool) -> tuple[list[ParsedCall], bool]:
     """The calls, and whether a markup shows them. With none, the answer must be nothing else."""
     marks = list(_MARK.finditer(text)) if _HINT.search(text) else []
     if marks and _is_quoted(text, marks[0].start()):
@@ -71,12 +71,14 @@ def find_calls(text: str, cut_off: bool) -> tuple[list[Call], bool]:
         if cut_off and mark.end() == len(text):
             break  # Half a name is no tool.
         if mark.lastindex:
-            calls.append(Call(mark[mark.lastindex], _arguments(body, cut_off and not following)))
+            calls.append(
+                ParsedCall(mark[mark.lastindex], _arguments(body, cut_off and not following))
+            )
         else:
             within, rest = _named_within(body)
             calls += within
             if rest.startswith(("{", "[")) and (found := read_value(rest, 0)) and found[0].complete:
-                unread.append(Call(_UNNAMED, found[0]))
+                unread.append(ParsedCall(_UNNAMED, found[0]))
     if calls:
         return calls + unread, True
     preamble, fence, code = text.partition("```json")
@@ -121,12 +123,12 @@ def _parameters(body: str, cut_off: bool) -> Parsed:
     return Parsed(values, not cut_off or _CALL_END.search(body, position) is not None)
 
 
-def _named_within(body: str) -> tuple[list[Call], str]:
+def _named_within(body: str) -> tuple[list[ParsedCall], str]:
     """The calls that the text starts with, which hold their own names, and the text after them."""
     position = _skip(_FILLER, body)
     if _PYTHON.match(body, position):
         return _python_calls(body, position)
-    calls: list[Call] = []
+    calls: list[ParsedCall] = []
     while body.startswith(("{", "["), position) and (found := read_value(body, position)):
         parsed, records = found[0], found[0].value
         if isinstance(records, dict):
@@ -142,12 +144,12 @@ def _named_within(body: str) -> tuple[list[Call], str]:
                 return calls[:-1], ""  # Half a name is no tool.
             unfinished = within[0] if within else None if parsed.unfinished is None else ()
             cut = structs.replace(calls[-1].arguments, complete=False, unfinished=unfinished)
-            calls[-1] = Call(calls[-1].name, cut)
+            calls[-1] = ParsedCall(calls[-1].name, cut)
         position = _skip(_BETWEEN, body, found[1])
     return calls, body[position:]
 
 
-def _json_call(record: Any) -> Call | None:
+def _json_call(record: Any) -> ParsedCall | None:
     if isinstance(record, dict) and isinstance(record.get("function"), dict):
         record = record["function"]
     if not isinstance(record, dict):
@@ -159,12 +161,14 @@ def _json_call(record: Any) -> Call | None:
     if held is None and name != "name":
         return None  # {"action": "isolate"} is a field.
     value = record.get(held)
-    return Call(record[name], read_arguments(value) if isinstance(value, str) else Parsed(value))
+    return ParsedCall(
+        record[name], read_arguments(value) if isinstance(value, str) else Parsed(value)
+    )
 
 
-def _python_calls(body: str, position: int) -> tuple[list[Call], str]:
+def _python_calls(body: str, position: int) -> tuple[list[ParsedCall], str]:
     calls = []
     while (start := _PYTHON.match(body, position)) and (found := read_keywords(body, start.end())):
-        calls.append(Call(start[1], found[0]))
+        calls.append(ParsedCall(start[1], found[0]))
         position = _skip(_PYTHON_END, body, found[1])
     return calls, body[position:]

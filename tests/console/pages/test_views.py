@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sentinel.console.pages.views.chart import verdict_chart
 from sentinel.console.pages.views.conversation import conversation
 from sentinel.console.pages.views.headline import Dispute, disputes
-from sentinel.console.pages.views.marks import Mark, passage, unsure_tokens
+from sentinel.console.pages.views.marks import Highlight, passage, unsure_tokens
 from sentinel.domain.answer import Token
 from sentinel.review.cases.overview import PeriodCounts
 
@@ -130,7 +130,7 @@ def test_nesting_beyond_the_stack_is_named():
 def test_indenting_json_keeps_its_value_and_its_marks(value):
     text = json.dumps(value | {"the key": "marked"}, separators=(",", ":"))
     start = text.rindex("marked")
-    shown = passage(text, None, [Mark(start, start + 6, "unsure", "")])
+    shown = passage(text, None, [Highlight(start, start + 6, "unsure", "")])
     assert json.loads(whole(shown)) == json.loads(text)
     assert [run.text for run in shown.runs if run.kinds] == ["marked"]
 

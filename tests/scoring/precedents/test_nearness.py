@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sentinel.domain.precedent import Precedent
-from sentinel.scoring.precedents.index import Index
+from sentinel.scoring.precedents.index import PrecedentIndex
 from sentinel.scoring.precedents.vectors import MAX_ENTRIES, entries_of, vector_of
 from sentinel.wire import read_request
 from tests.support.precedents import KINDS, SYSTEM, alert
@@ -22,7 +22,7 @@ def vector(request, secret=b"key"):
 
 
 def index(**requests):
-    return Index(Precedent(id, vector(request)) for id, request in requests.items())
+    return PrecedentIndex(Precedent(id, vector(request)) for id, request in requests.items())
 
 
 def found(index, request, without=()):
@@ -92,7 +92,7 @@ def test_a_vector_is_bounded_and_what_was_not_read_makes_no_twins():
     filler = words(random.Random(0), 50_000)
     a, b = (vector(f"{filler} {fact} {filler}") for fact in (LOG, MAIL))
     assert len(entries_of(a)) <= MAX_ENTRIES
-    assert Index([Precedent("a", a)]).near(b) == []
+    assert PrecedentIndex([Precedent("a", a)]).near(b) == []
 
 
 @given(st.text())

@@ -14,7 +14,7 @@ from sentinel.domain.profile import BASE_SCORE
 from sentinel.domain.verdict import Action, Reason, Verdict
 from sentinel.engine.check import Gathered, decide
 from sentinel.policy.route import Route
-from sentinel.scoring.precedents.index import Index
+from sentinel.scoring.precedents.index import PrecedentIndex
 from sentinel.scoring.precedents.marks import Marker
 from sentinel.scoring.precedents.signal import consult
 from sentinel.scoring.precedents.truths import precedent_of, stated_truth
@@ -42,7 +42,7 @@ def precedent(request, said, id="p", better=None, truth=(), correct=None):
 def signal(request, said, *precedents):
     read = read_request(request)
     vector, marker = vector_of(b"", read), Marker(b"", read.question, RULES)
-    return consult(vector, Index(precedents).near(vector), [answer(said)], marker).signal
+    return consult(vector, PrecedentIndex(precedents).near(vector), [answer(said)], marker).signal
 
 
 def opinion(*arguments):

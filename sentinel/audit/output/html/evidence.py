@@ -46,7 +46,7 @@ _FAVOUR = 4
 
 
 @dataclass(frozen=True)
-class Excerpt:
+class TranscriptGroup:
     """The transcripts of one case of a figure, or of one row of a table."""
 
     case: str
@@ -60,7 +60,7 @@ class ReportItem:
     """What leads to transcripts: a figure, or a row of a table."""
 
     anchor: str
-    excerpts: tuple[Excerpt, ...]
+    excerpts: tuple[TranscriptGroup, ...]
     entry: FigureEntry | None = None
     title: str = ""
     cells: tuple[tuple[str, str], ...] = ()
@@ -108,9 +108,9 @@ def _of_row(anchor: str, table: Table, row: TableRow) -> ReportItem:
     return ReportItem(anchor, excerpts, None, table.title, tuple(cells))
 
 
-def _excerpt(case: str, value: str, ids: Sequence[int]) -> Excerpt:
+def _excerpt(case: str, value: str, ids: Sequence[int]) -> TranscriptGroup:
     offered = tuple(dict.fromkeys(ids))
-    return Excerpt(case, value, offered[:_MOST_SHOWN], offered)
+    return TranscriptGroup(case, value, offered[:_MOST_SHOWN], offered)
 
 
 def choose(
@@ -124,7 +124,7 @@ def choose(
         return _MARKS + len(visible(card(conversation(read(id_)).clipped(room), 0)).encode())
 
     held: set[int] = set()
-    shown: list[list[Excerpt]] = [[] for _ in items]
+    shown: list[list[TranscriptGroup]] = [[] for _ in items]
     for _, number, place, excerpt in sorted(_steps(items), key=lambda step: step[:2]):
         budget -= sum(map(size, set(excerpt.ids) - held))
         if place == len(shown[number]):
@@ -139,7 +139,7 @@ def choose(
     )
 
 
-def _steps(items: Sequence[ReportItem]) -> Iterator[tuple[float, int, int, Excerpt]]:
+def _steps(items: Sequence[ReportItem]) -> Iterator[tuple[float, int, int, TranscriptGroup]]:
     """When, for which item, which of its excerpts, and with which transcripts."""
     for number, item in enumerate(items):
         first = item.excerpts[0]
@@ -163,7 +163,7 @@ class View:
     columns: int
 
     @property
-    def excerpt(self) -> Excerpt:
+    def excerpt(self) -> TranscriptGroup:
         return self.item.excerpts[self.place]
 
     @property

@@ -36,7 +36,7 @@ from sentinel.audit.trial import AuditCase, Condition, Trial
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.rule import Category, RuleType, Taxonomy
 from sentinel.policy.rules.book import MAX_CATEGORIES, one_line, write_book
-from sentinel.policy.rules.placing import Index
+from sentinel.policy.rules.placing import CategoryIndex
 from sentinel.policy.values import Several
 from sentinel.scoring.models import Models
 
@@ -90,8 +90,8 @@ def build(options: RulesOptions, inputs: Inputs) -> Audit:
     topics = [AuditCase(c.name, c.about) for c in taxonomy.categories if whole or c.name in needed]
 
     @cached({})
-    def index(models: Models) -> Index:
-        return Index(harms(), models)
+    def index(models: Models) -> CategoryIndex:
+        return CategoryIndex(harms(), models)
 
     @cached({})
     def nearest(text: str, among: tuple[str, ...], models: Models) -> str:

@@ -56,7 +56,7 @@ class Choice(Struct, frozen=True):
     answers: tuple[int, ...]
 
 
-class Field(Struct, frozen=True):
+class FieldChoices(Struct, frozen=True):
     path: str
     choices: tuple[Choice, ...]
     """The primary's first."""
@@ -68,8 +68,8 @@ class CaseView(Struct, frozen=True):
     conversation: ConversationView
     groups: tuple[AnswerGroup, ...]
     """The primary's first, then by votes."""
-    disputed: tuple[Field, ...]
-    agreed: tuple[Field, ...]
+    disputed: tuple[FieldChoices, ...]
+    agreed: tuple[FieldChoices, ...]
     marked: frozenset[str]
     """The kinds of mark that need a legend."""
     asked: tuple[Fact, ...]
@@ -156,7 +156,7 @@ def _shown(case: CaseDetail, index: int, against: Answer, limit: int | None) -> 
     )
 
 
-def _field(field: FieldVotes, answers: Sequence[Answer], vetoes: Sequence[str]) -> Field:
+def _field(field: FieldVotes, answers: Sequence[Answer], vetoes: Sequence[str]) -> FieldChoices:
     votes = zip(vote_texts(field, answers), field.votes, strict=True)
     ranked = sorted(votes, key=lambda pair: 0 not in pair[1].answers)
     texts = [text for text, _ in ranked]
@@ -167,4 +167,4 @@ def _field(field: FieldVotes, answers: Sequence[Answer], vetoes: Sequence[str]) 
         value = marks.value_passage(text, rivals, texts, _MAX_VALUE)
         choices.append(Choice(value, vote.count, vote.answers))
     veto = field.path in vetoes
-    return Field(field.path, tuple(choices), field.decision or veto, veto)
+    return FieldChoices(field.path, tuple(choices), field.decision or veto, veto)

@@ -28,7 +28,7 @@ _JSON_PART = re.compile(r'"(?:[^"\\]|\\.)*+"?|\{\s*\}|\[\s*\]|[{}\[\],:]|[^\s"{}
 _WORD = re.compile(r"\w+(?:[.'’:/@-]\w+)*")
 
 
-class Mark(Struct, frozen=True):
+class Highlight(Struct, frozen=True):
     start: int
     end: int
     kind: str
@@ -50,7 +50,7 @@ class Passage(Struct, frozen=True):
     """Whether it is folded at first."""
 
 
-def passage(text: str, limit: int | None, marks: Iterable[Mark] = ()) -> Passage:
+def passage(text: str, limit: int | None, marks: Iterable[Highlight] = ()) -> Passage:
     shown, omitted = text[:limit], len(text) - len(text[:limit])
     within = [mark for mark in marks if mark.start < len(shown)][:_MAX_MARKS]
     if code := is_json(text):
@@ -75,7 +75,7 @@ def value_passage(text: str, rivals: Sequence[str], others: Sequence[str], room:
     return Passage(_runs(shown.text, list(_differs(shown.spans))[:_MAX_MARKS]), False, 0, False)
 
 
-def value_differences(text: str, other: str) -> Iterator[Mark]:
+def value_differences(text: str, other: str) -> Iterator[Highlight]:
     """JSON is compared value by value, or a reason in other words would drown the one verdict."""
     if not text.lstrip().startswith(("{", "[")):
         yield from _differs(differing(text, other))
@@ -111,9 +111,9 @@ def _values(text: str) -> Iterator[tuple[tuple[str | int, ...], re.Match[str]]]:
         last = part
 
 
-def _differs(spans: Iterable[Span]) -> Iterator[Mark]:
+def _differs(spans: Iterable[Span]) -> Iterator[Highlight]:
     return (
-        Mark(start, end, "differs", "the answers differ here")
+        Highlight(start, end, "differs", "the answers differ here")
         for start, end in spans
         if start < end
     )
@@ -123,13 +123,15 @@ def is_json(text: str) -> bool:
     return re.match(r'\s*(\{\s*["}]|\[\s*[{"\]])', text) is not None and text.rstrip()[-1] in "}]"
 
 
-def weak_sentences(sentences: Sequence[Sentence]) -> Iterator[Mark]:
+def weak_sentences(sentences: Sequence[Sentence]) -> Iterator[Highlight]:
     for one in sentences:
         if one.support < WEAK:
-            yield Mark(one.start, one.end, "weak", f"support from the samples {one.support:.0%}")
+            yield Highlight(
+                one.start, one.end, "weak", f"support from the samples {one.support:.0%}"
+            )
 
 
-def unsure_tokens(text: str, tokens: Sequence[Token]) -> Iterator[Mark]:
+def unsure_tokens(text: str, tokens: Sequence[Token]) -> Iterator[Highlight]:
     """None if the tokens do not spell the text: a mark in the wrong place would mislead."""
     found = "".join(token.text for token in tokens).rfind(text.strip())
     if found < 0:
@@ -141,10 +143,10 @@ def unsure_tokens(text: str, tokens: Sequence[Token]) -> Iterator[Mark]:
         if token.logprob is None or not 0 <= start < end <= len(text):
             continue
         if (chance := math.exp(min(token.logprob, 0))) < UNSURE:
-            yield Mark(start, end, "unsure", f"token probability {chance:.0%}")
+            yield Highlight(start, end, "unsure", f"token probability {chance:.0%}")
 
 
-def differences(text: str, other: str) -> Iterator[Mark]:
+def differences(text: str, other: str) -> Iterator[Highlight]:
     """Only between texts that are mostly alike, where the one changed word is easy to miss."""
     if is_json(text):
         yield from value_differences(text, other) if is_json(other) else ()
@@ -158,7 +160,7 @@ def differences(text: str, other: str) -> Iterator[Mark]:
         yield from _differs((own[i].start(), own[j - 1].end()) for *_, i, j in changes)
 
 
-def _indent(text: str, marks: list[Mark]) -> tuple[str, list[Mark]]:
+def _indent(text: str, marks: list[Highlight]) -> tuple[str, list[Highlight]]:
     """Changes only the space between JSON's parts. Parsing would hide a repeated key."""
     pieces, old, new, length, depth, gap = [], [0], [0], 0, 0, ""
 
@@ -183,16 +185,16 @@ def _indent(text: str, marks: list[Mark]) -> tuple[str, list[Mark]]:
         at = bisect_right(old, position) - 1
         return new[at] + position - old[at]
 
-    marks = [Mark(moved(m.start), moved(m.end - 1) + 1, m.kind, m.note) for m in marks]
+    marks = [Highlight(moved(m.start), moved(m.end - 1) + 1, m.kind, m.note) for m in marks]
     return "".join(pieces), marks
 
 
-def _runs(text: str, marks: Sequence[Mark]) -> tuple[Run, ...]:
-    opening: defaultdict[int, list[Mark]] = defaultdict(list)
+def _runs(text: str, marks: Sequence[Highlight]) -> tuple[Run, ...]:
+    opening: defaultdict[int, list[Highlight]] = defaultdict(list)
     for mark in marks:
         opening[max(mark.start, 0)].append(mark)
     edges = {0, len(text), *opening, *(mark.end for mark in marks)}
-    active: list[Mark] = []
+    active: list[Highlight] = []
     runs = []
     for start, end in pairwise(sorted(edge for edge in edges if 0 <= edge <= len(text))):
         active = [mark for mark in (*active, *opening[start]) if mark.end > start]
