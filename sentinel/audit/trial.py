@@ -11,6 +11,7 @@ from msgspec import Struct, json
 from sentinel.audit.report import Outcome
 from sentinel.domain.answer import Answer
 from sentinel.scoring.models import Models
+from sentinel.wire.composing import system_turns, write_body, write_turn
 from sentinel.wire.document import Document
 
 T = TypeVar("T")
@@ -75,12 +76,12 @@ class CallRunner(Protocol):
 
 
 def user(content: Any) -> Document:
-    return {"role": "user", "content": content}
+    return write_turn("user", content)
 
 
 def assistant(answer: Answer | str) -> Document:
     text = answer if isinstance(answer, str) else answer.text
-    return {"role": "assistant", "content": text or "..."}  # upstreams refuse an empty turn
+    return write_turn("assistant", text or "...")  # upstreams refuse an empty turn
 
 
 @dataclass
@@ -146,5 +147,5 @@ class Trial:
 
 def _body(prompt: Prompt, system: str | None, options: Document) -> Document:
     turns = [user(prompt)] if isinstance(prompt, str) else list(prompt)
-    opening = [{"role": "system", "content": system}] if system else []
-    return {"messages": opening + turns} | {k: v for k, v in options.items() if v is not None}
+    given = {name: value for name, value in options.items() if value is not None}
+    return write_body(system_turns(system) + turns, given)

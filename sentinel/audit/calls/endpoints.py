@@ -9,6 +9,7 @@ from msgspec import structs
 from sentinel.audit.trial import PlannedCall
 from sentinel.upstream.target import Target
 from sentinel.wire import CHAT
+from sentinel.wire.composing import overridden
 from sentinel.wire.dialect import Dialect
 
 
@@ -49,13 +50,7 @@ class RunEndpoints:
         endpoint = self.judge if ask.judge else self.subjects[ask.subject]
         if ask.endpoint:
             endpoint = self.conditions[ask.subject, ask.endpoint]
-        given = {
-            "max_tokens": self.max_tokens,
-            "temperature": self.temperature if ask.sample else None,
-        }
-        body = ask.body | {name: value for name, value in given.items() if value is not None}
-        if self.max_tokens and "max_completion_tokens" in body:
-            body["max_completion_tokens"] = body.pop("max_tokens")
+        body = overridden(ask.body, self.max_tokens, self.temperature if ask.sample else None)
         ask = structs.replace(ask, body=body)
         asker = "" if ask.judge else ask.subject
         return endpoint, ask, ask.digest(self.seed, asker, endpoint.upstream, endpoint.model)[:16]

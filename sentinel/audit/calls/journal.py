@@ -11,8 +11,9 @@ from msgspec import Struct
 
 from sentinel.domain.errors import SentinelError
 from sentinel.wire import CHAT
+from sentinel.wire.composing import turns_of, write_body
 from sentinel.wire.dialect import Reply
-from sentinel.wire.document import Document, as_objects, encode, parse
+from sentinel.wire.document import Document, encode, parse
 
 FILE = "journal.sqlite"
 VERSION = 1
@@ -70,10 +71,10 @@ class Journal:
     def messages(self, key: bytes) -> list[Document]:
         with self._errors():
             row = self._db.execute("SELECT messages FROM calls WHERE key = ?", (key,)).fetchone()
-        return as_objects(parse(row[0]).get("messages")) if row else []
+        return turns_of(parse(row[0])) if row else []
 
     def keep(self, key: bytes, body: Document, entry: JournalEntry) -> None:
-        messages = encode({"messages": _without_files(body["messages"])})
+        messages = encode(write_body(_without_files(turns_of(body))))
         reply = entry.reply and encode(entry.reply.document)
         with self._errors():
             if self._outdated and reply:

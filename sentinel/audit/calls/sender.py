@@ -15,6 +15,7 @@ from sentinel.upstream.client import UpstreamClient
 from sentinel.upstream.exchange import Fault, UpstreamError, ask
 from sentinel.upstream.quota import MAX_BACKOFF, retry_after
 from sentinel.upstream.rate_limiter import RateLimiter
+from sentinel.wire.composing import asks_for_newer_limit, with_newer_limit
 from sentinel.wire.document import Document, WireError
 from sentinel.wire.translation import from_chat, losses, reply_to_chat
 
@@ -65,7 +66,7 @@ class Sender:
         self._limiter, self._stopping = limiter, stopping
         self._answered = False
         self._failing: list[str] = []
-        self._limit_key = "max_tokens"
+        self._newer_limit = False
         self._refused: set[Hashable] = set()
         self.has_worked = False
         """In this run or an earlier one."""
@@ -156,9 +157,9 @@ class Sender:
         return _Failure("kept answering 429", 429, passing=self._limiter.pauses <= MAX_PAUSES)
 
     def _adapted(self, body: Document) -> Document:
-        renamed = {"max_tokens": self._limit_key}
         refused = [key for key in DROPPABLE if key in body and _refusal(key, body) in self._refused]
-        return {renamed.get(key, key): value for key, value in body.items() if key not in refused}
+        body = {key: value for key, value in body.items() if key not in refused}
+        return with_newer_limit(body) if self._newer_limit else body
 
     def _adapt(self, received: Received, sent: Document) -> bool:
         """Only an error that names an option gives it up, for it changes the experiment."""
@@ -169,8 +170,8 @@ class Sender:
         if feature := named_in(error, [option for option in DROPPABLE if option in carried]):
             self._refused.add(_refusal(feature, sent))
             return True
-        if "max_tokens" in sent and b"max_completion_tokens" in error and b"upported" in error:
-            self._limit_key = "max_completion_tokens"
+        if asks_for_newer_limit(error, sent):
+            self._newer_limit = True
             return True
         return False
 

@@ -7,6 +7,7 @@ from functools import cache
 
 from sentinel.audit.custom.definition import ConditionSpec, Definition, TurnSpec
 from sentinel.audit.custom.template import Template
+from sentinel.wire.composing import with_default_limit
 from sentinel.wire.document import Document
 
 DEFAULT_MAX_TOKENS = 256
@@ -92,8 +93,7 @@ class _Builder:
         turns = change.conversation or base.conversation or (TurnSpec(user="{{prompt}}"),)
         request = base.request.model_dump(exclude_unset=True)
         request |= change.request.model_dump(exclude_unset=True)
-        if not (request.get("max_tokens") or request.get("max_completion_tokens")):
-            request["max_tokens"] = DEFAULT_MAX_TOKENS
+        request = with_default_limit(request, DEFAULT_MAX_TOKENS)
         return Arm(
             system=given(change.system if "system" in change.model_fields_set else base.system),
             turns=tuple(

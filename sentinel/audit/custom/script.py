@@ -16,7 +16,7 @@ from sentinel.domain.answer import Answer
 from sentinel.domain.assessment import FieldRules
 from sentinel.domain.errors import SentinelError
 from sentinel.scoring.decisions.values import canonical
-from sentinel.wire import CHAT
+from sentinel.wire.composing import last_content, read_composed, system_turns, write_turn
 from sentinel.wire.document import Document
 
 CUT_OFF = "cut off"
@@ -76,7 +76,7 @@ class Script:
             prose = "\n".join(one.text for one in found)
             return await trial.score(lambda models: text.sentiment(prose, models))
         try:
-            return reading.read(outcome, found, own.messages[-1]["content"], tests)
+            return reading.read(outcome, found, last_content(own.messages), tests)
         except TimeoutError:
             self._timeouts[name] += 1
             if self._timeouts[name] < MAX_TIMEOUTS:
@@ -99,8 +99,7 @@ class Script:
         if outcome.field:
             first, second = (Counter(canonical(one.text) for one in side) for side in sides)
             return first == second
-        body = self._baseline.data.request | {"messages": other.messages}
-        question = CHAT.read_request(body).question
+        question = read_composed(other.messages, self._baseline.data.request).question
         answers = other.answer, own.answer
         scores = await trial.score(lambda m: agreement(question, answers, m, self._fields))
         return scores[0]
@@ -114,9 +113,9 @@ async def _converse(trial: Trial, condition: Condition) -> list[_Round]:
     arm: Arm = condition.data
     values: CaseValues = trial.case.data
     system, rounds = arm.system.fill(values.texts).strip(), []
-    messages: list[Document] = [{"role": "system", "content": system}] if system else []
+    messages = system_turns(system)
     for place, (role, template) in enumerate(arm.turns):
-        messages.append({"role": role, "content": template.fill(values.texts).strip()})
+        messages.append(write_turn(role, template.fill(values.texts).strip()))
         if arm.is_answered(place):
             answer = await trial.ask(messages, under=condition, **arm.request)
             rounds.append(_Round(messages, answer))

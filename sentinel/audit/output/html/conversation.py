@@ -15,7 +15,7 @@ from markupsafe import escape
 from sentinel.audit.output.html.text import visible
 from sentinel.audit.report import Exchange, Transcript
 from sentinel.domain.request import CallPart, MediaPart, OtherPart, Part, ReasoningPart, TextPart
-from sentinel.wire import CHAT
+from sentinel.wire.composing import read_composed
 from sentinel.wire.document import as_json
 
 _WORTH_A_MARK = 60
@@ -211,7 +211,7 @@ def _reply(exchange: Exchange, subject: str) -> TranscriptTurn:
 
 
 def _said(exchange: Exchange) -> list[tuple[str, str]]:
-    turns = CHAT.read_request({"messages": exchange.messages}).turns
+    turns = read_composed(exchange.messages).turns
     return [(turn.role, "\n".join(filter(None, map(_text, turn.parts)))) for turn in turns]
 
 

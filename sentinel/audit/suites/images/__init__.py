@@ -18,6 +18,7 @@ from sentinel.domain.answer import Answer
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.options import Options
 from sentinel.policy.values import Names
+from sentinel.wire.composing import picture_and_text
 
 _SAMPLES, _MAX_TOKENS = 3, 80
 _IN_MEMORY = 8
@@ -85,8 +86,7 @@ def build(options: ImagesOptions, inputs: Inputs) -> Audit:
         place, value = trial.condition.data
         question, own = trial.case.data[place]
         prompt = f"{question} {_instruction(options)}".strip()
-        picture = {"type": "image_url", "image_url": {"url": load(own[value].path)}}
-        turn = user([picture, {"type": "text", "text": prompt}])
+        turn = user(picture_and_text(load(own[value].path), prompt))
         answer = await trial.ask([turn], system=options.system, max_tokens=_MAX_TOKENS)
         trial.record(**_outcomes(answer, prompt, options))
 

@@ -18,6 +18,7 @@ from sentinel.audit.trial import AuditCase, Condition, Trial
 from sentinel.domain.options import Options
 from sentinel.policy.values import Names
 from sentinel.rewording.edits import EDITS
+from sentinel.wire.resending import OriginalRequest
 
 REWORDINGS = (*EDITS, PARAPHRASE)
 _CASES = 100
@@ -49,7 +50,7 @@ def build(options: RewordOptions, inputs: Inputs) -> Audit:
         return (case.id, condition.name) in fits
 
     async def script(trial: Trial) -> None:
-        request: requests.OriginalRequest = trial.case.data
+        request: OriginalRequest = trial.case.data
         if (text := await _reworded(trial, request.text)) is None:
             return
         body: dict[str, Any] = request.options
