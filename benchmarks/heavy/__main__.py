@@ -1,4 +1,4 @@
-"""python -m benchmarks.heavy [MEASURE ...] [--budget MIB] [--holds N]"""
+"""python -m benchmarks.heavy [MEASURE ...] [--budget MIB] [--tls] [--clients N] [--holds N]"""
 
 import argparse
 import resource
@@ -9,21 +9,25 @@ from pathlib import Path
 
 import uvloop
 
-from benchmarks.heavy.memory import holds, loads
+from benchmarks.heavy.memory import crowds, holds, loads
 from benchmarks.heavy.rig import HeavyRig
 from benchmarks.heavy.stalls import stalls
 
 
 async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("measures", nargs="*", help="of stalls, loads, holds; all by default")
-    parser.add_argument("--budget", type=int, default=128, help="max_buffered_bytes, for `loads`")
+    parser.add_argument("measures", nargs="*", help="stalls, loads, crowds, holds; all by default")
+    parser.add_argument("--budget", type=int, default=128, help="max_buffered_bytes, in MiB")
+    parser.add_argument("--tls", action="store_true", help="HTTPS for `loads` and `crowds`")
+    parser.add_argument("--clients", type=int, default=2000, help="of each of the `crowds`")
     parser.add_argument("--holds", type=int, default=10_000)
     parser.add_argument("--only", default="", help="only the rows with this in their name")
     arguments = parser.parse_args()
+    memory = {"budget": arguments.budget, "tls": arguments.tls, "only": arguments.only}
     measures = {
         "stalls": partial(stalls, only=arguments.only),
-        "loads": partial(loads, budget=arguments.budget, only=arguments.only),
+        "loads": partial(loads, **memory),
+        "crowds": partial(crowds, count=arguments.clients, **memory),
         "holds": partial(holds, count=arguments.holds),
     }
     if unknown := set(arguments.measures) - set(measures):

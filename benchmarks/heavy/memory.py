@@ -4,7 +4,9 @@ import asyncio
 import itertools
 import re
 import socket
+import time
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -16,6 +18,8 @@ from tests.support.process import Sentinel, body
 SECONDS = 8
 HOLDS_MIB = 300
 """For 10,000 of them."""
+
+_STEADILY = "read slowly but steadily"
 
 
 def _memory(sentinel: Sentinel, field: str) -> float:
@@ -50,25 +54,65 @@ def _requests(budget: int) -> dict[str, list[bytes]]:
     }
 
 
+def _crowds(count: int) -> dict[str, list[bytes]]:
+    """So many that what each connection keeps matters more than any one body."""
+    large = msgspec.json.encode(body("The host is clean.\n" * 50_000))
+    seeded = msgspec.json.encode(body(seed=1))  # so that each sample is a call of its own
+    routes = ("observe", "enforce", "unsampled")
+    replies = [post(x_route=route, x_reply="large") for route in routes]
+    slowly = list(itertools.islice(itertools.cycle(replies), count))
+    return {
+        "idle connections": [post(x_route="unsampled", connection="keep-alive")] * count,
+        "calls that wait for the upstream": [post(x_route="observe", x_reply="never")] * count,
+        "calls that wait, with samples": [post(seeded, x_route="enforce", x_reply="never")] * count,
+        "uploads of 1 MB that stall": [post(large, x_route="observe")[:-1000]] * count,
+        "replies of 8 MB that nobody reads": slowly,
+        f"replies of 8 MB {_STEADILY}": slowly,
+    }
+
+
 async def _keep_open(
-    port: int, requests: Iterable[bytes], probe: Callable[[], Awaitable[None]]
+    port: int, requests: Iterable[bytes], probe: Callable[[], Awaitable[None]], *, reads: bool
 ) -> None:
     clients = [asyncio.create_task(start(port, data)) for data in requests]
-    for _ in range(SECONDS * 5):
+
+    async def read_a_little() -> None:
+        while reads:
+            await asyncio.sleep(0.5)
+            for client in filter(asyncio.Task.done, clients):
+                with suppress(OSError):
+                    client.result().recv(64 * 1024)
+
+    reading = asyncio.create_task(read_a_little())
+    await asyncio.sleep(0.2)
+    await probe()  # it is accepted after all the others
+    end = time.monotonic() + SECONDS
+    while time.monotonic() < end:
         await asyncio.gather(probe(), asyncio.sleep(0.2))
-    for client in clients:
-        client.cancel()
+    for task in (reading, *clients):
+        task.cancel()
     for opened in await asyncio.gather(*clients, return_exceptions=True):
         if isinstance(opened, socket.socket):
             opened.close()
 
 
-async def loads(rig: HeavyRig, budget: int, only: str) -> Rows:
-    """One process meets them in turn, so what one load leaves behind counts against the next."""
-    sentinel = rig.proxy(max_buffered_bytes=budget * MIB)
-    port, idle, kinds = port_of(sentinel), await _idle(sentinel), _requests(budget)
+def loads(rig: HeavyRig, budget: int, tls: bool, only: str) -> Rows:
+    kinds = _requests(budget)
     mixed = itertools.chain.from_iterable(itertools.zip_longest(*kinds.values()))
     kinds["all four together"] = list(filter(None, mixed))
+    return _in_turn(rig, kinds, budget, tls, only)
+
+
+def crowds(rig: HeavyRig, count: int, budget: int, tls: bool, only: str) -> Rows:
+    return _in_turn(rig, _crowds(count), budget, tls, only)
+
+
+async def _in_turn(
+    rig: HeavyRig, kinds: dict[str, list[bytes]], budget: int, tls: bool, only: str
+) -> Rows:
+    """One process meets them all, so what one load leaves behind counts against the next."""
+    sentinel = rig.proxy(tls=tls, max_buffered_bytes=budget * MIB)
+    port, idle = port_of(sentinel), await _idle(sentinel)
     good, statuses = post(msgspec.json.encode(body("word " * 40_000)), x_route="observe"), []
 
     async def probe() -> None:
@@ -79,14 +123,14 @@ async def loads(rig: HeavyRig, budget: int, only: str) -> Rows:
             continue
         statuses.clear()
         Path(f"/proc/{sentinel.process.pid}/clear_refs").write_text("5")  # noqa: ASYNC240
-        await _keep_open(port, requests, probe)
+        await _keep_open(port, requests, probe, reads=_STEADILY in name)
         grown, harmed = _memory(sentinel, "VmHWM") - idle, len(statuses) - statuses.count(b"200")
         result = (
             f"peak {grown:.0f} MiB over the idle {idle:.0f}, {grown / budget:.2f} times the budget "
             f"of {budget} MiB; {harmed} of {len(statuses)} requests in `observe` harmed"
         )
         met = grown <= 1.5 * budget and not harmed
-        yield f"{name} ({len(requests)} clients)", result, "1.5 times; none", met
+        yield f"{name} ({len(requests)} clients{', TLS' * tls})", result, "1.5 times; none", met
         await asyncio.sleep(1)
 
 

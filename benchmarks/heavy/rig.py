@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 import msgspec
+import trustme
 
 from benchmarks.overhead.rig import Rig
 from tests.support.process import Sentinel, body, free_port
@@ -27,11 +28,23 @@ ROUTES = {
 
 
 class HeavyRig(Rig):
-    def proxy(self, **limits: Any) -> Sentinel:
+    def proxy(self, *, tls: bool = False, **limits: Any) -> Sentinel:
         """The header `x-route` chooses a route. Without it, a request goes to a quick upstream."""
         port = free_port()
-        self._spawn([sys.executable, "-m", "benchmarks.heavy.upstream", str(port)], port)
-        shared = {"upstream": f"http://127.0.0.1:{port}/v1", "sample_rate": 1, "score_timeout": 30}
+        command = [sys.executable, "-m", "benchmarks.heavy.upstream", str(port)]
+        url = f"http{'s' * tls}://127.0.0.1:{port}/v1"
+        shared = {"upstream": url, "sample_rate": 1, "score_timeout": 30}
+        if tls:
+            authority, pem, ca_file = (
+                trustme.CA(),
+                self._folder / "tls.pem",
+                self._folder / "ca.pem",
+            )
+            authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem)
+            authority.cert_pem.write_to_path(ca_file)
+            command.append(str(pem))
+            shared["ca_file"] = str(ca_file)
+        self._spawn(command, port)
         routes = [
             {"name": name, "match": {"header": {"x-route": name}}} | shared | route
             for name, route in ROUTES.items()
@@ -47,9 +60,16 @@ def post(data: bytes = b"", path: str = "/v1/chat/completions", **headers: Any) 
     return f"POST {path} HTTP/1.1\r\nHost: localhost\r\n{''.join(lines)}\r\n".encode() + data
 
 
+def like_a_network(sock: socket.socket) -> socket.socket:
+    """With loopback's segments, 2,000 sockets would use up the kernel's memory for TCP."""
+    sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 1460)
+    sock.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 128 * 1024)
+    return sock
+
+
 async def start(port: int, data: bytes) -> socket.socket:
     """Send, and read nothing. A request that is refused halfway still has its reply."""
-    loop, client = asyncio.get_running_loop(), socket.socket()
+    loop, client = asyncio.get_running_loop(), like_a_network(socket.socket())
     client.setblocking(False)
     await loop.sock_connect(client, ("127.0.0.1", port))
     with suppress(ConnectionError):

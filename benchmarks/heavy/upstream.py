@@ -1,8 +1,12 @@
-"""An upstream with large replies: `python -m benchmarks.heavy.upstream PORT`.
+"""An upstream with large replies: `python -m benchmarks.heavy.upstream PORT [PEM]`.
 
 The header `x-reply` chooses one. It parses no request, so that it never stalls by itself.
+With a file that has a key and its certificate, it speaks TLS.
 """
 
+import asyncio
+import socket
+import ssl
 import sys
 from functools import cache
 
@@ -10,12 +14,13 @@ import msgspec
 import uvloop
 from aiohttp import web
 
-from benchmarks.overhead.upstream import serve
+from benchmarks.heavy.rig import like_a_network
 from tests.support.upstream import chunk, completion, event
 
 TOKENS = 16_000
 REPLY_BYTES = 8_000_000
 
+_PART_BYTES = 64 * 1024
 _WORDS = ["The", " host", " is", " clean. "] * (TOKENS // 4)
 
 
@@ -42,9 +47,33 @@ async def _handle(request: web.BaseRequest) -> web.StreamResponse:
     kind, sample = request.headers.get("x-reply", ""), "cache-control" in request.headers
     streamed = kind == "stream" and not sample
     content_type = "text/event-stream" if streamed else "application/json"
-    return web.Response(body=_reply(kind, sample), content_type=content_type)
+    if kind == "never":
+        await asyncio.Event().wait()
+    data = _reply(kind, sample)
+    if kind != "large":
+        return web.Response(body=data, content_type=content_type)
+    # In parts, or TLS would keep a copy of it for each reader.
+    response = web.StreamResponse(headers={"content-type": content_type})
+    response.content_length = len(data)
+    await response.prepare(request)
+    for at in range(0, len(data), _PART_BYTES):
+        await response.write(memoryview(data)[at : at + _PART_BYTES])
+    return response
+
+
+async def _serve(port: str, pem: str | None = None) -> None:
+    context = None
+    if pem:
+        context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        context.load_cert_chain(pem)
+    runner = web.ServerRunner(web.Server(_handle, access_log=None, handler_cancellation=True))
+    await runner.setup()
+    listener = like_a_network(socket.socket())
+    listener.bind(("127.0.0.1", int(port)))
+    await web.SockSite(runner, listener, backlog=8192, ssl_context=context).start()
+    await asyncio.Event().wait()
 
 
 if __name__ == "__main__":
     _reply("stream", True), _reply("stream", False)
-    uvloop.run(serve(_handle, int(sys.argv[1])))
+    uvloop.run(_serve(*sys.argv[1:]))
