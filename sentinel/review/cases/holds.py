@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import msgspec
 import sqlalchemy as sa
 
-from sentinel.domain.case import Resolution, Status
+from sentinel.domain.case import Decision, Resolution, Status
 from sentinel.domain.hold import Hold, HoldState
 from sentinel.review.cases.transaction import BATCH, CaseTransaction
 from sentinel.review.store.context import StoreContext
 from sentinel.review.store.counts import CaseRow
-from sentinel.review.store.tables import IS_OPEN, LAST_HOLD_RANK, cases, holds, state
+from sentinel.review.store.tables import IS_OPEN, LAST_HOLD_RANK, cases, decisions, holds, state
 from sentinel.review.views import Switch
 
 _OUTCOME = (cases.c.id, cases.c.status, cases.c.decision, cases.c.answer, cases.c.content)
@@ -44,7 +44,7 @@ def mark_delivered(connection: sa.Connection, ids: Sequence[str]) -> list[None]:
 def outcomes(
     connection: sa.Connection, context: StoreContext, ids: Sequence[str]
 ) -> dict[str, Resolution | None]:
-    """Of these cases, those that are no longer open: None for one expired or deleted."""
+    """Of these cases, those that are no longer open: None for one that ended undecided."""
     ended: dict[str, Resolution | None] = {}
     for start in range(0, len(ids), 1000):
         chunk = set(ids[start : start + 1000])
@@ -55,8 +55,16 @@ def outcomes(
             ended[row["id"]] = _resolution(context, row)
         if connection.scalar(sa.select(sa.func.count()).where(mine)) != len(chunk):
             deleted = chunk - set(connection.scalars(sa.select(cases.c.id).where(mine)))
-            ended |= dict.fromkeys(deleted)
+            ended |= dict.fromkeys(deleted) | _logged(connection, deleted)
     return ended
+
+
+def _logged(connection: sa.Connection, ids: set[str]) -> dict[str, Resolution]:
+    """A decision outlives its case, so that no default overrules it. Its answer is gone."""
+    decided = decisions.c.case_id.in_(ids) & decisions.c.act.in_([one.value for one in Decision])
+    query = sa.select(decisions.c.case_id, decisions.c.act).where(decided)
+    rows = connection.execute(query.order_by(decisions.c.seq.desc()))  # so that the first stands
+    return {id: Resolution(Decision(act)) for id, act in rows}
 
 
 def expire(change: CaseTransaction, ids: Sequence[str]) -> list[Resolution | None]:
