@@ -6,16 +6,15 @@ import sys
 import termios
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
-from typing import Any
+from typing import Any, cast
 
-from aiohttp import web
+from aiohttp import StreamReader, web
 
 from sentinel.inbound.peers import Peers, Transfer
+from sentinel.inbound.small_reads import STEP_BYTES, move_in_steps
 from sentinel.sampling.limits import SMALL_BYTES, Lease
 from sentinel.upstream.offload import READ_BUFFER_BYTES, SLICE_BYTES, in_slices
 
-_FILES_EACH = 2
-"""Its own socket, and its primary's."""
 _CONTROL_HEAD_BYTES = 6
 
 
@@ -48,7 +47,7 @@ async def application_listener(app: web.Application, peers: Peers) -> AsyncItera
 class ClientConnection(web.RequestHandler):
     """The transport says when its buffer is full, so a reply that flows costs nothing here."""
 
-    __slots__ = ("_blocked", "_passing_on", "_unfinished", "peers", "sending")
+    __slots__ = ("_blocked", "_passing_on", "_step", "_unfinished", "peers", "sending")
 
     def __init__(self, server: Listener, peers: Peers, **options: Any) -> None:
         super().__init__(server, **options)
@@ -58,13 +57,35 @@ class ClientConnection(web.RequestHandler):
         self._blocked: tuple[Transfer, Lease] | None = None
         self._unfinished: tuple[Transfer, Lease] | None = None
         self._passing_on = False
+        self._step = READ_BUFFER_BYTES
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)
-        self.peers.count_files(_FILES_EACH)
+        self.peers.connected(self)
+        if self.peers.crowded:
+            self._step = STEP_BYTES
+            move_in_steps(cast(asyncio.Transport, transport), self, self._body)
+
+    def _body(self) -> StreamReader | None:
+        if self._messages:
+            return self._messages[-1][1]
+        return self._current_request.content if self._current_request is not None else None
+
+    def idle_seconds(self) -> float:
+        waits = self._waiter is not None and not self._waiter.done()
+        if not (waits and self.transport) or self._unfinished:
+            return 0
+        if self.transport.get_write_buffer_size():
+            return 0
+        return self._loop.time() - (self._next_keepalive_close_time - self._keepalive_timeout)
+
+    def close_if_quiet(self) -> None:
+        """Not if a request has come that the loop has yet to read."""
+        if self.transport and not _queued(self.transport, termios.FIONREAD):
+            self.force_close()
 
     def connection_lost(self, exc: BaseException | None) -> None:
-        self.peers.count_files(-_FILES_EACH)
+        self.peers.disconnected(self)
         self.received_whole()
         self._release(self._blocked)
         super().connection_lost(exc)
@@ -118,7 +139,10 @@ class ClientConnection(web.RequestHandler):
         if transport := self.transport:
             memory = Lease(self.peers.memory, urgent=True)
             # Behind a relayed reply, the upstream's socket fills its buffer too.
-            memory.charge(transport.get_write_buffer_size() + 3 * READ_BUFFER_BYTES)
+            memory.charge(transport.get_write_buffer_size() + 3 * self._step)
+            if (request := self._current_request) is not None:
+                # aiohttp waits for the reader only after each 64 KiB that it has written.
+                request.writer.buffer_size += 2 * SLICE_BYTES
             transfer = Transfer("reply", lambda: -_unread(transport), transport.abort, self.sending)
             self._blocked = transfer, memory
             self.peers.watch(transfer)
@@ -146,11 +170,14 @@ class ClientConnection(web.RequestHandler):
 
 def _unread(transport: asyncio.Transport) -> int:
     """The kernel's queue counts too: megabytes must leave it before it takes any more."""
-    queued = 0
+    return transport.get_write_buffer_size() + _queued(transport, termios.TIOCOUTQ)
+
+
+def _queued(transport: asyncio.Transport, queue: int) -> int:
     with suppress(OSError, ValueError, AttributeError):  # only Linux tells, of an open socket
-        answer = fcntl.ioctl(transport.get_extra_info("socket").fileno(), termios.TIOCOUTQ, b"0000")
-        queued = int.from_bytes(answer, sys.byteorder)
-    return transport.get_write_buffer_size() + queued
+        answer = fcntl.ioctl(transport.get_extra_info("socket").fileno(), queue, b"0000")
+        return int.from_bytes(answer, sys.byteorder)
+    return 0
 
 
 def connection_of(request: web.BaseRequest) -> ClientConnection:

@@ -5,6 +5,7 @@ import io
 import time
 from collections.abc import AsyncIterator, Callable
 
+import structlog
 from aiohttp import ClientResponse, HttpVersion11, web
 
 from sentinel.inbound.peers import Peers, Transfer
@@ -20,9 +21,11 @@ from sentinel.upstream.offload import (
 from sentinel.wire.compression import decompress
 from sentinel.wire.document import WireError
 
+log = structlog.get_logger()
+
 MAX_VALUES = 1_000_000
-REQUEST_BYTES = 24 * 1024
-"""What an open request takes apart from its bodies: its sockets, tasks and headers."""
+REQUEST_BYTES = 18 * 1024
+"""What an open request takes apart from its bodies and its client's connection."""
 FLOW_BYTES = 6 * READ_BUFFER_BYTES
 """While a large body flows: three chunks read ahead, one in hand, and two not yet written."""
 
@@ -31,7 +34,10 @@ _ARRIVING_SHARE = 0.5
 _IDLE_SHARE = 0.1
 _QUEUED_SHARE = 0.25
 _FEWEST_QUEUED = 16
+_FEWEST_UNREAD = 64
 _POLL_SECONDS = 0.05
+_TURN_SECONDS = 0.25
+"""Longer, as thousands may wait."""
 
 
 class TooLarge(Exception):
@@ -119,7 +125,7 @@ class Upload:
 
     async def _count(self, size: int) -> None:
         if (more := size - self._counted) > 0:
-            if size > SMALL_BYTES:
+            if max(size, self._request.content_length or 0) > SMALL_BYTES:
                 self._peers.arriving.size = int(self._peers.memory.size * _ARRIVING_SHARE)
                 self._arriving = self._arriving or Lease(self._peers.arriving, urgent=True)
                 await self._await_room(more, self._arriving)
@@ -131,7 +137,28 @@ class Upload:
         if self.patient():
             await await_room(self._peers, size, self.memory, arriving)
         elif not self.memory.fits(size) or (arriving and not arriving.fits(size)):
+            if arriving:
+                await self._await_turn()
             raise NoRoom
+
+    async def _await_turn(self) -> None:
+        """Even to relay a body takes buffers, so in an overdraft it waits behind many others.
+
+        It is never refused. Those that have stalled are being cut off meanwhile.
+        """
+        peers = self._peers
+        deadline = time.monotonic() + peers.limits().client_timeout
+        while len(peers.unread) >= _FEWEST_UNREAD and peers.memory.overdraft:
+            if time.monotonic() > deadline:
+                break
+            peers.in_line += 1
+            try:
+                await asyncio.sleep(_TURN_SECONDS)
+            finally:
+                peers.in_line -= 1
+        peers.unread.add(self)
+        self._counted += SMALL_BYTES  # at once, or all that wait would start together
+        self.memory.charge(SMALL_BYTES)
 
     def _arrived(self) -> None:
         if self._arriving:
@@ -162,8 +189,8 @@ class Upload:
             invite_body(self._request)
         else:
             head, self._head = self._head.getvalue(), None
-            async for part in in_slices(head):
-                yield part
+            async for chunk in in_slices(head):
+                yield chunk
             del head
             self.sent()
         while chunk := await self._next(0):
@@ -182,7 +209,9 @@ class Upload:
 
     def close(self) -> None:
         self.raw = self._head = None
-        self._arrived()
+        if self._arriving:
+            self._arriving.close()
+            self._peers.unread.discard(self)
         self.memory.close()
 
 
@@ -211,6 +240,9 @@ async def await_room(peers: Peers, size: int, memory: Lease, arriving: Lease | N
                 await asyncio.sleep(_POLL_SECONDS)
         finally:
             peers.queued -= 1
+    needs, budget = memory.held + size, peers.memory.size
+    if memory.held <= budget < needs or size > budget:  # not for each further chunk
+        log.warning("over_budget", needs=needs, setting="limits.max_buffered_bytes")
 
 
 def invite_body(request: web.BaseRequest) -> None:

@@ -13,7 +13,7 @@ from sentinel.domain.verdict import Reason
 from sentinel.policy.route import Route, SecondModel
 from sentinel.policy.stopping import Wave
 from sentinel.sampling.draw import Drawing, ModelSampler, Tally
-from sentinel.sampling.limits import Lease
+from sentinel.sampling.limits import SAMPLE_BYTES, TLS_BYTES, Lease
 from sentinel.sampling.plan import Allotment, Plan
 from sentinel.sampling.reworded import RewordedSampler
 from sentinel.sampling.sampler import Sampler
@@ -37,6 +37,7 @@ class Fanout:
         self._sampler, self._route, self._call, self._memory = sampler, route, call, memory
         self._urgent = memory.urgent
         self._slots = Lease(sampler.slots, urgent=self._urgent)
+        self._bytes_each = SAMPLE_BYTES + call.size
         self._tasks: list[asyncio.Task[None]] = []
         self._started = 0.0
         self._collected = 0
@@ -137,16 +138,23 @@ class Fanout:
             return "`sample_tokens_per_minute` is spent"
         if not self._slots.take(count):
             return "`max_samples_in_flight` is reached, or file descriptors are short"
-        if not self._memory.take(count * self._call.size):
+        if not self._memory.fits(count * self._bytes_each + self._unopened_tls()):
             self._slots.give(count)
             return "`max_buffered_bytes` is reached"
+        self._memory.charge(count * self._bytes_each)
         return None
+
+    def _unopened_tls(self) -> int:
+        """A connection counts once it is made, which in a burst is after all have been admitted."""
+        if not self._call.target.upstream.startswith("https:"):
+            return 0
+        return TLS_BYTES * max(0, self._sampler.slots.used - len(self._sampler.tls_connections))
 
     def _spawn(self, model: ModelSampler | RewordedSampler, count: int) -> asyncio.Task[None]:
         def finished(task: asyncio.Task[None]) -> None:
             model.quota.in_flight.subtract(wanted)
             self._slots.give(count)
-            self._memory.give(count * self._call.size)
+            self._memory.give(count * self._bytes_each)
             if not task.cancelled() and (error := task.exception()):
                 log.error("sample_crashed", exc_info=error)
 
@@ -183,7 +191,7 @@ class Fanout:
 
     def _give_up_sockets(self) -> None:
         self.shortfall = Reason.BUDGET
-        self.tally.note("samples were broken off, as file descriptors ran short")
+        self.tally.note("samples were broken off, as file descriptors or memory ran short")
         self.tally.failures = self.drawn - len(self.tally.replies)
         self.cancel()
 

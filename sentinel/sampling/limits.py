@@ -16,6 +16,11 @@ OBSERVE_SHARE = 0.8
 SMALL_BYTES = 64 * 1024
 """So little memory is never refused: the request's sockets may take as much."""
 
+SAMPLE_BYTES = 16 * 1024
+"""What a sample in flight takes apart from its bodies: its socket, tasks and headers."""
+TLS_BYTES = 40 * 1024
+"""What TLS adds to a connection to an upstream, before its buffers have grown."""
+
 _OVERDRAFT_SHARE, _OVERDRAFT_BYTES = 1.1, 8 * MIB
 
 
@@ -40,9 +45,9 @@ class Pool:
         self.recallable: dict[Lease, Callable[[], None]] = {}
 
     @property
-    def overdrawn(self) -> bool:
-        """Whether what could not be refused has taken it well past its size."""
-        return self.used > self.size * _OVERDRAFT_SHARE + _OVERDRAFT_BYTES
+    def overdraft(self) -> int:
+        """How far what could not be refused has taken it past its size and a margin."""
+        return max(0, self.used - int(self.size * _OVERDRAFT_SHARE) - _OVERDRAFT_BYTES)
 
     def cap(self, ceiling: int) -> None:
         """Recall what is over the ceiling: `observe` before `enforce`, and the newest first."""

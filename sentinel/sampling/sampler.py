@@ -29,6 +29,8 @@ class Sampler:
         self.limits = limits
         self.slots = Pool(limits.max_samples_in_flight)
         self.memory = Pool(limits.max_buffered_bytes)
+        self.tls_connections: set[object] = set()
+        """Those that are open to upstreams, which `memory` counts."""
         self._key = secrets.token_bytes(32)
         self._quotas: LRUCache[tuple[str, str, bytes], Quota] = LRUCache(MAX_CREDENTIALS)
         self._capabilities: LRUCache[tuple[str, str, str], UpstreamCapabilities] = LRUCache(
