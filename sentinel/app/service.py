@@ -28,6 +28,7 @@ from sentinel.engine.parts import Engine
 from sentinel.engine.precedents import LivePrecedents
 from sentinel.engine.rules import LiveRules
 from sentinel.inbound.connections import application_listener
+from sentinel.inbound.loop import count_connections
 from sentinel.models import ScorerProcess
 from sentinel.policy.unread import OPEN_RELAY, open_relays
 from sentinel.proxy.server import Proxy
@@ -93,6 +94,7 @@ async def _serve(stack: AsyncExitStack, settings: Settings, reloader: Reloader) 
         engine, settings.all_routes, metrics.count_hold, metrics.count_relayed, start_trace
     )
     stack.push_async_callback(proxy.close)
+    count_connections(proxy.peers, sampler.tls_connections)
     calibrator.routes = lambda: proxy.routes
     metrics.rule_categories = lambda route, model: rules.testable(proxy.routes, route, model)
 

@@ -46,5 +46,6 @@ def serve(
     given = {name: value for name, value in locals().items() if name != "config"}
 
     from sentinel.app.service import run_service
+    from sentinel.inbound.loop import CountingLoop
 
-    uvloop.run(run_service(given, config))
+    uvloop.run(run_service(given, config), loop_factory=CountingLoop)
