@@ -36,8 +36,10 @@ HOLDS_PATH = "/_sentinel/holds/"
 # Well under the 60 s idle timeout of the usual load balancers.
 KEEP_ALIVE_SECONDS = 5.0
 _KEPT_WHOLE_BYTES = 2048
-_WAITER_BYTES = 20 * 1024
-"""Its connection, its tasks and its request's headers."""
+_WAITER_BYTES = 8 * 1024
+"""Its tasks and its request's headers."""
+_REPLACED_BY_NOTHING = Resolution(Decision.REPLACE)
+"""All that the decision log says of a replacement whose case has been deleted."""
 
 BAD_WAIT = Problem(400, "sentinel_bad_header", f"{WAIT} should be a number of seconds, 0 or more.")
 _NO_HOLD = Problem(404, "sentinel_not_found", "This credential has no hold with that id.")
@@ -49,6 +51,11 @@ _NOT_FETCHED = Problem(
     503,
     "sentinel_unavailable",
     "The hold is decided, but its reply could not be fetched. Send the request again to get it.",
+)
+_DELETED = Problem(
+    503,
+    "sentinel_unavailable",
+    "The hold was decided, but its case was deleted with the answer. Send the request again.",
 )
 _ENDED: dict[str | None, str] = {
     "deadline": " No analyst decided in time.",
@@ -177,16 +184,24 @@ class Waiter:
         ending, problem = self._ending, None
         if ending.cancelled():
             problem = _STOPPING
-        elif not self._whole and ending.done() and _serves_an_answer(ending.result()):
+        elif ending.done() and ending.result() == _REPLACED_BY_NOTHING:
+            problem = _DELETED
+        elif ending.done() and not self._has_answer(ending.result()):
             deadline = time.monotonic() + self._connection.peers.limits().client_timeout
             try:
                 async with self._holds.fetching:
                     if state := await self._holds.fetch_by(deadline, self._state.id, self._request):
                         return await self._unseal(state.hold.sealed), None
+                problem = _DELETED
             except (StoreUnavailable, NoRoom):
-                pass
-            problem = _NOT_FETCHED
+                problem = _NOT_FETCHED
         return await self._unseal(self._state.hold.sealed, patient=False), problem
+
+    def _has_answer(self, resolution: Resolution | None) -> bool:
+        """Whether what has been kept is enough for this end."""
+        if self._whole or resolution is None or resolution.decision is Decision.REJECT:
+            return True
+        return resolution.decision is Decision.APPROVE and self._state.hold.default == "pass"
 
     async def _unseal(self, sealed: bytes, *, patient: bool = True) -> HeldReply:
         """Raises `NoRoom` if `patient`."""
@@ -202,10 +217,6 @@ class Waiter:
 
     def _delivery(self, held: HeldReply) -> Delivery:
         return Delivery(held.buffered, held.verdict_in_body, held.declines, self._limit)
-
-
-def _serves_an_answer(resolution: Resolution | None) -> bool:
-    return resolution is not None and resolution.decision is not Decision.REJECT
 
 
 def _decided(resolution: Resolution | None) -> dict[str, str]:

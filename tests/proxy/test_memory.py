@@ -3,12 +3,15 @@
 import asyncio
 import gzip
 import json
+import os
 import random
 import resource
+import signal
 import socket
+import sqlite3
 import ssl
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from unittest import mock
 
@@ -151,6 +154,16 @@ def test_large_requests_that_come_at_once_are_all_held_in_turn(serve, upstream, 
     texts = (f"Alert {number}. " + "word " * 100_000 for number in range(12))
     tickets = [background(sentinel.ask, text, {"x-sentinel-wait": "0"}) for text in texts]
     assert [ticket.result().status_code for ticket in tickets] == [202] * 12
+
+
+def test_a_body_too_large_for_the_budget_is_read_if_it_must_be_and_logged(serve):
+    sentinel = serve({"max_buffered_bytes": MB}, **HOLDING)
+    before = len(sentinel.logs("over_budget"))
+    response = sentinel.http.post(CHAT, content=LARGE, headers={"x-sentinel-wait": "0"})
+    assert (response.status_code, response.headers["x-sentinel-reason"]) == (202, "budget")
+    entry = eventually(lambda: sentinel.logs("over_budget")[before:])[-1]
+    assert entry["setting"] == "limits.max_buffered_bytes"
+    assert entry["needs"] > 3 * len(LARGE)
 
 
 def test_a_wait_for_room_ends_in_an_error_that_is_retried(serve, upstream):
@@ -388,6 +401,67 @@ def test_a_large_hold_takes_its_default_without_the_stored_reply(serve, upstream
     [case] = eventually(sentinel.open_cases)
     sentinel.admin.delete(f"/api/v1/cases/{case['id']}").raise_for_status()
     assert said.encode() in rest(client)
+
+
+@contextmanager
+def frozen(sentinel):
+    """Stopped at a moment when it does not lock its database."""
+
+    def stopped():
+        sentinel.process.send_signal(signal.SIGSTOP)
+        os.waitpid(sentinel.process.pid, os.WUNTRACED)
+        try:
+            with closing(sqlite3.connect(sentinel.data_dir / "sentinel.db", timeout=0)) as database:
+                database.execute("BEGIN IMMEDIATE")
+        except sqlite3.OperationalError:
+            sentinel.process.send_signal(signal.SIGCONT)
+            return False
+        return True
+
+    eventually(stopped)
+    try:
+        yield
+    finally:
+        sentinel.process.send_signal(signal.SIGCONT)
+
+
+def test_a_hold_that_is_decided_and_then_deleted_gives_that_answer_or_an_error(launch, upstream):
+    """Its replica learns of both at once, and must not take the default for the decision."""
+    passing = {"name": "pass", "match": {"model": "pass"}, "hold": {"default": "pass"}}
+    settings = {"upstream": upstream.url, "routes": [passing | HOLDING]} | HOLDING
+    waited_on, analysts = launch(settings=settings), launch(settings=settings)
+    approve, reject = {"decision": "approve"}, {"decision": "reject"}
+    replace, deleted = {"decision": "replace", "answer": 1}, "its case was deleted with the answer"
+    holds, decisions = [], {}
+
+    def open_ids():
+        return {case["id"] for case in waited_on.admin.get("/api/v1/cases").json()["cases"]}
+
+    for default, padding, decision, said in [
+        ("block", NOISE, approve, deleted),
+        ("block", "", approve, "Lyon"),
+        ("pass", NOISE, approve, "Lyon"),
+        ("pass", NOISE, reject, "An analyst rejected it"),
+        ("pass", NOISE, replace, deleted),
+        ("pass", "", replace, deleted),
+    ]:
+        upstream.answers(padded("Lyon", padding), padded("Paris", padding))
+        for streamed in (False, True):
+            request = body(f"Alert {len(holds)}", model=default, stream=streamed)
+            holds.append((asking(waited_on, request), streamed, said))
+            [case_id] = eventually(lambda: open_ids() - set(decisions))
+            decisions[case_id] = decision
+    with frozen(waited_on):
+        for case_id, decision in decisions.items():
+            analysts.resolve(case_id, **decision)
+            analysts.admin.delete(f"/api/v1/cases/{case_id}").raise_for_status()
+    for client, streamed, said in holds:
+        answer = rest(client).decode()
+        assert said in answer
+        assert ("Lyon" in answer) == (said == "Lyon")
+        if said == deleted:
+            assert answer.startswith("HTTP/1.1 200" if streamed else "HTTP/1.1 503")
+            assert '"code":"sentinel_unavailable"' in answer
 
 
 @pytest.mark.parametrize(("each", "reason", "lost"), [(80_000, None, 0), (120_000, "budget", 4)])
