@@ -59,8 +59,7 @@ class Upload:
         self, request: web.BaseRequest, peers: Peers, *, urgent: bool, patient: Callable[[], bool]
     ) -> None:
         self._request, self._peers, self.patient = request, peers, patient
-        self.memory = Lease(peers.memory, urgent=urgent)
-        self.memory.charge(REQUEST_BYTES)
+        self.memory = Lease(peers.memory, urgent=urgent, held=REQUEST_BYTES)
         self.raw: bytes | None = None
         """As it was sent, once all of it has been read."""
         self._head: io.BytesIO | None = None
@@ -72,7 +71,7 @@ class Upload:
         if self.raw is not None:
             return self.raw
         request, content = self._request, self._request.content
-        if content.is_eof() and content.total_bytes <= min(limit, SMALL_BYTES):
+        if content.is_eof() and SMALL_BYTES >= content.total_bytes <= limit:
             self.raw = content.read_nowait()
             self._counted = len(self.raw)
             self.memory.charge(self._counted)

@@ -66,15 +66,17 @@ class Lease:
 
     __slots__ = ("_pool", "held", "urgent")
 
-    def __init__(self, pool: Pool, *, urgent: bool) -> None:
-        self._pool, self.urgent = pool, urgent
-        self.held = 0
+    def __init__(self, pool: Pool, *, urgent: bool, held: int = 0) -> None:
+        """`held` is charged at once."""
+        self._pool, self.urgent, self.held = pool, urgent, held
+        pool.used += held
 
     def fits(self, amount: int) -> bool:
         pool = self._pool
         # An idle pool is whole even to `observe`, or a small cap would never admit it.
         share = 1.0 if self.urgent or pool.used == self.held else OBSERVE_SHARE
-        return pool.used + amount <= min(pool.size, pool.ceiling) * share
+        most = pool.size if pool.size < pool.ceiling else pool.ceiling  # quicker than `min`
+        return pool.used + amount <= most * share
 
     def take(self, amount: int) -> bool:
         if fits := self.fits(amount):
@@ -91,15 +93,18 @@ class Lease:
         self._pool.recallable[self] = give_up
 
     def give(self, amount: int) -> None:
-        amount = min(amount, self.held)
-        self._pool.used -= amount
-        self.held -= amount
-        if not self.held:
-            self._pool.recallable.pop(self, None)
+        if amount < self.held:
+            self._pool.used -= amount
+            self.held -= amount
+        else:
+            self.close()
 
     def close(self) -> None:
-        if self.held or self._pool.recallable:
-            self.give(self.held)
+        pool = self._pool
+        pool.used -= self.held
+        self.held = 0
+        if pool.recallable:
+            pool.recallable.pop(self, None)
 
     def __enter__(self) -> Self:
         return self
