@@ -7,7 +7,6 @@ the certificate's check are the `ssl` module's, by the caller's context.
 
 import asyncio
 import ssl
-from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, cast
@@ -15,8 +14,6 @@ from typing import Any, cast
 from sentinel.sampling.limits import TLS_BYTES, Lease
 
 RECORD_BYTES = 16 * 1024
-_CLOSE_SECONDS = 30
-"""For an upstream to take what is left of a connection that has been closed."""
 _NOBODY = asyncio.Protocol()
 
 
@@ -39,7 +36,7 @@ class TlsLayer(asyncio.Protocol):
         self._incoming, self._outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
         self._tls = context.wrap_bio(self._incoming, self._outgoing, server_hostname=host)
         self._handshake: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self._unwritten: deque[bytes | memoryview] | None = None
+        self._unwritten: list[bytes | memoryview] | None = None
         """What waits for a renegotiation to end."""
         self._error: Exception | None = None
         self._secure = self._paused = self._ended = False
@@ -134,7 +131,7 @@ class TlsLayer(asyncio.Protocol):
                 try:
                     self._tls.write(part)
                 except ssl.SSLWantReadError:
-                    self._unwritten = deque([part])
+                    self._unwritten = [part]
                 except ssl.SSLError as error:
                     self._fail(error)
                     return
@@ -177,9 +174,10 @@ class TlsLayer(asyncio.Protocol):
         with suppress(ssl.SSLError):  # the upstream's answer is not awaited
             self._tls.unwrap()
         self._send(self._outgoing.read())
-        if self._socket.get_write_buffer_size():
-            asyncio.get_running_loop().call_later(_CLOSE_SECONDS, self._socket.abort)
-        self._socket.close()
+        if self._socket.get_write_buffer_size():  # the call is given up, and it may never be read
+            self._socket.abort()
+        else:
+            self._socket.close()
 
     def abort(self) -> None:
         self._socket.abort()
