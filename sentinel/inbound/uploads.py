@@ -5,7 +5,7 @@ import io
 import time
 from collections.abc import AsyncIterator, Callable
 
-from aiohttp import ClientResponse, HttpVersion11, web
+from aiohttp import HttpVersion11, web
 
 from sentinel.inbound.peers import Peers, Transfer
 from sentinel.inbound.small_reads import read_in_small_parts
@@ -17,6 +17,7 @@ from sentinel.upstream.offload import (
     offload,
     weighed,
 )
+from sentinel.upstream.response import Response
 from sentinel.wire.compression import decompress
 from sentinel.wire.document import WireError
 
@@ -102,7 +103,7 @@ class Upload:
             await self.pace()
         return chunk
 
-    async def pace(self, reply: ClientResponse | None = None) -> None:
+    async def pace(self, reply: Response | None = None) -> None:
         """After a full chunk of the body or of its reply: count its buffers, and let others run."""
         if not self._buffers and (reply or self._request).content.total_bytes > SMALL_BYTES:
             self._buffers = FLOW_BYTES

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Mapping
 
-import aiohttp
 from msgspec import structs
 from multidict import CIMultiDict
 
@@ -18,6 +17,7 @@ from sentinel.upstream.call import Received
 from sentinel.upstream.capabilities import Feature, suspect
 from sentinel.upstream.client import TRANSPORT_ERRORS
 from sentinel.upstream.offload import READ_BUFFER_BYTES, offload
+from sentinel.upstream.response import Response
 from sentinel.wire.document import Document
 from sentinel.wire.stripping import LogprobStripper
 
@@ -33,7 +33,7 @@ class Primary:
     def __init__(
         self,
         check: Check,
-        response: aiohttp.ClientResponse,
+        response: Response,
         span: Span,
         limit: int,
         upload: Upload,

@@ -2,96 +2,82 @@
 
 import asyncio
 import ssl
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import aiohttp
-from aiohttp.client_proto import ResponseHandler
-from aiohttp.connector import Connection
 from aiohttp.http_exceptions import HttpProcessingError
+from multidict import CIMultiDict
+from yarl import URL
 
 from sentinel.domain.errors import SentinelError
 from sentinel.domain.trace import NO_SPAN, Span
-from sentinel.upstream.offload import READ_BUFFER_BYTES, SLICE_BYTES, in_slices
+from sentinel.upstream.connections import ConnectionPool
+from sentinel.upstream.offload import READ_BUFFER_BYTES
+from sentinel.upstream.response import MAX_HEADER_BYTES, Body, Response, respond_to
 from sentinel.upstream.signing import SigningError, signed
 from sentinel.upstream.target import Target
 
 CONNECT_TIMEOUT = 10.0
 
-# Under uvicorn's five seconds, so that a call is not sent down a connection as it closes.
-_IDLE_SECONDS = 4.0
-
 TRANSPORT_ERRORS = (aiohttp.ClientError, HttpProcessingError, TimeoutError, OSError)
 
-
-class _Connector(aiohttp.TCPConnector):
-    async def connect(self, *arguments: Any, **options: Any) -> Connection:
-        connection = await super().connect(*arguments, **options)
-        # When its socket ends, uvloop drops what it has not yet decrypted for a paused reader.
-        # With this limit the socket is not read while any of that is left.
-        transport: Any = connection.transport
-        if transport and transport.get_extra_info("sslcontext"):
-            transport.set_read_buffer_limits(high=1, low=0)
-        return connection
-
-
-class _UpstreamProtocol(ResponseHandler):
-    def connection_lost(self, exc: BaseException | None) -> None:
-        """TLS hands over its last bytes even to a paused parser, which would call the reply cut."""
-        while self._reading_paused:
-            self.resume_reading()
-        super().connection_lost(exc)
+_AUTOMATIC_HEADERS = ("Accept", "Accept-Encoding", "Content-Type", "User-Agent")
+_IDEMPOTENT = ("GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE")
 
 
 class UpstreamClient:
-    """One pool of connections, without a cap, so that no call ever waits for another."""
-
     def __init__(self) -> None:
-        session = partial(
-            aiohttp.ClientSession,
+        self._loop, self._pool = asyncio.get_running_loop(), ConnectionPool()
+        self._destination = lru_cache(maxsize=256)(_destination)
+        self.sockets = aiohttp.ClientSession(
+            connector=self._pool,
             cookie_jar=aiohttp.DummyCookieJar(),
             auto_decompress=False,
-            skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
+            skip_auto_headers=_AUTOMATIC_HEADERS,
             timeout=aiohttp.ClientTimeout(total=None, sock_connect=CONNECT_TIMEOUT),
-            max_field_size=64 * 1024,
+            max_field_size=MAX_HEADER_BYTES,
             read_bufsize=READ_BUFFER_BYTES,
+            middlewares=[_no_redirect],
         )
-        pool = _Connector(limit=0, keepalive_timeout=_IDLE_SECONDS)
-        protocol: type[ResponseHandler] = _UpstreamProtocol
-        pool._factory = partial(protocol, loop=asyncio.get_running_loop())
-        self.session = session(connector=pool)
-        self.sockets = session(connector=pool, connector_owner=False, middlewares=[_no_redirect])
         """For WebSockets, whose handshake has no option to stay put."""
 
     async def send(
-        self, target: Target, body: Any, span: Span = NO_SPAN, method: str = "POST"
-    ) -> aiohttp.ClientResponse:
+        self, target: Target, body: Body, span: Span = NO_SPAN, method: str = "POST"
+    ) -> Response:
         """Return once the headers are in. The timeout limits each silence, not a whole stream.
 
         A signature covers the body, so a target with `aws` needs it whole.
         """
-        headers = target.headers
+        headers, url, deadline = target.headers, target.url, self._loop.time() + target.timeout
         if context := span.context():
             headers = headers.copy()
             headers.update(context)
+        to, limits = self._destination(
+            target.upstream, target.ca_file, target.proxy, target.timeout
+        )
+        resource = str(url) if to.proxy and not to.is_ssl() else url.raw_path_qs
+        # The upstream may have closed a pooled connection just as the call set out.
+        may_repeat = method in _IDEMPOTENT and (body is None or isinstance(body, bytes))
         try:
-            async with asyncio.timeout(target.timeout):
-                if target.aws:
-                    headers = await signed(target.aws, method, target.url, headers, body)
-                if isinstance(body, bytes) and len(body) > SLICE_BYTES:
-                    headers = headers.copy()
-                    headers["content-length"], body = str(len(body)), in_slices(body)
-                response = await self.session.request(
-                    method,
-                    target.url,
-                    headers=headers,
-                    data=body,
-                    allow_redirects=False,
-                    timeout=_timeout(target.timeout),
-                    ssl=trust(target.ca_file),
-                    proxy=target.proxy,
-                )
+            if target.aws:
+                assert body is None or isinstance(body, bytes)
+                async with asyncio.timeout_at(deadline):
+                    headers = await signed(target.aws, method, url, headers, body)
+            while True:
+                connection = await self._pool.connect(to, [], limits)
+                sent = CIMultiDict(to.headers)
+                sent.extend(headers)
+                try:
+                    response = await respond_to(
+                        connection, method, resource, sent, body, deadline, target.timeout
+                    )
+                    break
+                except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError):
+                    if not may_repeat:
+                        raise
+                    may_repeat = False
         except BaseException as error:
             span.end(error)
             raise
@@ -102,8 +88,23 @@ class UpstreamClient:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self.sockets.close()
-        await self.session.close()
+        await self.sockets.close()  # and with it the pool
+
+
+def _destination(
+    upstream: str, ca_file: Path | None, proxy: str | None, timeout: float
+) -> tuple[aiohttp.ClientRequest, aiohttp.ClientTimeout]:
+    """What the pool needs to connect. The request is never sent, but has the headers that name
+    the host and, once connected, those that an outbound proxy wants."""
+    request = aiohttp.ClientRequest(
+        "GET",
+        URL(upstream).origin(),
+        skip_auto_headers=_AUTOMATIC_HEADERS,
+        loop=asyncio.get_running_loop(),
+        ssl=trust(ca_file),
+        proxy=URL(proxy) if proxy else None,
+    )
+    return request, aiohttp.ClientTimeout(connect=timeout, sock_connect=CONNECT_TIMEOUT)
 
 
 async def _no_redirect(
@@ -114,11 +115,6 @@ async def _no_redirect(
         response.close()
         raise aiohttp.WSServerHandshakeError(request.request_info, (), status=response.status)
     return response
-
-
-@lru_cache(maxsize=64)
-def _timeout(silence: float) -> aiohttp.ClientTimeout:
-    return aiohttp.ClientTimeout(total=None, sock_connect=CONNECT_TIMEOUT, sock_read=silence)
 
 
 @lru_cache(maxsize=64)
