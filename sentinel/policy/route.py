@@ -71,9 +71,10 @@ class RouteMatch(Options):
         return fits(model, self.model) and self.accepts_head(path, headers)
 
     def accepts_head(self, path: str, headers: Mapping[str, str]) -> bool:
-        return fits(path, self.path) and all(
-            fits(headers.get(name), globs) for name, globs in self.header.items()
-        )
+        for name, globs in self.header.items():
+            if not fits(headers.get(name), globs):
+                return False
+        return fits(path, self.path)
 
 
 def fits(value: str | None, globs: Sequence[str]) -> bool:

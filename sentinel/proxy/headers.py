@@ -44,9 +44,8 @@ _ABOUT_THE_BODY = ("content-", "digest", "etag", "repr-digest")
 
 def end_to_end(headers: MultiMapping[str]) -> CIMultiDict[str]:
     kept = CIMultiDict(headers)
-    for name in headers:
-        if _stops_here(name):
-            kept.popall(name, None)
+    for name in filter(_stops_here, headers):
+        kept.popall(name, None)
     for names in headers.getall("connection", ()):
         for name in names.split(","):
             kept.popall(name.strip(), None)

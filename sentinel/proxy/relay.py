@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
 
-import aiohttp
 from aiohttp import web
 
 from sentinel.inbound.connections import finish
@@ -12,11 +11,12 @@ from sentinel.proxy.errors import upstream_problem
 from sentinel.proxy.headers import end_to_end
 from sentinel.upstream.client import TRANSPORT_ERRORS, UpstreamClient
 from sentinel.upstream.offload import READ_BUFFER_BYTES
+from sentinel.upstream.response import Response
 from sentinel.upstream.target import Target
 from sentinel.wire.dialect import Dialect
 
 CLOSING = web.RequestKey("closing", bool)
-"""Set on requests that arrive during a drain, so that their clients reconnect elsewhere."""
+"""Whether the request arrived during a drain, so that its client must reconnect elsewhere."""
 
 
 async def relay(
@@ -48,7 +48,7 @@ async def relay(
 
 async def pump(
     request: web.BaseRequest,
-    upstream: aiohttp.ClientResponse,
+    upstream: Response,
     headers: Mapping[str, str],
     chunks: AsyncIterator[bytes],
 ) -> web.StreamResponse:
@@ -79,13 +79,13 @@ async def forward(
 
 
 async def prepare(request: web.BaseRequest, response: web.StreamResponse) -> None:
-    if request.get(CLOSING):
+    if request[CLOSING]:
         response.force_close()
     await response.prepare(request)
 
 
 async def send(request: web.BaseRequest, response: web.StreamResponse) -> None:
     """Write all that is left of a response. Sending one twice does nothing."""
-    if request.get(CLOSING):
+    if request[CLOSING]:
         response.force_close()
     await finish(request, response)

@@ -91,12 +91,14 @@ class Proxy:
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
         self._active += 1
-        if self.draining:
-            request[CLOSING] = True
+        request[CLOSING] = self.draining
         try:
             response = await self._respond(request)
-            if self.draining and not response.prepared:  # or the client could not be told
-                response.force_close()
+            if not response.prepared:
+                if self.draining:
+                    response.force_close()
+            elif isinstance(response, web.Response):  # it went out whole
+                return response
             # Sent here, so that a drain also waits for a slow reader.
             with suppress(ConnectionError):
                 await send(request, response)

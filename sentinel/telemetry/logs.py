@@ -30,34 +30,41 @@ _unmatched: set[tuple[str, str]] = set()
 
 
 def log_record(record: Record) -> None:
-    rule = {"rule_result": record.rule_result, "rule_category": record.rule_category}
-    blocked = record.mode is Mode.ENFORCE and record.action is Action.BLOCK
-    log.info(
-        "request",
-        id=record.id,
-        trace_id=record.trace_id,
-        route=record.route,
-        model=record.model,
-        mode=record.mode,
-        group=record.group,
-        status=BLOCK_STATUS if blocked and not record.block_in_reply else record.status,
-        upstream_status=record.status,
-        verdict=record.verdict,
-        reason=record.reason,
-        score=record.score,
-        action=record.action,
-        case=record.case,
-        signals=record.signals,
-        samples=record.samples,
-        sample_calls=record.sample_calls,
-        check_seconds=round(record.check_seconds, 4),
-        **(rule if record.rule_result else {}),
-        **({"unjudged_choices": record.unjudged_choices} if record.unjudged_choices else {}),
-    )
+    if _writer.wants("info"):  # past structlog, whose layers cost more than the line
+        _writer.add(_render("info", _request_event(record)))
     for path, nearest in record.unmatched_paths.items():
         if (record.route, path) not in _unmatched:
             _unmatched.add((record.route, path))
             log.warning("field_path_unmatched", route=record.route, path=path, nearest=nearest)
+
+
+def _request_event(record: Record) -> EventDict:
+    blocked = record.action is Action.BLOCK and record.mode is Mode.ENFORCE
+    event = {
+        "event": "request",
+        "id": record.id,
+        "trace_id": record.trace_id,
+        "route": record.route,
+        "model": record.model,
+        "mode": record.mode,
+        "group": record.group,
+        "status": BLOCK_STATUS if blocked and not record.block_in_reply else record.status,
+        "upstream_status": record.status,
+        "verdict": record.verdict,
+        "reason": record.reason,
+        "score": record.score,
+        "action": record.action,
+        "case": record.case,
+        "signals": record.signals,
+        "samples": record.samples,
+        "sample_calls": record.sample_calls,
+        "check_seconds": round(record.check_seconds, 4),
+    }
+    if record.rule_result:
+        event |= {"rule_result": record.rule_result, "rule_category": record.rule_category}
+    if record.unjudged_choices:
+        event["unjudged_choices"] = record.unjudged_choices
+    return event
 
 
 class _Writer:
@@ -72,12 +79,18 @@ class _Writer:
 
     def __call__(self, _: object, method: str, event: EventDict) -> EventDict:
         level = "error" if method == "exception" else method
-        if _LEVELS[level] >= self.level:
-            if len(self._lines) < MAX_PENDING_LINES:
-                self._lines.append(_render(level, event))
-            else:
-                self._dropped += 1
+        if self.wants(level):
+            self.add(_render(level, event))
         raise structlog.DropEvent
+
+    def wants(self, level: str) -> bool:
+        return _LEVELS[level] >= self.level
+
+    def add(self, line: bytes) -> None:
+        if len(self._lines) < MAX_PENDING_LINES:
+            self._lines.append(line)
+        else:
+            self._dropped += 1
 
     def _run(self) -> None:
         while True:
