@@ -3,10 +3,12 @@
 import asyncio
 import random
 import re
+import ssl
 from contextlib import suppress
 
 import aiohttp
 import pytest
+import trustme
 from multidict import CIMultiDict
 
 from sentinel.upstream.client import TRANSPORT_ERRORS, UpstreamClient
@@ -243,3 +245,29 @@ async def test_an_outbound_proxy_gets_the_whole_url_and_its_credentials_with_eac
     lines = "POST http://model.invalid/v1/a%20b?c=d HTTP/1.1", "Host: model.invalid"
     head = "\r\n".join([*lines, "Proxy-Authorization: Basic dTpw", "Content-Length: 0\r\n\r\n"])
     assert server.heads == [head.encode()] * 2
+
+
+async def test_tls_passes_an_outbound_proxy_in_one_tunnel_that_alone_has_its_credentials(
+    server, tmp_path
+):
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("model.invalid").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+
+    async def tunnel(reader, writer):
+        server.script = server.answer
+        writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+        await writer.start_tls(context)
+
+    server.script = tunnel
+    way = {"proxy": f"http://u:p@{server.address}", "ca_file": tmp_path / "ca.pem"}
+    for _ in range(2):
+        found = await server.call(
+            headers={"x-key": "k"}, upstream="https://model.invalid/v1", **way
+        )
+        assert found == (200, b"ok")
+    opening, *calls = server.heads
+    assert opening.startswith(b"CONNECT model.invalid:443 ")
+    assert (b"Basic dTpw" in opening, b"x-key" in opening) == (True, False)
+    head = b"POST /v1/a%20b?c=d HTTP/1.1\r\nHost: model.invalid\r\nx-key: k\r\nContent-Length: 0"
+    assert calls == [head + b"\r\n\r\n"] * 2
