@@ -6,7 +6,7 @@ is in the backlog or in the batch of one worker, never in two places.
 
 import asyncio
 import time
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -32,6 +32,7 @@ log = structlog.get_logger()
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 10.0
 _STEADY_SECONDS = 30.0
 """A worker that lasted this long starts the backoff afresh."""
+_READMIT_SECONDS = 0.05
 
 
 class ScorerProcess:
@@ -40,6 +41,8 @@ class ScorerProcess:
         self._options = options
         self._backlog = JobQueue()
         self._shedder = LoadShedder(options.workers)
+        self._deferred: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
+        """Each route's deferred requests wait in order, and only the first looks for room."""
         self._sent: dict[WorkerProcess, deque[ScoringJob]] = {}
         """The workers that are ready, and the batch that each holds."""
         self._began: dict[WorkerProcess, float] = {}
@@ -112,6 +115,20 @@ class ScorerProcess:
         return self._shedder.admit(
             route, caller, now, urgent=urgent, timeout=timeout, overdue=overdue
         )
+
+    def start_slowly(self, ticket: Ticket) -> None:
+        """For a new ticket that is to draw samples. It may become `deferred`."""
+        self._shedder.start_slowly(ticket, time.monotonic())
+
+    async def readmit(self, ticket: Ticket, *, timeout: float, patience: float) -> bool:
+        """Whether a deferred request may be sampled. It waits for room, for `patience` at most."""
+        since = time.monotonic()
+        async with self._deferred[id(ticket.route)]:
+            while (now := time.monotonic()) < since + patience:
+                if not self._shedder.should_wait(ticket, now, since=since, timeout=timeout):
+                    break
+                await asyncio.sleep(_READMIT_SECONDS)
+            return self._shedder.readmit(ticket, now)
 
     def confirm(self, ticket: Ticket, *, timeout: float) -> bool:
         """Whether there is still time for an admitted request."""

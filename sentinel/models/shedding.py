@@ -12,6 +12,10 @@ so a wrong estimate does not add up over time.
 A request is shed if the claims exceed the workers, where no other claim counts for more than
 the request's own. That shares the scorer max-min fairly: between the callers of a route, then
 between routes, then between `enforce` and `observe`.
+
+Until a route's first requests are scored, a flood of dear ones looks just like a burst of cheap
+ones. So it starts slowly: what would not fit if it were dear is *deferred*, neither shed nor
+sampled. A deferred ticket counts for nothing until it is readmitted.
 """
 
 from __future__ import annotations
@@ -38,6 +42,12 @@ _STANDING_JOBS = 4
 """With a shorter queue, a worker would often find it empty."""
 
 _FIRST_COST = 0.005
+_CAUTIOUS_COST = 0.15
+"""What a slow start allows for: a little more than the default models take for paragraphs."""
+_KNOWN_WEIGHT = 12.0
+"""Of a mean cost that is trusted. It takes 17 requests."""
+_READMIT = 0.5
+"""The share of the limit that deferred requests may fill. The rest is for new arrivals."""
 _PLAUSIBLE_COST = 0.5
 _MEMORY = 0.96
 """Of a mean's weight, what stays with the earlier requests at each new one."""
@@ -116,8 +126,8 @@ class _CallerLoad:
         return (self.own_cost if self.own_cost.weight else self.route_cost).value
 
     @property
-    def work(self) -> float:
-        return self.cost * (self.queued + self.upstream)
+    def tickets(self) -> int:
+        return self.queued + self.upstream
 
 
 @dataclass(slots=True)
@@ -134,6 +144,13 @@ class _RouteLoad:
     """As of the last `claim`."""
     arrived_at: float = -math.inf
     shed_at: float = -math.inf
+    known_at: float = math.inf
+    """When its slow start ended."""
+
+    @property
+    def cautious_cost(self) -> float:
+        """It falls to 0 as costs are measured."""
+        return _CAUTIOUS_COST * max(0.0, 1 - self.cost.weight / _KNOWN_WEIGHT)
 
     @property
     def longest_transit(self) -> float:
@@ -148,7 +165,7 @@ class _RouteLoad:
         self.limit = min(_BURST * timeout, fallen + _RISE * (elapsed - shedding))
         self.arrived_at = now
 
-    def claim(self, now: float, most: float = math.inf) -> float:
+    def claim(self, now: float, most: float = math.inf, least_cost: float = 0.0) -> float:
         """The workers that its tickets need, if no caller's work counts for more than `most`."""
         while self.upstream:
             ticket, left_at = next(iter(self.upstream.items()))
@@ -157,8 +174,8 @@ class _RouteLoad:
             ticket.uncount()
         work = upstream = ages = 0.0
         for caller in self.callers.values():
-            cost = caller.cost
-            work += min(caller.work, most)
+            cost = max(caller.cost, least_cost)
+            work += min(cost * caller.tickets, most)
             upstream += cost * caller.upstream
             ages += cost * (now * caller.upstream - caller.left_at)
         # In steady traffic the mean age is from half of the transit to all of it. A burst is
@@ -178,6 +195,8 @@ class Ticket:
         self.wait = wait
         """How long its jobs should wait: the less, the further it is under its fair share."""
         self.route, self._key, self.caller = route, key, caller
+        self.deferred = False
+        """Its samples must not start yet."""
         self._spent = self._transit = 0.0
         self._queued = self._closed = False
         self._typical = True
@@ -186,6 +205,15 @@ class Ticket:
     @property
     def cost(self) -> float:
         return self.caller.cost
+
+    def defer(self) -> None:
+        self.deferred = True
+        self.uncount()
+
+    def undefer(self, now: float) -> None:
+        self.deferred = False
+        if not self._closed:
+            self._leave(now)
 
     def queue(self, now: float) -> None:
         self._transit = now - self._left_at
@@ -199,6 +227,8 @@ class Ticket:
         self.route.use.add(seconds, now)
         if self._closed or not self.route.cost.weight:
             self._learn()
+        if not self.route.cautious_cost:
+            self.route.known_at = min(self.route.known_at, now)
 
     def resume(self, now: float, *, scored: bool) -> None:
         self._typical &= scored
@@ -224,7 +254,7 @@ class Ticket:
             caller.left_at -= self._left_at
         else:
             return
-        if not caller.queued + caller.upstream:
+        if not caller.tickets:
             del route.callers[self._key]
 
     def _count(self) -> _CallerLoad:
@@ -271,13 +301,33 @@ class LoadShedder:
         ticket.close()
         return None
 
+    def start_slowly(self, ticket: Ticket, now: float) -> None:
+        """Defer a new ticket if it fits only on the hope that its route's requests are cheap."""
+        route = ticket.route
+        if route.cautious_cost and not self._fits_cautiously(ticket, now, route.limit):
+            ticket.defer()
+
+    def should_wait(self, ticket: Ticket, now: float, *, since: float, timeout: float) -> bool:
+        """Whether a deferred ticket, which began to wait at `since`, lacks room that may come."""
+        route = ticket.route
+        overloaded = route.shed_at > max(route.known_at, now - _CALM_SECONDS)
+        if overloaded or now > max(route.known_at, since) + timeout:
+            return False
+        ticket.undefer(now)
+        fits = self._fits_cautiously(ticket, now, _READMIT * route.limit)
+        ticket.defer()
+        return not fits
+
+    def readmit(self, ticket: Ticket, now: float) -> bool:
+        """Judge a deferred ticket like a new one."""
+        route = ticket.route
+        ticket.undefer(now)
+        ticket.wait = self._load(route, ticket.caller, now) * route.limit
+        return ticket.wait < route.limit
+
     def confirm(self, ticket: Ticket, now: float, *, timeout: float) -> bool:
         """A second look, for samples that start late: costs may have proved higher since."""
-        route = ticket.route
-        load = self._load(route, ticket.caller, now)
-        # Without its own cost, or an estimate that is too high would never be corrected.
-        ahead = load * (route.transit_now + route.limit) - ticket.cost / self._workers
-        return ahead - route.transit_now < _TOO_LATE * timeout
+        return ticket.deferred or self._foreseen_wait(ticket, now) < _TOO_LATE * timeout
 
     def enter(
         self, name: str, key: Hashable, now: float, *, urgent: bool, timeout: float
@@ -293,9 +343,25 @@ class LoadShedder:
         self._demand.add(caller.cost, now)
         return Ticket(route, key, caller, self._load(route, caller, now) * route.limit, now)
 
-    def _load(self, route: _RouteLoad, caller: _CallerLoad, now: float) -> float:
+    def _fits_cautiously(self, ticket: Ticket, now: float, limit: float) -> bool:
+        """A route's only ticket always does, or its cost might never be measured."""
+        route = ticket.route
+        alone = len(route.callers) == ticket.caller.tickets == 1
+        return alone or self._foreseen_wait(ticket, now, route.cautious_cost) < limit
+
+    def _foreseen_wait(self, ticket: Ticket, now: float, least_cost: float = 0.0) -> float:
+        route = ticket.route
+        load = self._load(route, ticket.caller, now, least_cost)
+        # Without its own cost, or an estimate that is too high would never be corrected.
+        own = max(ticket.cost, least_cost) / self._workers
+        return load * (route.transit_now + route.limit) - own - route.transit_now
+
+    def _load(
+        self, route: _RouteLoad, caller: _CallerLoad, now: float, least_cost: float = 0.0
+    ) -> float:
         """Of the workers, the share that has as good a right to them as this caller."""
-        own = peers = route.claim(now, most=caller.work + caller.cost)
+        most = max(caller.cost, least_cost) * (caller.tickets + 1)
+        own = peers = route.claim(now, most, least_cost)
         other_mode = 0.0
         for other in self._routes.values():
             if other is not route and (other.callers or now - other.arrived_at < 10 * _USE_SECONDS):

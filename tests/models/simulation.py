@@ -11,6 +11,9 @@ from sentinel.domain.verdict import Reason
 from sentinel.models import ModelOptions, ScorerError, ScorerProcess, process
 from sentinel.models.messages import Done
 
+PATIENCE = 30.0
+"""The default `sample_timeout`."""
+
 
 class VirtualLoop(asyncio.SelectorEventLoop):
     """Where it would sleep, it moves its clock on."""
@@ -68,6 +71,8 @@ class Outcome:
     reason: Reason | None = Reason.OVERLOADED
     waited: float = 0.0
     pressure: float = 0.0
+    deferred: float = 0.0
+    """From its arrival until its samples could start or it was shed, if it was deferred."""
 
 
 class Worker:
@@ -96,7 +101,7 @@ class Worker:
         pass
 
 
-def simulate(*traffic, workers=1, seed=0, stall=None, batch_cost=None):
+def simulate(*traffic, workers=1, seed=0, stall=None, batch_cost=None, slow_start=True):
     """`batch_cost` adds eight clients with no ticket, each sending a line when its last is done."""
     loop, draw, outcomes = VirtualLoop(), random.Random(seed), []
     scorer = ScorerProcess(ModelOptions(workers=workers))
@@ -110,8 +115,16 @@ def simulate(*traffic, workers=1, seed=0, stall=None, batch_cost=None):
         caller = one.caller or len(outcomes)
         if not (ticket := scorer.admit(one.route, caller, urgent=one.urgent, timeout=one.timeout)):
             return
+        if slow_start:
+            scorer.start_slowly(ticket)
         await asyncio.sleep(value(one.primary))
-        if not scorer.confirm(ticket, timeout=one.timeout):
+        admitted = True
+        if ticket.deferred:
+            if not one.primary:  # it would have run beside the samples
+                await asyncio.sleep(value(one.transit))
+            admitted = await scorer.readmit(ticket, timeout=one.timeout, patience=PATIENCE)
+            outcome.deferred = loop.now - outcome.at
+        if not (admitted and scorer.confirm(ticket, timeout=one.timeout)):
             ticket.close()
             return
         outcome.sampled = True

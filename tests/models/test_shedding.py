@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.models.simulation import LINES, Traffic, simulate
+from tests.models.simulation import LINES, PATIENCE, Traffic, simulate
 
 
 def mostly_json(draw, now):
@@ -49,6 +49,83 @@ def test_a_flood_that_was_admitted_at_an_unknown_cost_is_shed_before_its_samples
     assert outcomes.wasted < 0.02
 
 
+def always(seconds):
+    return lambda draw, now: seconds
+
+
+def test_a_flood_that_is_not_started_slowly_is_sampled_in_vain():
+    assert simulate(Traffic(100, transit=15), slow_start=False).wasted > 0.2
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(
+    "flood",
+    [
+        Traffic(100, transit=15),
+        Traffic(100, transit=always(15)),
+        Traffic(100, transit=15, primary=0.5, urgent=False),
+        Traffic(100, transit=15, caller=None),
+        Traffic(45, cost=0.22, transit=15),
+    ],
+)
+def test_a_flood_on_a_new_route_with_a_slow_upstream_wastes_little(flood, seed):
+    outcomes = simulate(flood, seed=seed)
+    assert outcomes.wasted < 0.05
+    assert outcomes.used > 0.85
+    assert not any(one.deferred for one in outcomes.of(start=20))
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(
+    "traffic",
+    [
+        Traffic(1, 0.0024, 15, burst=1000, end=1),
+        Traffic(1, 0.009, always(2), burst=1000, end=1),
+        Traffic(1, 0.0024, always(90), primary=1, urgent=False, burst=500, end=1),
+        Traffic(100, 0.0024, 15),
+        Traffic(30, 0.023, 15),
+    ],
+)
+def test_a_slow_start_sheds_nothing_that_proves_to_fit(traffic, seed):
+    outcomes = simulate(traffic, seed=seed)
+    assert any(one.deferred for one in outcomes)
+    assert outcomes.scored == 1
+
+
+def test_a_cheap_burst_is_deferred_only_until_its_first_requests_are_scored():
+    outcomes = simulate(Traffic(1, 0.0024, always(15), burst=1000, end=1))
+    assert 15 < max(one.deferred for one in outcomes) < 16
+
+
+def test_a_dear_burst_waits_no_longer_than_the_timeout_once_its_cost_is_known():
+    outcomes = simulate(Traffic(1, 0.1, always(2), burst=1000, end=1))
+    assert (outcomes.wasted, outcomes.scored > 0.1) == (0, True)
+    assert max(one.deferred for one in outcomes) < 15
+
+
+def test_deferred_requests_are_shed_without_a_wait_once_the_route_is_known_to_be_overloaded():
+    outcomes = simulate(Traffic(100, transit=always(15)))
+    assert max(one.deferred for one in outcomes) < 18
+
+
+def test_deferred_requests_do_not_wait_out_a_stalled_worker():
+    outcomes = simulate(Traffic(1, transit=always(1), burst=1000, end=1), stall=(0, 600))
+    assert max(one.deferred for one in outcomes) == pytest.approx(1 + PATIENCE, abs=0.1)
+
+
+@pytest.mark.parametrize("apart", ["route", "caller"])
+def test_a_flood_on_a_new_route_defers_no_light_user(apart):
+    light = Traffic(0.5, transit=15, **{apart: "light"})
+    outcomes = simulate(Traffic(100, transit=15, end=20), light).of(light)
+    assert not any(one.deferred for one in outcomes)
+
+
+def test_the_only_request_of_a_new_route_is_not_deferred():
+    lone = Traffic(1, route="new", urgent=False, timeout=2, burst=1, start=20, end=21)
+    [outcome] = simulate(Traffic(9, end=25), lone).of(lone)
+    assert (outcome.deferred, outcome.reason) == (0, None)
+
+
 def test_a_standing_queue_is_drained():
     outcomes = simulate(Traffic(30))
     assert outcomes.of(start=3, end=8).median_wait > 3
@@ -77,7 +154,7 @@ def test_nothing_is_shed_below_capacity(traffic, seed):
 @pytest.mark.parametrize("transit", [0.05, 5])
 def test_the_full_rate_is_back_within_five_seconds(end, transit):
     after = Traffic(6, transit=transit, start=end)
-    outcomes = simulate(Traffic(30, transit=transit, end=end), after)
+    outcomes = simulate(Traffic(40, transit=transit, end=end), after)
     assert outcomes.of(end=end).scored < 0.9
     assert outcomes.of(start=end + 5).scored == 1
 
