@@ -48,17 +48,25 @@ class Cluster(ExitStack):
         with ExitStack() as undo:
             undo.callback(self.close)
             self._start_api_server()
-            self._start(
-                "kube-controller-manager",
-                *(f"--kubeconfig={self._config}", f"--controllers={CONTROLLERS}"),
-                *("--secure-port=0", "--leader-elect=false"),
-            )
+            self._start_controllers(CONTROLLERS)
             for kind in ("ServiceMonitor", "PrometheusRule"):
                 path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
                 self.api.post(path, json=_any_fields(kind)).raise_for_status()
                 self._wait_for(f"/apis/monitoring.coreos.com/v1/{kind.lower()}s")
             undo.pop_all()
         return self
+
+    def start_autoscaler(self):
+        """After the metrics APIs are registered, since it looks for them only now and then."""
+        self._start_controllers(
+            "horizontal-pod-autoscaler-controller", "--horizontal-pod-autoscaler-sync-period=1s"
+        )
+
+    def _start_controllers(self, names, *flags):
+        self._start(
+            *("kube-controller-manager", f"--kubeconfig={self._config}", f"--controllers={names}"),
+            *("--secure-port=0", "--leader-elect=false", *flags),
+        )
 
     def _start_api_server(self):
         folder, port, token = self._folder, free_port(), secrets.token_hex(16)
@@ -103,7 +111,7 @@ class Cluster(ExitStack):
         self._wait_for("/readyz")
 
     def _start(self, name, *flags):
-        command, log = [program(name), *flags], self._folder / f"{name}.log"
+        command, log = [program(name), *flags], self._folder / f"{len(self._running)}-{name}.log"
         with log.open("wb") as output:
             self._running[log] = process = subprocess.Popen(
                 command, cwd=self._folder, env=self.env, stdout=output, stderr=output

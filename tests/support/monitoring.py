@@ -89,19 +89,19 @@ class Pushgateway(ExitStack):
 class Monitoring(ExitStack):
     """Prometheus scrapes these Sentinels every second. With `rules`, Alertmanager runs too."""
 
-    def __init__(self, folder, sentinels, rules=None, gateway=None):
+    def __init__(self, folder, sentinels, rules=None, gateway=None, labels=None):
         super().__init__()
         self._folder, self._rules, self._gateway = folder, rules, gateway
+        self._labels = labels or {}
         self._targets = [sentinel.admin_url.removeprefix("http://") for sentinel in sentinels]
 
     def __enter__(self):
         with ExitStack() as undo:
             undo.callback(self.close)
+            scraped = {"targets": self._targets, "labels": self._labels}
             config = {
                 "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
-                "scrape_configs": [
-                    {"job_name": JOB, "static_configs": [{"targets": self._targets}]}
-                ],
+                "scrape_configs": [{"job_name": JOB, "static_configs": [scraped]}],
             }
             if self._gateway:
                 targets = [{"targets": [self._gateway.address]}]
