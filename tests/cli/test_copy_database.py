@@ -1,8 +1,10 @@
 import asyncio
 import gzip
 import signal
+import sqlite3
 import subprocess
 import time
+from contextlib import closing
 
 import psycopg
 import pytest
@@ -45,6 +47,19 @@ def tables_in(url):
         return connection.execute("SELECT * FROM pg_tables WHERE schemaname = 'public'").fetchall()
 
 
+def rows_in(connection, tables):
+    return {name: connection.execute(f'SELECT * FROM "{name}"').fetchall() for name in tables}
+
+
+def both(file, url):
+    """Each table's rows in SQLite and in PostgreSQL, read without Sentinel's code."""
+    names = """SELECT name FROM sqlite_master WHERE type = 'table'
+        AND name NOT LIKE 'sqlite%' AND name NOT LIKE 'case_search%'"""  # an index in PostgreSQL
+    with closing(sqlite3.connect(file)) as source, psycopg.connect(url) as target:
+        tables = [name for (name,) in source.execute(names)]
+        return rows_in(source, tables), rows_in(target, tables)
+
+
 async def opened(folder, url=None):
     return await Review.open(ReviewOptions(**KEEP_ALL), folder, url)
 
@@ -79,7 +94,7 @@ async def test_a_team_goes_on_in_postgresql_where_it_left_off(file, url):
         assert connection.execute("SELECT act FROM accesses").fetchall() == [("export",)]
 
 
-def test_a_copy_that_is_killed_leaves_nothing_and_can_be_run_again(file, url, copy, capsys):
+def test_a_copy_that_is_killed_leaves_nothing_and_can_be_run_again(file, url):
     stop_halfway = """
         CREATE FUNCTION pause() RETURNS trigger LANGUAGE plpgsql AS
             $$ BEGIN PERFORM pg_advisory_xact_lock(7); RETURN NULL; END $$;
@@ -99,11 +114,19 @@ def test_a_copy_that_is_killed_leaves_nothing_and_can_be_run_again(file, url, co
                 eventually(lambda: holder.execute(paused).fetchall(), 120)
             finally:
                 process.send_signal(signal.SIGKILL)
-    assert tables_in(url) == []
-    copy()
-    copy()
-    said = [line.split(" to ")[0] for line in capsys.readouterr().out.split("\n") if " to " in line]
-    assert said == ["Copied", "Already copied"]
+    assert (process.returncode, tables_in(url)) == (-signal.SIGKILL, [])
+
+    done = run("copy-database", file, "--database-url", url)
+    assert (done.returncode, "\nCopied to " in done.stdout) == (0, True), done.stderr
+    source, target = both(file, url)
+    assert source["records"] and source["labels"]
+    assert {name: len(target[name]) for name in target} == {
+        name: len(source[name]) for name in source
+    }
+
+    again = run("copy-database", file, "--database-url", url)
+    assert (again.returncode, again.stdout) == (0, done.stdout.replace("Copied", "Already copied"))
+    assert both(file, url) == (source, target)
 
 
 def test_a_copy_that_differs_is_undone(url, copy, monkeypatch):
