@@ -1,6 +1,7 @@
 """More traffic than the real scorer can do: python -m benchmarks.overload
 
 Capacity is what the same process scores with its queue always full, just before and after a row.
+`--cold` simulates a route's first minute instead, in virtual time.
 """
 
 import argparse
@@ -16,6 +17,7 @@ import aiohttp
 import uvloop
 from aiohttp import web
 
+from tests.models.simulation import Traffic, simulate
 from tests.support.process import Sentinel, body
 from tests.support.upstream import Upstream, completion
 
@@ -23,6 +25,20 @@ WORDS = "host scan login token admin script beacon domain user process port file
 CLIENTS, CAPACITY_SECONDS = 4, 6
 AFTER_LOAD, AFTER_SECONDS = 0.5, 8
 ROWS = (("enforce", 1.5, 0.85), ("enforce", 3, 0.7), ("observe", 3, 0.7))
+
+COLD = {
+    "10 times capacity, at 100 ms a request": Traffic(100, 0.1, 15),
+    "The same, with every call 15 s": Traffic(100, 0.1, lambda draw, now: 15),
+    "10 times capacity, at 220 ms": Traffic(45, 0.22, 15),
+    "10 times capacity, at 500 ms": Traffic(20, 0.5, 15),
+    "10 times capacity, one in ten at 500 ms and the rest at 5 ms": Traffic(
+        180, lambda draw, now: 0.5 if draw.random() < 0.1 else 0.005, 15
+    ),
+    "1,000 at once, at 2.4 ms": Traffic(1, 0.0024, 15, burst=1000, end=1),
+    "100 a second, at 2.4 ms": Traffic(100, 0.0024, 15),
+    "70% of capacity, at 23 ms": Traffic(30, 0.023, 15),
+    "85% of capacity, at 23 ms": Traffic(37, 0.023, 15),
+}
 
 
 def essay(sentences: int) -> str:
@@ -116,12 +132,32 @@ async def measure(sentinel: Sentinel, flags: argparse.Namespace) -> None:
             )
 
 
+def cold_starts() -> None:
+    print("| Traffic | Samples wasted | Without a slow start | Scored | Without | Deferred |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for name, traffic in COLD.items():
+        both = [
+            [simulate(traffic, seed=seed, slow_start=slow) for seed in range(3)]
+            for slow in (True, False)
+        ]
+        wasted = [max(run.wasted for run in runs) for runs in both]
+        scored = [min(run.scored for run in runs) for runs in both]
+        shares = " | ".join(f"{share:.1%}" for share in wasted + scored)
+        deferred = [one.at for one in both[0][0] if one.deferred]
+        last = max(deferred, default=0)
+        print(f"| {name} | {shares} | {len(deferred):,}, in the first {last:.0f} s |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=25, help="of each overload")
     parser.add_argument("--latency", type=float, default=2, help="the upstream's mean, in seconds")
     parser.add_argument("--sentences", type=int, default=5, help="in an answer, of 20 words each")
+    parser.add_argument("--cold", action="store_true", help="simulate cold starts, and no more")
     flags = parser.parse_args()
+    if flags.cold:
+        cold_starts()
+        return
     random.seed(0)
 
     async def script(seen):
