@@ -121,9 +121,9 @@ def test_a_flood_on_a_new_route_defers_no_light_user(apart):
 
 
 def test_the_only_request_of_a_new_route_is_not_deferred():
-    lone = Traffic(1, route="new", urgent=False, timeout=2, burst=1, start=20, end=21)
-    [outcome] = simulate(Traffic(9, end=25), lone).of(lone)
-    assert (outcome.deferred, outcome.reason) == (0, None)
+    lone = Traffic(1, route="new", urgent=False, timeout=1, burst=1, start=20, end=21)
+    [outcome] = simulate(Traffic(30, end=25), Traffic(30, route="other", end=25), lone).of(lone)
+    assert (outcome.deferred, outcome.sampled) == (0, True)
 
 
 def test_a_standing_queue_is_drained():
