@@ -131,7 +131,7 @@ async def saturated(rig: Rig) -> Rows:
     yield "`observe`, scorer saturated, p99 added", text
 
 
-async def streams(rig: Rig, count: int = 1000) -> Rows:
+async def streams(rig: Rig, count: int = 1000, earlier: int = 25) -> Rows:
     sentinel, control = rig.sentinel(sample_timeout=300), f"http://127.0.0.1:{rig.upstream}"
     async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as session:
 
@@ -140,6 +140,9 @@ async def streams(rig: Rig, count: int = 1000) -> Rows:
             async with session.post(url, json=sent) as response:
                 return (await response.read()).endswith(b"[DONE]\n\n")
 
+        for _ in range(earlier):  # or the route's slow start would keep most samples back
+            await asyncio.to_thread(sentinel.ask)
+        _verdicts(sentinel, earlier)
         clients = asyncio.gather(*(whole() for _ in range(count)))
         async with asyncio.timeout(120):
             while await (await session.get(control)).json() < 5 * count:  # noqa: ASYNC110
@@ -147,7 +150,7 @@ async def streams(rig: Rig, count: int = 1000) -> Rows:
         memory = sum(resident(sentinel))
         await session.get(f"{control}/release")
         dropped = (await clients).count(False)
-    scored = _verdicts(sentinel, count)["consistent"]
+    scored = _verdicts(sentinel, earlier + count)["consistent"] - earlier
     memory = max(memory, sum(resident(sentinel)))
     text = f"{dropped} dropped, {scored:,} scored; {memory:.0f} MiB resident with the scorer"
     yield f"{count:,} open streams, each with four open samples", text

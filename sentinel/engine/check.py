@@ -422,6 +422,8 @@ class Check:
                 self.admission = admit(arrival, replace(load, overloaded=True), book, chance)
         self.fanout = None
         if not self.admission.skip:
+            if self._ticket and len(arrival.recorded) < route.samples:
+                engine.scorer.start_slowly(self._ticket)
             self.fanout = Fanout(engine.sampler, route, call, self._memory, arrival.recorded[1:])
         self.status: int | None = 200 if arrival.recorded else None
         self.primary: Reply | None = None
@@ -468,8 +470,10 @@ class Check:
         except WireError as error:
             why, empty = f"the primary could not be read: {error}", isinstance(error, ErrorReply)
             return Gathered(Evidence(), Skip(Reason.PRIMARY_FAILED, why, exempt=empty))
+        primary = self.primary.answer.from_source(Source.PRIMARY)
+        await self._readmit(primary)
         self._confirm()
-        primary, skip = self.primary.answer.from_source(Source.PRIMARY), self.admission.skip
+        skip = self.admission.skip
         if self.status != 200:  # more calls would only repeat the violation
             skip = Skip(Reason.PRIMARY_FAILED, "the provider blocked the request")
         elif skip is _OVERLOADED and self.admission.unchecked_rules is not RuleResult.FAILED:
@@ -522,13 +526,28 @@ class Check:
         self._engine.precedents.count(route, found)
         return add_precedents(gathered, found)
 
+    async def _readmit(self, primary: Answer) -> None:
+        """A deferred request waits for room at the scorer, unless it will draw no sample."""
+        route, call, ticket = self.arrival.route, self.arrival.call, self._ticket
+        if not (ticket and ticket.deferred and self.status == 200 and primary.usable):
+            return
+        if await _reason_to_waive(route, call, primary, None):
+            return
+        if not await self._engine.scorer.readmit(
+            ticket, timeout=route.score_timeout, patience=route.sample_timeout
+        ):
+            self._shed()
+
     def _confirm(self) -> None:
         """Until its first sample is drawn, a request can still be shed at no cost."""
         if self.admission.skip or not (self._ticket and self.fanout) or self.fanout.drawn:
             return
         if not self._engine.scorer.confirm(self._ticket, timeout=self.arrival.route.score_timeout):
-            self.admission = replace(self.admission, skip=_OVERLOADED, book=None)
-            self._leave_scorer()
+            self._shed()
+
+    def _shed(self) -> None:
+        self.admission = replace(self.admission, skip=_OVERLOADED, book=None)
+        self._leave_scorer()
 
     def _leave_scorer(self, *, typical: bool = False) -> None:
         if self._ticket:
@@ -537,8 +556,10 @@ class Check:
     # While the primary is on its way:
 
     def start_sampling(self) -> None:
-        """Unless the route wants to see the primary's answer first."""
+        """Unless the route wants to see the primary's answer first, or is starting slowly."""
         route = self.arrival.route
+        if self._ticket and self._ticket.deferred:
+            return
         self._confirm()
         if self.fanout and not (self.admission.skip or route.lookup_tools or route.sample_when):
             start_first_wave(self.fanout, route.criteria)

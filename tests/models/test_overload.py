@@ -1,7 +1,8 @@
 """A real Sentinel whose scorer takes a second for each request, until a test lets it go."""
 
+import asyncio
 import threading
-from concurrent.futures import as_completed
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from itertools import count
 
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from tests.support.process import Sentinel, body, eventually
 from tests.support.upstream import reply, tool_call
 
-FLOOD = 40
+FLOOD, BURST = 40, 200
 _numbers = count()
 
 
@@ -98,3 +99,48 @@ def test_observe_is_shed_unnoticed_while_enforce_and_the_admin_api_are_served(fl
     unscored = [record for record in records if record["verdict"] == "unscored"]
     assert {record["reason"] for record in unscored} == {"overloaded"}
     assert len(upstream.samples) == 4 * (len(records) - len(unscored) + 1)
+
+
+@pytest.fixture
+def burst(shared, endpoint, upstream):
+    """Sends a burst to a new route. The upstream answers none of it until all has arrived."""
+    (sentinel, settings), arrived = shared, threading.Event()
+
+    def start(answer, **route):
+        async def script(seen):
+            while seen.json["model"] != "other" and not arrived.is_set():  # noqa: ASYNC110
+                await asyncio.sleep(0.1)
+            return await reply(seen, answer())
+
+        sentinel.route, upstream.script = f"route-{next(_numbers)}", script
+        other = {"name": "other", "match": {"model": "other"}, "sample_rate": 0}
+        mine = {"name": sentinel.route, "mode": "enforce", "threshold": 0} | route
+        sentinel.configure(settings | {"upstream": upstream.url, "routes": [other, mine]})
+        replies = [clients.submit(sentinel.ask) for _ in range(BURST)]
+        eventually(lambda: len(upstream.primaries) == BURST, 120)
+        sentinel.record(sentinel.ask(model="other"))  # by now, what was started has been sent
+        early = len(upstream.samples)
+        arrived.set()
+        return replies, early
+
+    with ThreadPoolExecutor(BURST) as clients:
+        yield start
+        arrived.set()
+
+
+def test_a_cheap_burst_on_a_new_route_is_sampled_in_part_at_first_and_scored_whole(burst):
+    replies, early_samples = burst(lambda: '{"verdict": "benign"}')
+    assert 0 < early_samples < 4 * BURST * 0.75
+    assert {one.result().headers["x-sentinel-verdict"] for one in replies} == {"consistent"}
+
+
+def test_what_proves_not_to_fit_on_a_new_route_is_shed_with_no_sample(burst, endpoint, shared):
+    quick = threading.Event()
+    endpoint.override = lambda inputs: quick.wait(1) and None
+    try:
+        replies, _ = burst(lambda: f"It was the agent Smith{next(_numbers)}.", sample_timeout=3)
+        shed = first_shed(replies)
+    finally:
+        quick.set()
+    assert not shared[0].record(shed).get("sample_calls")
+    assert all(one.result().status_code == 200 for one in replies)

@@ -414,7 +414,8 @@ def test_a_reply_counts_at_its_parsed_size(serve, upstream, large):
 def test_samples_give_up_their_file_descriptors_to_primaries(launch, upstream):
     gate, parts = Gate(), events("Paris")
     upstream.answers(lambda seen: stream(seen, [parts[0], gate, *parts[1:]]), lambda _: forever())
-    sentinel = launch(settings={"upstream": upstream.url, "sample_timeout": 3600})
+    timeouts = {"sample_timeout": 3600, "score_timeout": 3600}  # so that no request is deferred
+    sentinel = launch(settings={"upstream": upstream.url, **timeouts})
     resource.prlimit(sentinel.process.pid, resource.RLIMIT_NOFILE, (200, 200))
     seeded = body(stream=True, seed=1)  # so that each sample is a call of its own
     clients = [asking(sentinel, seeded) for _ in range(10)]
