@@ -21,11 +21,13 @@ sampled. A deferred ticket counts for nothing until it is readmitted.
 from __future__ import annotations
 
 import math
-from collections import OrderedDict, deque
+from collections import OrderedDict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from cachetools import LRUCache
+
+from sentinel.models.estimates import Cost, Mean, Rate, Spread
 
 URGENT_WEIGHT = 9
 """`enforce` gets this much of the scorer for each part that `observe` gets, if both want it all."""
@@ -48,10 +50,6 @@ _KNOWN_WEIGHT = 12.0
 """Of a mean cost that is trusted. It takes 17 requests."""
 _READMIT = 0.5
 """The share of the limit that deferred requests may fill. The rest is for new arrivals."""
-_PLAUSIBLE_COST = 0.5
-_MEMORY = 0.96
-"""Of a mean's weight, what stays with the earlier requests at each new one."""
-_FEWEST_TRANSITS, _MOST_TRANSITS = 8, 32
 _USE_SECONDS, _PRESSURE_SECONDS = 2.0, 5.0
 _MOST_CALLERS = 64
 """Of a route, with tickets open. Further callers share one place."""
@@ -59,63 +57,9 @@ _MOST_COSTS = 10_000
 
 
 @dataclass(slots=True)
-class _Mean:
-    value: float
-    weight: float = 0.0
-
-    def add(self, value: float, weight: float = 1.0) -> None:
-        if weight:
-            self.weight = self.weight * _MEMORY + weight
-            self.value += (value - self.value) * weight / self.weight
-
-
-@dataclass(slots=True)
-class _Cost(_Mean):
-    """Of one request, in a worker's seconds."""
-
-    peak: float = 0.0
-
-    def learn(self, seconds: float) -> None:
-        """One very slow job may be a stall, so it takes a second to be believed."""
-        self.add(min(seconds, max(_PLAUSIBLE_COST, 2 * self.peak)))
-        self.peak = max(seconds, self.peak * _MEMORY)
-
-
-@dataclass(slots=True)
-class _Spread:
-    """Over how long the requests of one burst come back from the upstream."""
-
-    value: float = 0.0
-    _recent: deque[float] = field(default_factory=lambda: deque(maxlen=_MOST_TRANSITS))
-
-    def add(self, transit: float) -> None:
-        """By the narrower of the two middle quarters, so that a few stragglers add nothing."""
-        self._recent.append(transit)
-        if (count := len(self._recent)) >= _FEWEST_TRANSITS:
-            ranked = sorted(self._recent)
-            low, middle, high = ranked[count // 4], ranked[count // 2], ranked[3 * count // 4]
-            self.value = 2 * min(middle - low, high - middle)
-
-
-@dataclass(slots=True)
-class _Rate:
-    """An amount a second, over about the last `seconds`."""
-
-    seconds: float
-    _value: float = 0.0
-    _at: float = -math.inf
-
-    def read(self, now: float) -> float:
-        return self._value * math.exp((self._at - now) / self.seconds)
-
-    def add(self, amount: float, now: float) -> None:
-        self._value, self._at = self.read(now) + amount / self.seconds, now
-
-
-@dataclass(slots=True)
 class _CallerLoad:
-    own_cost: _Cost
-    route_cost: _Cost
+    own_cost: Cost
+    route_cost: Cost
     queued: int = 0
     upstream: int = 0
     left_at: float = 0.0
@@ -133,10 +77,10 @@ class _CallerLoad:
 @dataclass(slots=True)
 class _RouteLoad:
     urgent: bool
-    cost: _Cost = field(default_factory=lambda: _Cost(_FIRST_COST))
-    transit: _Mean = field(default_factory=lambda: _Mean(math.inf))
-    spread: _Spread = field(default_factory=_Spread)
-    use: _Rate = field(default_factory=lambda: _Rate(_USE_SECONDS))
+    cost: Cost = field(default_factory=lambda: Cost(_FIRST_COST))
+    transit: Mean = field(default_factory=lambda: Mean(math.inf))
+    spread: Spread = field(default_factory=Spread)
+    use: Rate = field(default_factory=lambda: Rate(_USE_SECONDS))
     callers: dict[Hashable, _CallerLoad] = field(default_factory=dict)
     upstream: OrderedDict[Ticket, float] = field(default_factory=OrderedDict)
     limit: float = math.inf
@@ -282,8 +226,8 @@ class LoadShedder:
     def __init__(self, workers: int) -> None:
         self._workers = workers
         self._routes: dict[tuple[str, bool], _RouteLoad] = {}
-        self._costs: LRUCache[Hashable, _Cost] = LRUCache(_MOST_COSTS)
-        self._demand = _Rate(_PRESSURE_SECONDS)
+        self._costs: LRUCache[Hashable, Cost] = LRUCache(_MOST_COSTS)
+        self._demand = Rate(_PRESSURE_SECONDS)
 
     def pressure(self, now: float) -> float:
         """The work asked for, shed requests included, over what the workers can do."""
@@ -339,7 +283,7 @@ class LoadShedder:
         if key not in route.callers and len(route.callers) >= _MOST_CALLERS:
             key = None
         if not (caller := route.callers.get(key)):
-            caller = _CallerLoad(self._costs.setdefault((name, key), _Cost(0.0)), route.cost)
+            caller = _CallerLoad(self._costs.setdefault((name, key), Cost(0.0)), route.cost)
         self._demand.add(caller.cost, now)
         return Ticket(route, key, caller, self._load(route, caller, now) * route.limit, now)
 
