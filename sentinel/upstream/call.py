@@ -16,8 +16,9 @@ from sentinel.wire.body import estimate_usage
 from sentinel.wire.compression import decompress
 from sentinel.wire.credentials import for_another_origin
 from sentinel.wire.crossing import Untranslatable, translate
-from sentinel.wire.dialect import Dialect, Reply, read_document
+from sentinel.wire.dialect import Dialect, Reply
 from sentinel.wire.document import Document, WireError, parse
+from sentinel.wire.reading import read_document
 
 _ERROR_BYTES = 8 * 1024 * 1024
 

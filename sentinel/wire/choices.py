@@ -115,33 +115,39 @@ class Arriving(Protocol):
     def finish(self) -> Document: ...
 
 
-def assemble_choices(events: Sequence[bytes], arriving: Callable[[], Arriving]) -> Document:
-    document: Document = {}
-    contents: defaultdict[int, Arriving] = defaultdict(arriving)
-    endings: dict[int, Any] = {}
-    done = False
-    for data in events:
-        if done := data.startswith(DONE):
-            break
+class ChoicesAssembler:
+    def __init__(self, arriving: Callable[[], Arriving], kind: str) -> None:
+        """`kind` is the unstreamed reply's `object`."""
+        self._document: Document = {}
+        self._contents: defaultdict[int, Arriving] = defaultdict(arriving)
+        self._endings: dict[int, Any] = {}
+        self._kind, self._done = kind, False
+
+    def add(self, data: bytes) -> None:
+        self._done = self._done or data.startswith(DONE)
+        if self._done:
+            return
         chunk = parse(data)
         if chunk.get("error"):
-            raise (WireError if contents else ErrorReply)("the stream ended in an error")
+            raise (WireError if self._contents else ErrorReply)("the stream ended in an error")
         for choice in as_objects(chunk.pop("choices", None)):
             index = as_count(choice.get("index"))
-            contents[index].add(choice)
+            self._contents[index].add(choice)
             ending = "error" if choice.get("error") else choice.get("finish_reason")
-            endings[index] = ending or endings.get(index)
+            self._endings[index] = ending or self._endings.get(index)
         # Azure's filter chunks have an empty id and model, which must not erase the real ones.
-        document |= {key: value for key, value in chunk.items() if value}
-    # Servers leave out one end mark or the other. With neither, the stream was cut.
-    if not done and not endings.get(0):
-        raise WireError("the stream stopped before its end")
-    document.pop("obfuscation", None)
-    document["choices"] = [
-        {"index": index, **contents[index].finish(), "finish_reason": endings[index]}
-        for index in sorted(contents)
-    ]
-    return document
+        self._document |= {key: value for key, value in chunk.items() if value}
+
+    def finish(self) -> Document:
+        # Servers leave out one end mark or the other. With neither, the stream was cut.
+        if not self._done and not self._endings.get(0):
+            raise WireError("the stream stopped before its end")
+        self._document.pop("obfuscation", None)
+        choices = [
+            {"index": i, **self._contents[i].finish(), "finish_reason": self._endings[i]}
+            for i in sorted(self._contents)
+        ]
+        return self._document | {"choices": choices, "object": self._kind}
 
 
 def chunk_kind(chunk: Document, choice_kind: Callable[[Document], EventKind]) -> EventKind:

@@ -6,13 +6,14 @@ In these signatures `body` is the client's request and `document` is an unstream
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import Protocol
 
 from msgspec import Struct
 
 from sentinel.domain.answer import Answer, ToolCall, Usage
 from sentinel.domain.request import Request
 from sentinel.wire import body as bodies
-from sentinel.wire.document import Document, WireError, as_text, parse
+from sentinel.wire.document import Document, as_text
 from sentinel.wire.editing import Editable
 from sentinel.wire.framing import Framing
 from sentinel.wire.sse import SSE
@@ -75,6 +76,18 @@ class EventKind(Enum):
     """A piece of a tool call, or something unknown, which might be one."""
     ENDING = auto()
     """A part of the stream's end: why it stopped, its usage, or an error."""
+
+
+class Assembler(Protocol):
+    """Folds a stream's events into the unstreamed reply.
+
+    Either method may raise `WireError`, for a failed or a cut stream. Neither is called after that.
+    """
+
+    def add(self, data: bytes) -> None:
+        """The next event's data. It runs on the event loop, so it must not go over earlier ones."""
+
+    def finish(self) -> Document: ...
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -149,8 +162,8 @@ class Dialect:
     # The upstream's replies
     framing: Callable[[Document], Framing] = lambda body: SSE
     """The kind of stream that this request gets, if it is streamed."""
-    assemble: Callable[[Sequence[bytes]], Document]
-    """The unstreamed form of a stream's events. A cut or failed stream raises `WireError`."""
+    assembler: Callable[[], Assembler]
+    """Makes one for each stream."""
     read_reply: Callable[[Document, Document], Reply]
     """(document, body). The body shows where the answer starts, if a reply can echo it."""
     split_choices: Callable[[Document], list[Document]] = lambda document: [document]
@@ -200,12 +213,3 @@ class Dialect:
 
     def speaks_at(self, path: str) -> bool:
         return self.serves(path) if self.serves else path.endswith(self.path)
-
-
-def read_document(dialect: Dialect, data: bytes, body: Document) -> Document:
-    """Read a whole, decompressed reply. Its own form decides, as some servers ignore `stream`."""
-    framing = dialect.framing(body)
-    try:
-        return dialect.assemble(framing.read_data(data)) if framing.starts(data) else parse(data)
-    except RecursionError:
-        raise WireError("the JSON is nested too deeply") from None

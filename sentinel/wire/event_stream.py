@@ -5,12 +5,12 @@ and a CRC-32 of all before it. Nothing after a damaged frame can be found again.
 """
 
 import struct
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 from zlib import crc32
 
 from sentinel.wire.document import WireError
-from sentinel.wire.framing import Event
+from sentinel.wire.framing import Event, EventReader
 
 CONTENT_TYPE = "application/vnd.amazon.eventstream"
 DAMAGED = b"damaged"
@@ -34,36 +34,32 @@ class Frame(NamedTuple):
     payload: bytes
 
 
-class FrameReader:
+class FrameReader(EventReader):
     def __init__(self, data_of: Callable[[Frame], bytes | None]) -> None:
         """`data_of` gives a frame's `Event.data`, and may raise `WireError`."""
-        self._data_of, self._buffer, self._lost = data_of, bytearray(), False
-
-    @property
-    def pending(self) -> int:
-        return len(self._buffer)
-
-    def feed(self, chunk: bytes) -> list[Event]:
-        self._buffer += chunk
-        events = []
-        while not self._lost and len(self._buffer) >= _PRELUDE.size:
-            size = _frame_size(self._buffer)
-            self._lost = not size
-            if self._lost or size > len(self._buffer):
-                break
-            events.append(self._event(bytes(self._buffer[:size])))
-            del self._buffer[:size]
-        return events + self.close() if self._lost else events
+        super().__init__()
+        self._data_of, self._lost = data_of, False
 
     def close(self) -> list[Event]:
-        rest, self._buffer = bytes(self._buffer), bytearray()
-        return [Event(rest, DAMAGED)] if rest else []
+        self._lost = True
+        return super().close()
 
-    def _event(self, raw: bytes) -> Event:
+    def _ends(self, searched: int) -> Iterator[int]:
+        buffer, end = self._buffer, 0
+        while not self._lost and len(buffer) >= end + _PRELUDE.size:
+            size = _frame_size(buffer[end : end + _PRELUDE.size])
+            self._lost = not size
+            if self._lost or (end := end + size) > len(buffer):
+                break
+            yield end
+        if self._lost and buffer:
+            yield len(buffer)
+
+    def _data(self, raw: bytes) -> bytes | None:
         try:
-            return Event(raw, self._data_of(read_frame(raw)))
+            return DAMAGED if self._lost else self._data_of(read_frame(raw))
         except WireError:
-            return Event(raw, DAMAGED)
+            return DAMAGED
 
 
 def starts(stream: bytes) -> bool:

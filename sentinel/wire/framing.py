@@ -3,10 +3,11 @@
 Under any chunking, the `raw` parts of a reader's events, joined, are exactly the bytes fed.
 """
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from sentinel.wire.document import Document, WireError, parse
 from sentinel.wire.large import giving_way, slices
@@ -25,17 +26,37 @@ class Event(NamedTuple):
         return None
 
 
-class EventReader(Protocol):
+class EventReader(ABC):
     """It never raises, and never searches old bytes again, so one huge event costs linear time."""
+
+    def __init__(self) -> None:
+        self._buffer = bytearray()
 
     @property
     def pending(self) -> int:
         """The size of the unfinished event, which the caller must bound."""
+        return len(self._buffer)
 
-    def feed(self, chunk: bytes) -> list[Event]: ...
+    def feed(self, chunk: bytes) -> list[Event]:
+        buffer, events, start = self._buffer, [], 0
+        buffer += chunk
+        for end in self._ends(len(buffer) - len(chunk)):
+            raw, start = bytes(buffer[start:end]), end
+            events.append(Event(raw, self._data(raw)))
+        del buffer[:start]
+        return events
 
     def close(self) -> list[Event]:
-        """Whatever is left, as a last event."""
+        """Whatever is left, as a last event. Some servers leave out what ends theirs."""
+        rest, self._buffer = bytes(self._buffer), bytearray()
+        return [Event(rest, self._data(rest))] if rest else []
+
+    @abstractmethod
+    def _ends(self, searched: int) -> Iterator[int]:
+        """Where events end in the buffer, of which so many bytes were there before."""
+
+    @abstractmethod
+    def _data(self, raw: bytes) -> bytes | None: ...
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

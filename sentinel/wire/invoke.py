@@ -5,7 +5,6 @@ provisioned throughput does not name its vendor, so it is scored, and sampled if
 """
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 from msgspec import structs
@@ -17,6 +16,7 @@ from sentinel.wire.dialect import Reply
 from sentinel.wire.document import Document, as_text, parse
 from sentinel.wire.messages import DIALECT as MESSAGES
 from sentinel.wire.messages.reply import write_calls
+from sentinel.wire.messages.stream import MessagesAssembler
 from sentinel.wire.sse import SSE
 
 _OPERATION = bedrock.Operation("invoke", "-with-response-stream", model_key="model")
@@ -44,9 +44,15 @@ def _intervened(document: Document) -> bool:
     return document.get(_GUARDRAIL) == _INTERVENED[_GUARDRAIL]
 
 
-def _assemble(events: Sequence[bytes]) -> Document:
-    stopped = any(_GUARDRAIL.encode() in data and _intervened(parse(data)) for data in events)
-    return MESSAGES.assemble(events) | (_INTERVENED if stopped else {})
+class _GuardedAssembler(MessagesAssembler):
+    _guarded = False
+
+    def add(self, data: bytes) -> None:
+        self._guarded = self._guarded or (_GUARDRAIL.encode() in data and _intervened(parse(data)))
+        super().add(data)
+
+    def finish(self) -> Document:
+        return super().finish() | (_INTERVENED if self._guarded else {})
 
 
 def _read_reply(document: Document, body: Document | None = None) -> Reply:
@@ -81,7 +87,7 @@ DIALECT = replace(
     read_request=_read_request,
     write_request=lambda request: _VERSION | MESSAGES.write_request(request),
     framing=lambda body: bedrock.CHUNKS,
-    assemble=_assemble,
+    assembler=_GuardedAssembler,
     read_reply=_read_reply,
     read_block=lambda body, status, error: MESSAGES.read_block(body, status, bedrock.nested(error)),
     write_text=lambda primary, text: MESSAGES.write_text(_unguarded(primary), text),

@@ -4,10 +4,10 @@ An event begins with the bracket or the comma before its object. The closing bra
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from sentinel.wire.document import Document, encode
-from sentinel.wire.framing import Event, Framing
+from sentinel.wire.framing import EventReader, Framing
 
 _STREAM_START = re.compile(rb"\s*\[")
 _MARK = re.compile(rb'["{}]')
@@ -15,44 +15,25 @@ _STRING_BODY = re.compile(rb'(?:[^"\\]++|\\.)*+', re.DOTALL)
 _BETWEEN = b"[], \t\r\n"
 
 
-class _ArrayReader:
+class _ArrayReader(EventReader):
     def __init__(self) -> None:
-        self._buffer = bytearray()
-        self._position = self._depth = 0
-        self._in_string = False
+        super().__init__()
+        self._depth = 0
+        self._in_string = self._in_escape = False
 
-    @property
-    def pending(self) -> int:
-        return len(self._buffer)
-
-    def feed(self, chunk: bytes) -> list[Event]:
-        self._buffer += chunk
-        events, start = [], 0
-        while self._reach_end_of_object():
-            events.append(_event(bytes(self._buffer[start : self._position])))
-            start = self._position
-        del self._buffer[:start]
-        self._position -= start
-        return events
-
-    def close(self) -> list[Event]:
-        rest, self._buffer = bytes(self._buffer), bytearray()
-        return [_event(rest)] if rest else []
-
-    def _reach_end_of_object(self) -> bool:
-        buffer = self._buffer
+    def _ends(self, searched: int) -> Iterator[int]:
+        buffer, position = self._buffer, searched - self._in_escape
         while True:
             if self._in_string:
-                body = _STRING_BODY.match(buffer, self._position)
+                body = _STRING_BODY.match(buffer, position)
                 assert body
-                self._position = body.end()
-                if not buffer.startswith(b'"', self._position):
-                    return False
-                self._position, self._in_string = self._position + 1, False
-            if not (mark := _MARK.search(buffer, self._position)):
-                self._position = len(buffer)
-                return False
-            self._position = mark.end()
+                self._in_escape = buffer.startswith(b"\\", body.end())
+                if not buffer.startswith(b'"', body.end()):
+                    return
+                position, self._in_string = body.end() + 1, False
+            if not (mark := _MARK.search(buffer, position)):
+                return
+            position = mark.end()
             if mark[0] == b'"':
                 self._in_string = True
             elif mark[0] == b"{":
@@ -60,11 +41,10 @@ class _ArrayReader:
             elif self._depth:
                 self._depth -= 1
                 if not self._depth:
-                    return True
+                    yield position
 
-
-def _event(raw: bytes) -> Event:
-    return Event(raw, raw.lstrip(_BETWEEN) or None)
+    def _data(self, raw: bytes) -> bytes | None:
+        return raw.lstrip(_BETWEEN) or None
 
 
 def write_array(events: Iterable[Document]) -> bytes:

@@ -1,35 +1,21 @@
 """Newline-delimited JSON. An unstreamed reply on one line reads as a stream of one event."""
 
 import re
+from collections.abc import Iterator
 
-from sentinel.wire.framing import Event, Framing
+from sentinel.wire.framing import EventReader, Framing
 
 # An indented reply breaks its line after the brace.
 _STREAM_START = re.compile(rb'\s*\{[ \t]*"')
 
 
-class _LineReader:
-    def __init__(self) -> None:
-        self._buffer = bytearray()
+class _LineReader(EventReader):
+    def _ends(self, searched: int) -> Iterator[int]:
+        while searched := self._buffer.find(b"\n", searched) + 1:
+            yield searched
 
-    @property
-    def pending(self) -> int:
-        return len(self._buffer)
-
-    def feed(self, chunk: bytes) -> list[Event]:
-        self._buffer += chunk
-        if b"\n" not in chunk:
-            return []
-        *lines, self._buffer = self._buffer.split(b"\n")
-        return [_event(bytes(line) + b"\n") for line in lines]
-
-    def close(self) -> list[Event]:
-        rest, self._buffer = bytes(self._buffer), bytearray()
-        return [_event(rest)] if rest else []
-
-
-def _event(raw: bytes) -> Event:
-    return Event(raw, raw.strip() or None)
+    def _data(self, raw: bytes) -> bytes | None:
+        return raw.strip() or None
 
 
 def write_line(data: bytes) -> bytes:

@@ -2,14 +2,32 @@
 
 from typing import Any
 
-from sentinel.wire.document import Document
+from sentinel.wire.document import Document, as_text
 
 # Strings under these keys name something, and some servers repeat them in every chunk.
 _NAMES = ("role", "id", "type", "name")
 
 
-class _Pieces(list[str]):
-    """A string still arriving. Joining once keeps a long stream linear."""
+class Text:
+    """A string still arriving. As UTF-8 it grows in linear time, with no object for each piece."""
+
+    __slots__ = ("_bytes", "_width")
+
+    def __init__(self, start: str = "") -> None:
+        self._bytes, self._width = bytearray(), 1
+        self.add(start)
+
+    def add(self, piece: str) -> None:
+        self._bytes += piece.encode()
+        if not piece.isascii():
+            self._width = 4
+
+    def __str__(self) -> str:
+        return self._bytes.decode()
+
+    def __sizeof__(self) -> int:
+        """With room for the string that it becomes."""
+        return object.__sizeof__(self) + len(self._bytes) * self._width
 
 
 def merge(whole: Document, delta: Document) -> None:
@@ -21,14 +39,14 @@ def merge(whole: Document, delta: Document) -> None:
         if key in _NAMES:
             whole[key] = known or value
         elif isinstance(value, str):
-            if not isinstance(known, _Pieces):
-                known = whole[key] = _Pieces([known] if isinstance(known, str) else [])
-            known.append(value)
+            if not isinstance(known, Text):
+                known = whole[key] = Text(as_text(known))
+            known.add(value)
         elif isinstance(value, dict):
             if not isinstance(known, dict):
                 known = whole[key] = {}
             merge(known, value)
-        elif isinstance(value, list) and type(known) is list:
+        elif isinstance(value, list) and isinstance(known, list):
             known.extend(value)
         else:
             whole[key] = value
@@ -36,8 +54,8 @@ def merge(whole: Document, delta: Document) -> None:
 
 def join(whole: Document) -> Document:
     def finished(value: Any) -> Any:
-        if isinstance(value, _Pieces):
-            return "".join(value)
+        if isinstance(value, Text):
+            return str(value)
         return join(value) if isinstance(value, dict) else value
 
     return {key: finished(value) for key, value in whole.items()}

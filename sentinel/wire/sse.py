@@ -5,9 +5,10 @@ line break.
 """
 
 import re
+from collections.abc import Iterator
 
 from sentinel.wire.document import Document, encode
-from sentinel.wire.framing import Event, Framing
+from sentinel.wire.framing import Event, EventReader, Framing
 
 _LINE_END = rb"(?:\r\n|\n|\r(?!\n))"
 _EVENT_END = re.compile(_LINE_END * 2)
@@ -15,37 +16,17 @@ _STREAM_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:data|event|id|retry)?:")
 _LONGEST_END = len(b"\r\n\r\n")
 
 
-class _SseReader:
-    def __init__(self) -> None:
-        self._buffer = bytearray()
+class _SseReader(EventReader):
+    def _ends(self, searched: int) -> Iterator[int]:
+        return map(re.Match.end, _EVENT_END.finditer(self._buffer, max(0, searched - _LONGEST_END)))
 
-    @property
-    def pending(self) -> int:
-        return len(self._buffer)
-
-    def feed(self, chunk: bytes) -> list[Event]:
-        position = max(0, len(self._buffer) - _LONGEST_END)
-        self._buffer += chunk
-        events, start = [], 0
-        for end in _EVENT_END.finditer(self._buffer, position):
-            events.append(_event(bytes(self._buffer[start : end.end()])))
-            start = end.end()
-        del self._buffer[:start]
-        return events
-
-    def close(self) -> list[Event]:
-        """Some servers leave out the last event's blank line."""
-        rest, self._buffer = bytes(self._buffer), bytearray()
-        return [_event(rest)] if rest else []
+    def _data(self, raw: bytes) -> bytes | None:
+        parts = [line[5:].removeprefix(b" ") for line in _lines(raw) if line.startswith(b"data:")]
+        return b"\n".join(parts) if parts else None
 
 
 def _lines(raw: bytes) -> list[bytes]:
     return raw.removeprefix(b"\xef\xbb\xbf").splitlines()
-
-
-def _event(raw: bytes) -> Event:
-    parts = [line[5:].removeprefix(b" ") for line in _lines(raw) if line.startswith(b"data:")]
-    return Event(raw, b"\n".join(parts) if parts else None)
 
 
 def _with_data(event: Event, data: bytes) -> bytes:

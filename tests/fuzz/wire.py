@@ -16,9 +16,10 @@ from sentinel.wire.body import estimate_usage
 from sentinel.wire.compression import decompress, zstd
 from sentinel.wire.credentials import for_another_origin, without_credentials
 from sentinel.wire.crossing import Untranslatable, translate
-from sentinel.wire.dialect import Draw, read_document
+from sentinel.wire.dialect import Draw
 from sentinel.wire.document import WireError, encode, parse
 from sentinel.wire.gate import StreamGate, TextGate
+from sentinel.wire.reading import read_document
 from sentinel.wire.stripping import LogprobStripper
 from sentinel.wire.translation import to_chat
 from sentinel.wire.verdicts import add_verdict
@@ -36,7 +37,7 @@ CALLS = [ToolCall("isolate_host", '{"host": "h"}')]
 @cache
 def words(dialect):
     """Those of its own modules and of the shared ones that its functions come from."""
-    functions = [getattr(dialect, name) for name in ("read_request", "read_reply", "assemble")]
+    functions = [getattr(dialect, name) for name in ("read_request", "read_reply", "assembler")]
     modules = {getattr(one, "func", one).__module__.split(".")[2] for one in functions}
     own = [f"wire/{name}{end}" for name in sorted(modules) for end in ("/*.py", ".py")]
     shared = ("choices", "turns", "logprobs", "reasoning", "body", "repeating", "schemas")

@@ -14,8 +14,9 @@ from sentinel.domain.request import MediaPart, ReasoningPart, TextPart
 from sentinel.wire import CHAT, DIALECTS, dialect_for, dialect_of
 from sentinel.wire.bedrock import EVENTS
 from sentinel.wire.crossing import Untranslatable, translate
-from sentinel.wire.dialect import Draw, read_document
+from sentinel.wire.dialect import Draw
 from sentinel.wire.document import WireError
+from sentinel.wire.reading import read_document
 from sentinel.wire.translation import Loss, to_chat
 from tests.support import aws
 from tests.support.api import SCHEMA
@@ -248,7 +249,10 @@ def test_values_of_the_wrong_type_raise_nothing_unexpected():
         sent = [{key: damaged(value, draw) for key, value in one.items()} for one in events]
         assert all(map(CONVERSE.event_kind, sent))
         with suppress(WireError):
-            document = CONVERSE.assemble([json.dumps(one).encode() for one in sent])
+            assembler = CONVERSE.assembler()
+            for one in sent:
+                assembler.add(json.dumps(one).encode())
+            document = assembler.finish()
             CONVERSE.read_reply(document, body)
             assert CONVERSE.write_stream(body, document) and CONVERSE.write_rest(
                 body, sent, document

@@ -10,8 +10,9 @@ from sentinel.domain.answer import Question, Token, ToolCall, Usage
 from sentinel.wire import CHAT
 from sentinel.wire.chat.reply import read_choice
 from sentinel.wire.chat.rewrite import write_choice
-from sentinel.wire.dialect import Draw, read_document
+from sentinel.wire.dialect import Draw
 from sentinel.wire.document import ErrorReply, WireError
+from sentinel.wire.reading import read_document
 from tests.support.dialects import SCHEMA
 from tests.support.process import body
 from tests.support.upstream import USAGE, choice, chunk, completion, event

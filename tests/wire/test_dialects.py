@@ -5,7 +5,7 @@ import pytest
 from sentinel.domain.answer import Question, Usage
 from sentinel.offline.recorded import read_recording
 from sentinel.wire import DIALECTS, dialect_for, error_dialect
-from sentinel.wire.dialect import read_document
+from sentinel.wire.reading import read_document
 from sentinel.wire.translation import to_chat
 from tests.support.dialects import ALL, BENIGN, CHAT, COMPLETIONS, MESSAGES, RESPONSES, SCHEMA
 from tests.support.dialects_conversation import IN_CHAT, IN_MESSAGES, IN_RESPONSES

@@ -10,7 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sentinel.wire import DIALECTS, bedrock
-from sentinel.wire.dialect import read_document
 from sentinel.wire.document import WireError
 from sentinel.wire.event_stream import (
     DAMAGED,
@@ -20,6 +19,7 @@ from sentinel.wire.event_stream import (
     read_frame,
     write_frame,
 )
+from sentinel.wire.reading import read_document
 from tests.support import aws
 from tests.support.apis.bedrock import APIS
 

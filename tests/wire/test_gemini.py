@@ -15,8 +15,9 @@ from sentinel.domain.request import ToolChoice
 from sentinel.wire import CHAT, DIALECTS, dialect_for, dialect_of
 from sentinel.wire.credentials import without_credentials
 from sentinel.wire.crossing import Untranslatable, translate
-from sentinel.wire.dialect import Draw, EventKind, read_document
+from sentinel.wire.dialect import Draw, EventKind
 from sentinel.wire.document import ErrorReply, WireError, encode
+from sentinel.wire.reading import read_document
 from tests.support.api import SCHEMA, Use
 from tests.support.apis.gemini import VERTEX_SCOPE, Array, Gemini, candidate, validate
 from tests.support.dialects_conversation import IN_CHAT

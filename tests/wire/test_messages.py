@@ -3,9 +3,10 @@
 import pytest
 
 from sentinel.domain.answer import ToolCall
-from sentinel.wire.dialect import Draw, read_document
+from sentinel.wire.dialect import Draw
 from sentinel.wire.document import ErrorReply, WireError
 from sentinel.wire.messages import DIALECT
+from sentinel.wire.reading import read_document
 from tests.support.dialects import BENIGN, ISOLATE, MESSAGES, typed
 
 

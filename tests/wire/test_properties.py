@@ -13,8 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sentinel.wire import CHAT, DIALECTS
-from sentinel.wire.dialect import Draw, read_document
+from sentinel.wire.dialect import Draw
 from sentinel.wire.document import WireError, encode
+from sentinel.wire.reading import read_document
 from sentinel.wire.stripping import LogprobStripper
 from sentinel.wire.translation import to_chat, write
 from tests.support.dialects import APIS, BENIGN, ISOLATE, Refusal, Use

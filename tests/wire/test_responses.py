@@ -8,8 +8,9 @@ from openai.types.responses import ResponseStreamEvent
 
 from sentinel.domain.answer import ToolCall
 from sentinel.wire import sse
-from sentinel.wire.dialect import Draw, read_document
+from sentinel.wire.dialect import Draw
 from sentinel.wire.document import ErrorReply, WireError
+from sentinel.wire.reading import read_document
 from sentinel.wire.responses import DIALECT
 from tests.support.dialects import BENIGN, RESPONSES, entries, typed
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sentinel.wire import DIALECTS, sse
-from sentinel.wire.dialect import read_document
+from sentinel.wire.reading import read_document
 from sentinel.wire.stripping import LogprobStripper
 from tests.support.dialects import BENIGN, CHAT, COMPLETIONS, RESPONSES
 from tests.support.upstream import completion, events

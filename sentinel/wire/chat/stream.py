@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sentinel.wire.chat.request import content_text
 from sentinel.wire.chat.stream_calls import StreamedCalls
-from sentinel.wire.choices import assemble_choices, chunk_kind, same_stream, write_chunks
+from sentinel.wire.choices import ChoicesAssembler, chunk_kind, same_stream, write_chunks
 from sentinel.wire.dialect import EventKind
 from sentinel.wire.document import Document, as_object, as_objects
 from sentinel.wire.pieces import join, merge
@@ -32,8 +32,8 @@ class _Message:
         return {"message": message, "logprobs": join(self._logprobs) or None}
 
 
-def assemble(events: Sequence[bytes]) -> Document:
-    return assemble_choices(events, _Message) | {"object": "chat.completion"}
+def assembler() -> ChoicesAssembler:
+    return ChoicesAssembler(_Message, "chat.completion")
 
 
 def event_kind(chunk: Document) -> EventKind:

@@ -86,8 +86,8 @@ class _Text:
         return join(self._whole)
 
 
-def assemble(events: Sequence[bytes]) -> Document:
-    return choices.assemble_choices(events, _Text) | {"object": "text_completion"}
+def assembler() -> choices.ChoicesAssembler:
+    return choices.ChoicesAssembler(_Text, "text_completion")
 
 
 def event_kind(chunk: Document) -> EventKind:

@@ -25,22 +25,29 @@ _STOP_KEYS = ("stopReason", MODEL_FIELDS)
 _TEXT_DELTAS = {"text", "reasoningContent", "citation"}
 
 
-def assemble(events: Sequence[bytes]) -> Document:
-    ending: Document = {}
-    blocks: dict[int, Document] = {}
-    for event in map(parse, events):
+class ConverseAssembler:
+    def __init__(self) -> None:
+        self._ending: Document = {}
+        self._blocks: dict[int, Document] = {}
+
+    def add(self, data: bytes) -> None:
+        event = parse(data)
         match event.get("type"):
             case "error":
-                raise (WireError if blocks else ErrorReply)("the stream ended in an error")
+                raise (WireError if self._blocks else ErrorReply)("the stream ended in an error")
             case "contentBlockStart" | "contentBlockDelta":
-                block = blocks.setdefault(as_count(event.get(_INDEX)), {})
+                block = self._blocks.setdefault(as_count(event.get(_INDEX)), {})
                 _add(block, as_object(event.get("start") or event.get("delta")))
             case "messageStop" | "metadata":
-                ending |= without(event, "type", "p")  # `p` pads a frame, to hide its text's length
-    if not ending.get("stopReason"):
-        raise WireError("the stream stopped before its end")
-    content = [block for index in sorted(blocks) for block in _finish(join(blocks[index]))]
-    return {"output": {"message": {"role": "assistant", "content": content}}} | ending
+                # `p` pads a frame, to hide its text's length.
+                self._ending |= without(event, "type", "p")
+
+    def finish(self) -> Document:
+        if not self._ending.get("stopReason"):
+            raise WireError("the stream stopped before its end")
+        blocks = self._blocks
+        content = [block for index in sorted(blocks) for block in _finish(join(blocks[index]))]
+        return {"output": {"message": {"role": "assistant", "content": content}}} | self._ending
 
 
 def _add(block: Document, piece: Document) -> None:

@@ -1,9 +1,9 @@
 """A stream of partial replies to one reply, and back."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby
+from typing import NamedTuple
 
 from sentinel.wire.body import given, without
 from sentinel.wire.dialect import EventKind
@@ -22,7 +22,7 @@ from sentinel.wire.gemini.errors import write_error
 from sentinel.wire.gemini.reply import candidates_of, finish_reason, is_prompt_blocked, parts_of
 from sentinel.wire.gemini.stream_calls import join_call
 from sentinel.wire.json_array import JSON_ARRAY, write_array
-from sentinel.wire.pieces import merge
+from sentinel.wire.pieces import Text, merge
 from sentinel.wire.sse import SSE, write_event
 
 # `google-genai` reads a comment as JSON, and raises.
@@ -35,53 +35,72 @@ def framing(body: Document) -> Framing:
     return _SSE if body.get("alt") == "sse" else JSON_ARRAY
 
 
-def assemble(events: Sequence[bytes]) -> Document:
-    document: Document = {}
-    pieces: defaultdict[int, list[Document]] = defaultdict(list)
-    for chunk in map(parse, events):
+class GeminiAssembler:
+    def __init__(self) -> None:
+        self._document: Document = {}
+        self._candidates: defaultdict[int, _Candidate] = defaultdict(_Candidate)
+
+    def add(self, data: bytes) -> None:
+        chunk = parse(data)
         if chunk.get("error"):
-            raise (WireError if pieces else ErrorReply)("the stream ended in an error")
-        for candidate in candidates_of(chunk):
-            pieces[as_count(candidate.get("index"))].append(candidate)
-        document |= {key: value for key, value in chunk.items() if value}
-    if not any(map(finish_reason, pieces.get(0, ()))) and not is_prompt_blocked(document):
-        raise WireError("the stream stopped before its end")
-    candidates = [_join_candidate(pieces[index]) for index in sorted(pieces)]
-    return document | {"candidates": candidates} if candidates else document
+            raise (WireError if self._candidates else ErrorReply)("the stream ended in an error")
+        for piece in candidates_of(chunk):
+            self._candidates[as_count(piece.get("index"))].add(piece)
+        self._document |= {key: value for key, value in chunk.items() if value}
+
+    def finish(self) -> Document:
+        document, first = self._document, self._candidates.get(0)
+        if not (first and first.ended) and not is_prompt_blocked(document):
+            raise WireError("the stream stopped before its end")
+        candidates = [self._candidates[index].finish() for index in sorted(self._candidates)]
+        return document | {"candidates": candidates} if candidates else document
 
 
-def _join_candidate(pieces: list[Document]) -> Document:
-    candidate: Document = {}
-    for piece in pieces:
-        candidate |= without(piece, *_GROWING, *([] if finish_reason(piece) else ["finishReason"]))
+class _PlainText(NamedTuple):
+    thought: bool
+    text: Text
+
+
+class _Candidate:
+    def __init__(self) -> None:
+        self.ended = False
+        self._fields: Document = {}
+        self._parts: list[Document | _PlainText | list[Document]] = []
+        """A list holds the pieces of a call."""
+        self._open_call: list[Document] = []
+
+    def add(self, piece: Document) -> None:
+        ends = bool(finish_reason(piece))
+        self.ended |= ends
+        self._fields |= without(piece, *_GROWING, *([] if ends else ["finishReason"]))
         for key in piece.keys() & _GROWING:
-            merge(candidate.setdefault(key, {}), as_object(piece[key]))
-    parts = list(_join_parts([part for piece in pieces for part in parts_of(piece)]))
-    return candidate | {"content": {"role": "model", "parts": parts}}
+            merge(self._fields.setdefault(key, {}), as_object(piece[key]))
+        for part in parts_of(piece):
+            self._add_part(part)
 
-
-def _join_parts(pieces: list[Document]) -> Iterator[Document]:
-    """A part with a signature is never joined to another. A piece with a name starts a call."""
-    runs: list[list[Document]] = []
-    open_call: list[Document] | None = None
-    for piece in pieces:
-        if not isinstance(call := piece.get("functionCall"), dict):
-            runs.append([piece])
-        elif open_call is None or call.get("name"):
-            runs.append(open_call := [piece])
+    def _add_part(self, part: Document) -> None:
+        """A part with a signature is never joined to another. A piece with a name starts a call."""
+        if isinstance(call := part.get("functionCall"), dict):
+            if call.get("name") or not self._open_call:
+                self._open_call = []
+                self._parts.append(self._open_call)
+            self._open_call.append(part)
+        elif part.keys() <= {"text", "thought"}:
+            thought, last = part.get("thought") is True, self._parts[-1] if self._parts else None
+            if not (isinstance(last, _PlainText) and last.thought == thought):
+                self._parts.append(last := _PlainText(thought, Text()))
+            last.text.add(as_text(part.get("text")))
         else:
-            open_call.append(piece)
-    parts = (join_call(r) if isinstance(r[0].get("functionCall"), dict) else r[0] for r in runs)
-    for thought, run in groupby(parts, _is_thought):
-        if thought is None:
-            yield from run
-        elif text := "".join(as_text(part.get("text")) for part in run):
-            yield {"text": text} | ({"thought": True} if thought else {})
+            self._parts.append(part)
 
-
-def _is_thought(part: Document) -> bool | None:
-    """None for any part but a plain text."""
-    return part.get("thought") is True if part.keys() <= {"text", "thought"} else None
+    def finish(self) -> Document:
+        parts = []
+        for part in self._parts:
+            if not isinstance(part, _PlainText):
+                parts.append(join_call(part) if isinstance(part, list) else part)
+            elif text := str(part.text):
+                parts.append({"text": text} | ({"thought": True} if part.thought else {}))
+        return self._fields | {"content": {"role": "model", "parts": parts}}
 
 
 def event_kind(chunk: Document) -> EventKind:

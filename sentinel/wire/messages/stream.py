@@ -24,34 +24,41 @@ _TEXT_BLOCKS = ("text", "thinking", "redacted_thinking")
 _TEXT_DELTAS = ("text_delta", "thinking_delta", "signature_delta", "citations_delta")
 
 
-def assemble(events: Sequence[bytes]) -> Document:
-    message: Document = {}
-    usage: Document = {}
-    blocks: dict[int, Document] = {}
-    stopped = False
-    for data in events:
-        event = {} if data.startswith(DONE) else parse(data)
+class MessagesAssembler:
+    def __init__(self) -> None:
+        self._message: Document = {}
+        self._usage: Document = {}
+        self._blocks: dict[int, Document] = {}
+        self._stopped = False
+
+    def add(self, data: bytes) -> None:
+        if self._stopped or data.startswith(DONE):
+            return
+        event, blocks = parse(data), self._blocks
         kind, index = event.get("type"), as_count(event.get("index"))
         if kind == "error" or event.get("error"):
-            spoke = blocks or message.get("content")
+            spoke = blocks or self._message.get("content")
             raise (WireError if spoke else ErrorReply)("the stream ended in an error")
-        if stopped := kind == "message_stop":
-            break
         if kind == "message_start":
-            message = as_object(event.get("message"))
-            usage = as_object(message.get("usage"))
+            self._message = as_object(event.get("message"))
+            self._usage = as_object(self._message.get("usage"))
         elif kind == "content_block_start":
             blocks[index] = as_object(event.get("content_block"))
         elif kind == "content_block_delta":
             _add(blocks.setdefault(index, {"type": "text"}), as_object(event.get("delta")))
         elif kind == "message_delta":
-            message |= as_object(event.get("delta"))
+            self._message |= as_object(event.get("delta"))
             # Counts are totals so far, and one that has not changed may be null.
-            usage |= {k: v for k, v in as_object(event.get("usage")).items() if v is not None}
-    if not stopped and not message.get("stop_reason"):
-        raise WireError("the stream stopped before its end")
-    content = [_finish(blocks[index]) for index in sorted(blocks)]
-    return message | {"content": as_objects(message.get("content")) + content, "usage": usage}
+            self._usage |= {k: v for k, v in as_object(event.get("usage")).items() if v is not None}
+        self._stopped = kind == "message_stop"
+
+    def finish(self) -> Document:
+        message = self._message
+        if not self._stopped and not message.get("stop_reason"):
+            raise WireError("the stream stopped before its end")
+        blocks = [_finish(self._blocks[index]) for index in sorted(self._blocks)]
+        content = as_objects(message.get("content")) + blocks
+        return message | {"content": content, "usage": self._usage}
 
 
 def _add(block: Document, delta: Document) -> None:

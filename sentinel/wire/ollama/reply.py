@@ -24,6 +24,7 @@ from sentinel.wire.document import (
 from sentinel.wire.logprobs import keep_top, read_tokens
 from sentinel.wire.ndjson import write_line
 from sentinel.wire.ollama.conversation import write_call
+from sentinel.wire.pieces import join, merge
 from sentinel.wire.reasoning import split_content
 
 _TEXTS = ("content", "thinking")
@@ -45,29 +46,44 @@ def _answer_keys(like: Document, message: Document) -> Document:
     return {"response": message.get("content", "")} | without(message, "content")
 
 
-def _check(*lines: Document) -> None:
+def _speaks(message: Document) -> bool:
+    return bool(given(message).keys() - {"role"})
+
+
+def _check(last: Document, *, failed: bool, spoke: bool) -> None:
     """An error that follows text or a call does not excuse them from being judged."""
-    if any(line.get("error") for line in lines):
-        spoke = any(given(_message(line)).keys() - {"role"} for line in lines)
+    if failed:
         raise (WireError if spoke else ErrorReply)("the reply ended in an error")
-    if lines[-1].get("done") is not True:
+    if last.get("done") is not True:
         raise WireError("the reply stopped before its end")
 
 
-def assemble(events: Sequence[bytes]) -> Document:
-    lines = [parse(event) for event in events] or [{}]
-    _check(*lines)
-    messages = list(map(_message, lines))
-    whole: Document = {key: "".join(as_text(one.get(key)) for one in messages) for key in _TEXTS}
-    whole["tool_calls"] = [call for one in messages for call in as_objects(one.get("tool_calls"))]
-    logprobs = [entry for line in lines for entry in as_objects(line.get("logprobs"))]
-    message = messages[-1] | given(whole)
-    return lines[-1] | _answer_keys(lines[-1], message) | given({"logprobs": logprobs})
+class OllamaAssembler:
+    def __init__(self) -> None:
+        self._last: Document = {}
+        self._message: Document = {}
+        self._logprobs: list[Document] = []
+        self._failed = self._spoke = False
+
+    def add(self, data: bytes) -> None:
+        self._last = line = parse(data)
+        message = _message(line)
+        self._failed = self._failed or bool(line.get("error"))
+        self._spoke = self._spoke or _speaks(message)
+        texts = {key: as_text(message.get(key)) for key in _TEXTS}
+        merge(self._message, texts | {"tool_calls": as_objects(message.get("tool_calls"))})
+        self._logprobs += as_objects(line.get("logprobs"))
+
+    def finish(self) -> Document:
+        last = self._last
+        _check(last, failed=self._failed, spoke=self._spoke)
+        message = _message(last) | given(join(self._message))
+        return last | _answer_keys(last, message) | given({"logprobs": self._logprobs})
 
 
 def read_reply(document: Document, body: Document | None = None) -> Reply:
-    _check(document)
     message = _message(document)
+    _check(document, failed=bool(document.get("error")), spoke=_speaks(message))
     inline, text = split_content(message.get("content"))
     calls = tuple(map(_read_call, as_objects(message.get("tool_calls"))))
     reason = as_text(document.get("done_reason")) or "stop"

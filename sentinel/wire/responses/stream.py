@@ -36,31 +36,41 @@ _PART_EVENTS = {"summary": "reasoning_summary_part", "content": "content_part"}
 _TEXT_FAMILIES = ("output_text", "refusal", "reasoning", "reasoning_text", "reasoning_summary_text")
 
 
-def assemble(events: Sequence[bytes]) -> Document:
+class ResponsesAssembler:
     """The last event holds the whole response, so the deltas need no joining."""
-    items: list[Document] = []
-    logprobs: list[Document] = []
-    begun = False
-    for data in events:
+
+    def __init__(self) -> None:
+        self._items: list[Document] = []
+        self._logprobs: list[Document] = []
+        self._response: Document | None = None
+        self._begun = False
+
+    def add(self, data: bytes) -> None:
+        if self._response is not None:
+            return
         if data.startswith(DONE):
-            break
+            raise WireError("the stream stopped before its end")
         event = parse(data)
         kind, response = event.get("type"), as_object(event.get("response"))
         filtered = names_filter(as_object(response.get("error")))
         if kind == "error" or event.get("error") or (kind == "response.failed" and not filtered):
-            held_output = begun or response.get("output")
+            held_output = self._begun or response.get("output")
             raise (WireError if held_output else ErrorReply)("the stream ended in an error")
         if kind in _ENDINGS:
-            # Some servers leave out of the last event what they have sent already.
-            output = as_objects(response.get("output")) or items
-            _restore_logprobs(output, logprobs)
-            return response | {"output": output}
-        if kind == "response.output_item.done":
-            items.append(as_object(event.get("item")))
+            self._response = response
+        elif kind == "response.output_item.done":
+            self._items.append(as_object(event.get("item")))
         elif kind == "response.output_text.delta":
-            logprobs += as_objects(event.get("logprobs"))
-        begun |= kind not in _OPENINGS
-    raise WireError("the stream stopped before its end")
+            self._logprobs += as_objects(event.get("logprobs"))
+        self._begun |= kind not in _OPENINGS
+
+    def finish(self) -> Document:
+        if self._response is None:
+            raise WireError("the stream stopped before its end")
+        # Some servers leave out of the last event what they have sent already.
+        output = as_objects(self._response.get("output")) or self._items
+        _restore_logprobs(output, self._logprobs)
+        return self._response | {"output": output}
 
 
 def _restore_logprobs(output: list[Document], logprobs: list[Document]) -> None:
