@@ -30,6 +30,7 @@ from sentinel.domain.profile import CalibratedScore, Profile
 from sentinel.domain.rule import RuleResult
 from sentinel.domain.trace import NO_TRACE, Trace
 from sentinel.domain.verdict import Action, Criteria, Judgement, Reason, Verdict
+from sentinel.engine.stream import StreamReading
 from sentinel.models import ScorerError
 from sentinel.models.shedding import Ticket
 from sentinel.policy import verdict as verdicts
@@ -425,6 +426,7 @@ class Check:
             self.fanout = Fanout(engine.sampler, route, call, self._memory, arrival.recorded[1:])
         self.status: int | None = 200 if arrival.recorded else None
         self.primary: Reply | None = None
+        self._stream: StreamReading | None = None
         self.candidate: bytes | None = None
         """What the store needs to make a precedent of this request."""
         self.seconds = 0.0
@@ -433,7 +435,7 @@ class Check:
         if not arrival.recorded:
             self._precedence.enter(self)
 
-    async def run(self, received: Received | None = None) -> Result:
+    async def run(self, received: Received | StreamReading | None = None) -> Result:
         """Gather and decide, given the primary's reply unless it was recorded. Never raises."""
         ended = time.monotonic()
         if not self.admission.enforcing:  # otherwise the client waits for the samples too
@@ -461,7 +463,9 @@ class Check:
         self._leave_scorer()
         return decide(self.arrival.route, Gathered(Evidence(), skip), self.status)
 
-    async def _gather(self, received: Received | None, primary_seconds: float) -> Gathered:
+    async def _gather(
+        self, received: Received | StreamReading | None, primary_seconds: float
+    ) -> Gathered:
         engine, route, call = self._engine, self.arrival.route, self.arrival.call
         try:
             self.primary = await self._read(received)
@@ -483,9 +487,11 @@ class Check:
         profile = engine.calibrator.profile(route)
         return await gather(route, call, primary, self.fanout, assess, profile)
 
-    async def _read(self, received: Received | None) -> Reply:
+    async def _read(self, received: Received | StreamReading | None) -> Reply:
         if received is None:
             return Reply({}, self.arrival.recorded[0], Usage())
+        if isinstance(received, StreamReading):
+            return await received.reply()
         limit = self._engine.sampler.limits.max_reply_bytes
         return await read_primary(self.arrival.call, received, limit)
 
@@ -552,6 +558,12 @@ class Check:
         if self.fanout or status in BACK_OFF:  # a wave goes by its own primary's headers
             self._engine.sampler.hear(self.arrival.call, status, headers)
 
+    def read_stream(self, encoding: str, limit: int) -> StreamReading:
+        """For `run`, once it has been fed all of the primary."""
+        call = self.arrival.call
+        self._stream = StreamReading(call, encoding, limit, self._memory, self.stop_sampling)
+        return self._stream
+
     def reserve(self, size: int) -> bool:
         """Count bytes of a reply against the shared cap."""
         return self._memory.take(size)
@@ -560,4 +572,7 @@ class Check:
         self.stop_sampling()
         self._precedence.leave(self)
         self._leave_scorer()
+        if self._stream:
+            self._stream.close()
+            self._stream = None  # it refers back to this
         self._memory.close()

@@ -107,11 +107,11 @@ class Enforcement:
             self._recorder.file(NO_REPLY, Action.PASS)
             headers = verdict_headers(arrival.id, NO_REPLY, Action.PASS)
             return await self._refuse(upstream_problem(error), headers)
-        if not (copy := await primary.take_copy()):
+        if not (taken := await primary.take()):
             return await self._overflow(primary, head, chunks)
-        body = await offload(len(copy.body), b"".join, head) if primary.stripped else copy.body
+        body = await primary.joined(head, taken)
         head.clear()
-        result = await check.run(copy)
+        result = await check.run(taken)
         replies = [check.primary, *(check.fanout.tally.replies if check.fanout else ())]
         buffered = BufferedReply(
             arrival.call.dialect.name,

@@ -85,8 +85,8 @@ async def _chunks(check: Check, primary: Primary) -> AsyncIterator[bytes]:
 async def _conclude(check: Check, recorder: Recorder, primary: Primary, memory: Lease) -> None:
     try:
         # SDKs hang up on seeing a stream's last event, so an unfinished body may still be whole.
-        copy = await primary.take_copy()
-        result = await check.run(copy) if copy else check.give_up(TOO_LARGE)
+        taken = await primary.take()
+        result = await check.run(taken) if taken else check.give_up(TOO_LARGE)
         if result.answers or not primary.abandoned:
             await recorder.watch(result)
     finally:

@@ -9,11 +9,12 @@ from multidict import CIMultiDict
 
 from sentinel.domain.trace import Span
 from sentinel.engine.check import Check
+from sentinel.engine.stream import StreamReading
 from sentinel.inbound.uploads import Upload
 from sentinel.proxy.headers import end_to_end, without_body
 from sentinel.sampling.limits import SMALL_BYTES
 from sentinel.sampling.sampler import Sampler
-from sentinel.upstream.call import Received
+from sentinel.upstream.call import Call, Received
 from sentinel.upstream.capabilities import Feature, suspect
 from sentinel.upstream.client import TRANSPORT_ERRORS
 from sentinel.upstream.offload import READ_BUFFER_BYTES, offload
@@ -28,7 +29,10 @@ _PAUSE_SECONDS = 0.001
 
 
 class Primary:
-    """The upstream's reply, with a copy kept for the check for as long as the limits allow."""
+    """The upstream's reply, which the check gets too for as long as the limits allow.
+
+    A stream is read while it arrives. Of any other reply a copy is kept, and read at its end.
+    """
 
     def __init__(
         self,
@@ -42,10 +46,17 @@ class Primary:
     ) -> None:
         self.response = response
         self.headers = end_to_end(response.headers)
-        self.overflowed = False
-        self._ended = False
+        self._ended = self._too_large = False
         self._check, self._span, self._limit, self._upload = check, span, limit, upload
-        self._copy: list[bytes] | None = [] if check.admission.reads_primary else None
+        self._copy: list[bytes] | None = None
+        self._stream: StreamReading | None = None
+        if check.admission.reads_primary:
+            if _is_arriving_stream(check.arrival.call, response):
+                self._stream = check.read_stream(
+                    response.headers.get("content-encoding", ""), limit
+                )
+            else:
+                self._copy = []
         self._size, self._memory = 0, upload.memory
         self._stripper = None
         if strip and response.status == 200 and "content-encoding" not in self.headers:
@@ -59,8 +70,8 @@ class Primary:
         return self.headers.get("content-encoding", "identity").lower() != "identity"
 
     @property
-    def stripped(self) -> bool:
-        return self._stripper is not None
+    def overflowed(self) -> bool:
+        return self._too_large or bool(self._stream and self._stream.overflowed)
 
     @property
     def abandoned(self) -> bool:
@@ -97,13 +108,19 @@ class Primary:
 
     def _keep(self, chunk: bytes) -> None:
         self._size += len(chunk)
-        if self._copy is None:
+        if not (self._stream or self._copy is not None) or self.overflowed:
             return
-        if self._size <= self._limit and self._reserve(len(chunk), self._size):
-            self._copy.append(chunk)
-        else:
-            self._copy, self.overflowed = None, True
+        # In `enforce` the caller keeps a stream's bytes, to serve them unaltered.
+        kept = not self._stream or self._check.admission.enforcing
+        if self._size > self._limit or (kept and not self._reserve(len(chunk), self._size)):
+            self._copy, self._too_large = None, True
             self._check.stop_sampling()
+            if self._stream:
+                self._stream.close()
+        elif self._stream:
+            self._stream.feed(chunk)
+        elif self._copy is not None:
+            self._copy.append(chunk)
 
     def _reserve(self, size: int, total: int) -> bool:
         """A small reply is always kept, or a full budget would block what should be held."""
@@ -112,15 +129,33 @@ class Primary:
         self._memory.charge(size)
         return True
 
-    async def take_copy(self) -> Received | None:
-        """None if it is too large to keep, or to parse."""
+    async def take(self) -> Received | StreamReading | None:
+        """What the check needs of the reply. None if it is too large to keep, or to parse."""
+        if self._stream:
+            await self._stream.catch_up()
+            return None if self.overflowed else self._stream
         if self._copy is None:
             return None
         body, self._copy = await offload(self._size, b"".join, self._copy), None
         received = Received(self.response.status, self.response.headers, body)
         weight = await received.weight(self._limit)
-        self.overflowed = not self._reserve(weight, weight)
-        return None if self.overflowed else received
+        self._too_large = not self._reserve(weight, weight)
+        return None if self._too_large else received
+
+    async def joined(self, chunks: list[bytes], taken: Received | StreamReading) -> bytes:
+        """All that `chunks` gave, without a second copy where the check has the same bytes."""
+        if isinstance(taken, Received) and not self._stripper:
+            return taken.body
+        return await offload(self._size, b"".join, chunks)
+
+
+def _is_arriving_stream(call: Call, response: aiohttp.ClientResponse) -> bool:
+    """One that is all here goes to the client in one write, and must not be read before it."""
+    return (
+        not response.content.is_eof()
+        and response.status == 200
+        and call.dialect.is_streamed(call.body)
+    )
 
 
 async def send_primary(sampler: Sampler, check: Check, upload: Upload) -> Primary:

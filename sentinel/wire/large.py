@@ -4,13 +4,15 @@ One call into a JSON library keeps the interpreter's lock until it returns, so a
 not spare the event loop. Between pieces, the loop gets its turn.
 """
 
+import gc
 import io
 import re
 import secrets
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -81,6 +83,24 @@ def weigh_roughly(data: bytes) -> Weight:
     """Quicker, for a small body: commas and brackets count even within its strings."""
     values = len(data.translate(None, _NOT_MARKS))
     return Weight(len(data), values, len(data) + values * VALUE_BYTES)
+
+
+def measure(root: object, max_values: int) -> int | None:
+    """The bytes that an object takes with all that it holds; None if that is too many values."""
+    values, size = [root], 0
+    for value in values:
+        size += sys.getsizeof(value)
+        if isinstance(value, str | int | float | None):
+            continue
+        if isinstance(value, list | dict) and len(value) > max_values:
+            return None
+        if isinstance(value, dict):
+            values += (*value, *value.values())
+        else:  # classes and functions lead to all the rest of the program
+            values += filterfalse(callable, gc.get_referents(value))
+        if len(values) > max_values:
+            return None
+    return size
 
 
 def _width(chunk: bytes) -> int:
@@ -263,3 +283,5 @@ def _take_some_apart(values: list[Any]) -> None:
             values += (tuple(value[at : at + _ITEMS]) for at in range(0, len(value), _ITEMS))
         elif isinstance(value, list):
             values += value
+        elif hasattr(value, "__dict__") and not callable(value):  # a stream's assembler
+            values += vars(value).values()

@@ -26,7 +26,7 @@ class Text:
         return self._bytes.decode()
 
     def __sizeof__(self) -> int:
-        """With room for the string that it becomes."""
+        """At most that of the string that it becomes."""
         return object.__sizeof__(self) + len(self._bytes) * self._width
 
 
