@@ -1,6 +1,7 @@
 """A streamed primary, read while it arrives.
 
-The reading is a task of its own, so the relay never waits for it and never sees it fail.
+The reading is a task of its own, so the relay never waits for it and never sees it fail. What
+trickles in is read on the event loop. A burst, or a huge event, is read in a thread.
 """
 
 import asyncio
@@ -12,11 +13,9 @@ from sentinel.upstream.offload import INLINE_BYTES, discard, offload
 from sentinel.wire.compression import Decompressor
 from sentinel.wire.dialect import Reply
 from sentinel.wire.large import PIECE_BYTES, measure, slices, weigh_roughly
-from sentinel.wire.reading import ReplyReader
+from sentinel.wire.reading import STEP_BYTES, ReplyReader
 
-_STEP_BYTES = 4096
-"""Read in one turn of the loop: about twenty events."""
-_LEAST_STEP_BYTES = 256
+_LEAST_STEP_BYTES = 64
 """What a step of decompression counts as, even if it gave nothing."""
 _MEASURE_AFTER_BYTES = 64 * 1024
 _MEASURED_VALUES = 1024
@@ -30,24 +29,26 @@ class StreamReading:
     def __init__(
         self, call: Call, encoding: str, limit: int, memory: Lease, on_overflow: Callable[[], None]
     ) -> None:
-        self.overflowed = False
+        self.overflowed = self._ended = False
         self._call, self._memory, self._on_overflow = call, memory, on_overflow
         self._reader: ReplyReader | None = ReplyReader(call.dialect, call.body)
-        self._chunks: asyncio.Queue[bytes] = asyncio.Queue()
-        self._unread = self._pending = self._window = self._weight = self._counted = 0
-        """The bytes of the queue, the unfinished event, the decompressor and the document."""
+        self._unread, self._news = bytearray(), asyncio.Event()
+        self._pending = self._inflated = self._weight = 0
+        """The most that the unfinished event, the decompressor and the document take."""
+        self._counted = self._worked = 0
         self._measure_at: int | None = _MEASURE_AFTER_BYTES
         self._task = asyncio.create_task(self._run(encoding, limit))
 
     def feed(self, chunk: bytes) -> None:
-        if not (self.overflowed or self._task.done()):
-            self._chunks.put_nowait(chunk)
-            self._unread += len(chunk)
+        if self._reader and not self._task.done():
+            self._unread += chunk
+            self._news.set()
             self._count()
 
     async def catch_up(self) -> None:
         """Once nothing more will come."""
-        self._chunks.put_nowait(b"")
+        self._ended = True
+        self._news.set()
         await asyncio.wait([self._task])
 
     async def reply(self) -> Reply:
@@ -65,44 +66,59 @@ class StreamReading:
         self._task.cancel()
         if self._reader:
             discard(self._weight, [self._reader.assembler])
-        self._reader, self._chunks = None, asyncio.Queue()
+        self._reader = None
+        self._unread.clear()
         self._memory.give(self._counted)
         self._counted = 0
 
     async def _run(self, encoding: str, limit: int) -> None:
-        decompressor, worked = Decompressor(encoding, limit), 0
-        while chunk := await self._chunks.get():
-            self._unread -= len(chunk)
+        decompressor = Decompressor(encoding, limit)
+        while self._unread or not self._ended:
+            if not self._unread:
+                self._news.clear()
+                await self._news.wait()
+            chunk = bytes(self._unread[:PIECE_BYTES])
+            del self._unread[:PIECE_BYTES]
             for plain in decompressor.feed(chunk):
-                self._window += len(plain) if encoding else 0
-                # A huge event is read in a thread, where small steps would only add hand-overs.
-                step = PIECE_BYTES if self._pending > INLINE_BYTES else _STEP_BYTES
-                for part in [*slices(plain, step)] or [b""]:
-                    if worked >= _STEP_BYTES:
-                        worked = 0
-                        await asyncio.sleep(0)
-                    worked += max(len(part), _LEAST_STEP_BYTES)
-                    if not await self._read(part):
-                        return
+                self._inflated += len(plain) if encoding else 0
+                if not await self._read(plain):
+                    return
 
-    async def _read(self, part: bytes) -> bool:
+    async def _read(self, plain: bytes) -> bool:
         """Room is taken first, as if the document kept every value. Returns whether there was."""
-        reader, weight = self._reader, weigh_roughly(part).memory
-        self._weight += weight
-        if not (reader and self._count()):
+        self._weight += weigh_roughly(plain).memory
+        if not ((reader := self._reader) and self._count()):
             return False
-        await offload(self._pending + len(part), reader.feed, part)
+        # With what waits behind it, as the loop would be busy for as long.
+        size = self._pending + len(plain) + min(len(self._unread), PIECE_BYTES)
+        if plain and size >= INLINE_BYTES:
+            await offload(size + 1, reader.feed_all, plain)
+        else:
+            for part in slices(plain, STEP_BYTES) if plain else [b""]:
+                if self._worked >= STEP_BYTES:
+                    self._worked = 0
+                    await asyncio.sleep(0)
+                self._worked += max(len(part), _LEAST_STEP_BYTES)
+                reader.feed(part)
         self._pending = reader.pending
-        # Of most streams it keeps little but the text, which a look at it shows. One that has
-        # grown to many values, as with logprobs, does keep most of them.
-        if self._measure_at and self._weight > self._measure_at and self._pending <= len(part):
-            kept = measure(reader.assembler, _MEASURED_VALUES)
-            self._weight = self._weight if kept is None else kept + weight
-            self._measure_at = None if kept is None else self._weight + _MEASURE_AFTER_BYTES
+        if self._measure_at and self._weight > self._measure_at and self._pending <= len(plain):
+            self._measure(reader, plain[len(plain) - self._pending :])
         return self._count()
 
+    def _measure(self, reader: ReplyReader, pending: bytes) -> None:
+        """Of most streams the document keeps little but the text, and the rest is given back.
+
+        One that has grown to many values, as with logprobs, is too slow to measure. It does keep
+        most of them, so its estimate stands.
+        """
+        if (kept := measure(reader.assembler, _MEASURED_VALUES)) is None:
+            self._measure_at = None
+        else:
+            self._weight = kept + weigh_roughly(pending).memory
+            self._measure_at = self._weight + _MEASURE_AFTER_BYTES
+
     def _count(self) -> bool:
-        size = self._unread + self._pending + self._window + self._weight
+        size = len(self._unread) + self._pending + self._inflated + self._weight
         if (more := size - self._counted) <= 0:
             self._memory.give(-more)
         elif size <= _ALWAYS_BYTES:

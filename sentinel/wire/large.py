@@ -12,7 +12,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from itertools import filterfalse, pairwise
+from itertools import chain, filterfalse, pairwise
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -62,6 +62,14 @@ def giving_way(steps: Iterable[T]) -> Iterator[T]:
         yield step
         if time.perf_counter() - time.thread_time() > idle + _INTERRUPTED_SECONDS:
             time.sleep(_PAUSE_SECONDS)
+
+
+def in_turns(items: list[T]) -> Iterable[T]:
+    """The same items, giving way after every few."""
+    if len(items) <= _ITEMS:
+        return items
+    batches = (items[at : at + _ITEMS] for at in range(0, len(items), _ITEMS))
+    return chain.from_iterable(giving_way(batches))
 
 
 def weigh(chunks: Iterable[bytes], max_values: int) -> Weight:

@@ -5,6 +5,7 @@ from typing import Any
 
 from sentinel.domain.answer import Token
 from sentinel.wire.document import Document, as_count, as_number, as_objects, as_text
+from sentinel.wire.large import in_turns
 
 TOP_LOGPROBS = 5
 
@@ -26,7 +27,7 @@ def read_tokens(entries: Any) -> tuple[Token, ...]:
             entry.get("logprob"),
             (other.get("logprob") for other in as_objects(entry.get("top_logprobs"))),
         )
-        for entry in as_objects(entries)
+        for entry in in_turns(as_objects(entries))
     )
 
 

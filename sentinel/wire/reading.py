@@ -11,6 +11,9 @@ from sentinel.wire.document import Document, WireError, parse
 from sentinel.wire.framing import Event
 from sentinel.wire.large import giving_way, slices
 
+STEP_BYTES = 4096
+"""To read before others get a turn: about twenty events."""
+
 _TOO_DEEP = "the JSON is nested too deeply"
 _START_BYTES = 4096
 """A stream that does not show itself this soon is read at its end."""
@@ -60,7 +63,7 @@ class ReplyReader:
 
     def feed_all(self, data: bytes) -> None:
         """In slices, so that a thread which reads a long stream lets the event loop run."""
-        for part in giving_way(slices(data)):
+        for part in giving_way(slices(data, 2 * STEP_BYTES)):
             self.feed(part)
 
     def _add(self, events: list[Event]) -> None:
