@@ -13,7 +13,7 @@ from msgspec import Struct
 from sentinel.domain.answer import Answer, ToolCall, Usage
 from sentinel.domain.request import Request
 from sentinel.wire import body as bodies
-from sentinel.wire.document import Document, as_text
+from sentinel.wire.document import Document, as_text, parse
 from sentinel.wire.editing import Editable
 from sentinel.wire.framing import Framing
 from sentinel.wire.sse import SSE
@@ -133,6 +133,8 @@ class Dialect:
     # Requests
     recognises: Callable[[Document], bool]
     """Whether a body is this dialect's, for one that was stored or recorded without its path."""
+    parse_request: Callable[[bytes], Document] = parse
+    """A client's decompressed bytes, as the API's server would take them. Raises `WireError`."""
     from_path: Callable[[Document, str], Document] = lambda body, path: body
     """(body, path and query as sent). The body with what the path says, such as the model.
 

@@ -24,6 +24,7 @@ VALUE_BYTES = 80
 """About what a parsed value takes in memory, apart from its text."""
 
 _NOT_MARKS = bytes(set(range(256)) - set(b"[]{},"))
+_MARK = re.compile(rb"[\[\]{},]")
 # A place in a string that splits no character, no escape and no surrogate pair.
 _BETWEEN_CHARACTERS = re.compile(rb"(?<=[^\\]{6})[^\x80-\xbf]|(?<!\\)\\(?=[^u]|u[^dD]|u.[0-9abAB])")
 _MAX_DEPTH = 10_000  # more than any parser takes
@@ -118,27 +119,49 @@ def _width(chunk: bytes) -> int:
     return 4 if any(wide in chunk for wide in (b"\xf0", b"\\ud8", b"\\uD8")) else 2
 
 
-def _scan(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, bytes, int, bool]]:
-    """Each chunk, its brackets and commas outside strings, the last such comma's place, and
-    whether all of it lies within one string."""
+def _split_at_quotes(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, list[bytes], bool]]:
+    """Each chunk, its parts between the quotes of strings, and whether it starts within one."""
     in_string = escaped = False
     for chunk in giving_way(chunks):
         plain = b"_" + chunk[1:] if escaped else chunk
         if b"\\" in plain:
             plain = plain.replace(b"\\\\", b"__").replace(b'\\"', b"__")
         parts = plain.split(b'"')
-        marks, cut = b"".join(parts[in_string::2]).translate(None, _NOT_MARKS), -1
+        yield chunk, parts, in_string
         in_string ^= len(parts) % 2 == 0
+        escaped = plain.endswith(b"\\")
+
+
+def _scan(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, bytes, int, bool]]:
+    """Each chunk, its brackets and commas outside strings, the last such comma's place, and
+    whether all of it lies within one string."""
+    for chunk, parts, began_in_string in _split_at_quotes(chunks):
+        marks, cut = b"".join(parts[began_in_string::2]).translate(None, _NOT_MARKS), -1
+        in_string = began_in_string ^ (len(parts) % 2 == 0)
         if b"," in marks:
-            end, outside = len(plain), not in_string
+            end, outside = len(chunk), not in_string
             for part in reversed(parts):
                 end -= len(part)
                 if outside and b"," in part:
                     cut = end + part.rindex(b",")
                     break
                 end, outside = end - 1, not outside
-        escaped = plain.endswith(b"\\")
         yield chunk, marks, cut, in_string and len(parts) == 1
+
+
+def members(data: bytes, size: int = PIECE_BYTES) -> Iterator[bytes]:
+    """Each member of a valid JSON object, as an object of its own, even if its key repeats."""
+    start = depth = 0
+    for number, (_, parts, in_string) in enumerate(_split_at_quotes(slices(data, size))):
+        strings = slice(not in_string, None, 2)
+        parts[strings] = map(bytes, map(len, parts[strings]))  # blanked, and as long as before
+        for mark in _MARK.finditer(b'"'.join(parts)):
+            if depth <= 1 and (not depth or mark[0] in b",}"):
+                at = number * size + mark.start()
+                if depth:
+                    yield b"".join((b"{", memoryview(data)[start:at], b"}"))
+                start = at + 1
+            depth += (mark[0] in b"[{") - (mark[0] in b"]}")
 
 
 def decode_in_pieces(

@@ -17,6 +17,7 @@ DIALECT = Dialect(
     user_agents=("ollama/", "ollama-"),
     provider="ollama",
     recognises=conversation.recognises,
+    parse_request=request.parse_request,
     from_path=request.in_lower_case,
     asks_nothing=lambda body: body.get("messages") in (None, []),
     read_request=conversation.read_request,

@@ -1,5 +1,6 @@
 """What the requests of Ollama's two paths share: `options`, `format`, pictures and streaming."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec.structs import replace
@@ -8,7 +9,8 @@ from sentinel.domain.request import MediaPart, Request, Turn
 from sentinel.wire.body import fingerprint, given, read_model, read_parameters, without
 from sentinel.wire.chat.request import READ_KEYS
 from sentinel.wire.dialect import Draw
-from sentinel.wire.document import Document, as_list, as_object, as_text
+from sentinel.wire.document import Document, as_list, as_object, as_text, parse
+from sentinel.wire.large import members
 from sentinel.wire.logprobs import top_to_ask
 from sentinel.wire.repeating import warmed
 from sentinel.wire.turns import image_url, is_picture
@@ -18,12 +20,28 @@ _OPENAI_KEYS = frozenset(READ_KEYS) - {"model", "messages", "tools"}
 _PICTURES = {"/9j/": "image/jpeg", "UklGR": "image/webp", "R0lGOD": "image/gif"}
 
 
+def parse_request(data: bytes) -> Document:
+    """Parsing keeps only the last value of a repeated key, where the server may use an earlier."""
+    body = parse(data)
+    if None not in body.values() and len(set(map(str.casefold, body))) == len(body):
+        return body
+    del body
+    return _folded(pair for member in members(data) for pair in parse(member).items())
+
+
 def in_lower_case(body: Document, path: str) -> Document:
-    """The server takes a key in any case, so `Model` must choose a route as `model` does."""
+    return _folded(body.items())
+
+
+def _folded(pairs: Iterable[tuple[str, Any]]) -> Document:
+    """The server takes a key in any case, and skips a null, so these must choose a route alike.
+
+    Nor does an empty value hide an earlier one: the request would pass as one that asks nothing.
+    """
     folded: Document = {}
-    for key, value in body.items():
+    for key, value in pairs:
         name = key.casefold()
-        if value or name not in folded:
+        if value not in (None, "", []) or name not in folded:
             folded[name] = value
     return folded
 
