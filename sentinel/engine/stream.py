@@ -37,10 +37,10 @@ class StreamReading:
         """The most that the unfinished event, the decompressor and the document take."""
         self._counted = self._worked = 0
         self._measure_at: int | None = _MEASURE_AFTER_BYTES
-        self._task = asyncio.create_task(self._run(encoding, limit))
+        self._task: asyncio.Task[None] | None = asyncio.create_task(self._run(encoding, limit))
 
     def feed(self, chunk: bytes) -> None:
-        if self._reader and not self._task.done():
+        if self._task and not self._task.done():
             self._unread += chunk
             self._news.set()
             self._count()
@@ -49,13 +49,14 @@ class StreamReading:
         """Once nothing more will come."""
         self._ended = True
         self._news.set()
-        await asyncio.wait([self._task])
+        if self._task:
+            await asyncio.wait([self._task])
 
     async def reply(self) -> Reply:
         """After `catch_up`. Raises `WireError`, or whatever else ended the reading."""
-        self._task.result()
         reader, call = self._reader, self._call
-        assert reader
+        assert reader and self._task
+        self._task.result()
         reply = await offload(
             self._weight, lambda: call.dialect.read_reply(reader.finish(), call.body)
         )
@@ -63,10 +64,11 @@ class StreamReading:
         return reply
 
     def close(self) -> None:
-        self._task.cancel()
+        if self._task:
+            self._task.cancel()
         if self._reader:
             discard(self._weight, [self._reader.assembler])
-        self._reader = None
+        self._reader = self._task = None  # the task's traceback would keep all this in a cycle
         self._unread.clear()
         self._memory.give(self._counted)
         self._counted = 0

@@ -149,7 +149,7 @@ class Primary:
         return await offload(self._size, b"".join, chunks)
 
 
-def _is_arriving_stream(call: Call, response: aiohttp.ClientResponse) -> bool:
+def _is_arriving_stream(call: Call, response: Response) -> bool:
     """One that is all here goes to the client in one write, and must not be read before it."""
     return (
         not response.content.is_eof()

@@ -33,7 +33,9 @@ class ReplyReader:
     @property
     def pending(self) -> int:
         """The bytes that are kept unread, which the next call may have to parse."""
-        return self._events.pending if self._head is None else len(self._head)
+        if self._head is not None:
+            return len(self._head)
+        return 0 if self._failure else self._events.pending
 
     def feed(self, chunk: bytes) -> None:
         """What is wrong with the reply is raised only by `finish`."""

@@ -13,13 +13,13 @@ from sentinel.rewording.variants import variants
 from sentinel.scoring.precedents.vectors import vector_of
 from sentinel.wire import CHAT, DIALECTS, dialect_of, large
 from sentinel.wire.body import estimate_usage
-from sentinel.wire.compression import decompress, zstd
+from sentinel.wire.compression import Decompressor, decompress, zstd
 from sentinel.wire.credentials import for_another_origin, without_credentials
 from sentinel.wire.crossing import Untranslatable, translate
 from sentinel.wire.dialect import Draw
 from sentinel.wire.document import WireError, encode, parse
 from sentinel.wire.gate import StreamGate, TextGate
-from sentinel.wire.reading import read_document
+from sentinel.wire.reading import ReplyReader, read_document
 from sentinel.wire.stripping import LogprobStripper
 from sentinel.wire.translation import to_chat
 from sentinel.wire.verdicts import add_verdict
@@ -193,6 +193,9 @@ def use_bytes(dialect, body, data, draw):
         return meaning(kind.read_events(b"".join(map(stripper.feed, parts)) + stripper.close()))
 
     assert stripped(chunks) == stripped([data]), "the stripping depends on the chunks"
+    assert outcome(read_in_chunks, dialect, chunks, body) == outcome(
+        read_document, dialect, data, body
+    )
     judged = add_verdict(dialect, body, data, {"verdict": "consistent"}, gate.last)
     try:
         document = read_document(dialect, data, body)
@@ -206,6 +209,21 @@ def use_bytes(dialect, body, data, draw):
         if sent and dialect.write_calls:
             dialect.write_rest(body, sent, dialect.write_calls(body, document, CALLS))
         assert answer_in(dialect, body, judged) == answer, "the verdict changed the answer"
+
+
+def read_in_chunks(dialect, chunks, body):
+    reader = ReplyReader(dialect, body)
+    for chunk in chunks:
+        reader.feed(chunk)
+    return reader.finish()
+
+
+def outcome(read, *arguments):
+    """The document, or the error's type and words."""
+    try:
+        return encode(read(*arguments))
+    except WireError as error:
+        return type(error), str(error)
 
 
 def answer_in(dialect, body, data):
@@ -246,9 +264,14 @@ def compressed(draw):
     coding = draw.choice([*CODINGS])
     data = draw.text(CODINGS[coding](encode(IN_CHAT) * draw.choice([1, 100])))
 
+    def in_chunks():
+        decompressor = Decompressor(coding, 2000)
+        return b"".join(part for chunk in draw.chunks(data) for part in decompressor.feed(chunk))
+
     def check():
         with suppress(WireError):
-            assert len(decompress(data, coding, 2000)) <= 2000
+            assert len(whole := decompress(data, coding, 2000)) <= 2000
+            assert in_chunks() == whole
 
     return data, check
 

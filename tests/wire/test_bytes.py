@@ -7,8 +7,9 @@ import zlib
 import brotli
 import pytest
 
-from sentinel.wire.compression import decompress, zstd
+from sentinel.wire.compression import Decompressor, decompress, zstd
 from sentinel.wire.document import WireError, encode, parse
+from sentinel.wire.large import slices
 from sentinel.wire.reasoning import split_reasoning
 
 CODINGS = [
@@ -28,6 +29,15 @@ def test_each_coding_is_undone_up_to_the_limit(coding, compress):
     assert decompress(compress(body), coding, len(body)) == body
     with pytest.raises(WireError, match="over 5999 bytes"):
         decompress(compress(body), coding, len(body) - 1)
+
+
+@pytest.mark.parametrize(("coding", "compress"), CODINGS)
+@pytest.mark.parametrize("size", [1, 3, 1000])
+def test_each_coding_is_undone_as_it_arrives(coding, compress, size):
+    body = b"".join(b"Paris %d " % (number % 50) for number in range(20_000))
+    decompressor = Decompressor(coding, len(body))
+    parts = [part for chunk in slices(compress(body), size) for part in decompressor.feed(chunk)]
+    assert b"".join(parts) == body
 
 
 @pytest.mark.parametrize("coding", ["gzip", "br", "zstd"])
