@@ -15,7 +15,8 @@ class Text:
 
     def __init__(self, start: str = "") -> None:
         self._bytes, self._width = bytearray(), 1
-        self.add(start)
+        if start:
+            self.add(start)
 
     def add(self, piece: str) -> None:
         self._bytes += piece.encode()

@@ -65,7 +65,8 @@ class ReplyReader:
 
     def feed_all(self, data: bytes) -> None:
         """In slices, so that a thread which reads a long stream lets the event loop run."""
-        for part in giving_way(slices(data, 2 * STEP_BYTES)):
+        size = 2 * STEP_BYTES
+        for part in giving_way(slices(data, size)) if len(data) > size else [data]:
             self.feed(part)
 
     def _add(self, events: list[Event]) -> None:

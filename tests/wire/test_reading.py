@@ -51,6 +51,13 @@ def test_a_stream_is_found_after_any_padding():
     assert CHAT.read_reply(document, {}).answer.text == "Paris"
 
 
+def test_text_among_geminis_citations_is_joined():
+    pieces = [{"citationMetadata": {"note": text}, "finishReason": "STOP"} for text in "ab"]
+    data = encode([{"candidates": [piece]} for piece in pieces])
+    [candidate] = read_document(DIALECTS["gemini"], data, {})["candidates"]
+    assert candidate["citationMetadata"] == {"note": "ab"}
+
+
 def test_the_first_fault_is_the_one_reported():
     deep = event(b'{"a":' * 5000 + b"1" + b"}" * 5000)
     with pytest.raises(WireError, match="nested too deeply"):

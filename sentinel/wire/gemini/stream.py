@@ -22,7 +22,7 @@ from sentinel.wire.gemini.errors import write_error
 from sentinel.wire.gemini.reply import candidates_of, finish_reason, is_prompt_blocked, parts_of
 from sentinel.wire.gemini.stream_calls import join_call
 from sentinel.wire.json_array import JSON_ARRAY, write_array
-from sentinel.wire.pieces import Text, merge
+from sentinel.wire.pieces import Text, join, merge
 from sentinel.wire.sse import SSE, write_event
 
 # `google-genai` reads a comment as JSON, and raises.
@@ -100,7 +100,8 @@ class _Candidate:
                 parts.append(join_call(part) if isinstance(part, list) else part)
             elif text := str(part.text):
                 parts.append({"text": text} | ({"thought": True} if part.thought else {}))
-        return self._fields | {"content": {"role": "model", "parts": parts}}
+        grown = join({key: self._fields[key] for key in _GROWING if key in self._fields})
+        return self._fields | grown | {"content": {"role": "model", "parts": parts}}
 
 
 def event_kind(chunk: Document) -> EventKind:

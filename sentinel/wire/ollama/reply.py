@@ -3,6 +3,7 @@
 `/api/chat` has the answer in `message`. `/api/generate` has it at the top, in `response`.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from sentinel.domain.answer import Answer, ToolCall, Usage
@@ -24,7 +25,7 @@ from sentinel.wire.document import (
 from sentinel.wire.logprobs import keep_top, read_tokens
 from sentinel.wire.ndjson import write_line
 from sentinel.wire.ollama.conversation import write_call
-from sentinel.wire.pieces import join, merge
+from sentinel.wire.pieces import Text
 from sentinel.wire.reasoning import split_content
 
 _TEXTS = ("content", "thinking")
@@ -50,10 +51,12 @@ def _speaks(message: Document) -> bool:
     return bool(given(message).keys() - {"role"})
 
 
-def _check(last: Document, *, failed: bool, spoke: bool) -> None:
+def _error(*, spoke: bool) -> WireError:
     """An error that follows text or a call does not excuse them from being judged."""
-    if failed:
-        raise (WireError if spoke else ErrorReply)("the reply ended in an error")
+    return (WireError if spoke else ErrorReply)("the reply ended in an error")
+
+
+def _require_done(last: Document) -> None:
     if last.get("done") is not True:
         raise WireError("the reply stopped before its end")
 
@@ -61,29 +64,37 @@ def _check(last: Document, *, failed: bool, spoke: bool) -> None:
 class OllamaAssembler:
     def __init__(self) -> None:
         self._last: Document = {}
-        self._message: Document = {}
+        self._texts: defaultdict[str, Text] = defaultdict(Text)
+        self._calls: list[Document] = []
         self._logprobs: list[Document] = []
         self._failed = self._spoke = False
 
     def add(self, data: bytes) -> None:
+        self._spoke = self._spoke or bool(self._last and _speaks(_message(self._last)))
         self._last = line = parse(data)
-        message = _message(line)
         self._failed = self._failed or bool(line.get("error"))
-        self._spoke = self._spoke or _speaks(message)
-        texts = {key: as_text(message.get(key)) for key in _TEXTS}
-        merge(self._message, texts | {"tool_calls": as_objects(message.get("tool_calls"))})
+        message = _message(line)
+        for key in _TEXTS:
+            if text := as_text(message.get(key)):
+                self._texts[key].add(text)
+        self._calls += as_objects(message.get("tool_calls"))
         self._logprobs += as_objects(line.get("logprobs"))
 
     def finish(self) -> Document:
-        last = self._last
-        _check(last, failed=self._failed, spoke=self._spoke)
-        message = _message(last) | given(join(self._message))
+        last, message = self._last, _message(self._last)
+        if self._failed:
+            raise _error(spoke=self._spoke or _speaks(message))
+        _require_done(last)
+        texts = {key: str(self._texts[key]) for key in _TEXTS if key in self._texts}
+        message = message | texts | given({"tool_calls": self._calls})
         return last | _answer_keys(last, message) | given({"logprobs": self._logprobs})
 
 
 def read_reply(document: Document, body: Document | None = None) -> Reply:
     message = _message(document)
-    _check(document, failed=bool(document.get("error")), spoke=_speaks(message))
+    if document.get("error"):
+        raise _error(spoke=_speaks(message))
+    _require_done(document)
     inline, text = split_content(message.get("content"))
     calls = tuple(map(_read_call, as_objects(message.get("tool_calls"))))
     reason = as_text(document.get("done_reason")) or "stop"
