@@ -4,13 +4,15 @@ One call into a JSON library keeps the interpreter's lock until it returns, so a
 not spare the event loop. Between pieces, the loop gets its turn.
 """
 
+import gc
 import io
 import re
 import secrets
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise
+from itertools import chain, filterfalse, pairwise
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -22,6 +24,7 @@ VALUE_BYTES = 80
 """About what a parsed value takes in memory, apart from its text."""
 
 _NOT_MARKS = bytes(set(range(256)) - set(b"[]{},"))
+_MARK = re.compile(rb"[\[\]{},]")
 # A place in a string that splits no character, no escape and no surrogate pair.
 _BETWEEN_CHARACTERS = re.compile(rb"(?<=[^\\]{6})[^\x80-\xbf]|(?<!\\)\\(?=[^u]|u[^dD]|u.[0-9abAB])")
 _MAX_DEPTH = 10_000  # more than any parser takes
@@ -62,6 +65,14 @@ def giving_way(steps: Iterable[T]) -> Iterator[T]:
             time.sleep(_PAUSE_SECONDS)
 
 
+def in_turns(items: list[T]) -> Iterable[T]:
+    """The same items, giving way after every few."""
+    if len(items) <= _ITEMS:
+        return items
+    batches = (items[at : at + _ITEMS] for at in range(0, len(items), _ITEMS))
+    return chain.from_iterable(giving_way(batches))
+
+
 def weigh(chunks: Iterable[bytes], max_values: int) -> Weight:
     """It keeps no chunk, and stops as soon as there are too many values."""
     size = values = text = uncut = 0
@@ -83,6 +94,24 @@ def weigh_roughly(data: bytes) -> Weight:
     return Weight(len(data), values, len(data) + values * VALUE_BYTES)
 
 
+def measure(root: object, max_values: int) -> int | None:
+    """The bytes that an object takes with all that it holds; None if that is too many values."""
+    values, size = [root], 0
+    for value in values:
+        size += sys.getsizeof(value)
+        if isinstance(value, str | int | float | None):
+            continue
+        if isinstance(value, list | dict) and len(value) > max_values:
+            return None
+        if isinstance(value, dict):
+            values += (*value, *value.values())
+        else:  # classes and functions lead to all the rest of the program
+            values += filterfalse(callable, gc.get_referents(value))
+        if len(values) > max_values:
+            return None
+    return size
+
+
 def _width(chunk: bytes) -> int:
     """Python stores all of a string at the width of its widest character."""
     if chunk.isascii() and b"\\u" not in chunk:
@@ -90,27 +119,49 @@ def _width(chunk: bytes) -> int:
     return 4 if any(wide in chunk for wide in (b"\xf0", b"\\ud8", b"\\uD8")) else 2
 
 
-def _scan(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, bytes, int, bool]]:
-    """Each chunk, its brackets and commas outside strings, the last such comma's place, and
-    whether all of it lies within one string."""
+def _split_at_quotes(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, list[bytes], bool]]:
+    """Each chunk, its parts between the quotes of strings, and whether it starts within one."""
     in_string = escaped = False
     for chunk in giving_way(chunks):
         plain = b"_" + chunk[1:] if escaped else chunk
         if b"\\" in plain:
             plain = plain.replace(b"\\\\", b"__").replace(b'\\"', b"__")
         parts = plain.split(b'"')
-        marks, cut = b"".join(parts[in_string::2]).translate(None, _NOT_MARKS), -1
+        yield chunk, parts, in_string
         in_string ^= len(parts) % 2 == 0
+        escaped = plain.endswith(b"\\")
+
+
+def _scan(chunks: Iterable[bytes]) -> Iterator[tuple[bytes, bytes, int, bool]]:
+    """Each chunk, its brackets and commas outside strings, the last such comma's place, and
+    whether all of it lies within one string."""
+    for chunk, parts, began_in_string in _split_at_quotes(chunks):
+        marks, cut = b"".join(parts[began_in_string::2]).translate(None, _NOT_MARKS), -1
+        in_string = began_in_string ^ (len(parts) % 2 == 0)
         if b"," in marks:
-            end, outside = len(plain), not in_string
+            end, outside = len(chunk), not in_string
             for part in reversed(parts):
                 end -= len(part)
                 if outside and b"," in part:
                     cut = end + part.rindex(b",")
                     break
                 end, outside = end - 1, not outside
-        escaped = plain.endswith(b"\\")
         yield chunk, marks, cut, in_string and len(parts) == 1
+
+
+def members(data: bytes, size: int = PIECE_BYTES) -> Iterator[bytes]:
+    """Each member of a valid JSON object, as an object of its own, even if its key repeats."""
+    start = depth = 0
+    for number, (_, parts, in_string) in enumerate(_split_at_quotes(slices(data, size))):
+        strings = slice(not in_string, None, 2)
+        parts[strings] = map(bytes, map(len, parts[strings]))  # blanked, and as long as before
+        for mark in _MARK.finditer(b'"'.join(parts)):
+            if depth <= 1 and (not depth or mark[0] in b",}"):
+                at = number * size + mark.start()
+                if depth:
+                    yield b"".join((b"{", memoryview(data)[start:at], b"}"))
+                start = at + 1
+            depth += (mark[0] in b"[{") - (mark[0] in b"]}")
 
 
 def decode_in_pieces(
@@ -263,3 +314,5 @@ def _take_some_apart(values: list[Any]) -> None:
             values += (tuple(value[at : at + _ITEMS]) for at in range(0, len(value), _ITEMS))
         elif isinstance(value, list):
             values += value
+        elif hasattr(value, "__dict__") and not callable(value):  # a stream's assembler
+            values += vars(value).values()

@@ -3,6 +3,7 @@
 `/api/chat` has the answer in `message`. `/api/generate` has it at the top, in `response`.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from sentinel.domain.answer import Answer, ToolCall, Usage
@@ -24,6 +25,7 @@ from sentinel.wire.document import (
 from sentinel.wire.logprobs import keep_top, read_tokens
 from sentinel.wire.ndjson import write_line
 from sentinel.wire.ollama.conversation import write_call
+from sentinel.wire.pieces import Text
 from sentinel.wire.reasoning import split_content
 
 _TEXTS = ("content", "thinking")
@@ -45,29 +47,54 @@ def _answer_keys(like: Document, message: Document) -> Document:
     return {"response": message.get("content", "")} | without(message, "content")
 
 
-def _check(*lines: Document) -> None:
+def _speaks(message: Document) -> bool:
+    return bool(given(message).keys() - {"role"})
+
+
+def _error(*, spoke: bool) -> WireError:
     """An error that follows text or a call does not excuse them from being judged."""
-    if any(line.get("error") for line in lines):
-        spoke = any(given(_message(line)).keys() - {"role"} for line in lines)
-        raise (WireError if spoke else ErrorReply)("the reply ended in an error")
-    if lines[-1].get("done") is not True:
+    return (WireError if spoke else ErrorReply)("the reply ended in an error")
+
+
+def _require_done(last: Document) -> None:
+    if last.get("done") is not True:
         raise WireError("the reply stopped before its end")
 
 
-def assemble(events: Sequence[bytes]) -> Document:
-    lines = [parse(event) for event in events] or [{}]
-    _check(*lines)
-    messages = list(map(_message, lines))
-    whole: Document = {key: "".join(as_text(one.get(key)) for one in messages) for key in _TEXTS}
-    whole["tool_calls"] = [call for one in messages for call in as_objects(one.get("tool_calls"))]
-    logprobs = [entry for line in lines for entry in as_objects(line.get("logprobs"))]
-    message = messages[-1] | given(whole)
-    return lines[-1] | _answer_keys(lines[-1], message) | given({"logprobs": logprobs})
+class OllamaAssembler:
+    def __init__(self) -> None:
+        self._last: Document = {}
+        self._texts: defaultdict[str, Text] = defaultdict(Text)
+        self._calls: list[Document] = []
+        self._logprobs: list[Document] = []
+        self._failed = self._spoke = False
+
+    def add(self, data: bytes) -> None:
+        self._spoke = self._spoke or bool(self._last and _speaks(_message(self._last)))
+        self._last = line = parse(data)
+        self._failed = self._failed or bool(line.get("error"))
+        message = _message(line)
+        for key in _TEXTS:
+            if text := as_text(message.get(key)):
+                self._texts[key].add(text)
+        self._calls += as_objects(message.get("tool_calls"))
+        self._logprobs += as_objects(line.get("logprobs"))
+
+    def finish(self) -> Document:
+        last, message = self._last, _message(self._last)
+        if self._failed:
+            raise _error(spoke=self._spoke or _speaks(message))
+        _require_done(last)
+        texts = {key: str(self._texts[key]) for key in _TEXTS if key in self._texts}
+        message = message | texts | given({"tool_calls": self._calls})
+        return last | _answer_keys(last, message) | given({"logprobs": self._logprobs})
 
 
 def read_reply(document: Document, body: Document | None = None) -> Reply:
-    _check(document)
     message = _message(document)
+    if document.get("error"):
+        raise _error(spoke=_speaks(message))
+    _require_done(document)
     inline, text = split_content(message.get("content"))
     calls = tuple(map(_read_call, as_objects(message.get("tool_calls"))))
     reason = as_text(document.get("done_reason")) or "stop"
