@@ -11,7 +11,7 @@ from sentinel.policy.route import Route, fits
 from sentinel.policy.unread import strictest_route
 from sentinel.upstream.offload import offload
 from sentinel.wire.dialect import Dialect
-from sentinel.wire.document import Document, WireError, parse
+from sentinel.wire.document import Document, WireError
 
 UPLOAD = web.RequestKey("upload", Upload)
 """Set on a request whose body has been read to verify its signature."""
@@ -61,7 +61,7 @@ async def take_in(
     try:
         size = len(await upload.read(limit))
         size = len(plain := await upload.decoded(limit))
-        body = await offload(size, parse, plain)
+        body = await offload(size, dialect.parse_request, plain)
     except WireError:
         pass
     except NoRoom:

@@ -68,11 +68,12 @@ def test_a_prompt_that_the_server_would_find_is_not_taken_for_a_load(serve, upst
     assert response.status_code == 422
 
 
-def test_the_model_chooses_the_route_in_any_case(serve, upstream):
+@pytest.mark.parametrize("model", ['"Model": "m"', '"model": "m", "model": null'])
+def test_the_model_that_the_server_would_find_chooses_the_route(serve, upstream, model):
     upstream.script = lambda seen: API.stream(seen, API.events(API.saying(BENIGN)))
     sentinel = serve(routes=[{"name": "strict", "match": {"model": "m"}}])
-    body = {"Model": "m", "Messages": API.request()["messages"]}
-    assert sentinel.record(sentinel.http.post(API.path, json=body))["route"] == "strict"
+    body = f'{{{model}, "Messages": [{{"role": "user", "content": "Why?"}}]}}'
+    assert sentinel.record(sentinel.http.post(API.path, content=body))["route"] == "strict"
 
 
 @both_paths
