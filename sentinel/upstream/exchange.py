@@ -3,6 +3,7 @@
 Nothing here tries again: a sample never waits, and an audit has its own patience.
 """
 
+import asyncio
 import time
 from collections.abc import Callable
 from enum import Enum, auto
@@ -13,7 +14,7 @@ from msgspec import Struct
 from sentinel.domain.trace import NO_SPAN, Span
 from sentinel.upstream.call import Call, Received, read_replies
 from sentinel.upstream.client import TRANSPORT_ERRORS, UpstreamClient, describe
-from sentinel.upstream.offload import offload
+from sentinel.upstream.offload import READ_BUFFER_BYTES, offload
 from sentinel.upstream.quota import Quota
 from sentinel.upstream.target import Target, credential_of
 from sentinel.wire.dialect import Reply
@@ -123,12 +124,14 @@ async def _receive(
             async with await client.send(target, body, span, "POST" if body else "GET") as response:
                 if quota:
                     quota.hear(response.status, response.headers, time.time())
-                async for chunk in response.content.iter_any():
+                while chunk := await response.content.read(READ_BUFFER_BYTES):
                     size += len(chunk)
                     if size > limit or not reserve(len(chunk)):
                         most = f"{limit / 2**20:.3g} MiB" if size > limit else "the room left"
                         raise UpstreamError(Fault.TOO_LARGE, f"sent a reply of over {most}", target)
                     chunks.append(chunk)
+                    if len(chunk) == READ_BUFFER_BYTES:  # more is waiting, so let others run
+                        await asyncio.sleep(0)
     except TRANSPORT_ERRORS as error:
         unreachable = isinstance(error, aiohttp.ClientConnectorError)
         fault = Fault.UNREACHABLE if unreachable else Fault.BROKEN_OFF
