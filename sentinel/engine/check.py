@@ -10,8 +10,8 @@ and no action, so `sentinel score` and the Python API use only `score_in_waves` 
 from __future__ import annotations
 
 import asyncio
+import os
 import random
-import secrets
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
@@ -66,7 +66,7 @@ class Arrival(Struct, frozen=True):
     """For a call that was made elsewhere: its answers so far, the primary first."""
     headers: Mapping[str, str] = {}
     """The client's own, which tell callers apart even where the route has a key of its own."""
-    id: str = field(default_factory=partial(secrets.token_hex, 16))
+    id: str = field(default_factory=lambda: os.urandom(16).hex())
     created_at: float = field(default_factory=time.time)
 
 

@@ -44,7 +44,10 @@ async def observe(
             skip = check.admission.skip
             known = NO_REPLY if primary.response.status >= 300 else unscored(skip) if skip else None
             primary.headers.update(_own_headers(check, known))
-            chunks = _chunks(check, primary)
+            # A reply that is already whole is sent first; `Check.run` starts its samples.
+            arriving = not (known or primary.response.content.is_eof())
+            sampling = arriving and primary.response.status == 200
+            chunks = _starting_samples(check, primary) if sampling else primary.chunks()
             if writes_verdict:
                 chunks = relay_with_verdict(primary, chunks, call, limit, upload.memory)
             return await pump(request, primary.response, primary.headers, chunks)
@@ -70,11 +73,10 @@ def _own_headers(check: Check, result: Result | None) -> dict[str, str]:
     return {ID: check.arrival.id, VERDICT: "pending"}
 
 
-async def _chunks(check: Check, primary: Primary) -> AsyncIterator[bytes]:
+async def _starting_samples(check: Check, primary: Primary) -> AsyncIterator[bytes]:
     """Samples start once the client has the first bytes: the call has been accepted by then,
     and the prompt is in the upstream's cache."""
-    # A reply that is already whole is sent first; `Check.run` starts its samples.
-    waiting = primary.response.status == 200 and not primary.response.content.is_eof()
+    waiting = True
     async for chunk in primary.chunks():
         yield chunk
         if waiting and not primary.overflowed:
