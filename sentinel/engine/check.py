@@ -10,8 +10,8 @@ and no action, so `sentinel score` and the Python API use only `score_in_waves` 
 from __future__ import annotations
 
 import asyncio
+import os
 import random
-import secrets
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
@@ -30,6 +30,7 @@ from sentinel.domain.profile import CalibratedScore, Profile
 from sentinel.domain.rule import RuleResult
 from sentinel.domain.trace import NO_TRACE, Trace
 from sentinel.domain.verdict import Action, Criteria, Judgement, Reason, Verdict
+from sentinel.engine.stream import StreamReading
 from sentinel.models import ScorerError
 from sentinel.models.shedding import Ticket
 from sentinel.policy import verdict as verdicts
@@ -65,7 +66,7 @@ class Arrival(Struct, frozen=True):
     """For a call that was made elsewhere: its answers so far, the primary first."""
     headers: Mapping[str, str] = {}
     """The client's own, which tell callers apart even where the route has a key of its own."""
-    id: str = field(default_factory=partial(secrets.token_hex, 16))
+    id: str = field(default_factory=lambda: os.urandom(16).hex())
     created_at: float = field(default_factory=time.time)
 
 
@@ -422,9 +423,12 @@ class Check:
                 self.admission = admit(arrival, replace(load, overloaded=True), book, chance)
         self.fanout = None
         if not self.admission.skip:
+            if self._ticket and len(arrival.recorded) < route.samples:
+                engine.scorer.start_slowly(self._ticket)
             self.fanout = Fanout(engine.sampler, route, call, self._memory, arrival.recorded[1:])
         self.status: int | None = 200 if arrival.recorded else None
         self.primary: Reply | None = None
+        self._stream: StreamReading | None = None
         self.candidate: bytes | None = None
         """What the store needs to make a precedent of this request."""
         self.seconds = 0.0
@@ -433,7 +437,7 @@ class Check:
         if not arrival.recorded:
             self._precedence.enter(self)
 
-    async def run(self, received: Received | None = None) -> Result:
+    async def run(self, received: Received | StreamReading | None = None) -> Result:
         """Gather and decide, given the primary's reply unless it was recorded. Never raises."""
         ended = time.monotonic()
         if not self.admission.enforcing:  # otherwise the client waits for the samples too
@@ -461,15 +465,19 @@ class Check:
         self._leave_scorer()
         return decide(self.arrival.route, Gathered(Evidence(), skip), self.status)
 
-    async def _gather(self, received: Received | None, primary_seconds: float) -> Gathered:
+    async def _gather(
+        self, received: Received | StreamReading | None, primary_seconds: float
+    ) -> Gathered:
         engine, route, call = self._engine, self.arrival.route, self.arrival.call
         try:
             self.primary = await self._read(received)
         except WireError as error:
             why, empty = f"the primary could not be read: {error}", isinstance(error, ErrorReply)
             return Gathered(Evidence(), Skip(Reason.PRIMARY_FAILED, why, exempt=empty))
+        primary = self.primary.answer.from_source(Source.PRIMARY)
+        await self._readmit(primary)
         self._confirm()
-        primary, skip = self.primary.answer.from_source(Source.PRIMARY), self.admission.skip
+        skip = self.admission.skip
         if self.status != 200:  # more calls would only repeat the violation
             skip = Skip(Reason.PRIMARY_FAILED, "the provider blocked the request")
         elif skip is _OVERLOADED and self.admission.unchecked_rules is not RuleResult.FAILED:
@@ -483,9 +491,11 @@ class Check:
         profile = engine.calibrator.profile(route)
         return await gather(route, call, primary, self.fanout, assess, profile)
 
-    async def _read(self, received: Received | None) -> Reply:
+    async def _read(self, received: Received | StreamReading | None) -> Reply:
         if received is None:
             return Reply({}, self.arrival.recorded[0], Usage())
+        if isinstance(received, StreamReading):
+            return await received.reply()
         limit = self._engine.sampler.limits.max_reply_bytes
         return await read_primary(self.arrival.call, received, limit)
 
@@ -522,13 +532,28 @@ class Check:
         self._engine.precedents.count(route, found)
         return add_precedents(gathered, found)
 
+    async def _readmit(self, primary: Answer) -> None:
+        """A deferred request waits for room at the scorer, unless it will draw no sample."""
+        route, call, ticket = self.arrival.route, self.arrival.call, self._ticket
+        if not (ticket and ticket.deferred and self.status == 200 and primary.usable):
+            return
+        if await _reason_to_waive(route, call, primary, None):
+            return
+        if not await self._engine.scorer.readmit(
+            ticket, timeout=route.score_timeout, patience=route.sample_timeout
+        ):
+            self._shed()
+
     def _confirm(self) -> None:
         """Until its first sample is drawn, a request can still be shed at no cost."""
         if self.admission.skip or not (self._ticket and self.fanout) or self.fanout.drawn:
             return
         if not self._engine.scorer.confirm(self._ticket, timeout=self.arrival.route.score_timeout):
-            self.admission = replace(self.admission, skip=_OVERLOADED, book=None)
-            self._leave_scorer()
+            self._shed()
+
+    def _shed(self) -> None:
+        self.admission = replace(self.admission, skip=_OVERLOADED, book=None)
+        self._leave_scorer()
 
     def _leave_scorer(self, *, typical: bool = False) -> None:
         if self._ticket:
@@ -537,8 +562,10 @@ class Check:
     # While the primary is on its way:
 
     def start_sampling(self) -> None:
-        """Unless the route wants to see the primary's answer first."""
+        """Unless the route wants to see the primary's answer first, or is starting slowly."""
         route = self.arrival.route
+        if self._ticket and self._ticket.deferred:
+            return
         self._confirm()
         if self.fanout and not (self.admission.skip or route.lookup_tools or route.sample_when):
             start_first_wave(self.fanout, route.criteria)
@@ -552,6 +579,12 @@ class Check:
         if self.fanout or status in BACK_OFF:  # a wave goes by its own primary's headers
             self._engine.sampler.hear(self.arrival.call, status, headers)
 
+    def read_stream(self, encoding: str, limit: int) -> StreamReading:
+        """For `run`, once it has been fed all of the primary."""
+        call = self.arrival.call
+        self._stream = StreamReading(call, encoding, limit, self._memory, self.stop_sampling)
+        return self._stream
+
     def reserve(self, size: int) -> bool:
         """Count bytes of a reply against the shared cap."""
         return self._memory.take(size)
@@ -560,4 +593,7 @@ class Check:
         self.stop_sampling()
         self._precedence.leave(self)
         self._leave_scorer()
+        if self._stream:
+            self._stream.close()
+            self._stream = None  # it refers back to this
         self._memory.close()

@@ -6,13 +6,14 @@ In these signatures `body` is the client's request and `document` is an unstream
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import Protocol
 
 from msgspec import Struct
 
 from sentinel.domain.answer import Answer, ToolCall, Usage
 from sentinel.domain.request import Request
 from sentinel.wire import body as bodies
-from sentinel.wire.document import Document, WireError, as_text, parse
+from sentinel.wire.document import Document, as_text, parse
 from sentinel.wire.editing import Editable
 from sentinel.wire.framing import Framing
 from sentinel.wire.sse import SSE
@@ -77,6 +78,18 @@ class EventKind(Enum):
     """A part of the stream's end: why it stopped, its usage, or an error."""
 
 
+class Assembler(Protocol):
+    """Folds a stream's events into the unstreamed reply.
+
+    Either method may raise `WireError`, for a failed or a cut stream. Neither is called after that.
+    """
+
+    def add(self, data: bytes) -> None:
+        """The next event's data. It runs on the event loop, so it must not go over earlier ones."""
+
+    def finish(self) -> Document: ...
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Dialect:
     name: str
@@ -120,6 +133,8 @@ class Dialect:
     # Requests
     recognises: Callable[[Document], bool]
     """Whether a body is this dialect's, for one that was stored or recorded without its path."""
+    parse_request: Callable[[bytes], Document] = parse
+    """A client's decompressed bytes, as the API's server would take them. Raises `WireError`."""
     from_path: Callable[[Document, str], Document] = lambda body, path: body
     """(body, path and query as sent). The body with what the path says, such as the model.
 
@@ -149,8 +164,8 @@ class Dialect:
     # The upstream's replies
     framing: Callable[[Document], Framing] = lambda body: SSE
     """The kind of stream that this request gets, if it is streamed."""
-    assemble: Callable[[Sequence[bytes]], Document]
-    """The unstreamed form of a stream's events. A cut or failed stream raises `WireError`."""
+    assembler: Callable[[], Assembler]
+    """Makes one for each stream."""
     read_reply: Callable[[Document, Document], Reply]
     """(document, body). The body shows where the answer starts, if a reply can echo it."""
     split_choices: Callable[[Document], list[Document]] = lambda document: [document]
@@ -200,12 +215,3 @@ class Dialect:
 
     def speaks_at(self, path: str) -> bool:
         return self.serves(path) if self.serves else path.endswith(self.path)
-
-
-def read_document(dialect: Dialect, data: bytes, body: Document) -> Document:
-    """Read a whole, decompressed reply. Its own form decides, as some servers ignore `stream`."""
-    framing = dialect.framing(body)
-    try:
-        return dialect.assemble(framing.read_data(data)) if framing.starts(data) else parse(data)
-    except RecursionError:
-        raise WireError("the JSON is nested too deeply") from None
