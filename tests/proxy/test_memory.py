@@ -306,10 +306,11 @@ def test_a_reply_that_nobody_reads_is_counted_until_its_deadline(serve, upstream
     assert len(rest(client)) < 16 * MB
 
 
+@pytest.mark.parametrize("crowd", [0, 40])
 @pytest.mark.parametrize("secure", [False, True])
 @pytest.mark.parametrize("framing", ["length", "chunks", "none"])
 def test_a_reply_read_in_steps_is_whole_though_its_connection_ends_with_it(
-    serve, tmp_path, background, secure, framing
+    serve, tmp_path, background, secure, framing, crowd
 ):
     authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert("127.0.0.1").configure_cert(context)
@@ -330,9 +331,13 @@ def test_a_reply_read_in_steps_is_whole_though_its_connection_ends_with_it(
             }
             connection.sendall(b"HTTP/1.1 200 OK\r\nConnection: close\r\n" + framed[framing])
 
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with socket.create_server(("127.0.0.1", 0)) as listener, ExitStack() as others:
         url = f"http{'s' * secure}://127.0.0.1:{listener.getsockname()[1]}/v1"
-        sentinel = serve(upstream=url, ca_file=str(tmp_path / "ca.pem"), sample_rate=0)
+        limits = {"max_buffered_bytes": MB} if crowd else {}
+        sentinel = serve(limits, upstream=url, ca_file=str(tmp_path / "ca.pem"), sample_rate=0)
+        address = ("127.0.0.1", httpx.URL(sentinel.url).port)
+        for _ in range(crowd):
+            others.enter_context(socket.create_connection(address))
         for size in (32_768, 65_537, 100_000, 300_000, MB, 6 * MB):
             for pause in (0, 0.05):
                 background(answer_and_hang_up, data := random.Random(size).randbytes(size))
