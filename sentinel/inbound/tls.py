@@ -142,9 +142,9 @@ class TlsLayer(asyncio.Protocol):
     def _send(self, data: bytes) -> None:
         if self._socket.is_closing():
             return
-        if len(data) > self._most_written < RECORD_BYTES:
-            self._memory.charge(min(len(data), RECORD_BYTES) - self._most_written)
-            self._most_written = len(data)
+        if (size := min(len(data), RECORD_BYTES)) > self._most_written:
+            self._memory.charge(size - self._most_written)
+            self._most_written = size
         self._socket.write(data)
 
     def _fail(self, error: ssl.SSLError) -> None:

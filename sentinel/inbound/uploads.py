@@ -72,7 +72,7 @@ class Upload:
         if self.raw is not None:
             return self.raw
         request, content = self._request, self._request.content
-        if content.is_eof() and SMALL_BYTES >= content.total_bytes <= limit:
+        if content.is_eof() and content.total_bytes <= min(limit, SMALL_BYTES):
             self.raw = content.read_nowait()
             self._counted = len(self.raw)
             self.memory.charge(self._counted)

@@ -75,8 +75,7 @@ class Lease:
         pool = self._pool
         # An idle pool is whole even to `observe`, or a small cap would never admit it.
         share = 1.0 if self.urgent or pool.used == self.held else OBSERVE_SHARE
-        most = pool.size if pool.size < pool.ceiling else pool.ceiling  # quicker than `min`
-        return pool.used + amount <= most * share
+        return pool.used + amount <= min(pool.size, pool.ceiling) * share
 
     def take(self, amount: int) -> bool:
         if fits := self.fits(amount):
