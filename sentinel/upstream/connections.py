@@ -75,7 +75,8 @@ class UpstreamConnection(ResponseHandler):
         self._deadline_timer, self._timer_due = None, math.inf
 
     def resume_reading(self, resume_parser: bool = True) -> None:
-        if self._reading_paused:  # aiohttp asks after every read, and would run its parser again
+        """aiohttp asks after every read, but a whole reply has left nothing in its parser."""
+        if self._reading_paused or not (self._payload and self._payload.is_eof()):
             super().resume_reading(resume_parser)
 
     def connection_lost(self, exc: BaseException | None) -> None:

@@ -12,6 +12,7 @@ import trustme
 from multidict import CIMultiDict
 
 from sentinel.upstream.client import TRANSPORT_ERRORS, UpstreamClient
+from sentinel.upstream.offload import READ_BUFFER_BYTES
 from sentinel.upstream.target import Target
 
 OK = b"HTTP/1.1 200 Fine\r\nContent-Length: 2\r\n\r\nok"
@@ -271,3 +272,21 @@ async def test_tls_passes_an_outbound_proxy_in_one_tunnel_that_alone_has_its_cre
     assert (b"Basic dTpw" in opening, b"x-key" in opening) == (True, False)
     head = b"POST /v1/a%20b?c=d HTTP/1.1\r\nHost: model.invalid\r\nx-key: k\r\nContent-Length: 0"
     assert calls == [head + b"\r\n\r\n"] * 2
+
+
+@pytest.mark.parametrize("first", [READ_BUFFER_BYTES // 16 + more for more in range(3)])
+async def test_a_burst_of_tiny_chunks_does_not_hide_the_streams_end(server, first):
+    """aiohttp's parser pauses for their number, and one that is told so too late pauses later."""
+    go_on = asyncio.Event()
+
+    async def script(reader, writer):
+        writer.write(CHUNKED + b"1\r\na\r\n" * first)
+        await go_on.wait()
+        writer.write(b"1\r\nb\r\n1\r\nc\r\n0\r\n\r\n")
+
+    server.script = script
+    async with await server.send(seconds=5) as response:
+        await response.content.readexactly(first)
+        go_on.set()
+        assert await response.content.readexactly(2) == b"bc"
+        assert await response.content.readany() == b""
