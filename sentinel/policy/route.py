@@ -54,7 +54,7 @@ OnUnscored = Literal["pass", "block", "hold"]
 
 def plain_path(path: str) -> str:
     """One spelling for all those that an upstream might take as the same path."""
-    return _SLASHES.sub("/", path).rstrip("/").lower()
+    return (_SLASHES.sub("/", path) if "//" in path else path).rstrip("/").lower()
 
 
 Paths = Annotated[Names, AfterValidator(lambda globs: tuple(map(plain_path, globs)))]

@@ -12,7 +12,7 @@ from sentinel.proxy.background import Background
 from sentinel.proxy.errors import upstream_problem
 from sentinel.proxy.headers import ID, VERDICT, verdict_headers
 from sentinel.proxy.primary import Primary, send_primary
-from sentinel.proxy.relay import pump
+from sentinel.proxy.relay import pump, send_whole
 from sentinel.proxy.verdicts import relay_with_verdict, with_verdict
 from sentinel.sampling.limits import SMALL_BYTES, Lease
 from sentinel.sampling.sampler import Sampler
@@ -45,8 +45,9 @@ async def observe(
             known = NO_REPLY if primary.response.status >= 300 else unscored(skip) if skip else None
             primary.headers.update(_own_headers(check, known))
             # A reply that is already whole is sent first; `Check.run` starts its samples.
-            arriving = not (known or primary.response.content.is_eof())
-            sampling = arriving and primary.response.status == 200
+            if not writes_verdict and (body := primary.whole()) is not None:
+                return await send_whole(request, primary.response, primary.headers, body)
+            sampling = primary.response.status == 200 and not (known or primary.response.is_whole)
             chunks = _starting_samples(check, primary) if sampling else primary.chunks()
             if writes_verdict:
                 chunks = relay_with_verdict(primary, chunks, call, limit, upload.memory)

@@ -78,6 +78,15 @@ class Primary:
         """Whether reading stopped early through no fault of the upstream's."""
         return not self._ended and not self.overflowed
 
+    def whole(self) -> bytes | None:
+        """In place of `chunks`, for a reply that has all come and goes on as it is."""
+        if self._stripper or not self.response.is_whole:
+            return None
+        self._keep(body := self.response.content.read_nowait())
+        self._span.end()
+        self._ended = True
+        return body
+
     async def chunks(self) -> AsyncIterator[bytes]:
         """What the client is to get, in chunks that are small enough to read on the loop."""
         content, route = self.response.content, self._check.arrival.route

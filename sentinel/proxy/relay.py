@@ -52,16 +52,20 @@ async def pump(
     headers: Mapping[str, str],
     chunks: AsyncIterator[bytes],
 ) -> web.StreamResponse:
-    status, reason = upstream.status, upstream.reason
-    if upstream.content.is_eof() and not upstream.content.exception():
-        # It is all here, so headers and body can go out in one write.
-        body = b"".join([chunk async for chunk in chunks])
-        whole = web.Response(status=status, reason=reason, headers=headers, body=body)
-        with suppress(ConnectionError):
-            await send(request, whole)  # now, so that the record is not in the client's way
-        return whole
-    response = web.StreamResponse(status=status, reason=reason, headers=headers)
+    if upstream.is_whole:
+        return await send_whole(request, upstream, headers, b"".join([one async for one in chunks]))
+    response = web.StreamResponse(status=upstream.status, reason=upstream.reason, headers=headers)
     return await forward(request, response, chunks)
+
+
+async def send_whole(
+    request: web.BaseRequest, upstream: Response, headers: Mapping[str, str], body: bytes
+) -> web.Response:
+    """In one write, and now, so that the record is not in the client's way."""
+    whole = web.Response(status=upstream.status, reason=upstream.reason, headers=headers, body=body)
+    with suppress(ConnectionError):
+        await send(request, whole)
+    return whole
 
 
 async def forward(

@@ -40,6 +40,11 @@ class Response:
         content.on_eof(self.close)
 
     @property
+    def is_whole(self) -> bool:
+        """Whether all of it has come."""
+        return self.content.is_eof() and not self.content.exception()
+
+    @property
     def content_type(self) -> str:
         return self.headers.get("content-type", "").partition(";")[0].strip().lower()
 
