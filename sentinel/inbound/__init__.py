@@ -1,4 +1,4 @@
-"""What both ports share: their connections, and the memory that those may keep.
+"""The service's connections, on both ports and to upstreams, and the memory that they may keep.
 
     peers        the deadline for a client that stops sending or reading, what gives way in an
                  overdraft, and the room that connections leave for samples
