@@ -7,6 +7,7 @@ from typing import Any
 
 import aiohttp
 from aiohttp.client_proto import ResponseHandler
+from aiohttp.http_exceptions import HttpProcessingError
 
 # Under uvicorn's five seconds, so that a call is not sent down a connection as it closes.
 _IDLE_SECONDS = 4.0
@@ -83,5 +84,17 @@ class UpstreamConnection(ResponseHandler):
         # TLS hands over its last bytes even to a paused parser, which would call the reply cut.
         while self._reading_paused:
             self.resume_reading()
+        if exc:  # aiohttp would take it for the end of a reply that states no length
+            self._fail_body(exc)
         super().connection_lost(exc)
         self._stop_timer()
+
+    def set_exception(self, exc: BaseException, *cause: Any, **named: Any) -> None:
+        super().set_exception(exc, *cause, **named)
+        if isinstance(exc, HttpProcessingError):  # aiohttp would leave the body's reader waiting
+            self._fail_body(exc)
+
+    def _fail_body(self, cause: BaseException) -> None:
+        body = self._payload
+        if isinstance(body, aiohttp.StreamReader) and not (body.is_eof() or body.exception()):
+            body.set_exception(aiohttp.ClientPayloadError("the reply broke off"), cause)

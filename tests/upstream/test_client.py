@@ -3,7 +3,9 @@
 import asyncio
 import random
 import re
+import socket
 import ssl
+import struct
 from contextlib import suppress
 
 import aiohttp
@@ -135,11 +137,44 @@ async def test_a_reply_without_a_length_ends_with_its_connection(server):
     assert [await server.call(), await server.call()] == [(200, b"ab")] * 2
 
 
+async def test_a_reply_without_a_length_is_cut_if_its_connection_is_reset(server):
+    begun = asyncio.Event()
+
+    async def script(reader, writer):
+        writer.write(b"HTTP/1.0 200 OK\r\n\r\na")
+        await begun.wait()
+        linger = struct.pack("ii", 1, 0)
+        writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, linger)
+        return True
+
+    server.script = script
+    async with await server.send() as response:
+        begun.set()
+        with pytest.raises(TRANSPORT_ERRORS):
+            await response.content.read()
+        assert not response.is_whole
+
+
 @pytest.mark.parametrize("reply", [b"", b"garbage\r\n\r\n", OK[:20], OK[:-1], CHUNKED + b"2\r\nok"])
 async def test_a_cut_or_broken_reply_is_a_transport_error(server, reply):
     server.replies(reply, then_close=True)
     with pytest.raises(TRANSPORT_ERRORS):
         await server.call()
+
+
+async def test_a_chunk_that_cannot_be_parsed_ends_a_reply_that_has_begun(server):
+    begun = asyncio.Event()
+
+    async def script(reader, writer):
+        writer.write(CHUNKED + b"2\r\nok\r\n")
+        await begun.wait()
+        writer.write(b"HTTP/1.1 500 Internal Server Error\r\n\r\n")
+
+    server.script = script
+    async with asyncio.timeout(10), await server.send() as response:
+        begun.set()
+        with pytest.raises(aiohttp.ClientPayloadError):
+            await response.content.read()
 
 
 async def test_the_rest_of_an_abandoned_reply_never_reaches_the_next_call(server):
