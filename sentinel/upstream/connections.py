@@ -81,7 +81,9 @@ class UpstreamConnection(ResponseHandler):
             super().resume_reading(resume_parser)
 
     def connection_lost(self, exc: BaseException | None) -> None:
-        # TLS hands over its last bytes even to a paused parser, which would call the reply cut.
+        # A parser that has kept bytes back would call the reply cut. TLS hands over its last
+        # bytes even to a paused one, and one that was told to pause too late stops unasked.
+        self.resume_reading()
         while self._reading_paused:
             self.resume_reading()
         if exc:  # aiohttp would take it for the end of a reply that states no length

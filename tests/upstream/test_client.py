@@ -325,3 +325,22 @@ async def test_a_burst_of_tiny_chunks_does_not_hide_the_streams_end(server, firs
         go_on.set()
         assert await response.content.readexactly(2) == b"bc"
         assert await response.content.readany() == b""
+
+
+@pytest.mark.parametrize("first", [READ_BUFFER_BYTES // 16 + more for more in range(3)])
+async def test_nor_does_it_when_the_connection_ends_before_the_reader_goes_on(server, first):
+    go_on = asyncio.Event()
+
+    async def script(reader, writer):
+        writer.write(CHUNKED + b"1\r\na\r\n" * first)
+        await go_on.wait()
+        writer.write(b"1\r\nb\r\n1\r\nc\r\n0\r\n\r\n")
+        return True
+
+    server.script = script
+    async with await server.send() as response:
+        closed = response.connection.protocol.closed
+        await response.content.readexactly(first)
+        go_on.set()
+        await closed
+        assert await response.content.read() == b"bc"
