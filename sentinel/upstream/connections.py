@@ -65,10 +65,16 @@ class UpstreamConnection(ResponseHandler):
 
     def _check_deadline(self) -> None:
         due, self._timer_due = self._timer_due, math.inf
-        if self._deadline <= due:
-            self._on_read_timeout()
-        else:
+        if self._deadline > due:
             self._set_deadline(self._deadline)
+        elif self._awaits_upstream():
+            self._on_read_timeout()
+
+    def _awaits_upstream(self) -> bool:
+        """aiohttp sets a deadline on resuming, even if that paused it again or ended the reply."""
+        if self._head_deadline < math.inf:
+            return True
+        return not (self._reading_paused or (self._payload and self._payload.is_eof()))
 
     def _stop_timer(self) -> None:
         if self._deadline_timer:

@@ -275,6 +275,20 @@ async def test_neither_a_slow_reader_nor_an_idle_connection_counts_as_a_silence(
     assert len(server.tasks) == 1
 
 
+@pytest.mark.parametrize("taken", [READ_BUFFER_BYTES + 2048, None], ids=["slow reader", "idle"])
+async def test_nor_do_they_once_a_paused_parser_has_gone_on(server, taken):
+    """What it had kept back makes it pause again, or ends the reply."""
+    size = 1024 * (200 if taken else 80)
+    server.replies(CHUNKED + b"400\r\n%s\r\n" % bytes(1024) * (size // 1024) + b"0\r\n\r\n")
+    async with await server.send(seconds=0.5) as response:
+        await asyncio.sleep(0.1)
+        first = await response.content.readexactly(taken or size)
+        await asyncio.sleep(0.8)
+        assert len(first + await response.content.read()) == size
+    server.replies(OK)
+    assert await server.call() == (200, b"ok")
+
+
 async def test_an_outbound_proxy_gets_the_whole_url_and_its_credentials_with_each_call(server):
     for _ in range(2):
         await server.call(upstream="http://model.invalid/v1", proxy=f"http://u:p@{server.address}")
