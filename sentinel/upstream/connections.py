@@ -86,6 +86,10 @@ class UpstreamConnection(ResponseHandler):
         if self._reading_paused or not (self._payload and self._payload.is_eof()):
             super().resume_reading(resume_parser)
 
+    def is_connected(self) -> bool:
+        """The pool asks before reuse. A reply that came unasked must not answer the next call."""
+        return not self._buffer and super().is_connected()
+
     def connection_lost(self, exc: BaseException | None) -> None:
         # A parser that has kept bytes back would call the reply cut. TLS hands over its last
         # bytes even to a paused one, and one that was told to pause too late stops unasked.

@@ -289,6 +289,20 @@ async def test_nor_do_they_once_a_paused_parser_has_gone_on(server, taken):
     assert await server.call() == (200, b"ok")
 
 
+async def test_what_comes_on_an_idle_connection_is_no_reply_to_the_next_call(server):
+    async def script(reader, writer):
+        server.script = server.answer
+        writer.write(OK)
+        await idle.wait()
+        writer.write(OK.replace(b"ok", b"no"))
+
+    server.script, idle = script, asyncio.Event()
+    await server.call()
+    idle.set()
+    await asyncio.sleep(0.1)
+    assert await server.call() == (200, b"ok")
+
+
 async def test_an_outbound_proxy_gets_the_whole_url_and_its_credentials_with_each_call(server):
     for _ in range(2):
         await server.call(upstream="http://model.invalid/v1", proxy=f"http://u:p@{server.address}")
