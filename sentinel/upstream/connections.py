@@ -90,6 +90,13 @@ class UpstreamConnection(ResponseHandler):
         """The pool asks before reuse. A reply that came unasked must not answer the next call."""
         return not self._buffer and super().is_connected()
 
+    def close(self) -> None:
+        """Closing waits for unsent bytes, which an upstream that has hung never takes."""
+        if self.transport and self.transport.get_write_buffer_size():
+            self.abort()
+        else:
+            super().close()
+
     def connection_lost(self, exc: BaseException | None) -> None:
         # A parser that has kept bytes back would call the reply cut. TLS hands over its last
         # bytes even to a paused one, and one that was told to pause too late stops unasked.

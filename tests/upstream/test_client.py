@@ -177,6 +177,19 @@ async def test_a_chunk_that_cannot_be_parsed_ends_a_reply_that_has_begun(server)
             await response.content.read()
 
 
+async def test_a_call_that_is_given_up_does_not_wait_to_send_the_rest_of_its_body(server):
+    async def deaf(reader, writer):
+        writer.write(CHUNKED)
+        await asyncio.Event().wait()
+
+    server.script = deaf
+    async with await server.send(parts(bytes(32 * 2**20))) as response:
+        protocol = response.connection.protocol
+        assert protocol.transport.get_write_buffer_size()
+        closed = protocol.closed
+    await asyncio.wait_for(closed, 10)
+
+
 async def test_the_rest_of_an_abandoned_reply_never_reaches_the_next_call(server):
     server.replies(CHUNKED + b"3\r\nold\r\n")
     async with await server.send() as response:
