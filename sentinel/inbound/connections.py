@@ -2,13 +2,15 @@
 
 import asyncio
 import fcntl
+import socket
+import struct
 import sys
 import termios
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, cast
 
-from aiohttp import StreamReader, web
+from aiohttp import HttpVersion11, StreamReader, web
 
 from sentinel.inbound.peers import Peers, Transfer
 from sentinel.inbound.small_reads import STEP_BYTES, move_in_steps
@@ -201,6 +203,17 @@ async def write(request: web.BaseRequest, response: web.StreamResponse, data: by
             connection.sending = 0
 
 
+def mark_unfinished(request: web.BaseRequest, *, unfinished: bool = True) -> None:
+    """HTTP/1.0 ends a stream by closing, so only a reset can tell its client of a cut."""
+    transport = request.transport
+    if request.version < HttpVersion11 and transport and not transport.is_closing():
+        linger = struct.pack("ii", unfinished, 0)
+        with suppress(OSError):
+            transport.get_extra_info("socket").setsockopt(
+                socket.SOL_SOCKET, socket.SO_LINGER, linger
+            )
+
+
 async def finish(request: web.BaseRequest, response: web.StreamResponse) -> None:
     """Write all that is left of a response. Finishing one twice does nothing."""
     await response.prepare(request)
@@ -212,3 +225,5 @@ async def finish(request: web.BaseRequest, response: web.StreamResponse) -> None
     await response.write_eof()
     if whole is not None:  # an idle connection keeps its last response
         whole.body = None
+    else:
+        mark_unfinished(request, unfinished=False)

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from aiohttp import web
 
-from sentinel.inbound.connections import finish
+from sentinel.inbound.connections import finish, mark_unfinished
 from sentinel.inbound.uploads import Upload
 from sentinel.proxy.errors import upstream_problem
 from sentinel.proxy.headers import end_to_end
@@ -83,8 +83,10 @@ async def forward(
 
 
 async def prepare(request: web.BaseRequest, response: web.StreamResponse) -> None:
+    """Begin a stream, which `send` ends."""
     if request[CLOSING]:
         response.force_close()
+    mark_unfinished(request)
     await response.prepare(request)
 
 

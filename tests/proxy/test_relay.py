@@ -260,6 +260,25 @@ def test_a_cut_stream_is_cut_for_the_client_too(serve, upstream):
     assert sentinel.records()[0]["reason"] == "primary_failed"
 
 
+def test_a_client_that_has_no_chunks_is_reset_if_its_stream_is_cut(serve, upstream):
+    """nginx speaks HTTP/1.0 by default."""
+
+    def ask():
+        sent = json.dumps(body(stream=True)).encode()
+        head = b"POST /v1/chat/completions HTTP/1.0\r\nContent-Length: %d\r\n\r\n" % len(sent)
+        with socket.create_connection(("127.0.0.1", port), 60) as client:
+            client.sendall(head + sent)
+            return b"".join(iter(lambda: client.recv(65536), b""))
+
+    parts = events("Paris " * 5000)
+    upstream.answers(cut_after(parts[:2]))
+    port = httpx.URL(serve(sample_rate=0).url).port
+    with pytest.raises(ConnectionResetError):
+        ask()
+    upstream.script = lambda seen: stream(seen, parts)
+    assert ask().endswith(b"".join(parts))
+
+
 def test_enforce_turns_a_cut_stream_into_an_error(serve, upstream):
     upstream.answers(cut_after(events("Paris")[:2]), "Paris")
     assert own_error(serve(mode="enforce").ask(stream=True))[0] == 502
