@@ -226,7 +226,7 @@ def test_unfinished_headers_are_counted_and_cut_off(serve):
     counted = counter(sentinel)
     with socket.create_connection(("127.0.0.1", httpx.URL(sentinel.url).port), 60) as client:
         client.sendall(b"POST / HTTP/1.1\r\n" + (b"x-filler: " + b"x" * 50_000 + b"\r\n") * 40)
-        eventually(lambda: counted() > 2 * MB)
+        eventually(lambda: counted() > MB)  # what earlier tests left may be freed meanwhile
         serve(limits={"client_timeout": 0.3})
         assert client.recv(4096) == b""
     assert counted() <= 0
