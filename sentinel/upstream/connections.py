@@ -7,6 +7,7 @@ from typing import Any
 
 import aiohttp
 from aiohttp.client_proto import ResponseHandler
+from aiohttp.http_exceptions import HttpProcessingError
 
 # Under uvicorn's five seconds, so that a call is not sent down a connection as it closes.
 _IDLE_SECONDS = 4.0
@@ -64,10 +65,16 @@ class UpstreamConnection(ResponseHandler):
 
     def _check_deadline(self) -> None:
         due, self._timer_due = self._timer_due, math.inf
-        if self._deadline <= due:
-            self._on_read_timeout()
-        else:
+        if self._deadline > due:
             self._set_deadline(self._deadline)
+        elif self._awaits_upstream():
+            self._on_read_timeout()
+
+    def _awaits_upstream(self) -> bool:
+        """aiohttp sets a deadline on resuming, even if that paused it again or ended the reply."""
+        if self._head_deadline < math.inf:
+            return True
+        return not (self._reading_paused or (self._payload and self._payload.is_eof()))
 
     def _stop_timer(self) -> None:
         if self._deadline_timer:
@@ -79,9 +86,34 @@ class UpstreamConnection(ResponseHandler):
         if self._reading_paused or not (self._payload and self._payload.is_eof()):
             super().resume_reading(resume_parser)
 
+    def is_connected(self) -> bool:
+        """The pool asks before reuse. A reply that came unasked must not answer the next call."""
+        return not self._buffer and super().is_connected()
+
+    def close(self) -> None:
+        """Closing waits for unsent bytes, which an upstream that has hung never takes."""
+        if self.transport and self.transport.get_write_buffer_size():
+            self.abort()
+        else:
+            super().close()
+
     def connection_lost(self, exc: BaseException | None) -> None:
-        # TLS hands over its last bytes even to a paused parser, which would call the reply cut.
+        # A parser that has kept bytes back would call the reply cut. TLS hands over its last
+        # bytes even to a paused one, and one that was told to pause too late stops unasked.
+        self.resume_reading()
         while self._reading_paused:
             self.resume_reading()
+        if exc:  # aiohttp would take it for the end of a reply that states no length
+            self._fail_body(exc)
         super().connection_lost(exc)
         self._stop_timer()
+
+    def set_exception(self, exc: BaseException, *cause: Any, **named: Any) -> None:
+        super().set_exception(exc, *cause, **named)
+        if isinstance(exc, HttpProcessingError):  # aiohttp would leave the body's reader waiting
+            self._fail_body(exc)
+
+    def _fail_body(self, cause: BaseException) -> None:
+        body = self._payload
+        if isinstance(body, aiohttp.StreamReader) and not (body.is_eof() or body.exception()):
+            body.set_exception(aiohttp.ClientPayloadError("the reply broke off"), cause)

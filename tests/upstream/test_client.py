@@ -3,7 +3,9 @@
 import asyncio
 import random
 import re
+import socket
 import ssl
+import struct
 from contextlib import suppress
 
 import aiohttp
@@ -135,11 +137,57 @@ async def test_a_reply_without_a_length_ends_with_its_connection(server):
     assert [await server.call(), await server.call()] == [(200, b"ab")] * 2
 
 
+async def test_a_reply_without_a_length_is_cut_if_its_connection_is_reset(server):
+    begun = asyncio.Event()
+
+    async def script(reader, writer):
+        writer.write(b"HTTP/1.0 200 OK\r\n\r\na")
+        await begun.wait()
+        linger = struct.pack("ii", 1, 0)
+        writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, linger)
+        return True
+
+    server.script = script
+    async with await server.send() as response:
+        begun.set()
+        with pytest.raises(TRANSPORT_ERRORS):
+            await response.content.read()
+        assert not response.is_whole
+
+
 @pytest.mark.parametrize("reply", [b"", b"garbage\r\n\r\n", OK[:20], OK[:-1], CHUNKED + b"2\r\nok"])
 async def test_a_cut_or_broken_reply_is_a_transport_error(server, reply):
     server.replies(reply, then_close=True)
     with pytest.raises(TRANSPORT_ERRORS):
         await server.call()
+
+
+async def test_a_chunk_that_cannot_be_parsed_ends_a_reply_that_has_begun(server):
+    begun = asyncio.Event()
+
+    async def script(reader, writer):
+        writer.write(CHUNKED + b"2\r\nok\r\n")
+        await begun.wait()
+        writer.write(b"HTTP/1.1 500 Internal Server Error\r\n\r\n")
+
+    server.script = script
+    async with asyncio.timeout(10), await server.send() as response:
+        begun.set()
+        with pytest.raises(aiohttp.ClientPayloadError):
+            await response.content.read()
+
+
+async def test_a_call_that_is_given_up_does_not_wait_to_send_the_rest_of_its_body(server):
+    async def deaf(reader, writer):
+        writer.write(CHUNKED)
+        await asyncio.Event().wait()
+
+    server.script = deaf
+    async with await server.send(parts(bytes(32 * 2**20))) as response:
+        protocol = response.connection.protocol
+        assert protocol.transport.get_write_buffer_size()
+        closed = protocol.closed
+    await asyncio.wait_for(closed, 10)
 
 
 async def test_the_rest_of_an_abandoned_reply_never_reaches_the_next_call(server):
@@ -240,6 +288,34 @@ async def test_neither_a_slow_reader_nor_an_idle_connection_counts_as_a_silence(
     assert len(server.tasks) == 1
 
 
+@pytest.mark.parametrize("taken", [READ_BUFFER_BYTES + 2048, None], ids=["slow reader", "idle"])
+async def test_nor_do_they_once_a_paused_parser_has_gone_on(server, taken):
+    """What it had kept back makes it pause again, or ends the reply."""
+    size = 1024 * (200 if taken else 80)
+    server.replies(CHUNKED + b"400\r\n%s\r\n" % bytes(1024) * (size // 1024) + b"0\r\n\r\n")
+    async with await server.send(seconds=0.5) as response:
+        await asyncio.sleep(0.1)
+        first = await response.content.readexactly(taken or size)
+        await asyncio.sleep(0.8)
+        assert len(first + await response.content.read()) == size
+    server.replies(OK)
+    assert await server.call() == (200, b"ok")
+
+
+async def test_what_comes_on_an_idle_connection_is_no_reply_to_the_next_call(server):
+    async def script(reader, writer):
+        server.script = server.answer
+        writer.write(OK)
+        await idle.wait()
+        writer.write(OK.replace(b"ok", b"no"))
+
+    server.script, idle = script, asyncio.Event()
+    await server.call()
+    idle.set()
+    await asyncio.sleep(0.1)
+    assert await server.call() == (200, b"ok")
+
+
 async def test_an_outbound_proxy_gets_the_whole_url_and_its_credentials_with_each_call(server):
     for _ in range(2):
         await server.call(upstream="http://model.invalid/v1", proxy=f"http://u:p@{server.address}")
@@ -290,3 +366,22 @@ async def test_a_burst_of_tiny_chunks_does_not_hide_the_streams_end(server, firs
         go_on.set()
         assert await response.content.readexactly(2) == b"bc"
         assert await response.content.readany() == b""
+
+
+@pytest.mark.parametrize("first", [READ_BUFFER_BYTES // 16 + more for more in range(3)])
+async def test_nor_does_it_when_the_connection_ends_before_the_reader_goes_on(server, first):
+    go_on = asyncio.Event()
+
+    async def script(reader, writer):
+        writer.write(CHUNKED + b"1\r\na\r\n" * first)
+        await go_on.wait()
+        writer.write(b"1\r\nb\r\n1\r\nc\r\n0\r\n\r\n")
+        return True
+
+    server.script = script
+    async with await server.send() as response:
+        closed = response.connection.protocol.closed
+        await response.content.readexactly(first)
+        go_on.set()
+        await closed
+        assert await response.content.read() == b"bc"
