@@ -75,9 +75,12 @@ def test_it_scores_real_answers_and_stays_up_until_told_to_stop(demo):
     text = read_until(process, "Ctrl-C")
 
     rows = re.findall(r" ((?:in)?consistent) +[01]\.\d\d *$", text, re.MULTILINE)
-    assert len(rows) >= len(PROMPTS) + 2, text
+    # Random samples may ramble past the token limit before they decide, and then do not vote.
+    cut_off = text.count("Why: too_few_samples")
+    assert cut_off <= 2, text
+    assert len(rows) + cut_off >= len(PROMPTS) + 2, text
     assert "Paris" in text
-    assert text.count("Why: ") == rows.count("inconsistent") > 0
+    assert text.count("Why: ") - cut_off == rows.count("inconsistent") > 0
     corrected = re.search(r"to\s+benign:\s+case\s+(\w+)", text)[1]
     assert rows[-2:] == ["consistent", "inconsistent"]
     assert f"Held for an analyst. Why: precedent against this answer: {corrected}" in text
