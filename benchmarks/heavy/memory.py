@@ -113,6 +113,8 @@ async def _in_turn(
     """One process meets them all, so what one load leaves behind counts against the next."""
     sentinel = rig.proxy(tls=tls, max_buffered_bytes=budget * MIB)
     port, idle = port_of(sentinel), await _idle(sentinel)
+    for _ in range(100):  # so that a crowd's samples are neither deferred nor shed as too dear
+        await exchange(port, post(x_route="enforce"))
     good, statuses = post(msgspec.json.encode(body("word " * 40_000)), x_route="observe"), []
 
     async def probe() -> None:
