@@ -222,11 +222,15 @@ def _pieces(data: bytes, size: int) -> Iterator[tuple[int, int, bytes, bytes, li
 
 
 def _filled(value: Any, middles: list[list[str]]) -> Any:
+    """Comprehensions would take two frames a level, and so half the depth that parsers take."""
     if isinstance(value, list):
-        return [_filled(item, middles) for item in value]
-    if isinstance(value, dict):
-        return {_filled(key, middles): _filled(item, middles) for key, item in value.items()}
-    if isinstance(value, str) and _GAP in value:
+        for at, item in enumerate(value):
+            value[at] = _filled(item, middles)
+    elif isinstance(value, dict):
+        pairs, value = value.items(), {}
+        for key, item in pairs:
+            value[_filled(key, middles)] = _filled(item, middles)
+    elif isinstance(value, str) and _GAP in value:
         start, number, end = value.split(_GAP)
         return "".join([start, *middles[int(number)], end])
     return value

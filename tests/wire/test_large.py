@@ -150,3 +150,9 @@ def test_a_large_body_is_inflated_whole_in_small_parts(coding, compress):
     data = random.Random(1).randbytes(200_000) + bytes(3_000_000) + b"end"
     assert decompress(compress(data), coding, len(data)) == data
     assert max(map(len, decompressed(compress(data), coding, len(data)))) < 200_000
+
+
+@pytest.mark.parametrize(("opening", "closing"), [(b"[", b"]"), (b'{"a":', b"}")])
+def test_a_long_string_may_lie_as_deep_as_a_short_one(opening, closing):
+    data = opening * 700 + b'"%b"' % (b"x" * 20_000) + closing * 700
+    assert in_pieces(data, 2000) == json.loads(data)
