@@ -123,7 +123,10 @@ def test_what_asks_for_no_answer_passes_a_route_that_blocks(served):
 
 
 def test_check_finds_the_model_and_what_it_honours(server):
-    done = run("check", "--upstream", server, "--path", API.path, "--max-tokens", 8)
-    assert (done.returncode, f"m:latest at {server}/api/chat" in done.stdout) == (0, True)
-    found = set(re.findall(r"(?m)^  (\S.*?) +yes \(", done.stdout))
+    for _ in range(5):  # two random answers of eight tokens are sometimes the same
+        done = run("check", "--upstream", server, "--path", API.path, "--max-tokens", 8)
+        assert (done.returncode, f"m:latest at {server}/api/chat" in done.stdout) == (0, True)
+        found = set(re.findall(r"(?m)^  (\S.*?) +yes \(", done.stdout))
+        if "answers vary" in found:
+            break
     assert found >= {"answers vary", "logprobs"}, done.stdout
