@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 import aiohttp
+from aiohttp.client import IDEMPOTENT_METHODS
 from aiohttp.http_exceptions import HttpProcessingError
 from multidict import CIMultiDict
 from yarl import URL
@@ -24,7 +25,6 @@ CONNECT_TIMEOUT = 10.0
 TRANSPORT_ERRORS = (aiohttp.ClientError, HttpProcessingError, TimeoutError, OSError)
 
 _AUTOMATIC_HEADERS = ("Accept", "Accept-Encoding", "Content-Type", "User-Agent")
-_IDEMPOTENT = ("GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE")
 
 
 class UpstreamClient:
@@ -59,7 +59,7 @@ class UpstreamClient:
         )
         resource = str(url) if to.proxy and not to.is_ssl() else url.raw_path_qs
         # The upstream may have closed a pooled connection just as the call set out.
-        may_repeat = method in _IDEMPOTENT and (body is None or isinstance(body, bytes))
+        may_repeat = method in IDEMPOTENT_METHODS and (body is None or isinstance(body, bytes))
         try:
             if target.aws:
                 assert body is None or isinstance(body, bytes)
