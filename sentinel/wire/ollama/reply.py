@@ -70,10 +70,10 @@ class OllamaAssembler:
         self._failed = self._spoke = False
 
     def add(self, data: bytes) -> None:
-        self._spoke = self._spoke or bool(self._last and _speaks(_message(self._last)))
         self._last = line = parse(data)
         self._failed = self._failed or bool(line.get("error"))
         message = _message(line)
+        self._spoke = self._spoke or _speaks(message)
         for key in _TEXTS:
             if text := as_text(message.get(key)):
                 self._texts[key].add(text)
@@ -83,7 +83,7 @@ class OllamaAssembler:
     def finish(self) -> Document:
         last, message = self._last, _message(self._last)
         if self._failed:
-            raise _error(spoke=self._spoke or _speaks(message))
+            raise _error(spoke=self._spoke)
         _require_done(last)
         texts = {key: str(self._texts[key]) for key in _TEXTS if key in self._texts}
         message = message | texts | given({"tool_calls": self._calls})
