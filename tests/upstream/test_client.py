@@ -350,17 +350,24 @@ async def test_tls_passes_an_outbound_proxy_in_one_tunnel_that_alone_has_its_cre
     assert calls == [head + b"\r\n\r\n"] * 2
 
 
-@pytest.mark.parametrize("first", [READ_BUFFER_BYTES // 16 + more for more in range(3)])
-async def test_a_burst_of_tiny_chunks_does_not_hide_the_streams_end(server, first):
-    """aiohttp's parser pauses for their number, and one that is told so too late pauses later."""
+def tiny_chunks(server, first, then_close=False):
+    """So many come at once, and the last two when the returned event is set."""
     go_on = asyncio.Event()
 
     async def script(reader, writer):
         writer.write(CHUNKED + b"1\r\na\r\n" * first)
         await go_on.wait()
         writer.write(b"1\r\nb\r\n1\r\nc\r\n0\r\n\r\n")
+        return then_close
 
     server.script = script
+    return go_on
+
+
+@pytest.mark.parametrize("first", [READ_BUFFER_BYTES // 16 + more for more in range(3)])
+async def test_a_burst_of_tiny_chunks_does_not_hide_the_streams_end(server, first):
+    """aiohttp's parser pauses for their number, and one that is told so too late pauses later."""
+    go_on = tiny_chunks(server, first)
     async with await server.send(seconds=5) as response:
         await response.content.readexactly(first)
         go_on.set()
@@ -370,15 +377,7 @@ async def test_a_burst_of_tiny_chunks_does_not_hide_the_streams_end(server, firs
 
 @pytest.mark.parametrize("first", [READ_BUFFER_BYTES // 16 + more for more in range(3)])
 async def test_nor_does_it_when_the_connection_ends_before_the_reader_goes_on(server, first):
-    go_on = asyncio.Event()
-
-    async def script(reader, writer):
-        writer.write(CHUNKED + b"1\r\na\r\n" * first)
-        await go_on.wait()
-        writer.write(b"1\r\nb\r\n1\r\nc\r\n0\r\n\r\n")
-        return True
-
-    server.script = script
+    go_on = tiny_chunks(server, first, then_close=True)
     async with await server.send() as response:
         closed = response.connection.protocol.closed
         await response.content.readexactly(first)
