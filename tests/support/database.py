@@ -9,6 +9,7 @@ import signal
 import socket
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -102,6 +103,9 @@ class Postgres:
         """Connections stay open and nothing answers, as when the server's machine hangs."""
         server = psutil.Process(self.pid)
         server.suspend()
+        # It stops only once a fork is done, and a child that is missed would go on answering.
+        while server.status() != psutil.STATUS_STOPPED:
+            time.sleep(0.001)
         children = server.children()
         try:
             for child in children:
