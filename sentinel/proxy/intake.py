@@ -10,6 +10,7 @@ from sentinel.inbound.uploads import NoRoom, Upload
 from sentinel.policy.route import Route, fits
 from sentinel.policy.unread import strictest_route
 from sentinel.upstream.offload import offload
+from sentinel.wire.body import hides_model
 from sentinel.wire.dialect import Dialect
 from sentinel.wire.document import Document, WireError
 
@@ -71,5 +72,7 @@ async def take_in(
     if not body:  # the upstream may read a model in it where Sentinel cannot
         return Intake(strictest_route(routes, path, request.headers), body, size, no_room)
     body = dialect.from_path(body, request.rel_url.raw_path_qs)
+    if len(routes) > 1 and await offload(size, hides_model, body, plain):
+        return Intake(strictest_route(routes, path, request.headers), body, size)
     model = dialect.read_model(body)
     return Intake(next(route for route in routes if fits(model, route.match.model)), body, size)

@@ -1,12 +1,14 @@
 """What the dialects' request bodies have in common, apart from their turns."""
 
 import hashlib
+import itertools
 import json
 from typing import Any
 
 from sentinel.domain.answer import Usage
 from sentinel.domain.request import Parameters
-from sentinel.wire.document import Document, as_count, as_number, as_objects, as_text
+from sentinel.wire.document import Document, as_count, as_number, as_objects, as_text, parse
+from sentinel.wire.large import members
 from sentinel.wire.turns import listed
 
 _CHARS_PER_TOKEN = 4
@@ -15,10 +17,20 @@ _USUAL_OUTPUT_TOKENS = 256
 
 # Profiles hold fingerprints, so these keys and their order cannot change.
 _FIXED = ("system", "instructions", "tools", "functions", "response_format")
+_MODEL_IN_OTHER_CASES = set(map("".join, itertools.product("mM", "oO", "dD", "eE", "lL"))) - {
+    "model"
+}
 
 
 def read_model(body: Document) -> str:
     return as_text(body.get("model"))
+
+
+def hides_model(body: Document, data: bytes) -> bool:
+    """Servers in Go, such as Ollama, take a key in any case, and skip a null that repeats it."""
+    if any(key in body for key in _MODEL_IN_OTHER_CASES):
+        return True
+    return body.get("model", "") is None and any(map(read_model, map(parse, members(data))))
 
 
 def with_model(body: Document, model: str) -> Document:

@@ -69,6 +69,24 @@ def test_an_unreadable_body_meets_the_strictest_route_that_could_match(serve, up
     assert (line["route"], line["status"], line["upstream_status"]) == (sentinel.route, 422, 200)
 
 
+@pytest.mark.parametrize(
+    ("model", "route"),
+    [
+        ('"Model": "gpt-5"', "strict"),
+        ('"model": "small", "MODEL": "gpt-5"', "strict"),
+        ('"\\u006dodel": "gpt-5", "model": null', "strict"),
+        ('"model": null', "usual"),
+        ('"model": "small", "metadata": {"Model": "gpt-5"}', "usual"),
+    ],
+)
+def test_a_model_that_only_some_servers_would_find_meets_the_strictest_route(serve, model, route):
+    sentinel = serve(routes=[{"name": "strict", "match": {"model": "gpt-*"}} | CLOSED])
+    sent = f'{{{model}, "messages": [{{"role": "user", "content": "Why?"}}]}}'
+    line = sentinel.record(sentinel.http.post(CHAT, content=sent))
+    assert line["route"] == {"usual": sentinel.route}.get(route, route)
+    assert line["verdict"] == "consistent"
+
+
 def test_an_unreadable_body_keeps_the_default_route_where_none_is_stricter(serve, upstream):
     upstream.answers("Paris")
     sentinel = serve(match={"model": "gpt-*"}, on_unscored="block")

@@ -63,6 +63,15 @@ def served(serve, server):
     return lambda **route: serve(upstream=server, sample_timeout=240, score_timeout=60, **route)
 
 
+@pytest.mark.parametrize("model", ['"model": "other", "Model": "m"', '"model": "m", "model": null'])
+def test_its_openai_path_cannot_be_used_to_slip_past_a_models_route(served, server, model):
+    strict = {"name": "strict", "match": {"model": "m"}, "upstream": server}
+    sentinel = served(routes=[strict | {"mode": "enforce", "sample_rate": 0}])
+    sent = f'{{{model}, "max_tokens": 1, "messages": [{{"role": "user", "content": "Why?"}}]}}'
+    response = sentinel.http.post("/v1/chat/completions", content=sent)
+    assert (response.json()["model"], sentinel.record(response)["route"]) == ("m", "strict")
+
+
 @pytest.mark.parametrize("api", [API, GENERATE], ids=repr)
 def test_a_live_stream_is_the_servers_own_and_is_scored_with_logprobs(served, server, api):
     sentinel = served(mode="enforce", samples=3, stream="live", primary_logprobs=True)
