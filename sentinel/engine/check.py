@@ -423,7 +423,7 @@ class Check:
                 self.admission = admit(arrival, replace(load, overloaded=True), book, chance)
         self.fanout = None
         if not self.admission.skip:
-            if self._ticket and len(arrival.recorded) < route.samples:
+            if self._ticket and route.samples > max(1, len(arrival.recorded)):
                 engine.scorer.start_slowly(self._ticket)
             self.fanout = Fanout(engine.sampler, route, call, self._memory, arrival.recorded[1:])
         self.status: int | None = 200 if arrival.recorded else None

@@ -1,6 +1,7 @@
 """The three steps of a request's way."""
 
 from dataclasses import replace
+from unittest import mock
 
 import pytest
 from multidict import CIMultiDict
@@ -10,9 +11,10 @@ from sentinel.domain.assessment import Assessment, Stance
 from sentinel.domain.evidence import Evidence
 from sentinel.domain.rule import RuleResult, Violation
 from sentinel.domain.verdict import Action, Reason, Verdict
-from sentinel.engine.check import Arrival, Gathered, Load, Skip, admit, decide, gather
+from sentinel.engine.check import Arrival, Check, Gathered, Load, Skip, admit, decide, gather
 from sentinel.policy.route import Route
 from sentinel.policy.rules.live import RuleCheck
+from sentinel.sampling.limits import MIB, Pool
 from sentinel.sampling.source import RecordedSamples
 from sentinel.upstream.call import Call
 from sentinel.upstream.target import Target
@@ -72,6 +74,17 @@ def test_rules_hold_for_an_unsampled_request_unless_there_is_no_room():
         assert (busy.book, busy.reads_primary) == (None, False)
         assert busy.unchecked_rules is RuleResult.FAILED
     assert busy.skip.reason is Reason.OVERLOADED
+
+
+@pytest.mark.parametrize(
+    ("samples", "recorded", "slowly"), [(1, 0, 0), (2, 0, 1), (2, 1, 1), (2, 2, 0)]
+)
+def test_only_a_request_that_will_draw_a_sample_starts_slowly(samples, recorded, slowly):
+    engine = mock.MagicMock()
+    engine.review.relay_only, engine.sampler.memory = False, Pool(MIB)
+    route, answers = Route(name="r", samples=samples), (Answer("4"),) * recorded
+    check = Check(engine, Arrival(route, Call(CHAT, TARGET, body()), recorded=answers))
+    assert (check.admission.skip, engine.scorer.start_slowly.call_count) == (None, slowly)
 
 
 def test_a_request_is_read_once_and_only_if_it_is_drawn():
