@@ -1,4 +1,4 @@
-"""python -m benchmarks.heavy [MEASURE ...] [--budget MIB] [--tls] [--clients N] [--holds N]"""
+"""python -m benchmarks.heavy [MEASURE ...] [--budget MIB] [--tls] [OPTION ...]"""
 
 import argparse
 import resource
@@ -18,12 +18,14 @@ async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measures", nargs="*", help="stalls, loads, crowds, holds; all by default")
     parser.add_argument("--budget", type=int, default=128, help="max_buffered_bytes, in MiB")
+    parser.add_argument("--max-open", type=int, help="max_open_requests; none by default")
     parser.add_argument("--tls", action="store_true", help="HTTPS for `loads` and `crowds`")
     parser.add_argument("--clients", type=int, default=2000, help="of each of the `crowds`")
     parser.add_argument("--holds", type=int, default=10_000)
     parser.add_argument("--only", default="", help="only the rows with this in their name")
     arguments = parser.parse_args()
     memory = {"budget": arguments.budget, "tls": arguments.tls, "only": arguments.only}
+    memory["max_open"] = arguments.max_open
     measures = {
         "stalls": partial(stalls, only=arguments.only),
         "loads": partial(loads, **memory),

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from benchmarks.heavy.rig import HeavyRig, Rows, exchange, post, start
+from benchmarks.heavy.rig import HeavyRig, Rows, exchange, post, start, websocket_message
 from benchmarks.overhead.rig import MIB, port_of
 from tests.support.process import Sentinel, body
 
@@ -45,12 +45,16 @@ def _requests(budget: int) -> dict[str, list[bytes]]:
     large = msgspec.json.encode(body(prompt))
     held = (msgspec.json.encode(body(prompt, user=str(n))) for n in range(times // 2))
     slowly = [post(x_route=route, x_reply="large") for route in ("observe", "enforce", "unsampled")]
+    fillers = {f"x_filler_{number}": "x" * 50_000 for number in range(100)}
+    waiting = post(x_route="observe", x_reply="never", **fillers)
     return {
         "held requests of 5 MB": [post(one, x_route="hold", x_reply="split") for one in held],
         "replies of 8 MB that nobody reads": slowly * times,
         "uploads of 5 MB that stall": [post(large, x_route="observe")[:-1000]] * 2 * times,
         "bodies of 5 MB, all at once": [post(large, x_route=r) for r in ("observe", "enforce")]
         * times,
+        "requests with 5 MB of headers": [waiting] * 2 * times,
+        "WebSocket messages of 5 MB": [websocket_message(5_000_000)] * 2 * times,
     }
 
 
@@ -96,22 +100,29 @@ async def _keep_open(
             opened.close()
 
 
-def loads(rig: HeavyRig, budget: int, tls: bool, only: str) -> Rows:
+def loads(rig: HeavyRig, budget: int, tls: bool, only: str, max_open: int | None) -> Rows:
     kinds = _requests(budget)
     mixed = itertools.chain.from_iterable(itertools.zip_longest(*kinds.values()))
-    kinds["all four together"] = list(filter(None, mixed))
-    return _in_turn(rig, kinds, budget, tls, only)
+    kinds["all six together"] = list(filter(None, mixed))
+    return _in_turn(rig, kinds, budget, tls, only, max_open)
 
 
-def crowds(rig: HeavyRig, count: int, budget: int, tls: bool, only: str) -> Rows:
-    return _in_turn(rig, _crowds(count), budget, tls, only)
+def crowds(
+    rig: HeavyRig, count: int, budget: int, tls: bool, only: str, max_open: int | None
+) -> Rows:
+    return _in_turn(rig, _crowds(count), budget, tls, only, max_open)
 
 
 async def _in_turn(
-    rig: HeavyRig, kinds: dict[str, list[bytes]], budget: int, tls: bool, only: str
+    rig: HeavyRig,
+    kinds: dict[str, list[bytes]],
+    budget: int,
+    tls: bool,
+    only: str,
+    max_open: int | None,
 ) -> Rows:
     """One process meets them all, so what one load leaves behind counts against the next."""
-    sentinel = rig.proxy(tls=tls, max_buffered_bytes=budget * MIB)
+    sentinel = rig.proxy(tls=tls, max_buffered_bytes=budget * MIB, max_open_requests=max_open)
     port, idle = port_of(sentinel), await _idle(sentinel)
     for _ in range(100):  # so that a crowd's samples are neither deferred nor shed as too dear
         await exchange(port, post(x_route="enforce"))
@@ -126,11 +137,15 @@ async def _in_turn(
         statuses.clear()
         Path(f"/proc/{sentinel.process.pid}/clear_refs").write_text("5")  # noqa: ASYNC240
         await _keep_open(port, requests, probe, reads=_STEADILY in name)
-        grown, harmed = _memory(sentinel, "VmHWM") - idle, len(statuses) - statuses.count(b"200")
+        grown, refused = (
+            _memory(sentinel, "VmHWM") - idle,
+            statuses.count(b"503") if max_open else 0,
+        )
+        harmed = len(statuses) - statuses.count(b"200") - refused
         result = (
             f"peak {grown:.0f} MiB over the idle {idle:.0f}, {grown / budget:.2f} times the budget "
             f"of {budget} MiB; {harmed} of {len(statuses)} requests in `observe` harmed"
-        )
+        ) + f", and {refused} refused at the cap" * bool(max_open)
         met = grown <= 1.5 * budget and not harmed
         yield f"{name} ({len(requests)} clients{', TLS' * tls})", result, "1.5 times; none", met
         await asyncio.sleep(1)

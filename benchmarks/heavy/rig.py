@@ -60,6 +60,16 @@ def post(data: bytes = b"", path: str = "/v1/chat/completions", **headers: Any) 
     return f"POST {path} HTTP/1.1\r\nHost: localhost\r\n{''.join(lines)}\r\n".encode() + data
 
 
+def websocket_message(size: int) -> bytes:
+    """A handshake, and one binary message right behind it."""
+    upgrade = {"connection": "upgrade", "upgrade": "websocket", "sec_websocket_version": 13}
+    key = "A" * 22 + "=="
+    head = post(
+        b"-", "/v1/realtime", x_route="observe", sec_websocket_key=key, content_length=0, **upgrade
+    )
+    return b"GET" + head[len("POST") : -1] + b"\x82\xff" + size.to_bytes(8) + bytes(4 + size)
+
+
 def like_a_network(sock: socket.socket) -> socket.socket:
     """With loopback's segments, 2,000 sockets would use up the kernel's memory for TCP."""
     sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 1460)

@@ -1,7 +1,7 @@
 """An upstream with large replies: `python -m benchmarks.heavy.upstream PORT [PEM]`.
 
-The header `x-reply` chooses one. It parses no request, so that it never stalls by itself.
-With a file that has a key and its certificate, it speaks TLS.
+The header `x-reply` chooses one. It parses no body, so that it never stalls by itself, and reads
+nothing from a WebSocket. With a file that has a key and its certificate, it speaks TLS.
 """
 
 import asyncio
@@ -42,6 +42,10 @@ def _reply(kind: str, sample: bool) -> bytes:
 
 
 async def _handle(request: web.BaseRequest) -> web.StreamResponse:
+    if request.headers.get("upgrade") == "websocket":
+        await web.WebSocketResponse().prepare(request)
+        request.transport.pause_reading()
+        await asyncio.Event().wait()
     while await request.content.readany():
         pass
     kind, sample = request.headers.get("x-reply", ""), "cache-control" in request.headers
@@ -66,7 +70,8 @@ async def _serve(port: str, pem: str | None = None) -> None:
     if pem:
         context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
         context.load_cert_chain(pem)
-    runner = web.ServerRunner(web.Server(_handle, access_log=None, handler_cancellation=True))
+    options = {"access_log": None, "handler_cancellation": True, "max_field_size": _PART_BYTES}
+    runner = web.ServerRunner(web.Server(_handle, **options))
     await runner.setup()
     listener = like_a_network(socket.socket())
     listener.bind(("127.0.0.1", int(port)))

@@ -269,7 +269,7 @@ def _review(tuning: Tuning, series: Scope) -> list[Alert]:
 
 
 def _health(tuning: Tuning, series: Scope) -> list[Alert]:
-    running = series("sentinel_build_info")
+    running, refused = series("sentinel_build_info"), series("sentinel_requests_refused_total")
     return [
         Alert(
             "SentinelDown",
@@ -314,6 +314,14 @@ def _health(tuning: Tuning, series: Scope) -> list[Alert]:
             (f"avg_over_time({series('sentinel_scorer_pressure')}[{tuning.span(5)}]) > 0.9",),
             "A replica's scorer has little or no capacity to spare.",
             f"The scorer of {{{{ $labels.instance }}}} is asked for {_SHARE} of what it can do.",
+        ),
+        Alert(
+            "SentinelRefusingRequests",
+            "critical",
+            5,
+            (f"{increase(refused, tuning.span(2), f'{SITE}, limit')} > 0",),
+            "Clients are getting 503 from Sentinel.",
+            "Requests are being refused at limits.{{ $labels.limit }}.",
         ),
         Alert(
             "SentinelSettingsRejected",

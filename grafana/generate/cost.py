@@ -203,7 +203,7 @@ def _replicas() -> list[list[Panel]]:
             ),
             each(
                 "Buffered bytes",
-                "Requests and replies kept for checks. limits.max_buffered_bytes caps this.",
+                "All that requests and connections keep, against limits.max_buffered_bytes.",
                 "bytes",
                 SITE("sentinel_buffered_bytes"),
             ),

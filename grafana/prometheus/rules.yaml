@@ -217,6 +217,15 @@ groups:
       summary: A replica's scorer has little or no capacity to spare.
       description: The scorer of {{ $labels.instance }} is asked for {{ $value | humanizePercentage }} of what it can do.
       runbook_url: docs/runbook.md#sentinelscorerpressurehigh
+  - alert: SentinelRefusingRequests
+    expr: sum by (namespace, job, limit) (increase(sentinel_requests_refused_total[2m])) > 0
+    for: 5m
+    labels:
+      severity: critical
+    annotations:
+      summary: Clients are getting 503 from Sentinel.
+      description: Requests are being refused at limits.{{ $labels.limit }}.
+      runbook_url: docs/runbook.md#sentinelrefusingrequests
   - alert: SentinelSettingsRejected
     expr: min by (namespace, job) (sentinel_settings_valid) == 0
     for: 5m

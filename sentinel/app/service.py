@@ -90,9 +90,8 @@ async def _serve(stack: AsyncExitStack, settings: Settings, reloader: Reloader) 
     sinks = (metrics.count_record, log_record)
     engine = Engine(sampler, scorer, review, sinks, calibrator, rules, precedents)
     metrics.registry.register(EngineGauges(engine))
-    proxy = Proxy(
-        engine, settings.all_routes, metrics.count_hold, metrics.count_relayed, start_trace
-    )
+    counters = metrics.count_hold, metrics.count_relayed, metrics.count_refused
+    proxy = Proxy(engine, settings.all_routes, *counters, start_trace)
     stack.push_async_callback(proxy.close)
     count_connections(proxy.peers, sampler.tls_connections)
     calibrator.routes = lambda: proxy.routes

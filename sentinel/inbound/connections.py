@@ -10,14 +10,17 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, cast
 
-from aiohttp import HttpVersion11, StreamReader, web
+from aiohttp import EMPTY_PAYLOAD, HttpVersion11, StreamReader, web
+from aiohttp.http import RawRequestMessage
 
-from sentinel.inbound.peers import Peers, Transfer
+from sentinel.inbound.messages import LARGE_BYTES, Messages, head_bytes
+from sentinel.inbound.peers import CONNECTION_BYTES, Peers, Transfer
 from sentinel.inbound.small_reads import STEP_BYTES, move_in_steps
 from sentinel.sampling.limits import SMALL_BYTES, Lease
 from sentinel.upstream.offload import READ_BUFFER_BYTES, SLICE_BYTES, in_slices
 
-_CONTROL_HEAD_BYTES = 6
+_STRAY_BYTES = len(b"\r\n")
+"""Some clients send this after a body. It begins no request."""
 
 
 class Listener(web.Server):
@@ -25,7 +28,13 @@ class Listener(web.Server):
         self, handler: Callable[[Any], Awaitable[web.StreamResponse]], peers: Peers, **options: Any
     ) -> None:
         super().__init__(handler, **options)
-        self._peers = peers
+        self._peers, self._make = peers, self.request_factory
+        self.request_factory = self._begin
+
+    def _begin(
+        self, head: RawRequestMessage, content: StreamReader, connection: Any, *rest: Any
+    ) -> web.BaseRequest:
+        return self._make(connection.begin(head, content), content, connection, *rest)
 
     def __call__(self) -> "ClientConnection":
         # A body is inflated only once its caller is known, and never on the event loop.
@@ -49,16 +58,15 @@ async def application_listener(app: web.Application, peers: Peers) -> AsyncItera
 class ClientConnection(web.RequestHandler):
     """The transport says when its buffer is full, so a reply that flows costs nothing here."""
 
-    __slots__ = ("_blocked", "_passing_on", "_step", "_unfinished", "peers", "sending")
+    __slots__ = ("_blocked", "_content", "_step", "messages", "peers", "sending")
 
     def __init__(self, server: Listener, peers: Peers, **options: Any) -> None:
         super().__init__(server, **options)
-        self.peers = peers
+        self.peers, self.messages = peers, Messages(self, peers)
         self.sending = 0
         """The size of a reply that is kept whole until it has been read."""
         self._blocked: tuple[Transfer, Lease] | None = None
-        self._unfinished: tuple[Transfer, Lease] | None = None
-        self._passing_on = False
+        self._content: StreamReader = EMPTY_PAYLOAD
         self._step = READ_BUFFER_BYTES
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -75,11 +83,14 @@ class ClientConnection(web.RequestHandler):
 
     def idle_seconds(self) -> float:
         waits = self._waiter is not None and not self._waiter.done()
-        if not (waits and self.transport) or self._unfinished:
+        if not (waits and self.transport) or self.messages.unfinished > _STRAY_BYTES:
             return 0
         if self.transport.get_write_buffer_size():
             return 0
         return self._loop.time() - (self._next_keepalive_close_time - self._keepalive_timeout)
+
+    def kept_bytes(self) -> int:
+        return CONNECTION_BYTES + self.messages.held
 
     def close_if_quiet(self) -> None:
         """Not if a request has come that the loop has yet to read."""
@@ -88,53 +99,42 @@ class ClientConnection(web.RequestHandler):
 
     def connection_lost(self, exc: BaseException | None) -> None:
         self.peers.disconnected(self)
-        self.received_whole()
-        self._release(self._blocked)
+        self.messages.close()
+        self._unblock()
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
+        is_websocket = self._payload_parser is not None
+        is_body = not (is_websocket or self._content.is_eof())
         super().data_received(data)
-        idle = self._waiter is not None and not self._waiter.done()
-        if self.transport and (idle or self._payload_parser is not None):
-            self._keep_unfinished(len(data), deadline_from=len(b"\r\n") if idle else SMALL_BYTES)
-        elif self._unfinished:
-            self.received_whole()
+        begins = len(self._messages) == 1 and not self._request_in_progress
+        if data and self.transport and not (is_body or begins):
+            self.messages.receive(len(data), SMALL_BYTES if is_websocket else _STRAY_BYTES)
 
-    def _keep_unfinished(self, size: int, deadline_from: int) -> None:
-        """Count headers or a WebSocket's message that aiohttp keeps until the rest has come."""
-        if self._unfinished is None:
-            assert self.transport
-            memory = Lease(self.peers.memory, urgent=True)
-            transfer = Transfer("request", lambda: memory.held // SMALL_BYTES, self.transport.abort)
-            self._unfinished = transfer, memory
-        transfer, memory = self._unfinished
-        memory.charge(size)
-        if memory.held - size <= deadline_from < memory.held and not self._passing_on:
-            self.peers.watch(transfer)
+    def begin(self, head: RawRequestMessage, content: StreamReader) -> RawRequestMessage:
+        """A large head is let go with its connection, which would keep it while idle."""
+        self._content, size = content, head_bytes(head.path, head.headers)
+        if self.transport:
+            self.messages.begin_request(size)
+        return head._replace(should_close=True) if size > LARGE_BYTES else head
 
-    def received_control_frame(self, size: int) -> None:
-        """It may come between the parts of a message, which are still kept."""
-        if self._unfinished:
-            transfer, memory = self._unfinished
-            memory.give(size + _CONTROL_HEAD_BYTES)
-            if memory.held <= SMALL_BYTES:
-                self.peers.forget(transfer)
+    @property
+    def has_queued_request(self) -> bool:
+        return bool(self._messages)
 
-    @contextmanager
-    def passing_on(self) -> Iterator[None]:
-        """While a whole message goes to the upstream, the next waits by no fault of the client."""
-        self.received_whole()
-        self._passing_on = True
-        try:
-            yield
-        finally:
-            self._passing_on = False
-            if self._unfinished and self._unfinished[1].held > SMALL_BYTES:
-                self.peers.watch(self._unfinished[0])
+    @property
+    def is_answering(self) -> bool:
+        return self._request_in_progress and self._payload_parser is None
 
-    def received_whole(self) -> None:
-        self._release(self._unfinished)
-        self._unfinished = None
+    def set_reading(self, *, paused: bool) -> None:
+        if paused:
+            self._pause_reading_for_buffer()
+        elif self.transport:
+            self._resume_reading_if_drained()
+
+    def abort(self) -> None:
+        if self.transport:
+            self.transport.abort()
 
     def pause_writing(self) -> None:
         super().pause_writing()
@@ -150,13 +150,12 @@ class ClientConnection(web.RequestHandler):
             self.peers.watch(transfer)
 
     def resume_writing(self) -> None:
-        self._release(self._blocked)
-        self._blocked = None
+        self._unblock()
         super().resume_writing()
 
-    def _release(self, waiting: tuple[Transfer, Lease] | None) -> None:
-        if waiting:
-            transfer, memory = waiting
+    def _unblock(self) -> None:
+        if self._blocked:
+            (transfer, memory), self._blocked = self._blocked, None
             self.peers.forget(transfer)
             memory.close()
 
@@ -164,9 +163,11 @@ class ClientConnection(web.RequestHandler):
     def without_primary(self) -> Iterator[None]:
         """For a request that will make no call, so that its spare file is free for samples."""
         self.peers.count_files(-1)
+        self.peers.without_primary += 1
         try:
             yield
         finally:
+            self.peers.without_primary -= 1
             self.peers.count_files(1)
 
 

@@ -48,6 +48,8 @@ class Transfer:
     """Grows by the bytes that move."""
     cut_off: Callable[[], None]
     kept: int = 0
+    excused: Callable[[], bool] = lambda: False
+    """Whether it is Sentinel or the upstream that the client waits for."""
     mark: int = 0
     waited: float = 0.0
     """Since `mark`. It is counted in sweeps, so that a pause of the process blames no client."""
@@ -57,6 +59,8 @@ class Client(Protocol):
     def idle_seconds(self) -> float:
         """Since its last reply. Zero while it has any part of a request or a reply."""
 
+    def kept_bytes(self) -> int: ...
+
     def close_if_quiet(self) -> None: ...
 
 
@@ -65,12 +69,18 @@ class Peers:
         self.limits, self.memory, self._samples = limits, memory, samples
         self.arriving = Pool(0)
         """The large bodies that are not yet parsed, which are in `memory` as well."""
+        self.messages = Pool(0)
+        """Headers and WebSocket messages, which are in `memory` as well."""
+        self.large_messages: dict[object, Callable[[], None]] = {}
+        """Those that keep much of them, the oldest first, each with what lets it read on."""
         self.queued = 0
         """Requests that wait for room in `memory`."""
         self.unread: set[object] = set()
         """Requests whose bodies found no room, and go to the upstream as they arrive."""
         self.in_line = 0
         """Those that wait to join them."""
+        self.without_primary = 0
+        """Open requests that only wait on a hold."""
         self._clients: set[Client] = set()
         self._connections = Lease(memory, urgent=True)
         self._files, self._most_files, self._changes = _OWN_FILES, 0, 0
@@ -89,7 +99,7 @@ class Peers:
         self.count_files(_FILES_EACH)
         if len(self._clients) > _UNCOUNTED_CLIENTS:
             self._connections.charge(CONNECTION_BYTES)
-            self._sweep_soon()
+        self._sweep_soon()
 
     def disconnected(self, client: Client) -> None:
         self._clients.discard(client)
@@ -120,7 +130,7 @@ class Peers:
     def _sweep(self) -> None:
         """An overdraft is met by idle connections, then by stalled clients, then by samples."""
         self._sweeping = False
-        if self._transfers or self._connections.held:
+        if self._transfers or self._clients:
             self._sweep_soon()
         overdraft = self._cut_off_stalled(self.memory.overdraft - self._close_idle())
         if overdraft > 0 and self._samples.used:
@@ -130,18 +140,22 @@ class Peers:
 
     def _close_idle(self) -> int:
         """The longest idle first, and only as many as it takes. Gives the bytes that it frees."""
-        counted, share = self._connections.held, int(self.memory.size * _IDLE_SHARE)
+        counted = self._connections.held + self.messages.used
+        share = int(self.memory.size * _IDLE_SHARE)
         if not counted or (counted <= share and not self.memory.overdraft):
             return 0
         ages = ((client.idle_seconds(), client) for client in self._clients)
         idle = sorted((one for one in ages if one[0]), key=itemgetter(0), reverse=True)
-        over = max(self.memory.overdraft, len(idle) * CONNECTION_BYTES - share)
-        oldest = idle[: math.ceil(min(over, counted) / CONNECTION_BYTES)]
-        if closing := [client for seconds, client in oldest if seconds > _IDLE_SECONDS]:
-            log.info("idle_connections_closed", count=len(closing))
-        for client in closing:
+        over = max(self.memory.overdraft, sum(client.kept_bytes() for _, client in idle) - share)
+        freed = closed = 0
+        for seconds, client in idle:
+            if freed >= min(over, counted) or seconds <= _IDLE_SECONDS:
+                break
+            freed, closed = freed + client.kept_bytes(), closed + 1
             client.close_if_quiet()
-        return len(closing) * CONNECTION_BYTES
+        if closed:
+            log.info("idle_connections_closed", count=closed)
+        return freed
 
     def _cut_off_stalled(self, overdraft: int) -> int:
         """For an overdraft, the longest stalled go early. Gives what is left of it."""
@@ -150,7 +164,8 @@ class Peers:
             transfer.waited += _SWEEP_SECONDS
             moved, waited = transfer.moved(), transfer.waited
             most = min(timeout, SHORT_TIMEOUT) if overdraft + wanted > 0 else timeout
-            if moved - transfer.mark > transfer.kept * waited / _SLOWEST_SECONDS:
+            least = transfer.kept * waited / _SLOWEST_SECONDS
+            if moved - transfer.mark > least or transfer.excused():
                 transfer.mark, transfer.waited = moved, 0.0
             elif waited > most + _SWEEP_SECONDS:  # the first sweep may have come at once
                 log.warning(

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator, Callable
 import structlog
 from aiohttp import HttpVersion11, web
 
+from sentinel.inbound.messages import head_bytes
 from sentinel.inbound.peers import Peers, Transfer
 from sentinel.inbound.small_reads import read_in_small_parts
 from sentinel.sampling.limits import SMALL_BYTES, Lease
@@ -203,8 +204,9 @@ class Upload:
         self.raw, self._counted, self._buffers = None, 0, 0
 
     def hand_over(self) -> Lease:
-        """Its memory, for work that outlives the request's handler and will close it."""
+        """Its memory and its head's, for work that outlives the connection and will close it."""
         memory, self.memory = self.memory, Lease(self._peers.memory, urgent=False)
+        memory.charge(head_bytes(self._request.raw_path, self._request.headers))
         return memory
 
     def close(self) -> None:

@@ -22,7 +22,7 @@ class Problem(NamedTuple):
         body = encode(dialect.write_error(*self))
         response = web.Response(status=self.status, body=body, content_type="application/json")
         response.headers.update(headers or {})
-        if self.status == 408:
+        if self.status == 408 or self is TOO_MANY_OPEN:  # another replica may have room
             response.force_close()
         elif self.status < 500:  # the same request would get the same error
             response.headers["x-should-retry"] = "false"
@@ -69,6 +69,11 @@ NO_ROOM = Problem(
     503,
     "sentinel_unavailable",
     "Sentinel has no room for this request just now (limits.max_buffered_bytes). Try again.",
+)
+TOO_MANY_OPEN = Problem(
+    503,
+    "sentinel_unavailable",
+    "Sentinel has too many open requests just now (limits.max_open_requests). Try again.",
 )
 NOT_ADMITTED = Problem(
     401, "sentinel_caller_not_admitted", "This route does not admit the request's API key."

@@ -58,7 +58,7 @@ def end_to_end(headers: MultiMapping[str]) -> CIMultiDict[str]:
     return kept
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=128)  # a name may have 64 KiB
 def _stops_here(name: str) -> bool:
     name = name.lower()
     return name in _HOP_BY_HOP or name.startswith(PREFIX)

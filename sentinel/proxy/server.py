@@ -50,6 +50,7 @@ class Proxy:
         routes: Sequence[Route],
         count_hold: Callable[[str, str], None],
         count_relayed: Callable[[str], None],
+        count_refused: Callable[[str], None],
         start_trace: StartTrace,
     ) -> None:
         self.routes = routes
@@ -57,7 +58,7 @@ class Proxy:
         self.draining = False
         self._last_reply = 0.0
         self._engine, self._start_trace = engine, start_trace
-        self._count_relayed = count_relayed
+        self._count_relayed, self._count_refused = count_relayed, count_refused
         self._background = Background()
         self._holds = Holds(engine, self._background, count_hold)
         self._active = 0
@@ -108,6 +109,10 @@ class Proxy:
             self._last_reply = time.monotonic()
 
     async def _respond(self, request: web.BaseRequest) -> web.StreamResponse:
+        most = self._engine.sampler.limits.max_open_requests
+        if most and self._active - self.peers.without_primary > most:
+            self._count_refused("max_open_requests")
+            return errors.TOO_MANY_OPEN.response(_shape(request))
         try:
             if is_signed(request.headers):
                 return await dispatch_signed(request, self.routes, self.peers, self._dispatch)
@@ -115,15 +120,17 @@ class Proxy:
         except (ConnectionError, web.RequestPayloadError):
             raise web.HTTPBadRequest from None  # the client broke off its own request
         except (TooLarge, Stalled, NoRoom) as error:
+            if isinstance(error, NoRoom):
+                self._count_refused("max_buffered_bytes")
             problem = errors.upload_problem(error, self._engine.sampler.limits)
-            return problem.response(error_dialect(plain_path(request.path), request.headers))
+            return problem.response(_shape(request))
         except web.HTTPException:
             raise
         except Exception:
             log.exception("request_crashed")
             if request.writer.output_size:
                 raise
-            return _INTERNAL.response(error_dialect(request.path, request.headers))
+            return _INTERNAL.response(_shape(request))
 
     async def _dispatch(self, request: web.BaseRequest) -> web.StreamResponse:
         path = plain_path(request.path)
@@ -204,3 +211,7 @@ class Proxy:
             return await observe(request, upload, check, recorder, sampler, self._background)
         finally:
             upload.close()
+
+
+def _shape(request: web.BaseRequest) -> Dialect:
+    return error_dialect(plain_path(request.path), request.headers)

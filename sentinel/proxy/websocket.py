@@ -6,7 +6,8 @@ from contextlib import nullcontext, suppress
 import aiohttp
 from aiohttp import WSCloseCode, WSMsgType, web
 
-from sentinel.inbound.connections import ClientConnection, connection_of
+from sentinel.inbound.connections import connection_of
+from sentinel.inbound.messages import Messages
 from sentinel.proxy.errors import Problem, upstream_problem
 from sentinel.upstream.client import TRANSPORT_ERRORS, UpstreamClient, trust
 from sentinel.upstream.target import Target
@@ -44,29 +45,33 @@ async def relay_websocket(
     except TRANSPORT_ERRORS as error:
         return upstream_problem(error).response(dialect)
     chosen = [upstream.protocol] if upstream.protocol else []
-    downstream = web.WebSocketResponse(protocols=chosen, max_msg_size=limit, autoping=False)
+    # A compressed message would be inflated on the event loop, before it could be counted.
+    downstream = web.WebSocketResponse(
+        protocols=chosen, max_msg_size=limit, autoping=False, compress=False
+    )
     async with upstream:
         await downstream.prepare(request)
         await asyncio.gather(
             _forward(upstream, downstream),
-            _forward(downstream, upstream, connection_of(request)),
+            _forward(downstream, upstream, connection_of(request).messages),
         )
     return downstream
 
 
-async def _forward(source: Socket, sink: Socket, client: ClientConnection | None = None) -> None:
-    """`client` is the source's connection, if the source is the client."""
+async def _forward(source: Socket, sink: Socket, client: Messages | None = None) -> None:
+    """`client` counts what the source sends, if the source is the client."""
     with suppress(*TRANSPORT_ERRORS):
         async for message in source:
             if client and message.type in (WSMsgType.PING, WSMsgType.PONG):
-                client.received_control_frame(len(message.data))
+                client.drop_control_frame(len(message.data))
                 if message.type is WSMsgType.PING:
                     await source.pong(message.data)
                 continue
-            with client.passing_on() if client else nullcontext():
+            with client.passing_on(message.data) if client else nullcontext():
                 if message.type is WSMsgType.TEXT:
                     await sink.send_str(message.data)
                 elif message.type is WSMsgType.BINARY:
                     await sink.send_bytes(message.data)
+            del message  # the next may be long in coming
     code = source.close_code
     await sink.close(code=code if code and code not in _UNSENDABLE else WSCloseCode.GOING_AWAY)

@@ -28,6 +28,7 @@ class Limits(Options):
     max_request_bytes: ByteSize = Field(ByteSize(64 * MIB), gt=0)
     max_reply_bytes: ByteSize = Field(ByteSize(32 * MIB), gt=0)
     max_buffered_bytes: ByteSize = Field(ByteSize(512 * MIB), gt=0)
+    max_open_requests: int | None = Field(None, ge=1)
     max_samples_in_flight: int = Field(5120, ge=0)
     sample_tokens_per_minute: int | None = Field(None, ge=1)
     max_holds: int = Field(2000, ge=0)

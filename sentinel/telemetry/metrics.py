@@ -90,6 +90,9 @@ class Metrics:
         )
         self._holds = counter("holds", "Holds by how they ended.", "route", "outcome")
         self._relayed = counter("relayed", "Requests relayed on unscored paths.", "route")
+        self._refused = counter("requests_refused", "Requests that got 503 at a limit.", "limit")
+        for limit in ("max_open_requests", "max_buffered_bytes"):
+            self._refused(limit)  # a series that starts above zero shows no increase
         self._reloads = counter("settings_reloads", "Reloads of the settings.", "result")
         self._valid = Gauge(
             "sentinel_settings_valid", "Whether the last reload succeeded.", registry=self._counts
@@ -167,6 +170,9 @@ class Metrics:
 
     def count_relayed(self, route: str) -> None:
         self._relayed(route).inc()
+
+    def count_refused(self, limit: str) -> None:
+        self._refused(limit).inc()
 
     def count_reload(self, *, ok: bool) -> None:
         self._reloads("ok" if ok else "error").inc()

@@ -12,6 +12,7 @@ import sqlite3
 import ssl
 import time
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -169,10 +170,15 @@ def test_a_body_too_large_for_the_budget_is_read_if_it_must_be_and_logged(serve)
 def test_a_wait_for_room_ends_in_an_error_that_is_retried(serve, upstream):
     upstream.script = lambda seen: forever()
     sentinel = serve({"max_buffered_bytes": 8 * MB, "client_timeout": 0.5}, **HOLDING)
+    refused = partial(
+        sentinel.metric, "sentinel_requests_refused_total", limit="max_buffered_bytes"
+    )
+    before = refused()
     with begin(sentinel.url, len(LARGE), LARGE):
         eventually(lambda: upstream.calls)
         response = sentinel.http.post(CHAT, content=LARGE)
     assert (response.status_code, response.json()["error"]["code"]) == (503, "sentinel_unavailable")
+    assert refused() == before + 1
     assert "x-should-retry" not in response.headers
 
 

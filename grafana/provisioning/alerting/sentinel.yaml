@@ -667,6 +667,38 @@ groups:
       summary: A replica's scorer has little or no capacity to spare.
       description: The scorer of {{ $labels.instance }} is asked for {{ $values.A.Value | humanizePercentage }} of what it can do.
       runbook_url: docs/runbook.md#sentinelscorerpressurehigh
+  - uid: SentinelRefusingRequests
+    title: SentinelRefusingRequests
+    condition: B
+    data:
+    - datasourceUid: sentinel-prometheus
+      model:
+        expr: sum by (namespace, job, limit) (increase(sentinel_requests_refused_total[2m])) > 0
+        instant: true
+        range: false
+        refId: A
+      refId: A
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($A) || is_nan($A) || is_inf($A)
+        type: math
+        refId: B
+      refId: B
+      relativeTimeRange:
+        from: 600
+        to: 0
+    for: 5m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: critical
+    annotations:
+      summary: Clients are getting 503 from Sentinel.
+      description: Requests are being refused at limits.{{ $labels.limit }}.
+      runbook_url: docs/runbook.md#sentinelrefusingrequests
   - uid: SentinelSettingsRejected
     title: SentinelSettingsRejected
     condition: B

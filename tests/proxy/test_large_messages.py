@@ -1,0 +1,202 @@
+"""Headers, pipelined requests and WebSocket messages are under the budget too."""
+
+import asyncio
+import json
+import random
+import socket
+import time
+from contextlib import ExitStack
+
+import aiohttp
+import httpx2 as httpx
+import pytest
+from aiohttp import web
+
+from tests.proxy.test_memory import CHAT, MB, begin, growth, linux, rest
+from tests.support.process import body, eventually
+from tests.support.upstream import Gate, forever, reply
+
+ASKED = json.dumps(body()).encode()
+
+
+def fillers(size):
+    return {f"x-filler-{number}": "x" * 8000 for number in range(size // 8000)}
+
+
+def head(path="/v1/models", **headers):
+    lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+    return f"GET {path} HTTP/1.1\r\nHost: x\r\n{lines}\r\n".encode()
+
+
+def connect(sentinel):
+    return socket.create_connection(("127.0.0.1", httpx.URL(sentinel.url).port), 60)
+
+
+def counted(sentinel):
+    return sentinel.metric("sentinel_buffered_bytes")
+
+
+@pytest.fixture
+def start(launch, upstream):
+    """A process of its own, so that the budget counts nothing of another test."""
+    return lambda **limits: launch(settings={"upstream": upstream.url, "limits": limits})
+
+
+@pytest.fixture
+def gate(upstream):
+    """The upstream names the path that it was asked for, once this is open."""
+
+    async def script(seen):
+        await gate()
+        return web.Response(text=f"<{seen.request.path}>")
+
+    gate, upstream.script = Gate(), script
+    return gate
+
+
+def test_headers_are_counted_until_their_check_ends(start, upstream):
+    sentinel, primary, samples = start(), Gate(), Gate()
+
+    async def script(seen):
+        await (samples if seen.is_sample else primary)()
+        return await reply(seen, "Paris")
+
+    upstream.script = script
+    client = begin(sentinel.url, len(ASKED), ASKED, **fillers(800_000))
+    eventually(lambda: upstream.primaries)
+    assert 2.4 * MB < counted(sentinel) < 3 * MB
+    primary.open()
+    assert b"Paris" in rest(client)
+    eventually(lambda: upstream.samples and 2.4 * MB < counted(sentinel) < 3 * MB)
+    samples.open()
+    eventually(lambda: counted(sentinel) == 0)
+
+
+def test_an_idle_connection_keeps_no_large_head_and_goes_early_for_a_long_one(start, gate):
+    sentinel = start(max_buffered_bytes=2 * MB)
+    gate.open()
+    with connect(sentinel) as client:
+        client.sendall(head(**fillers(80_000)))
+        assert rest(client).endswith(b"</v1/models>")
+    with ExitStack() as stack:
+        clients = [stack.enter_context(connect(sentinel)) for _ in range(8)]
+        for client in clients:
+            client.sendall(head(**fillers(40_000)))
+            assert client.recv(4096).endswith(b"</v1/models>")
+        assert counted(sentinel) > 0.9 * MB
+        assert clients[0].recv(1) == b""
+        eventually(lambda: counted(sentinel) <= 0.5 * MB)
+        clients[-1].sendall(head("/v1/again"))
+        assert clients[-1].recv(4096).endswith(b"</v1/again>")
+
+
+@linux
+def test_large_heads_take_turns_while_other_requests_pass(start, upstream, gate, background):
+    def ask():
+        client = connect(sentinel)
+        client.sendall(head(**fillers(960_000)))
+        return rest(client)
+
+    sentinel = start(max_buffered_bytes=24 * MB, client_timeout=3600)
+    grown, replies = growth(sentinel), [background(ask) for _ in range(40)]
+    eventually(lambda: upstream.calls and counted(sentinel) > 6 * MB)
+    with connect(sentinel) as small:
+        small.sendall(head("/v1/small"))
+        eventually(lambda: any(seen.request.path == "/v1/small" for seen in upstream.calls))
+    time.sleep(1)
+    assert len(upstream.calls) < 6
+    gate.open()
+    assert all(one.result().endswith(b"</v1/models>") for one in replies)
+    assert grown() < 36 * MB
+    eventually(lambda: counted(sentinel) == 0)
+
+
+def test_a_head_that_gets_no_turn_is_cut_off_at_the_deadline(start, upstream, gate, background):
+    sentinel = start(max_buffered_bytes=MB, client_timeout=0.5)
+    with connect(sentinel) as first, connect(sentinel) as second:
+        first.sendall(head(**fillers(160_000)))
+        eventually(lambda: upstream.calls)
+        background(second.sendall, head(**fillers(800_000)))
+        eventually(lambda: sentinel.logs("client_stalled"))
+        gate.open()
+        assert rest(first).endswith(b"</v1/models>")
+    assert len(upstream.calls) == 1
+    eventually(lambda: counted(sentinel) == 0)
+
+
+@pytest.mark.parametrize("size", [0, 40_000, 800_000])
+def test_pipelined_requests_are_read_only_a_little_ahead(start, upstream, gate, background, size):
+    sentinel, padding = start(client_timeout=0.3), bytes(size)
+    paths = [f"/v1/files/{number}" for number in range(40)]
+    requests = [head(path, **{"content-length": size}) + padding for path in paths]
+    with connect(sentinel) as client:
+        client.sendall(requests[0])
+        eventually(lambda: upstream.calls)
+        before = counted(sentinel)
+        background(client.sendall, b"".join(requests[1:]) + head(connection="close"))
+        eventually(lambda: counted(sentinel) > before)
+        time.sleep(1)  # past the deadline, which the upstream's slowness must not start
+        assert counted(sentinel) < 1.5 * MB
+        gate.open()
+        said = rest(client)
+    assert [one.partition(">")[0] for one in said.decode().split("<")[1:]] == [*paths, "/v1/models"]
+    eventually(lambda: counted(sentinel) == 0)
+
+
+def test_half_a_head_behind_a_request_has_its_deadline_after_the_reply(start, upstream, gate):
+    sentinel = start(client_timeout=0.3)
+    with connect(sentinel) as client:
+        client.sendall(head())
+        eventually(lambda: upstream.calls)
+        client.sendall(head()[:-2])
+        time.sleep(1)
+        gate.open()
+        assert rest(client).endswith(b"</v1/models>")
+    eventually(lambda: sentinel.logs("client_stalled"))
+
+
+@linux
+async def test_large_websocket_messages_take_turns_and_arrive_whole(start, upstream):
+    async def compare(seen):
+        ws = web.WebSocketResponse()
+        await ws.prepare(seen.request)
+        async for message in ws:
+            await ws.send_str(str(message.data == data))
+        return ws
+
+    async def send(ws):
+        await ws.send_bytes(data)
+        return await ws.receive_str()
+
+    upstream.script, data = compare, random.Random(1).randbytes(3 * MB)
+    sentinel = start(max_buffered_bytes=32 * MB, client_timeout=3600)
+    async with aiohttp.ClientSession(sentinel.url) as session:
+        sockets = [await session.ws_connect("/v1/realtime", compress=15) for _ in range(24)]
+        assert not any(ws.compress for ws in sockets)
+        grown = growth(sentinel)
+        assert await asyncio.gather(*map(send, sockets)) == ["True"] * 24
+        assert grown() < 48 * MB
+        eventually(lambda: counted(sentinel) < MB)
+
+
+def test_past_the_cap_on_open_requests_a_new_one_gets_503_and_a_hold_does_not_count(
+    launch, upstream, background
+):
+    settings = {"upstream": upstream.url, "mode": "enforce", "on_unscored": "hold"}
+    sentinel = launch(settings=settings | {"sample_rate": 0, "limits": {"max_open_requests": 2}})
+    held = background(sentinel.ask)
+    [case] = eventually(sentinel.open_cases)
+    eventually(lambda: 0 < counted(sentinel) < 18_000)  # it has let go of its request, and waits
+    upstream.script = lambda seen: forever()
+    with connect(sentinel) as first, connect(sentinel) as second:
+        first.sendall(head())
+        second.sendall(head())
+        eventually(lambda: len(upstream.calls) == 3)
+        refusal = sentinel.http.post(CHAT, json=body())
+        assert (refusal.status_code, refusal.headers["connection"]) == (503, "close")
+        assert "limits.max_open_requests" in refusal.json()["error"]["message"]
+        assert sentinel.metric("sentinel_requests_refused_total", limit="max_open_requests") == 1
+        assert len(upstream.calls) == 3
+        sentinel.resolve(case["id"], decision="approve")
+        assert "Paris" in held.result().text
+    eventually(lambda: sentinel.http.get("/_sentinel/nothing").status_code == 404)
