@@ -100,6 +100,7 @@ class ClientConnection(web.RequestHandler):
     def connection_lost(self, exc: BaseException | None) -> None:
         self.peers.disconnected(self)
         self.messages.close()
+        self._content = EMPTY_PAYLOAD  # it refers back to this
         self._unblock()
         super().connection_lost(exc)
 

@@ -1,6 +1,7 @@
 """Headers, pipelined requests and WebSocket messages are under the budget too."""
 
 import asyncio
+import gc
 import json
 import random
 import socket
@@ -12,7 +13,11 @@ import httpx2 as httpx
 import pytest
 from aiohttp import web
 
+from sentinel.inbound.connections import ClientConnection, Listener
+from sentinel.inbound.peers import Peers
+from sentinel.sampling.limits import Limits, Pool
 from tests.proxy.test_memory import CHAT, MB, begin, growth, linux, rest
+from tests.review.support import eventually as until
 from tests.support.process import body, eventually
 from tests.support.upstream import Gate, forever, reply
 
@@ -177,6 +182,31 @@ async def test_large_websocket_messages_take_turns_and_arrive_whole(start, upstr
         assert await asyncio.gather(*map(send, sockets)) == ["True"] * 24
         assert grown() < 48 * MB
         eventually(lambda: counted(sentinel) < MB)
+
+
+@pytest.mark.parametrize("sent", [head()[:-2], head(**{"content-length": 2}) + b"{}"])
+async def test_a_closed_connection_is_freed_without_the_garbage_collector(sent):
+    """The service collects rarely, so a cycle would keep each connection's buffers uncounted."""
+
+    async def handle(request):
+        return web.Response(body=await request.read())
+
+    def alive():
+        return sum(type(one) is ClientConnection for one in gc.get_objects())
+
+    listener = Listener(handle, Peers(Limits, Pool(MB), Pool(0)), handler_cancellation=True)
+    gc.collect()
+    before = alive()
+    gc.disable()
+    try:
+        async with await asyncio.get_running_loop().create_server(listener, "127.0.0.1") as server:
+            _, writer = await asyncio.open_connection(*server.sockets[0].getsockname())
+            writer.write(sent)
+            await until(lambda: alive() > before)
+            writer.close()
+            await until(lambda: alive() == before)
+    finally:
+        gc.enable()
 
 
 def test_past_the_cap_on_open_requests_a_new_one_gets_503_and_a_hold_does_not_count(
