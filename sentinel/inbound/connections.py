@@ -133,6 +133,11 @@ class ClientConnection(web.RequestHandler):
         elif self.transport:
             self._resume_reading_if_drained()
 
+    def _resume_reading_for_buffer(self) -> None:
+        """aiohttp would read on as each queued request begins, so the queue would never empty."""
+        if not self.messages.is_waiting:
+            super()._resume_reading_for_buffer()
+
     def abort(self) -> None:
         if self.transport:
             self.transport.abort()

@@ -70,6 +70,10 @@ class Messages:
     def held(self) -> int:
         return self._memory.held
 
+    @property
+    def is_waiting(self) -> bool:
+        return self._turn is not None
+
     def receive(self, size: int, deadline_from: int) -> None:
         self.unfinished += size
         self._count()
@@ -136,6 +140,8 @@ class Messages:
             line.setdefault(self, self._read_in_turn)
         elif line.pop(self, None) and line:
             asyncio.get_running_loop().call_soon(next(iter(line.values())))
+        if self._turn:
+            asyncio.get_running_loop().call_soon(self._read_in_turn)
 
     def _may_read(self) -> bool:
         """The oldest always may, or messages that are half read would wait for one another."""

@@ -148,6 +148,25 @@ def test_pipelined_requests_are_read_only_a_little_ahead(start, upstream, gate, 
     eventually(lambda: counted(sentinel) == 0)
 
 
+def test_a_long_pipeline_is_not_counted_for_requests_that_have_been_answered(
+    start, upstream, background
+):
+    async def script(seen):
+        if len(upstream.calls) == 200:
+            await gate()
+        return web.Response(text="<done>")
+
+    sentinel, gate, upstream.script = start(), Gate(), script
+    request = head("/v1/files", **{"content-length": 40_000}) + bytes(40_000)
+    with connect(sentinel) as client:
+        background(client.sendall, request * 250 + head(connection="close"))
+        replies = background(rest, client)
+        eventually(lambda: len(upstream.calls) == 200)
+        assert counted(sentinel) < 1.5 * MB
+        gate.open()
+        assert replies.result().count(b"<done>") == 251
+
+
 def test_half_a_head_behind_a_request_has_its_deadline_after_the_reply(start, upstream, gate):
     sentinel = start(client_timeout=0.3)
     with connect(sentinel) as client:
