@@ -53,6 +53,7 @@ class Messages:
         "_share",
         "_transfer",
         "_turn",
+        "_whole",
         "unfinished",
     )
 
@@ -60,6 +61,7 @@ class Messages:
         self._connection, self._peers = connection, peers
         self._memory = Lease(peers.memory, urgent=True)
         self._share = Lease(peers.messages, urgent=True)
+        self._whole = Lease(peers.whole_messages, urgent=True)
         self._head = self._passing = 0
         self.unfinished = 0
         """Bytes that have come and are with no handler yet."""
@@ -132,26 +134,33 @@ class Messages:
             self._transfer = None
 
     def _count(self) -> None:
-        size = self._head + self._passing + _COPIES * self.unfinished
+        whole, arriving = self._head + self._passing, _COPIES * self.unfinished
         for lease in (self._memory, self._share):
-            lease.charge(size - lease.held)
-        line = self._peers.large_messages
-        if size > LARGE_BYTES:
+            lease.charge(whole + arriving - lease.held)
+        growth = (whole if whole > LARGE_BYTES else 0) - self._whole.held
+        self._whole.charge(growth)
+        line, makes_way = self._peers.large_messages, growth < 0
+        if arriving > LARGE_BYTES and not self._connection.has_queued_request:
             line.setdefault(self, self._read_in_turn)
-        elif line.pop(self, None) and line:
+        elif line.pop(self, None):
+            makes_way = True
+        if makes_way and line:
             asyncio.get_running_loop().call_soon(next(iter(line.values())))
         if self._turn:
             asyncio.get_running_loop().call_soon(self._read_in_turn)
 
     def _may_read(self) -> bool:
-        """The oldest always may, or messages that are half read would wait for one another."""
+        """The oldest waits only for whole ones, or those half read would wait for one another."""
         peers = self._peers
         if _COPIES * self.unfinished <= LARGE_BYTES:
             return True
         if self._connection.has_queued_request:
             return False
-        has_room = peers.messages.used <= peers.memory.size * _LARGE_SHARE
-        return has_room or next(iter(peers.large_messages)) is self
+        share = peers.memory.size * _LARGE_SHARE
+        if peers.messages.used <= share:
+            return True
+        is_oldest = next(iter(peers.large_messages), self) is self
+        return is_oldest and peers.whole_messages.used - self._whole.held <= share
 
     def _wait(self) -> None:
         self._connection.set_reading(paused=True)

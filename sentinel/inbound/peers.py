@@ -72,7 +72,9 @@ class Peers:
         self.messages = Pool(0)
         """Headers and WebSocket messages, which are in `memory` as well."""
         self.large_messages: dict[object, Callable[[], None]] = {}
-        """Those that keep much of them, the oldest first, each with what lets it read on."""
+        """The large ones still arriving, the oldest first, each with what lets it read on."""
+        self.whole_messages = Pool(0)
+        """The large ones that have arrived, which are in `messages` as well."""
         self.queued = 0
         """Requests that wait for room in `memory`."""
         self.unread: set[object] = set()

@@ -203,6 +203,24 @@ async def test_large_websocket_messages_take_turns_and_arrive_whole(start, upstr
         eventually(lambda: counted(sentinel) < MB)
 
 
+async def test_a_long_request_with_a_large_head_does_not_keep_the_turn(start, upstream):
+    async def measure(seen):
+        ws = web.WebSocketResponse()
+        await ws.prepare(seen.request)
+        async for message in ws:
+            await ws.send_str(str(len(message.data)))
+        return ws
+
+    upstream.script, sentinel = measure, start(max_buffered_bytes=16 * MB)
+    async with (
+        aiohttp.ClientSession(sentinel.url) as session,
+        session.ws_connect("/v1/realtime", headers=fillers(80_000)),
+        session.ws_connect("/v1/realtime") as ws,
+    ):
+        await ws.send_bytes(bytes(3 * MB))
+        assert await ws.receive_str() == str(3 * MB)
+
+
 @pytest.mark.parametrize("sent", [head()[:-2], head(**{"content-length": 2}) + b"{}"])
 async def test_a_closed_connection_is_freed_without_the_garbage_collector(sent):
     """The service collects rarely, so a cycle would keep each connection's buffers uncounted."""
