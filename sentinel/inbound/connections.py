@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, cast
 
+import structlog
 from aiohttp import EMPTY_PAYLOAD, HttpVersion11, StreamReader, web
 from aiohttp.http import RawRequestMessage
 
@@ -18,6 +19,8 @@ from sentinel.inbound.peers import CONNECTION_BYTES, Peers, Transfer
 from sentinel.inbound.small_reads import STEP_BYTES, move_in_steps
 from sentinel.sampling.limits import SMALL_BYTES, Lease
 from sentinel.upstream.offload import READ_BUFFER_BYTES, SLICE_BYTES, in_slices
+
+log = structlog.get_logger()
 
 _STRAY_BYTES = len(b"\r\n")
 """Some clients send this after a body. It begins no request."""
@@ -58,7 +61,7 @@ async def application_listener(app: web.Application, peers: Peers) -> AsyncItera
 class ClientConnection(web.RequestHandler):
     """The transport says when its buffer is full, so a reply that flows costs nothing here."""
 
-    __slots__ = ("_blocked", "_content", "_step", "messages", "peers", "sending")
+    __slots__ = ("_blocked", "_content", "_step", "_trailers", "messages", "peers", "sending")
 
     def __init__(self, server: Listener, peers: Peers, **options: Any) -> None:
         super().__init__(server, **options)
@@ -68,6 +71,7 @@ class ClientConnection(web.RequestHandler):
         self._blocked: tuple[Transfer, Lease] | None = None
         self._content: StreamReader = EMPTY_PAYLOAD
         self._step = READ_BUFFER_BYTES
+        self._trailers = 0
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)
@@ -107,7 +111,16 @@ class ClientConnection(web.RequestHandler):
     def data_received(self, data: bytes) -> None:
         is_websocket = self._payload_parser is not None
         is_body = not (is_websocket or self._content.is_eof())
+        content = self._messages[-1][1] if self._messages else self._content
+        before = content.total_bytes
         super().data_received(data)
+        if content.total_bytes != before or content.is_eof():
+            self._trailers = 0
+        else:  # aiohttp would keep megabytes of them, even on an idle connection
+            self._trailers += len(data)
+            if self._trailers > SMALL_BYTES:
+                log.warning("trailers_too_large")
+                self.abort()
         begins = len(self._messages) == 1 and not self._request_in_progress
         if data and self.transport and not (is_body or begins):
             self.messages.receive(len(data), SMALL_BYTES if is_websocket else _STRAY_BYTES)

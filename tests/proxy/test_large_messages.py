@@ -6,7 +6,7 @@ import json
 import random
 import socket
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import aiohttp
 import httpx2 as httpx
@@ -177,6 +177,32 @@ def test_half_a_head_behind_a_request_has_its_deadline_after_the_reply(start, up
         gate.open()
         assert rest(client).endswith(b"</v1/models>")
     eventually(lambda: sentinel.logs("client_stalled"))
+
+
+@pytest.mark.parametrize(("size", "is_served"), [(40_000, True), (960_000, False)])
+def test_trailers_have_a_limit(start, gate, size, is_served):
+    """aiohttp keeps them until the connection's next request."""
+    trailers = "".join(f"{name}: {value}\r\n" for name, value in fillers(size).items())
+    request = head("/v1/files", connection="close", **{"transfer-encoding": "chunked"})
+    sentinel, said = start(), b""
+    gate.open()
+    with connect(sentinel) as client, suppress(ConnectionError):
+        client.sendall(request + b"1\r\nx\r\n" * 50_000 + f"0\r\n{trailers}\r\n".encode())
+        said = rest(client)
+    assert said.endswith(b"</v1/files>") == is_served
+    eventually(lambda: counted(sentinel) == 0)
+
+
+def test_a_request_behind_the_last_chunk_is_not_taken_for_trailers(start, gate):
+    sentinel = start()
+    gate.open()
+    with connect(sentinel) as client:
+        client.sendall(head("/v1/files", **{"transfer-encoding": "chunked"}) + b"1\r\nx\r\n")
+        time.sleep(0.3)
+        client.sendall(b"0\r\n" + b"x-sum: %b\r\n" % (b"0" * 6000) * 10)
+        time.sleep(0.3)
+        client.sendall(b"\r\n" + head(connection="close", **fillers(40_000)))
+        assert rest(client).endswith(b"</v1/models>")
 
 
 @linux
