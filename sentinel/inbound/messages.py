@@ -19,6 +19,8 @@ LARGE_BYTES = _COPIES * SMALL_BYTES
 _USUAL_HEAD_BYTES = 8 * 1024
 """An SDK's headers, which are part of what any connection and request count as."""
 _CONTROL_HEAD_BYTES = 6
+_MOST_FRAMING = 16
+"""Times its size in memory that a message may have taken to send, in frames of one byte."""
 _LARGE_SHARE = 0.25
 _TURN_SECONDS = 0.25
 
@@ -108,9 +110,11 @@ class Messages:
     @contextmanager
     def passing_on(self, message: object) -> Iterator[None]:
         """While a whole message goes to the upstream, the next waits by no fault of the client."""
+        size = sys.getsizeof(message)
+        behind = max(0, self.unfinished - _MOST_FRAMING * size)
         self._finish()
-        self._passing = _COPIES * sys.getsizeof(message)
-        self._count()
+        self._passing = _COPIES * size
+        self.receive(behind, SMALL_BYTES)
         try:
             yield
         finally:

@@ -229,6 +229,36 @@ async def test_large_websocket_messages_take_turns_and_arrive_whole(start, upstr
         eventually(lambda: counted(sentinel) < MB)
 
 
+async def test_half_a_message_stays_counted_when_an_earlier_one_is_passed_on(start, upstream):
+    async def read_late(seen):
+        ws = web.WebSocketResponse(max_msg_size=0)
+        await ws.prepare(seen.request)
+        seen.request.transport.pause_reading()
+        await gate()
+        seen.request.transport.resume_reading()
+        async for message in ws:
+            await ws.send_str(str(len(message.data)))
+        return ws
+
+    upstream.script, gate, sentinel = read_late, Gate(), start()
+    async with (
+        aiohttp.ClientSession(sentinel.url) as session,
+        session.ws_connect("/v1/realtime") as ws,
+    ):
+        await ws.send_bytes(bytes(30 * MB))  # more than the kernel takes for the upstream
+        await ws.send_bytes(b"x")
+        await until(lambda: counted(sentinel) > 90 * MB)
+        transport = ws._writer.transport
+        transport.write(b"\x82\xff" + (20 * MB).to_bytes(8) + bytes(4 + 10 * MB))
+        await until(lambda: counted(sentinel) > 120 * MB)
+        gate.open()
+        assert [await ws.receive_str(), await ws.receive_str()] == [str(30 * MB), "1"]
+        await until(lambda: 29 * MB < counted(sentinel) < 31 * MB)
+        transport.write(bytes(10 * MB))
+        assert await ws.receive_str() == str(20 * MB)
+        await until(lambda: counted(sentinel) == 0)
+
+
 async def test_a_long_request_with_a_large_head_does_not_keep_the_turn(start, upstream):
     async def measure(seen):
         ws = web.WebSocketResponse()
