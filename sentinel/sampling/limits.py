@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from typing import Self
 
-from pydantic import ByteSize, Field
+from pydantic import ByteSize, Field, field_validator
 
 from sentinel.domain.options import Options
 
@@ -33,6 +33,13 @@ class Limits(Options):
     sample_tokens_per_minute: int | None = Field(None, ge=1)
     max_holds: int = Field(2000, ge=0)
     client_timeout: float = Field(30.0, gt=0, allow_inf_nan=False)
+
+    @field_validator("max_open_requests", mode="before")
+    @classmethod
+    def _no_switch(cls, value: object) -> object:
+        if isinstance(value, bool):  # `on` would be a cap of one
+            raise ValueError("should be a number of requests, or null for no cap")
+        return value
 
 
 class Pool:
