@@ -4,6 +4,7 @@
                  overdraft, and the room that connections leave for samples
     connections  aiohttp's server, which tells `peers` of each connection, and large replies
     messages     a request's headers and a WebSocket's messages, which aiohttp reads unasked
+    trailers     the end of a chunked body
     uploads      the reading and parsing of a body, within the budget
     small_reads  smaller buffers for a socket that carries a large body, or is one of a crowd
     loop         the same for connections to upstreams, which the event loop makes

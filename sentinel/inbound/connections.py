@@ -17,6 +17,7 @@ from aiohttp.http import RawRequestMessage
 from sentinel.inbound.messages import LARGE_BYTES, Messages, head_bytes
 from sentinel.inbound.peers import CONNECTION_BYTES, Peers, Transfer
 from sentinel.inbound.small_reads import STEP_BYTES, move_in_steps
+from sentinel.inbound.trailers import ChunkedBody
 from sentinel.sampling.limits import SMALL_BYTES, Lease
 from sentinel.upstream.offload import READ_BUFFER_BYTES, SLICE_BYTES, in_slices
 
@@ -61,7 +62,7 @@ async def application_listener(app: web.Application, peers: Peers) -> AsyncItera
 class ClientConnection(web.RequestHandler):
     """The transport says when its buffer is full, so a reply that flows costs nothing here."""
 
-    __slots__ = ("_blocked", "_content", "_step", "_trailers", "messages", "peers", "sending")
+    __slots__ = ("_blocked", "_chunked", "_content", "_step", "messages", "peers", "sending")
 
     def __init__(self, server: Listener, peers: Peers, **options: Any) -> None:
         super().__init__(server, **options)
@@ -71,7 +72,7 @@ class ClientConnection(web.RequestHandler):
         self._blocked: tuple[Transfer, Lease] | None = None
         self._content: StreamReader = EMPTY_PAYLOAD
         self._step = READ_BUFFER_BYTES
-        self._trailers = 0
+        self._chunked: ChunkedBody | None = None
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)
@@ -104,26 +105,33 @@ class ClientConnection(web.RequestHandler):
     def connection_lost(self, exc: BaseException | None) -> None:
         self.peers.disconnected(self)
         self.messages.close()
-        self._content = EMPTY_PAYLOAD  # it refers back to this
+        self._content, self._chunked = EMPTY_PAYLOAD, None  # they refer back to this
         self._unblock()
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
         is_websocket = self._payload_parser is not None
         is_body = not (is_websocket or self._content.is_eof())
-        content = self._messages[-1][1] if self._messages else self._content
-        before = content.total_bytes
+        count = self._request_count
         super().data_received(data)
-        if content.total_bytes != before or content.is_eof():
-            self._trailers = 0
-        else:  # aiohttp would keep megabytes of them, even on an idle connection
-            self._trailers += len(data)
-            if self._trailers > SMALL_BYTES:
-                log.warning("trailers_too_large")
-                self.abort()
+        if self._request_count != count:
+            head, content = self._messages[-1]
+            self._chunked = ChunkedBody(content) if getattr(head, "chunked", False) else None
+        if self._chunked:
+            self._watch_trailers(self._chunked, data)
         begins = len(self._messages) == 1 and not self._request_in_progress
         if data and self.transport and not (is_body or begins):
             self.messages.receive(len(data), SMALL_BYTES if is_websocket else _STRAY_BYTES)
+
+    def _watch_trailers(self, body: ChunkedBody, data: bytes) -> None:
+        body.note(data)
+        if body.content.is_eof():
+            self._chunked = None
+            if body.may_have_trailers:
+                self.close()  # after the reply
+        elif body.trailer_bytes > SMALL_BYTES:
+            log.warning("trailers_too_large")
+            self.abort()
 
     def begin(self, head: RawRequestMessage, content: StreamReader) -> RawRequestMessage:
         """A large head is let go with its connection, which would keep it while idle."""

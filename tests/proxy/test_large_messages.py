@@ -193,15 +193,33 @@ def test_trailers_have_a_limit(start, gate, size, is_served):
     eventually(lambda: counted(sentinel) == 0)
 
 
+@pytest.mark.parametrize("pause", [0, 0.2])
+@pytest.mark.parametrize("trailer", [b"", b"x-app: soc\r\n", b"x-app: 0\r\n"])
+def test_a_trailer_never_becomes_a_header_of_the_next_request(
+    serve, upstream, gate, trailer, pause
+):
+    sentinel, said = serve(), b""
+    gate.open()
+    with connect(sentinel) as client:
+        chunked = head("/v1/files", **{"transfer-encoding": "chunked"})
+        for part in (chunked + b"1\r\nx\r\n", b"0\r\n" + trailer, b"\r\n"):
+            client.sendall(part)
+            time.sleep(pause)
+        assert client.recv(4096).endswith(b"</v1/files>")
+        with suppress(ConnectionError):
+            client.sendall(head(connection="close"))
+            said = rest(client)
+    assert said.endswith(b"</v1/models>") == (not trailer)
+    assert not any("x-app" in seen.request.headers for seen in upstream.calls)
+
+
 def test_a_request_behind_the_last_chunk_is_not_taken_for_trailers(start, gate):
     sentinel = start()
     gate.open()
     with connect(sentinel) as client:
         client.sendall(head("/v1/files", **{"transfer-encoding": "chunked"}) + b"1\r\nx\r\n")
         time.sleep(0.3)
-        client.sendall(b"0\r\n" + b"x-sum: %b\r\n" % (b"0" * 6000) * 10)
-        time.sleep(0.3)
-        client.sendall(b"\r\n" + head(connection="close", **fillers(40_000)))
+        client.sendall(b"0\r\n\r\n" + head(connection="close"))
         assert rest(client).endswith(b"</v1/models>")
 
 
