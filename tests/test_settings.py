@@ -118,7 +118,7 @@ def test_a_number_can_stand_where_text_is_meant(load):
         ("fields: {min_agreement: 0.5}", "fields.min_agreement: should be"),
         ("fields: {ignore: a, min_agreement: {a: 0.5}}", "`a` is ignored, .* `min_agreement`"),
         ("samples: 0", "samples: should be greater than or equal to 1"),
-        ("limits: {max_open_requests: on}", "max_open_requests: should be a number of requests"),
+        ("limits: {max_open_requests: true}", "max_open_requests: should be a number of requests"),
         ("threshold: .nan", "threshold: should be"),
         ("mode: watch", "mode: should be 'observe' or 'enforce'"),
         ("upstream: localhost:8000", "upstream: should be an http"),

@@ -210,6 +210,15 @@ SCENARIOS = (
         _gauge("scorer_pressure", [(0.6, 5), (5, 1), (0.6, 20), (0.95, 25), (0.5, 20)]),
         {10: "", 25: "", 48: "ScorerPressureHigh", 54: ""},
     ),
+    Scenario(
+        "a burst is refused, and later a steady stream",
+        _counter(
+            "requests_refused",
+            [(0, 5), (500, 1), (0, 24), (10, 10), (0, 20)],
+            limit="max_open_requests",
+        ),
+        {10: "", 12: "", 38: "RefusingRequests", 45: ""},
+    ),
     Scenario("the upstream is down", _scored(0) | _failed("none", 100), {30: "UpstreamErrors"}),
     Scenario("a client sends bad requests", _scored(50) | _failed("4xx", 50), {30: ""}),
     Scenario(

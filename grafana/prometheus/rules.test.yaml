@@ -463,6 +463,28 @@ tests:
   - expr: count by (alertname) (ALERTS{alertstate="firing"})
     eval_time: 54m
     exp_samples: []
+- name: a burst is refused, and later a steady stream
+  interval: 1m
+  input_series:
+  - series: sentinel_build_info{job="llm", instance="a"}
+    values: 1+0x399
+  - series: sentinel_requests_refused_total{job="llm", instance="a", route="triage", limit="max_open_requests"}
+    values: 0+0x4 0+500x0 500+0x23 500+10x9 600+0x19
+  promql_expr_test:
+  - expr: count by (alertname) (ALERTS{alertstate="firing"})
+    eval_time: 10m
+    exp_samples: []
+  - expr: count by (alertname) (ALERTS{alertstate="firing"})
+    eval_time: 12m
+    exp_samples: []
+  - expr: count by (alertname) (ALERTS{alertstate="firing"})
+    eval_time: 38m
+    exp_samples:
+    - labels: '{alertname="SentinelRefusingRequests"}'
+      value: 1
+  - expr: count by (alertname) (ALERTS{alertstate="firing"})
+    eval_time: 45m
+    exp_samples: []
 - name: the upstream is down
   interval: 1m
   input_series:

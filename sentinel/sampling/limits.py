@@ -37,7 +37,7 @@ class Limits(Options):
     @field_validator("max_open_requests", mode="before")
     @classmethod
     def _no_switch(cls, value: object) -> object:
-        if isinstance(value, bool):  # `on` would be a cap of one
+        if isinstance(value, bool):  # `true` would be a cap of one
             raise ValueError("should be a number of requests, or null for no cap")
         return value
 
