@@ -137,10 +137,8 @@ async def _in_turn(
         statuses.clear()
         Path(f"/proc/{sentinel.process.pid}/clear_refs").write_text("5")  # noqa: ASYNC240
         await _keep_open(port, requests, probe, reads=_STEADILY in name)
-        grown, refused = (
-            _memory(sentinel, "VmHWM") - idle,
-            statuses.count(b"503") if max_open else 0,
-        )
+        grown = _memory(sentinel, "VmHWM") - idle
+        refused = statuses.count(b"503") if max_open else 0
         harmed = len(statuses) - statuses.count(b"200") - refused
         result = (
             f"peak {grown:.0f} MiB over the idle {idle:.0f}, {grown / budget:.2f} times the budget "

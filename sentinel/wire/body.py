@@ -17,9 +17,7 @@ _USUAL_OUTPUT_TOKENS = 256
 
 # Profiles hold fingerprints, so these keys and their order cannot change.
 _FIXED = ("system", "instructions", "tools", "functions", "response_format")
-_MODEL_IN_OTHER_CASES = set(map("".join, itertools.product("mM", "oO", "dD", "eE", "lL"))) - {
-    "model"
-}
+_MODEL_IN_ANY_CASE = tuple(map("".join, itertools.product("mM", "oO", "dD", "eE", "lL")))
 
 
 def read_model(body: Document) -> str:
@@ -28,7 +26,7 @@ def read_model(body: Document) -> str:
 
 def hides_model(body: Document, data: bytes) -> bool:
     """Servers in Go, such as Ollama, take a key in any case, and skip a null that repeats it."""
-    if any(key in body for key in _MODEL_IN_OTHER_CASES):
+    if any(key in body for key in _MODEL_IN_ANY_CASE if key != "model"):
         return True
     return body.get("model", "") is None and any(map(read_model, map(parse, members(data))))
 

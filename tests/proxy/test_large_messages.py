@@ -16,7 +16,7 @@ from aiohttp import web
 from sentinel.inbound.connections import ClientConnection, Listener
 from sentinel.inbound.peers import Peers
 from sentinel.sampling.limits import Limits, Pool
-from tests.proxy.test_memory import CHAT, MB, begin, growth, linux, rest
+from tests.proxy.test_memory import CHAT, MB, begin, echo_sizes, growth, linux, rest
 from tests.review.support import eventually as until
 from tests.support.process import body, eventually
 from tests.support.upstream import Gate, forever, reply
@@ -278,14 +278,7 @@ async def test_half_a_message_stays_counted_when_an_earlier_one_is_passed_on(sta
 
 
 async def test_a_long_request_with_a_large_head_does_not_keep_the_turn(start, upstream):
-    async def measure(seen):
-        ws = web.WebSocketResponse()
-        await ws.prepare(seen.request)
-        async for message in ws:
-            await ws.send_str(str(len(message.data)))
-        return ws
-
-    upstream.script, sentinel = measure, start(max_buffered_bytes=16 * MB)
+    upstream.script, sentinel = echo_sizes, start(max_buffered_bytes=16 * MB)
     async with (
         aiohttp.ClientSession(sentinel.url) as session,
         session.ws_connect("/v1/realtime", headers=fillers(80_000)),

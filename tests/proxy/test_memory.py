@@ -238,18 +238,19 @@ def test_unfinished_headers_are_counted_and_cut_off(serve):
     assert counted() <= 0
 
 
-def test_a_websocket_is_cut_off_within_a_message_but_not_between_two(serve, upstream):
-    async def echo(seen):
-        socket = web.WebSocketResponse()
-        await socket.prepare(seen.request)
-        async for message in socket:
-            await socket.send_str(str(len(message.data)))
-        return socket
+async def echo_sizes(seen):
+    socket = web.WebSocketResponse()
+    await socket.prepare(seen.request)
+    async for message in socket:
+        await socket.send_str(str(len(message.data)))
+    return socket
 
+
+def test_a_websocket_is_cut_off_within_a_message_but_not_between_two(serve, upstream):
     def frame(length):
         return b"\x82\xff" + length.to_bytes(8) + bytes(4)
 
-    upstream.script = echo
+    upstream.script = echo_sizes
     sentinel = serve(limits={"client_timeout": 0.3})
     with socket.create_connection(("127.0.0.1", httpx.URL(sentinel.url).port), 60) as client:
         client.sendall(
